@@ -1,0 +1,1 @@
+"""SQL and statistics: a lake in, Polars frames out."""

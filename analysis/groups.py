@@ -1,0 +1,184 @@
+"""Which runs belong together. Nothing pools in silence, in commands or on pages, because all of them ask here.
+
+A run's configuration is its host, tool, model, device and parameters.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from analysis.scope import Scope
+from lake.quoting import identifier
+
+_CONFIGURATION = ("model", "device", "host", "tool")
+# One file of these formats is a single step, so it is their folder that tells runs apart.
+_BY_FOLDER = ("tf_timeline",)
+_EXPERIMENTS = pl.col("experiments").list
+
+
+@dataclass(frozen=True)
+class Groups:
+    """`table` has a row a group, sorted by its `keys`, and `members` is `scope.runs` with a `group_id`.
+
+    Beside the keys, `table` has `group_id`, `runs`, `basis`, a short `label`, `varied` (what differs between its
+    runs, which makes it `mixed`), and its runs' `experiments` and `notes`.
+    """
+
+    scope: Scope
+    keys: list[str]
+    table: pl.DataFrame
+    members: pl.DataFrame
+
+    @property
+    def messages(self) -> list[str]:
+        """What a user should know of how the runs were pooled."""
+        messages = []
+        if (mixed := self.table.filter("mixed")).height:
+            varied = ", ".join(mixed["varied"].explode().unique(maintain_order=True))
+            messages.append(f"{_some(mixed)} runs that differ in {varied}. Group or filter by that to part them.")
+        if (pooled := self.table.filter(_EXPERIMENTS.len() > 1)).height:
+            names = pooled["experiments"].explode().unique(maintain_order=True).to_list()
+            listed = ", ".join(shorten(names)[:6]) + (" and more" if len(names) > 6 else "")
+            messages.append(f"{_some(pooled)} several experiments: {listed}.")
+        return messages
+
+    @property
+    def notes(self) -> list[str]:
+        return self.members["note"].drop_nulls().unique(maintain_order=True).to_list()
+
+    def frame(self, query: str, columns: Sequence[str] = (), **tables: pl.DataFrame) -> pl.DataFrame:
+        """Run a query in which `grouped` is the scope's rows: `group_id`, `run_id` and the view's own columns.
+
+        `columns` adds run columns or parameters. Values that are not finite are left out.
+        """
+        scope = self.scope
+        row_keys = [key for key in self.keys if key in scope.own_columns and scope.view != "runs"]
+        needed = list(dict.fromkeys(["run_id", "group_id", *row_keys, *columns, *scope.row_condition_needs]))
+        source = "trials" if scope.view == "trials" else f"stored.{scope.view}"
+        same = "".join(f" AND v.{key} IS NOT DISTINCT FROM m.{key}" for key in row_keys)
+        chosen = [f"m.{identifier(name)}" for name in needed if name not in row_keys]
+        chosen += [f"v.{name}" for name in scope.own_columns]
+        finite = " AND isfinite(value)" if "value" in scope.own_columns else ""
+        grouped = f"""FROM (SELECT {", ".join(chosen)} FROM {source} v JOIN members m ON v.run_id = m.run_id{same})
+                      WHERE {scope.row_condition}{finite}"""
+        statement = f"WITH grouped AS NOT MATERIALIZED ({grouped}) FROM (\n{query}\n)"
+        return scope.lake.frame(statement, members=self.members.select(needed), **tables)
+
+    def only(self, group_ids: Sequence[int]) -> Groups:
+        """Some of the groups, under the same ids."""
+        wanted = pl.col("group_id").is_in(list(group_ids))
+        return Groups(self.scope, self.keys, self.table.filter(wanted), self.members.filter(wanted))
+
+
+def split(
+    scope: Scope,
+    by: Sequence[str] | None = None,
+    axes: Sequence[str] = (),
+    always: Sequence[str] = (),
+    repeats: bool = False,
+) -> Groups:
+    """Group a scope's runs `by` columns and parameters or, without those, by whatever varies.
+
+    `axes` are meant to vary inside a group, as the terms of a fit do. `always` are keys whether they vary or not.
+    With `repeats`, runs of one configuration pool across experiments and paths, as `compare` wants.
+    Runs that have only summaries are never in one group with samples.
+    """
+    axes = [scope.column(name) for name in axes]
+    keys = list(dict.fromkeys(scope.column(name) for name in [*always, *(by or ())]))
+    runs = _with_row_keys(scope, keys)
+    runs = runs.with_columns(pl.lit(None).alias(name) for name in [*keys, *axes] if name not in runs.columns)
+    settings = [*_CONFIGURATION, *(name for name in scope.parameters if name in scope.runs.columns)]
+    free = [name for name in settings if name not in axes and name not in keys]
+    if by is None:
+        keys += [name for name in free if runs[name].n_unique() > 1]
+        if not repeats:
+            runs, keys = _apart_by_origin(scope, runs, keys, settings)
+    return _collect(scope, runs, keys, [name for name in free if name not in keys])
+
+
+def shorten(names: Sequence[str]) -> list[str]:
+    """Paths cut to the part that differs: the fewest last folders that tell each from the others."""
+    parts = {name: name.replace("\\", "/").split("/") for name in names}
+    depth = dict.fromkeys(parts, 1)
+    while True:
+        short = {name: "/".join(folders[-depth[name] :]) for name, folders in parts.items()}
+        counts = pl.Series(list(short.values()), dtype=pl.String).is_duplicated()
+        clashing = [n for n, clash in zip(short, counts, strict=True) if clash and depth[n] < len(parts[n])]
+        if not clashing:
+            return [short[name] for name in names]
+        depth.update({name: depth[name] + 1 for name in clashing})
+
+
+def labels(table: pl.DataFrame, keys: Sequence[str]) -> list[str]:
+    """A short name for each row. Keys that tell no more rows apart, as a tool that follows its device, are left out."""
+    telling: list[str] = []
+    for key in keys:
+        if table.select(*telling, key).n_unique() > (table.select(telling).n_unique() if telling else 1):
+            telling.append(key)
+    columns = [_spelt(key, table[key].to_list()) for key in telling or keys[:1]]
+    rows = [", ".join(filter(None, parts)) for parts in zip(*columns, strict=True)] if columns else [""] * table.height
+    return [row or (f"no {telling[0]}" if telling else "all runs") for row in rows]
+
+
+def _spelt(key: str, values: list[Any]) -> list[str]:
+    if key in ("experiment", "path"):
+        names = list({value for value in values if value is not None})
+        short = dict(zip(names, shorten(names), strict=True))
+        return [short.get(value, "") for value in values]
+    bare = key in (*_CONFIGURATION, "basis", "sensor", "environment", "layout", "optimizer", "mode", "precision")
+    return [
+        "" if v is None else str(v) if bare else f"{key}={str(v).lower() if isinstance(v, bool) else v}" for v in values
+    ]
+
+
+def _with_row_keys(scope: Scope, keys: list[str]) -> pl.DataFrame:
+    """The scope's runs, with a row for each value that they have of such keys as `round` or `workload`."""
+    row_keys = [key for key in keys if key in scope.own_columns and key not in scope.runs.columns]
+    if not row_keys:
+        return scope.runs
+    values = scope.lake.frame(f"SELECT DISTINCT * FROM ({scope.sql(['run_id', *row_keys])})")
+    return scope.runs.join(values, on="run_id", how="left")
+
+
+def _apart_by_origin(
+    scope: Scope, runs: pl.DataFrame, keys: list[str], settings: list[str]
+) -> tuple[pl.DataFrame, list[str]]:
+    """Add `path` and `experiment` to the keys. Each goes to a column `<name> key`, NULL where it parts nothing."""
+    folders = scope.lake.frame(f"SELECT source_id FROM sources WHERE format IN {_BY_FOLDER!r}")["source_id"].to_list()
+    place = pl.when(pl.col("source_id").is_in(folders)).then(pl.col("path").str.replace(r"[/\\][^/\\]*$", ""))
+    nameless = pl.col("model").is_null() & (pl.col("params") == "{}")
+    runs = runs.with_columns(pl.when(nameless).then(place.otherwise("path")).alias("path key"))
+    group = [*keys, "path key", "basis"]
+    repeated = pl.col("experiment").n_unique().over(*dict.fromkeys([*group, *settings])) > 1
+    runs = runs.with_columns(repeated.alias("experiment key"))
+    runs = runs.with_columns(
+        pl.when(pl.col("experiment key").any().over(group)).then("experiment").alias("experiment key")
+    )
+    return runs, keys + [n for n in ("experiment", "path") if runs[f"{n} key"].n_unique() > 1 and n not in keys]
+
+
+def _collect(scope: Scope, runs: pl.DataFrame, keys: list[str], free: list[str]) -> Groups:
+    columns = [*(f"{key} key" if f"{key} key" in runs.columns else key for key in keys), "basis"]
+    named = (pl.when(pl.col(name).n_unique() > 1).then(pl.lit(name)) for name in free)
+    table = runs.group_by(columns).agg(
+        runs=pl.col("run_id").n_unique(),
+        varied=pl.concat_list(pl.lit(None, pl.String), *named).list.drop_nulls(),
+        experiments=pl.col("experiment").unique().sort(),
+        notes=pl.col("note").drop_nulls().unique().sort(),
+    )
+    table = table.sort(columns, nulls_last=True).with_row_index("group_id").cast({"group_id": pl.Int32})
+    members = runs.join(table.select("group_id", *columns), on=columns, nulls_equal=True).sort("run_id")
+    table = table.rename(dict(zip(columns, [*keys, "basis"], strict=True)))
+    names = labels(table, [*keys, "basis"] if table["basis"].n_unique() > 1 else keys)
+    table = table.with_columns(mixed=pl.col("varied").list.len() > 0, label=pl.Series(names, dtype=pl.String))
+    if "experiment" in keys:  # a group that was not parted by experiment still shows its only one
+        table = table.with_columns(experiment=pl.when(_EXPERIMENTS.len() == 1).then(_EXPERIMENTS.first()))
+    return Groups(scope, keys, table, members.drop("path key", "experiment key", strict=False))
+
+
+def _some(groups: pl.DataFrame) -> str:
+    return f"The group {groups['label'][0]} pools" if groups.height == 1 else f"{groups.height} groups pool"

@@ -1,0 +1,231 @@
+"""The rows that a question is about: a view, perhaps a metric, and the user's condition.
+
+Parameters are typed columns here, so `batch_size > 8` works as a condition and 16 sorts before 128.
+What concerns only runs is settled once a run, and never once a sample.
+"""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from lake import guard
+from lake.errors import QueryError, unknown
+from lake.quoting import identifier, literal
+from lake.snapshot import Snapshot
+from lake.views import RUN_COLUMNS
+
+# Each view's columns beyond those of its run.
+_OWN_COLUMNS = {
+    "runs": ("status", "error"),
+    "samples": ("metric", "round", "iteration", "t_s", "value"),
+    "summaries": ("metric", "statistic", "value", "count"),
+    "telemetry": ("sensor", "metric", "t_s", "value"),
+    "trials": (
+        *("target", "workload", "operator", "iteration", "line", "config", "status", "error", "costs_s"),
+        *("mean_cost_s", "flop", "flop_source", "gflops", "energy_j", "power_w", "gflops_per_watt", "energy_domain"),
+    ),
+}
+_PREFIX = "params."
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`column` is its name in frames and conditions: its own, or `params.K` where a column has that name."""
+
+    name: str
+    column: str
+    sql_type: str
+
+    @property
+    def numeric(self) -> bool:
+        return self.sql_type in ("BIGINT", "DOUBLE")
+
+    @property
+    def sql(self) -> str:
+        """Its typed value, on any view that has `params`."""
+        key = self.name if self.name.isidentifier() else "/" + self.name.replace("~", "~0").replace("/", "~1")
+        text = f"(params->>{literal(key)})"
+        return text if self.sql_type == "VARCHAR" else f"TRY_CAST({text[1:-1]} AS {self.sql_type})"
+
+
+def metric_names(lake: Snapshot, views: Iterable[str] = ("samples", "summaries")) -> list[str]:
+    """The metrics that the lake has values of."""
+    wanted = ", ".join(map(literal, views))
+    return lake.frame(f'SELECT DISTINCT metric FROM stored.contents WHERE "view" IN ({wanted}) ORDER BY 1')[
+        "metric"
+    ].to_list()
+
+
+def require_metric(lake: Snapshot, metric: str) -> None:
+    if metric not in (names := metric_names(lake)):
+        raise unknown("metric", metric, names)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The rows of `view` with this `metric` that meet every one of `conditions`, which are users' SQL.
+
+    Runs with values in `summaries` belong to a scope of `samples` too, unless a condition names a sample's column.
+    """
+
+    lake: Snapshot
+    view: str = "samples"
+    metric: str | None = None
+    conditions: tuple[str | None, ...] = ()
+
+    def narrowed(self, *conditions: str | None) -> Scope:
+        return Scope(self.lake, self.view, self.metric, (*self.conditions, *conditions))
+
+    def of(self, view: str, metric: str | None = None) -> Scope:
+        """Other rows, under the same conditions."""
+        return Scope(self.lake, view, metric, self.conditions)
+
+    @property
+    def own_columns(self) -> tuple[str, ...]:
+        return _OWN_COLUMNS[self.view]
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """All the lake's parameters by column, typed by the values that they have in this view and metric."""
+        key = ("parameters", self.view, self.metric)
+        return self.lake.remember(key, self._find_parameters)
+
+    def column(self, name: str) -> str:
+        """The column that a user's name stands for."""
+        found = self._lookup(name)
+        if found is None:
+            raise unknown("column or parameter", name, [*RUN_COLUMNS, *self.own_columns, *self.parameters])
+        return found
+
+    @cached_property
+    def runs(self) -> pl.DataFrame:
+        """The runs that have rows here: their columns, `basis`, and a typed column for each parameter that one has.
+
+        Failed runs have no samples, so they appear only in scopes of `runs`, `trials` and `telemetry`.
+        """
+        return self.lake.remember(("runs", self.view, self.metric, self.conditions), self._find_runs)
+
+    @cached_property
+    def row_condition(self) -> str:
+        """SQL for what `runs` cannot settle. It may name the view's own columns, and those of `runs`."""
+        own = [f"metric = {literal(self.metric)}"] if self.metric else []
+        return " AND ".join(own + [sql for sql, names in self._tests if names & set(self.own_columns)]) or "true"
+
+    @cached_property
+    def row_condition_needs(self) -> list[str]:
+        """The run columns and parameters that `row_condition` names."""
+        own = set(self.own_columns)
+        return sorted({name for _, names in self._tests if names & own for name in names - own})
+
+    def sql(self, columns: Sequence[str] = ("*",)) -> str:
+        """A query for these rows that stands alone: on the public views, so that a user can run and edit it."""
+        named = {name for _, names in self._tests for name in names}
+        typed = [p for p in self.parameters.values() if p.column in named or p.column in columns]
+        extra = "".join(f", {p.sql} AS {identifier(p.column)}" for p in typed)
+        source = f"(SELECT *{extra} FROM {self.view})" if typed else self.view
+        tests = ([f"metric = {literal(self.metric)}"] if self.metric else []) + [sql for sql, _ in self._tests]
+        chosen = ", ".join(
+            name if name == "*" or name in (*RUN_COLUMNS, *self.own_columns) else identifier(name) for name in columns
+        )
+        return f"SELECT {chosen}\nFROM {source}" + ("\nWHERE " + "\n  AND ".join(tests) if tests else "")
+
+    def _lookup(self, name: str) -> str | None:
+        columns = (*RUN_COLUMNS, *self.own_columns)
+        if name.lower() in columns:
+            return name.lower()
+        bare = name.removeprefix(_PREFIX)
+        exact = [p.column for p in self.parameters.values() if p.name == bare]
+        return next(iter(exact or [p.column for p in self.parameters.values() if p.name.lower() == bare.lower()]), None)
+
+    @cached_property
+    def _tests(self) -> list[tuple[str, set[str]]]:
+        """Each part of the conditions that AND joins, as safe SQL, with the columns that it names."""
+        tests = []
+        for text in self.conditions:
+            if text and text.strip():
+                tree = self.lake.parse_condition(text)
+                for part in tree["children"] if tree["type"] == "CONJUNCTION_AND" else [tree]:
+                    names = self._bind(part)
+                    tests.append((self.lake.spell_condition(part), names))
+        return tests
+
+    def _bind(self, part: guard.Node) -> set[str]:
+        """Point the tree's names at columns, and return those."""
+        nodes = list(guard.walk(part))
+        has_own_names = any(node.get("class") in ("SUBQUERY", "LAMBDA") for node in nodes)
+        columns = set()
+        for node in nodes:
+            if node.get("class") == "COLUMN_REF":
+                first, *rest = node["column_names"]
+                if first.lower() == "params" and rest:
+                    node["column_names"] = [self.column(_PREFIX + ".".join(rest))]
+                elif found := self._lookup(first):
+                    node["column_names"] = [found, *rest]
+                elif has_own_names or first.lower().startswith("current_"):
+                    continue
+                else:
+                    hint = " Text goes in single quotes, as in device = 'CPU'."
+                    raise QueryError(f"{unknown('column or parameter', first, self._names())}{hint}")
+                columns.add(node["column_names"][0])
+        return columns
+
+    def _names(self) -> list[str]:
+        return [*RUN_COLUMNS, *self.own_columns, *self.parameters]
+
+    def _holding(self) -> str:
+        """SQL for the id and basis of each run that has this view and metric, whatever the conditions."""
+        if self.view == "runs":
+            return "SELECT run_id, NULL::VARCHAR AS basis FROM stored.runs"
+        views = "'samples', 'summaries'" if self.view == "samples" else literal(self.view)
+        metric = f" AND metric = {literal(self.metric)}" if self.metric else ""
+        return f"""SELECT run_id, if(bool_and("view" = 'summaries'), 'summary', 'samples') AS basis
+                   FROM stored.contents WHERE "view" IN ({views}){metric} GROUP BY run_id"""
+
+    def _find_parameters(self) -> dict[str, Parameter]:
+        rows = self.lake.frame(
+            f"SELECT params, bool_or(run_id IN (SELECT run_id FROM ({self._holding()}))) FROM stored.runs GROUP BY 1"
+        )
+        kinds: dict[bool, dict[str, set[type]]] = {True: defaultdict(set), False: defaultdict(set)}
+        for params, here in rows.iter_rows():
+            for name, value in json.loads(params).items():
+                kinds[here][name].add(type(value))
+        parameters: dict[str, Parameter] = {}
+        taken = {*RUN_COLUMNS, *self.own_columns, *_RESERVED}
+        for name, types in sorted({**kinds[False], **kinds[True]}.items()):
+            column = name
+            while column.lower() in taken:  # DuckDB's names ignore case
+                column = _PREFIX + column
+            taken.add(column.lower())
+            parameters[column] = Parameter(name, column, _SQL_TYPES.get(frozenset(types), "VARCHAR"))
+        return parameters
+
+    def _find_runs(self) -> pl.DataFrame:
+        own = set() if self.view == "runs" else set(self.own_columns)
+        columns = [*RUN_COLUMNS, *(self.own_columns if self.view == "runs" else ()), "basis"]
+        columns += [f"{p.sql} AS {identifier(p.column)}" for p in self.parameters.values()]
+        typed = f"SELECT {', '.join(columns)} FROM runs JOIN ({self._holding()}) USING (run_id)"
+        tests = [sql for sql, names in self._tests if not names & own]
+        if any(names & own for _, names in self._tests):
+            tests.append(f"run_id IN (SELECT run_id FROM ({self.sql(['run_id'])}))")
+        runs = self.lake.frame(f"FROM ({typed}) WHERE {' AND '.join(tests) or 'true'} ORDER BY run_id")
+        needed = set(self.row_condition_needs)
+        return runs.drop(c for c in self.parameters if c not in needed and runs[c].null_count() == runs.height)
+
+
+_SQL_TYPES = {
+    frozenset({int}): "BIGINT",
+    frozenset({float}): "DOUBLE",
+    frozenset({int, float}): "DOUBLE",
+    frozenset({bool}): "BOOLEAN",
+}
+# Names that results have beside their keys. A parameter so named is `params.K`, as one named like a column is.
+_RESERVED = {
+    *("basis", "group_id", "label", "mixed", "varied", "experiments", "notes", "runs", "flags", "status", "error"),
+    *("count", "min", "mean", "median", "max", "std", "unit", "units", "term", "points", "ratio", "rank"),
+}

@@ -1,0 +1,1 @@
+"""Measuring: a runner a runtime, the sweep loop, meters and workloads."""

@@ -1,0 +1,1 @@
+"""Frames in, Altair or Matplotlib figures out."""

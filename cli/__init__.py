@@ -1,0 +1,1 @@
+"""The Typer commands. They stay thin, and import heavy libraries only when they run."""

@@ -1,0 +1,5 @@
+"""The app commands."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The best commands."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,33 @@
+"""The options that commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_LAKE = Path("benchlake-data")
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    LATEX = "latex"
+
+
+LakeOption = Annotated[Path, typer.Option("--lake", envvar="BENCHLAKE_LAKE", metavar="DIR", help="The lake's folder.")]
+FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
+WhereOption = Annotated[
+    str | None,
+    typer.Option("--where", metavar="SQL", help="A condition, such as \"device = 'CPU' AND batch_size > 4\"."),
+]
+ByOption = Annotated[
+    str | None,
+    typer.Option("--by", metavar="A,B", help="Columns or parameters to group by. By default, whatever varies."),
+]
+
+
+def comma_list(text: str | None) -> list[str] | None:
+    return None if text is None else [item.strip() for item in text.split(",") if item.strip()]

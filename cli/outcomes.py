@@ -1,0 +1,65 @@
+"""What `ingest` tells the user about each file, and its closing table."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from cli.messages import counted, say, warn
+from cli.output import print_table
+from ingest.outcome import Fate, Outcome
+
+_LISTED = 20
+_PROBLEMS = 5
+
+
+def report(outcomes: Sequence[Outcome], verbose: bool) -> None:
+    """The quiet news first and the faults last, next to the table, where they will be seen."""
+    limit = None if verbose else _LISTED
+    read = [outcome for outcome in outcomes if outcome.fate is Fate.READ]
+    passed = [o for o in outcomes if o.fate is Fate.NOT_RECOGNISED and not o.is_fault]
+    _list_by_reason("Not recognised", [(o.reason, o.path) for o in passed], limit)
+    copies = [f"{_short(o.path)}: {o.reason}" for o in outcomes if o.fate is Fate.DUPLICATE]
+    _list("Duplicates, which add no rows:", copies, limit)
+    _list_by_reason("Note", [(message, o.path) for o in read for message in o.messages], limit)
+    for outcome in read:
+        if outcome.skipped_lines:
+            warn(f"{_short(outcome.path)}: skipped {counted(outcome.skipped_lines, 'bad line')}")
+            for problem in outcome.problems[: None if verbose else _PROBLEMS]:
+                warn(f"  {problem}")
+    for outcome in outcomes:
+        if outcome.is_fault:
+            say(f"{outcome.fate.capitalize()}: {_short(outcome.path)}: {outcome.reason.removesuffix('.')}.", "red")
+    if all(outcome.fate is Fate.NOT_RECOGNISED and not outcome.named for outcome in outcomes):
+        say("No benchmark log was found. `benchlake formats` lists what can be read.", "red")
+    _print_totals(outcomes, read)
+
+
+def _print_totals(outcomes: Sequence[Outcome], read: Sequence[Outcome]) -> None:
+    rows = []
+    for format in sorted({outcome.format or "" for outcome in read}):
+        facts = [(1, o.runs, o.failed_runs, o.skipped_lines) for o in read if o.format == format]
+        rows.append([f"read as {format}", *(f"{sum(column):,}" for column in zip(*facts, strict=True))])
+    fates = Counter(outcome.fate for outcome in outcomes)
+    rows += [[str(fate), f"{fates[fate]:,}", "", "", ""] for fate in Fate if fate is not Fate.READ or not read]
+    print_table(["outcome", "files", "runs", "failed runs", "bad lines"], rows, [False, True, True, True, True])
+
+
+def _list_by_reason(title: str, items: Sequence[tuple[str, str]], limit: int | None) -> None:
+    by_reason = defaultdict(list)
+    for reason, path in items:
+        by_reason[reason].append(path)
+    for reason, paths in by_reason.items():
+        if len(paths) == 1:
+            say(f"{title}: {_short(paths[0])}: {reason.removesuffix('.')}.")
+        else:
+            _list(f"{title}, {len(paths):,} files: {reason.removesuffix('.')}.", paths, limit)
+
+
+def _list(title: str, lines: Sequence[str], limit: int | None) -> None:
+    if lines:
+        more = [f"... and {len(lines) - limit:,} more; --verbose lists them"] if limit and len(lines) > limit else []
+        say("\n  ".join([title, *map(_short, lines[:limit]), *more]))
+
+
+def _short(path: str) -> str:
+    return path.removeprefix(os.getcwd() + os.sep)

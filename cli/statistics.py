@@ -1,0 +1,5 @@
+"""The statistics commands."""
+
+import typer
+
+commands = typer.Typer()

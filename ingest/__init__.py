@@ -1,0 +1,1 @@
+"""Reading logs: finding files, telling formats apart, and a reader a format."""

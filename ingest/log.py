@@ -1,0 +1,176 @@
+"""A file as a reader sees it: decompressed, decoded and cleaned, with a place to report bad lines."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import IO, Any, cast
+
+from ingest import text
+from ingest.options import Hints, Labels
+from ingest.reader import BadFile
+
+HEAD_BYTES = 8192
+MAX_WHOLE_BYTES = 128 * 2**20
+MAX_PROBLEMS = 20
+_GZIP = b"\x1f\x8b"
+
+
+def plain_name(path: str) -> str:
+    """A file's name in lower case, without `.gz`."""
+    return os.path.basename(path).lower().removesuffix(".gz")
+
+
+def digest(path: str, size: int | None = None) -> tuple[str, int]:
+    """The SHA-256 and the length of a file's bytes as stored, or of the first `size` of them."""
+    total, seen = hashlib.sha256(), 0
+    with open(path, "rb", buffering=0) as file:
+        while chunk := file.read(2**18 if size is None else min(2**18, size - seen)):
+            total.update(chunk)
+            seen += len(chunk)
+    return total.hexdigest(), seen
+
+
+class Log:
+    """`path` is absolute. `direct` says that this file, or its own folder, was named to `ingest`.
+
+    `head` is the clean text of the first 8 KiB, and is empty when `head_bytes` is not text.
+    Folders above `top` are not the user's, and give no labels.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        labels: Labels = Labels(),  # noqa: B008 - frozen
+        hints: Hints = Hints(),  # noqa: B008
+        *,
+        direct: bool = True,
+        growing: bool = False,
+        top: str = "",
+    ) -> None:
+        self.path, self.labels, self.hints = path, labels, hints
+        self.name = plain_name(path)
+        self.skipped = 0
+        self.problems: list[str] = []
+        self.messages: list[str] = []
+        self.companions: dict[str, str | None] = {}
+        self.label_folders: set[int] = set()
+        self.held_back = False
+        self.direct, self._growing, self._top = direct, growing, top
+        with open(path, "rb", buffering=0) as file:
+            self.head_bytes: bytes = file.read(HEAD_BYTES)
+        self._gzipped = self.head_bytes.startswith(_GZIP)
+        if self._gzipped:
+            with self.open() as unzipped:
+                self.head_bytes = unzipped.read(HEAD_BYTES)
+        try:
+            self.head = text.clean(text.decoder(hints.encoding).decode(self.head_bytes))
+            self.is_text = True
+        except UnicodeError:
+            self.head, self.is_text = "", False
+
+    @cached_property
+    def first_line(self) -> str:
+        """The head's first line that is not blank, trimmed."""
+        return self.head.lstrip().partition("\n")[0].rstrip()
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The decompressed bytes."""
+        try:
+            with gzip.open(self.path) if self._gzipped else open(self.path, "rb") as file:
+                yield cast(IO[bytes], file)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise BadFile(f"the gzip data is cut off or damaged ({error}). Copy the file again") from error
+
+    def bytes(self) -> bytes:
+        """All of a file that is read in one piece."""
+        with self.open() as file:
+            content = file.read(MAX_WHOLE_BYTES + 1)
+        if len(content) > MAX_WHOLE_BYTES:
+            raise BadFile(f"it holds over {MAX_WHOLE_BYTES >> 20} MiB, the limit for this format. Split it")
+        return content
+
+    def blocks(self) -> Iterator[tuple[int, list[str]]]:
+        """Every line, blank ones too, a few MiB at a time, with the number of each block's first line."""
+        with self.open() as file:
+            for number, block in text.blocks(file, self.hints.encoding):
+                *lines, unended = block.split("\n")
+                if unended.strip() and self._growing:
+                    self.held_back = True
+                elif unended.strip():
+                    self.say(f"line {number + len(lines)}, the last, has no line end: it may be cut short")
+                    lines.append(unended)
+                yield number, lines
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, trimmed, with their numbers from 1."""
+        for first, lines in self.blocks():
+            for number, line in enumerate(lines, first):
+                if line := line.strip():
+                    yield number, line
+
+    def text(self) -> str:
+        """All the lines of a console log."""
+        return self._whole("\n".join(lines) + "\n" for _, lines in self.blocks())
+
+    def json(self) -> Any:
+        with self.open() as file:
+            content = self._whole(block for _, block in text.blocks(file, self.hints.encoding, MAX_WHOLE_BYTES))
+        try:
+            return json.loads(content)
+        except json.JSONDecodeError as error:
+            raise BadFile(f"bad JSON ({error.msg}). If it was cut short, copy it again", error.lineno) from error
+
+    def skip(self, line: int, cause: str) -> None:
+        """Count a bad line, which the reader then leaves out."""
+        self.skipped += 1
+        if len(self.problems) < MAX_PROBLEMS:
+            self.problems.append(f"line {line}: {cause[:300]}")
+
+    def say(self, message: str) -> None:
+        """Tell the user something about this file that is no fault."""
+        if message not in self.messages:
+            self.messages.append(message)
+
+    def folder(self, up: int = 0) -> str:
+        """The name of the file's folder, or of the one `up` levels above it; empty where there is none."""
+        path = os.path.dirname(self.path)
+        for _ in range(up):
+            path = os.path.dirname(path)
+        return os.path.basename(path) if len(path) > len(self._top) else ""
+
+    def claim_folder(self, up: int = 0) -> None:
+        """Say that a folder's name became labels, so that it stays out of the default experiment."""
+        self.label_folders.add(up)
+
+    def folder_as(self, label: str | None) -> str | None:
+        """The folder's name as a model or device, unless `label` was given for this very file or folder."""
+        if label and self.direct:
+            return label
+        self.claim_folder()
+        return self.folder() or None
+
+    def beside(self, name: str) -> Log | None:
+        """Another file of this folder. When it comes, goes or changes, this file is read again."""
+        path = os.path.join(os.path.dirname(self.path), name)
+        self.companions[name] = companion_digest(path)
+        return None if self.companions[name] is None else Log(path, hints=self.hints, growing=self._growing)
+
+    def _whole(self, parts: Iterator[str]) -> str:
+        kept, size = [], 0
+        for part in parts:
+            if (size := size + len(part)) > MAX_WHOLE_BYTES:
+                raise BadFile(f"it holds over {MAX_WHOLE_BYTES >> 20} MiB, the limit for this format. Split it")
+            kept.append(part)
+        return "".join(kept)
+
+
+def companion_digest(path: str) -> str | None:
+    return digest(path)[0] if os.path.isfile(path) else None

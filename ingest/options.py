@@ -1,0 +1,76 @@
+"""What the user said about the files to read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from lake.records import Param, Run
+
+
+@dataclass(frozen=True)
+class _Given:
+    """Options that stay with a source, and apply again when it is read again."""
+
+    def given(self) -> dict[str, Any]:
+        return {item.name: value for item in fields(self) if (value := getattr(self, item.name))}
+
+    def over(self, earlier: Mapping[str, Any]) -> Self:
+        """These options, and those of an earlier `given()` that they do not replace."""
+        now = self.given()
+        nested = {name: {**earlier.get(name, {}), **value} for name, value in now.items() if isinstance(value, dict)}
+        return replace(self, **{**earlier, **now, **nested})
+
+    def adds_to(self, earlier: Mapping[str, Any]) -> bool:
+        return self.over(earlier).given() != earlier
+
+
+@dataclass(frozen=True)
+class Labels(_Given):
+    """They fill what a file leaves unsaid."""
+
+    experiment: str | None = None
+    host: str | None = None
+    model: str | None = None
+    device: str | None = None
+    params: dict[str, Param] = field(default_factory=dict)
+
+    def fill(self, run: Run) -> Run:
+        if not (self.host or self.model or self.device or self.params):
+            return run
+        return replace(
+            run,
+            host=run.host or self.host,
+            model=run.model or self.model,
+            device=run.device or self.device,
+            params={**self.params, **run.params},
+        )
+
+
+@dataclass(frozen=True)
+class Hints(_Given):
+    """How to read a file that does not explain itself. `values` and `columns` are keyed by the column as typed."""
+
+    format: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    wide: str | None = None
+    values: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Options:
+    """All the options of one `ingest`.
+
+    With `growing`, a last line that has no end yet is left for later. With `uploads`, the files lie in that
+    temporary folder, and are known by their names below it.
+    """
+
+    labels: Labels = field(default_factory=Labels)
+    hints: Hints = field(default_factory=Hints)
+    strict: bool = False
+    replace: bool = False
+    keep: bool = False
+    dry_run: bool = False
+    growing: bool = False
+    uploads: str | None = None

@@ -1,0 +1,51 @@
+"""What a reader is, and the two ways in which it says no."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from lake.errors import BenchlakeError
+from lake.records import Run
+
+if TYPE_CHECKING:
+    from ingest.log import Log
+
+
+class Declined(BenchlakeError):
+    """The format is known, but reading this file would take a guess. Give the reason and the remedy."""
+
+
+class BadFile(BenchlakeError):
+    """The file cannot be read, and adds no rows. Give the cause and the remedy; `ingest` adds the path."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause if line is None else f"line {line}: {cause}")
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A file that holds the same results as another of its folder: a format, and a glob for its lower-case name."""
+
+    format: str
+    name: str = "*"
+
+
+@dataclass(frozen=True)
+class Reader:
+    """One format.
+
+    `recognise` sees every file of a folder, so it looks at `log.head` and `log.name` and stays cheap.
+    It and `read` may raise `Declined` or `BadFile`. `gives_way_to` maps a file's `log.name` to the files that are
+    read in its place. A `last_resort` is asked after all others. A file that yields no run has failed, unless
+    its format `may_be_empty`.
+    """
+
+    name: str
+    description: str
+    recognise: Callable[[Log], bool]
+    read: Callable[[Log], Iterable[Run]]
+    gives_way_to: Callable[[str], Sequence[Rival]] = lambda name: ()
+    last_resort: bool = False
+    may_be_empty: bool = False

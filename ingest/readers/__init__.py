@@ -1,0 +1,1 @@
+"""A module a format. Each one that defines `READER` or `READERS` is found by `ingest.formats`."""

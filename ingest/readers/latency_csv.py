@@ -1,0 +1,170 @@
+"""Latency CSVs from OpenVINO and the Edge TPU, named `<model>/<kind>_<device>_<toolkit>_<mode>[_<stamp>].csv`.
+
+    first,avgTail
+    0.00041,0.00019
+    0.00039,0.00018
+
+A row of an `avg` file is a round, and a row of a `single` file one call. A `wh` file is headed `time` as they are,
+but holds the mWh of a round. Old wide `avg` files name their models in the header: `first(relu_act),...`.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from ingest import delimited
+from ingest.log import Log
+from ingest.reader import BadFile, Declined, Reader
+from ingest.spelling import number
+from lake.labels import device_name
+from lake.records import Run, Samples
+
+_NAME = re.compile(
+    r"(avg|single|wh|init|setdata|statistic|energy-times)_([^_]+)_(.+?)_(a?sync)(?![a-z])"
+    r"(?:_(\d{4})-(\d+)-(\d+)_(\d+)-(\d+))?.*\.[ct]sv(?:\.gz)?",
+    re.IGNORECASE,
+)
+_PAIRED = re.compile(r"(first|avgtail)(?:\s*\((.+)\))?", re.IGNORECASE)
+_USUAL_CALLS = 64
+_JOULES_PER_MWH = 3.6
+_WARM_FIRST = "The Edge TPU's first call was a warm one, so its penalty does not compare with OpenVINO's."
+
+
+@dataclass(frozen=True)
+class _Name:
+    kind: str = "avg"
+    mode: str = "sync"
+    device: str | None = None
+    tool: str | None = None
+    started_at: datetime | None = None
+
+
+def recognise(log: Log) -> bool:
+    if not (log.name.endswith("sv") and "sync" in log.name) and "avgtail" not in log.head[:2048].lower():
+        return False
+    name = _name(log)
+    if name.kind not in ("avg", "single", "wh"):
+        raise Declined(f"{name.kind}_* files hold no latencies; the avg_* and single_* files do")
+    return _header(log, name) is not None
+
+
+def read(log: Log) -> Iterator[Run]:
+    name = _name(log)
+    header = _header(log, name)
+    if header is None:
+        raise BadFile("no line is headed first,avgTail, nor time under a name such as avg_CPU_openvino_async.csv")
+    places, columns, count = _numbers(log, header)
+    if not places:
+        return
+    for model, by_role in _by_model(header, columns).items():
+        paired = "first" in by_role
+        yield Run(
+            tool=name.tool,
+            model=model or log.folder_as(log.labels.model),
+            device=name.device,
+            params={"mode": name.mode, "timed": "copy+call"},
+            started_at=name.started_at,
+            note=_WARM_FIRST if paired and name.device == "TPU" else None,
+            samples=_rounds(by_role, places) if paired else [_series(log, name, by_role["time"], places, count)],
+        )
+
+
+def _name(log: Log) -> _Name:
+    match = _NAME.fullmatch(os.path.basename(log.path))
+    if not match:
+        return _Name()
+    kind, device, tool, mode, *stamp = match.groups()
+    started_at = None
+    with suppress(TypeError, ValueError):
+        started_at = datetime(*map(int, stamp))  # type: ignore[arg-type]
+    device = "TPU" if device.lower() == "coral" else device_name(device)
+    return _Name(kind.lower(), mode.lower(), device, tool.lower(), started_at)
+
+
+def _header(log: Log, name: _Name) -> delimited.Header | None:
+    def paired(cells: list[str]) -> bool:
+        return {m[1].lower() for cell in cells if (m := _PAIRED.fullmatch(cell))} == {"first", "avgtail"}
+
+    if name.kind == "avg" and name.mode == "sync":
+        return delimited.find_header(log.head, paired)
+    if name.kind == "single" and name.mode != "sync":
+        return None
+    header = delimited.find_header(log.head, lambda cells: [cell.lower() for cell in cells] in (["time"], ["", "time"]))
+    if header is None and name.kind == "avg":
+        return _model_header(log)
+    return header
+
+
+def _model_header(log: Log) -> delimited.Header | None:
+    """A wide async file is headed by models alone, so only its place, above the first numbers, tells it."""
+    numbers = delimited.find_header(log.head, lambda cells: len(cells) > 1 and all(c[:1].isdigit() for c in cells))
+    above = log.head.split("\n")[: numbers.line - 1] if numbers else []
+    for place, line in reversed(list(enumerate(above))):
+        if line.strip(" ,;\t"):
+            return delimited.find_header("\n" * place + line, lambda cells: len(cells) > 1 and all(cells[1:]))
+    return None
+
+
+def _roles(header: delimited.Header) -> dict[int, tuple[str | None, str]]:
+    """The model and role of each column that is read. An unnamed one is the index that pandas adds."""
+    matches = {place: m for place, cell in enumerate(header.cells) if (m := _PAIRED.fullmatch(cell))}
+    if matches:
+        return {place: (match[2], match[1].lower()) for place, match in matches.items()}
+    return {i: (None if cell.lower() == "time" else cell, "time") for i, cell in enumerate(header.cells) if cell}
+
+
+def _numbers(log: Log, header: delimited.Header) -> tuple[list[int], dict[int, list[float]], int]:
+    """The good rows' places from 0, their values by column, and the number of rows, bad ones included."""
+    rows = list(delimited.rows(log, header))
+    decimal = delimited.decimal_mark(log, header.delimiter, ((line, cell) for line, cells in rows for cell in cells))
+    places: list[int] = []
+    columns: dict[int, list[float]] = {place: [] for place in _roles(header)}
+    for place, (line, cells) in enumerate(rows):
+        try:
+            if len(cells) != len(header.cells):
+                raise ValueError(f"{len(cells)} cells, where the header has {len(header.cells)}")
+            values = [number(cells[column], decimal) for column in columns]
+        except ValueError as error:
+            log.skip(line, str(error))
+            continue
+        places.append(place)
+        for column, value in zip(columns.values(), values, strict=True):
+            column.append(value)
+    return places, columns, len(rows)
+
+
+def _by_model(header: delimited.Header, columns: dict[int, list[float]]) -> dict[str | None, dict[str, list[float]]]:
+    models: dict[str | None, dict[str, list[float]]] = {}
+    for place, (model, role) in _roles(header).items():
+        if role in models.setdefault(model, {}):
+            raise BadFile(f"two columns are headed {header.cells[place]}. Rename or remove one", header.line)
+        models[model][role] = columns[place]
+    if lone := [model for model, roles in models.items() if "time" not in roles and len(roles) < 2]:
+        raise BadFile(f"{lone[0]} lacks its first or its avgTail column", header.line)
+    return models
+
+
+def _rounds(by_role: dict[str, list[float]], rounds: list[int]) -> list[Samples]:
+    first, steady = by_role["first"], by_role["avgtail"]
+    return [
+        Samples("first_latency_s", first, rounds),
+        Samples("steady_latency_s", steady, rounds),
+        Samples("first_penalty_s", [a - b for a, b in zip(first, steady, strict=True)], rounds),
+    ]
+
+
+def _series(log: Log, name: _Name, values: list[float], places: list[int], count: int) -> Samples:
+    if name.kind == "wh":
+        return Samples("round_energy_j", [value * _JOULES_PER_MWH for value in values], places)
+    if name.kind == "avg":
+        return Samples("async_interval_s", values, places)
+    calls = log.labels.params.get("calls_per_round", _USUAL_CALLS if count % _USUAL_CALLS == 0 else count)
+    if not isinstance(calls, int) or calls < 1:
+        raise BadFile(f"--param calls_per_round={calls} must be a whole number above 0")
+    return Samples("latency_s", values, [place // calls for place in places], [place % calls for place in places])
+
+
+READER = Reader("latency_csv", "OpenVINO and Edge TPU latency CSVs: avg_*, single_* and wh_*", recognise, read)

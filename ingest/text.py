@@ -1,0 +1,69 @@
+"""Bytes to clean lines, once for all readers: decoding, line ends, colours and a CI job's timestamps."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from ingest.reader import BadFile
+
+MAX_LINE_BYTES = 32 * 2**20
+MAX_STREAMED_BYTES = 16 * 2**30
+_CHUNK_BYTES = 4 * 2**20
+
+_LINE_END = re.compile(r"\r+\n?")
+_ANSI = re.compile(r"\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\(B)")
+# GitHub's and Azure's `2031-01-02T03:04:05.6Z `, GitLab's with `01O ` behind, and bracketed ones such as Jenkins's.
+_CI_STAMP = re.compile(
+    r"^(?:\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: \d\d[OE])?"
+    r"|\[(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\])(?: |$)",
+    re.MULTILINE,
+)
+
+
+def not_text(encoding: str | None) -> str:
+    return (
+        f"it is not {encoding or 'UTF-8'} text. If it is a log, name its encoding: --encoding utf-16 for what "
+        "PowerShell's > writes, or --encoding cp1252 for a CSV from Excel"
+    )
+
+
+def decoder(encoding: str | None) -> codecs.IncrementalDecoder:
+    return codecs.getincrementaldecoder(encoding or "utf-8-sig")()
+
+
+def clean(text: str) -> str:
+    """Text with `\\n` for every kind of line end, and without what a terminal or a CI job added."""
+    text = text.removeprefix("\ufeff")
+    if "\r" in text:
+        text = _LINE_END.sub("\n", text) if "\r\r" in text else text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\x1b" in text:
+        text = _ANSI.sub("", text)
+    # Not the first line alone: a job's log may open with a line of its own.
+    if any(_CI_STAMP.match(line) for line in text[:2048].split("\n", 3)[:3]):
+        text = _CI_STAMP.sub("", text)
+    return text
+
+
+def blocks(file: IO[bytes], encoding: str | None, max_line: int = MAX_LINE_BYTES) -> Iterator[tuple[int, str]]:
+    """Clean text in blocks of whole lines, each with its first line's number. Only the last may lack its `\\n`."""
+    decode, number, rest, total = decoder(encoding).decode, 1, "", 0
+    while True:
+        chunk = file.read(_CHUNK_BYTES)
+        if (total := total + len(chunk)) > MAX_STREAMED_BYTES:
+            raise BadFile(f"it holds over {MAX_STREAMED_BYTES >> 30} GiB, the limit for one file. Split it")
+        try:
+            text = rest + decode(chunk, not chunk)
+        except UnicodeError as error:
+            before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
+            raise BadFile(not_text(encoding), number + before) from error
+        # A `\r` at the very end may be the first half of a line end.
+        end = (text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1) if chunk else len(text)
+        block, rest = clean(text[:end]), text[end:]
+        if len(rest) > max_line:
+            raise BadFile(f"it is over {max_line >> 20} MiB long, the limit for one line. Split it", number)
+        if block:
+            yield number, block
+            number += block.count("\n")
+        if not chunk:
+            return

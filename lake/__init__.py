@@ -1,0 +1,1 @@
+"""The lake: record types, the manifest, Parquet files, SQL views and the SQL guard."""

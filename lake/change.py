@@ -1,0 +1,213 @@
+"""One all-or-nothing change to a lake.
+
+    with change(folder) as lake:
+        lake.append("runs", frame)
+
+New rows go to new files, which no reader knows until the manifest is replaced.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import filelock
+import polars as pl
+
+from lake import manifest as manifests
+from lake import views
+from lake.errors import LakeError
+from lake.manifest import DATA, FileFacts, Manifest
+from lake.schema import TABLES, id_column
+
+FILE_ROWS = 1_000_000
+FILE_BYTES = 128 * 2**20  # in memory; it is trials that reach this first
+SMALL_ROWS = 100_000
+MAX_SMALL_FILES = 16
+RETIRED_FOR_S = 600
+LOCK_WAIT_S = 600
+
+
+class Change:
+    """A lake while its lock is held."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder = folder
+        self.manifest = manifest
+        self.changed = False
+        self._pending: dict[str, list[pl.DataFrame]] = {table: [] for table in TABLES}
+        self._written: list[str] = []
+
+    def allot(self, count: int) -> range:
+        """Ids, for sources and runs alike, that this lake has never used."""
+        self.manifest.next_id += count
+        return range(self.manifest.next_id - count, self.manifest.next_id)
+
+    def read(self, table: str) -> pl.DataFrame:
+        """All of a table, as this change has left it so far. For the small ones: sources, runs and contents."""
+        return pl.concat([read_table(self.folder, self.manifest, table), *self._pending[table]])
+
+    def append(self, table: str, frame: pl.DataFrame) -> None:
+        if frame.schema != TABLES[table]:
+            raise ValueError(f"these are not the columns of {table}: {frame.schema}")
+        if frame.is_empty():
+            return
+        self.changed = True
+        pending = self._pending[table]
+        pending.append(frame)
+        if sum(f.height for f in pending) >= FILE_ROWS or sum(f.estimated_size() for f in pending) >= FILE_BYTES:
+            self._flush(table)
+
+    def delete(self, table: str, ids: Collection[int]) -> None:
+        """Drop the rows of these runs (for `sources`, these sources), by rewriting the files that hold them."""
+        if not ids:
+            return
+        wanted = sorted(ids)
+        kept = ~pl.col(id_column(table)).is_in(wanted)
+        self._pending[table] = [frame.filter(kept) for frame in self._pending[table]]
+        for path in list(self.manifest.tables[table]):
+            facts = self.manifest.files[path]
+            first = bisect_left(wanted, facts.min_id)
+            if first < len(wanted) and wanted[first] <= facts.max_id:
+                rest = read_file(self.folder, path).filter(kept)
+                if rest.height < facts.rows:
+                    self._replace(table, path, rest)
+
+    def merge_files(self, table: str, paths: Collection[str]) -> None:
+        """Rewrite these files as few."""
+        self._flush(table)
+        for path in paths:
+            frame = read_file(self.folder, path)
+            self.retire(table, path)
+            self.append(table, frame)
+        self._flush(table)
+
+    def retire(self, table: str, path: str) -> None:
+        self.changed = True
+        self.manifest.tables[table].remove(path)
+        del self.manifest.files[path]
+        if path in self._written:  # no reader has ever known it
+            self._written.remove(path)
+        else:
+            self.manifest.retired[path] = time.time()
+
+    def _replace(self, table: str, path: str, rest: pl.DataFrame) -> None:
+        if not rest.is_empty():
+            live = self.manifest.tables[table]
+            live.insert(live.index(path), self._write(table, rest))
+        self.retire(table, path)
+
+    def _flush(self, table: str) -> None:
+        if self._pending[table]:
+            frame, self._pending[table] = pl.concat(self._pending[table]), []
+            self.manifest.tables[table] += [self._write(table, part) for part in frame.iter_slices(FILE_ROWS)]
+
+    def _write(self, table: str, frame: pl.DataFrame) -> str:
+        path = f"{DATA}/{table}-{os.urandom(8).hex()}.parquet"
+        with open(self.folder / path, "xb") as file:
+            frame.write_parquet(file, compression="zstd", compression_level=1, row_group_size=125_000)
+        ids = pl.col(id_column(table))
+        lowest, highest = frame.select(lowest=ids.min(), highest=ids.max()).row(0)
+        self.manifest.files[path] = FileFacts(frame.height, (self.folder / path).stat().st_size, lowest, highest)
+        self._written.append(path)
+        return path
+
+    def _commit(self) -> None:
+        manifest = self.manifest
+        for table in TABLES:
+            self._flush(table)
+            small = [path for path in manifest.tables[table] if manifest.files[path].rows < SMALL_ROWS]
+            if len(small) > MAX_SMALL_FILES:
+                self.merge_files(table, small)
+        manifest.retired = {path: at for path, at in manifest.retired.items() if at > time.time() - RETIRED_FOR_S}
+        manifest.version += 1
+        catalog = views.write_catalog(self.folder, manifest)
+        for path in self._written:
+            _sync(self.folder / path)
+        publish(self.folder, manifest)
+        # The change stands from here on. If this step fails, the next command finds lake.duckdb stale and mends it.
+        with suppress(OSError):
+            views.install_catalog(self.folder, catalog)
+
+
+@contextmanager
+def change(folder: Path) -> Iterator[Change]:
+    """Hold the lake's lock, starting the lake if need be, and commit at the end unless there was an error."""
+    folder = folder.absolute()
+    manifests.read(folder)  # refuses a folder that is no lake, before anything is made in it
+    with locked(folder):
+        manifest = manifests.read(folder)
+        if manifest is None:
+            # First of all, so that Parquet files without a manifest always mean damage, and are never swept away.
+            publish(folder, manifest := manifests.empty())
+        try:
+            started = Change(folder, manifest)
+            yield started
+            if started.changed:
+                started._commit()
+        finally:
+            _sweep(folder)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other writers out, and put what goes wrong with the disk into words."""
+    try:
+        (folder / DATA).mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(folder / manifests.LOCK, timeout=LOCK_WAIT_S):
+            yield
+    except filelock.Timeout as error:
+        raise LakeError(f"Another benchlake has been writing to {folder} for {LOCK_WAIT_S} s. Try again.") from error
+    except (OSError, pl.exceptions.ComputeError) as error:
+        raise LakeError(
+            f"Cannot write to the lake {folder}: {getattr(error, 'strerror', None) or error}. Nothing was changed. "
+            "Free some disk space or make the folder writable, or name another lake with --lake."
+        ) from error
+
+
+def publish(folder: Path, manifest: Manifest) -> None:
+    draft = folder / DATA / f"manifest-{os.urandom(8).hex()}.tmp"
+    draft.write_bytes(manifest.encode())
+    _sync(draft)
+    _sync(folder / DATA)
+    os.replace(draft, folder / manifests.NAME)
+    with suppress(OSError):  # too late to say that nothing was changed
+        _sync(folder)
+
+
+def read_table(folder: Path, manifest: Manifest, table: str) -> pl.DataFrame:
+    return pl.concat([pl.DataFrame(schema=TABLES[table]), *(read_file(folder, p) for p in manifest.tables[table])])
+
+
+def read_file(folder: Path, path: str) -> pl.DataFrame:
+    try:
+        return pl.read_parquet((folder / path).read_bytes())
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise LakeError(
+            f"{folder / path} is missing or damaged ({error}). `benchlake lake check` says what can be saved."
+        ) from error
+
+
+def _sweep(folder: Path) -> None:
+    """Delete what the manifest on disk does not name: files retired long ago, and those of unfinished changes."""
+    with suppress(OSError, LakeError):
+        if manifest := manifests.read(folder):
+            for name in os.listdir(folder / DATA):
+                path = f"{DATA}/{name}"
+                ours = name.endswith((".parquet", ".tmp", ".tmp.wal"))
+                if ours and path not in manifest.files and path not in manifest.retired:
+                    os.unlink(folder / path)
+
+
+def _sync(path: Path) -> None:
+    if os.name == "nt" and path.is_dir():  # Windows cannot open a folder
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

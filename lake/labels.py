@@ -1,0 +1,66 @@
+"""Parameters and labels as users type them, and as the lake stores them."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from lake.errors import UsageError
+from lake.records import Param
+
+RELABELLED_COLUMNS = ("experiment", "host", "tool", "model", "device", "note")
+
+_DEVICES = {"CPU", "GPU", "CPU+GPU", "TPU", "MYRIAD"}
+_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
+
+
+def device_name(text: str) -> str:
+    """The usual devices in upper case, and any other as it was spelt."""
+    return text.upper() if text.upper() in _DEVICES else text
+
+
+def param_value(text: str) -> Param:
+    """`8`, `8.0` and `8e0` are the integer 8. Text that a number would damage, such as `007`, stays text."""
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if _NUMBER.fullmatch(text):
+        number = float(text)
+        if math.isfinite(number) and abs(number) < 2**53:
+            return int(number) if number.is_integer() else number
+    return text
+
+
+def pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
+    """The `K=V` values of a repeated option."""
+    found = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not (equals and key.strip()):
+            raise UsageError(f"{option} takes NAME=VALUE, not '{text}'.")
+        found[key.strip()] = value.strip()
+    return found
+
+
+def storable(text: str) -> str:
+    """File names and JSON escapes can hold halves of characters, which Parquet cannot."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def to_json(value: Mapping[str, Any]) -> str:
+    """One spelling for equal objects, so that equal parameters are equal text."""
+    return storable(_ENCODER.encode(value)) if value else "{}"
+
+
+def relabel(row: Mapping[str, Any], changes: Mapping[str, Param | None]) -> dict[str, Any]:
+    """A row of `runs` with columns and `params.K` set, or unset by None. The row remembers the changes."""
+    changed, params = dict(row), json.loads(row["params"])
+    for name, value in changes.items():
+        if name in RELABELLED_COLUMNS:
+            changed[name] = value
+        else:
+            params[name.removeprefix("params.")] = value
+    changed["params"] = to_json({name: value for name, value in params.items() if value is not None})
+    changed["relabelled"] = to_json({**json.loads(row["relabelled"] or "{}"), **changes})
+    return changed

@@ -1,0 +1,106 @@
+"""`manifest.json`: the only record of which Parquet files are live. Replacing it is the commit."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from lake.errors import LakeError
+
+FORMAT_VERSION = 1
+NAME = "manifest.json"
+LOCK = "lake.lock"
+DATA = "data"
+# What a folder may hold and still become a lake: the traces of a start that was cut short, and of file browsers.
+_HARMLESS = {LOCK, DATA, ".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore", "lost+found"}
+
+
+class FileFacts(msgspec.Struct, frozen=True):
+    """A live file's size, and the range of its ids, which spares a change from opening most files."""
+
+    rows: int
+    bytes: int
+    min_id: int
+    max_id: int
+
+
+class Manifest(msgspec.Struct):
+    format_version: int
+    lake_id: str
+    version: int
+    next_id: int
+    tables: dict[str, list[str]]
+    files: dict[str, FileFacts]
+    retired: dict[str, float]  # no longer live, but kept a while for readers that still use them
+
+    def rows(self, table: str) -> int:
+        return sum(self.files[path].rows for path in self.tables[table])
+
+    def encode(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self), indent=1)
+
+
+class _Version(msgspec.Struct):
+    format_version: int
+
+
+def empty() -> Manifest:
+    from lake.schema import TABLES
+
+    return Manifest(FORMAT_VERSION, os.urandom(8).hex(), 0, 1, {table: [] for table in TABLES}, {}, {})
+
+
+def read(folder: Path) -> Manifest | None:
+    """The folder's manifest, or None where a lake could be started. Any other folder is refused."""
+    try:
+        try:
+            return _decode(folder, (folder / NAME).read_bytes())
+        except FileNotFoundError:
+            obstacle = _obstacle(folder)
+            if obstacle and (folder / NAME).exists():  # another process has just started this lake
+                return read(folder)
+    except OSError as error:
+        raise LakeError(f"Cannot open the lake {folder}: {error.strerror}. Name another with --lake.") from error
+    if obstacle:
+        raise LakeError(obstacle)
+    return None
+
+
+def _decode(folder: Path, text: bytes) -> Manifest:
+    try:
+        version = msgspec.json.decode(text, type=_Version).format_version
+        if version > FORMAT_VERSION:
+            raise LakeError(
+                f"The lake {folder} has format {version}, and this benchlake knows up to {FORMAT_VERSION}. "
+                "It was left untouched. Upgrade benchlake to open it."
+            )
+        manifest = msgspec.json.decode(text, type=Manifest)
+        for table in empty().tables:
+            if table not in manifest.tables:
+                raise ValueError(f"it has no table {table}")
+            for path in manifest.tables[table]:
+                if path not in manifest.files or os.path.dirname(path) != DATA:
+                    raise ValueError(f"{path} is no file of this lake")
+    except (msgspec.DecodeError, ValueError) as error:
+        raise LakeError(
+            f"{folder / NAME} is damaged ({error}). Nothing was changed. `benchlake lake check` says what can be saved."
+        ) from error
+    return manifest
+
+
+def _obstacle(folder: Path) -> str | None:
+    """Why a folder without a manifest must be left alone."""
+    if not folder.exists():
+        return None
+    if any((folder / DATA).glob("*.parquet")):
+        return f"{folder} has Parquet files but no {NAME}. Nothing was changed. `benchlake lake check` says more."
+    others = [entry.name for entry in folder.iterdir() if entry.name not in _HARMLESS]
+    others += [f"{DATA}/{entry.name}" for entry in (folder / DATA).glob("*") if entry.suffix != ".tmp"]
+    if others:
+        return (
+            f"{folder} is not a lake: it has no {NAME}, and holds other things, such as {min(others)}. "
+            "It was left untouched. Name a new or empty folder with --lake."
+        )
+    return None

@@ -1,0 +1,91 @@
+"""What readers and runners hand to the lake."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Param = str | int | float | bool
+
+
+@dataclass(frozen=True, slots=True)
+class Samples:
+    """Values of one metric in its stored unit, in the order of measuring.
+
+    `round`, `iteration` and `t_s` are each one value for all, or one for each of `values`.
+    """
+
+    metric: str
+    values: Sequence[float]
+    round: int | Sequence[int] = 0
+    iteration: int | Sequence[int] | None = None
+    t_s: float | Sequence[float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """A statistic that a tool printed in place of samples: mean, median, min, max, std, or such as p99.9."""
+
+    metric: str
+    statistic: str
+    value: float
+    count: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Readings:
+    """One sensor's readings of one metric against time."""
+
+    sensor: str
+    metric: str
+    t_s: Sequence[float]
+    values: Sequence[float]
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """One configuration, measured once. It has failed if it has an `error`, and then it has no samples.
+
+    `trials` has the columns of `schema.TABLES["trials"]`, less `run_id`; those left out are NULL.
+
+    A long run may come in pieces that share a `key`. Their values are appended, and the last piece's labels stand.
+    The key also tells which run is which when a source is read again. Without one, its place in the source does.
+    """
+
+    tool: str | None = None
+    model: str | None = None
+    device: str | None = None
+    host: str | None = None
+    params: Mapping[str, Param] = field(default_factory=dict)
+    env: Mapping[str, Any] = field(default_factory=dict)
+    started_at: datetime | None = None
+    note: str | None = None
+    error: str | None = None
+    samples: Sequence[Samples] = ()
+    summaries: Sequence[Summary] = ()
+    readings: Sequence[Readings] = ()
+    trials: pl.DataFrame | None = None
+    key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where runs came from: a file, an upload or a capture by `bench`.
+
+    `details` is JSON for the one who wrote the source: what it needs to read the file again, or to resume.
+    """
+
+    path: str
+    format: str
+    experiment: str
+    kind: str = "file"
+    machine: str | None = None
+    sha256: str | None = None
+    bytes: int | None = None
+    skipped_lines: int = 0
+    details: Mapping[str, Any] = field(default_factory=dict)

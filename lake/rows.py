@@ -1,0 +1,120 @@
+"""Runs turned into rows, ahead of a commit. Past a size they wait on disk, so that any file can be streamed."""
+
+from __future__ import annotations
+
+import io
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import IO, Any
+
+import polars as pl
+
+from lake.labels import storable, to_json
+from lake.records import Run
+from lake.schema import TABLES, conform
+
+SPILL_WEIGHT = 500_000
+_TRIAL_WEIGHT = 8  # a trial takes about the memory of this many samples in Python lists
+_RUN_WEIGHT = 10
+
+
+class Rows:
+    """The rows of one source's runs. Until a commit allots ids, a run is known by its place in `runs`."""
+
+    def __init__(self, runs: Iterable[Run] = ()) -> None:
+        self.runs: list[dict[str, Any]] = []
+        self.weight = 0  # what is held in memory, in samples
+        self._places: dict[str, int] = {}
+        self._held: list[tuple[int, Run]] = []
+        self._spill: IO[bytes] | None = None
+        self._spilled: list[tuple[str, int]] = []
+        for run in runs:
+            self.add(run)
+
+    def add(self, run: Run) -> None:
+        key = f"#{len(self.runs)}" if run.key is None else run.key
+        place = self._places.setdefault(key, len(self.runs))
+        self.runs[place : place + 1] = [_run_row(run, key)]
+        self._held.append((place, run))
+        self.weight += _RUN_WEIGHT + sum(len(series.values) for series in run.samples) + len(run.summaries)
+        self.weight += sum(len(series.values) for series in run.readings)
+        self.weight += 0 if run.trials is None else run.trials.height * _TRIAL_WEIGHT
+        if self.weight > SPILL_WEIGHT:
+            self._put_on_disk()
+
+    @property
+    def on_disk(self) -> bool:
+        return self._spill is not None
+
+    def _put_on_disk(self) -> None:
+        self._spill = self._spill or tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as these rows
+        for table, frame in _frames(self._held):
+            buffer = io.BytesIO()
+            frame.write_ipc(buffer, compression="lz4")
+            self._spilled.append((table, self._spill.write(buffer.getbuffer())))
+        self._held, self.weight = [], 0
+
+    def _from_disk(self, ids: Sequence[int]) -> Iterator[tuple[str, pl.DataFrame]]:
+        if self._spill is None:
+            return
+        self._spill.seek(0)
+        for table, size in self._spilled:
+            frame = pl.read_ipc(io.BytesIO(self._spill.read(size)))
+            yield table, frame.with_columns(run_id=pl.Series(ids, dtype=pl.Int64).gather(frame["run_id"]))
+
+
+def value_frames(parts: Sequence[tuple[Rows, Sequence[int]]]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The values of many sources, given the ids of their runs. Small sources share frames: a frame each is slow."""
+    for rows, ids in parts:
+        yield from rows._from_disk(ids)
+    yield from _frames([(ids[place], run) for rows, ids in parts for place, run in rows._held])
+
+
+def _run_row(run: Run, key: str) -> dict[str, Any]:
+    texts = {"host": run.host, "tool": run.tool, "model": run.model, "device": run.device, "note": run.note}
+    return {
+        **{name: storable(text) if text else None for name, text in texts.items()},
+        "params": to_json(run.params),
+        "env": to_json(run.env),
+        "started_at": run.started_at,
+        "status": "ok" if run.error is None else "failed",
+        "error": run.error and storable(run.error),
+        "key": storable(key),
+        "relabelled": None,
+    }
+
+
+def _frames(runs: Sequence[tuple[int, Run]]) -> Iterator[tuple[str, pl.DataFrame]]:
+    ok = [(run_id, run) for run_id, run in runs if run.error is None]
+    if samples := [(i, s.metric, s.round, s.iteration, s.t_s, s.values) for i, run in ok for s in run.samples]:
+        yield "samples", _long("samples", samples)
+    if readings := [(i, r.sensor, r.metric, r.t_s, r.values) for i, run in runs for r in run.readings]:
+        yield "telemetry", _long("telemetry", readings)
+    if summaries := [(i, s.metric, s.statistic, s.value, s.count) for i, run in ok for s in run.summaries]:
+        yield "summaries", pl.DataFrame(summaries, schema=TABLES["summaries"], orient="row")
+    for run_id, run in runs:
+        if run.trials is not None:
+            yield "trials", conform("trials", run.trials.with_columns(run_id=run_id))
+
+
+def _long(table: str, series: Sequence[tuple[Any, ...]]) -> pl.DataFrame:
+    """A row a value, from tuples in the table's column order whose last item is the values."""
+    lengths = [len(item[-1]) for item in series]
+    owners = pl.DataFrame({"n": lengths}).select(pl.int_range(pl.len()).repeat_by("n").explode().drop_nulls())
+    columns = []
+    for (name, kind), cells in zip(TABLES[table].items(), zip(*series, strict=True), strict=True):
+        if all(_is_single(cell) for cell in cells):
+            columns.append(pl.Series(name, cells, dtype=kind).gather(owners.to_series()))
+            continue
+        flat: list[Any] = []
+        for cell, length in zip(cells, lengths, strict=True):
+            if not _is_single(cell) and len(cell) != length:
+                raise ValueError(f"{name} has {len(cell)} items for {length} values")
+            flat.extend(repeat(cell, length) if _is_single(cell) else cell)
+        columns.append(pl.Series(name, flat, dtype=kind))
+    return pl.DataFrame(columns)
+
+
+def _is_single(cell: object) -> bool:
+    return cell is None or isinstance(cell, int | float | str)

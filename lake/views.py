@@ -1,0 +1,108 @@
+"""The SQL views over a manifest's files, and `lake.duckdb`, which offers them to any DuckDB client."""
+
+from __future__ import annotations
+
+import glob
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import filelock
+import polars as pl
+
+from lake import manifest as manifests
+from lake.errors import LakeError
+from lake.manifest import DATA, Manifest
+from lake.metrics import DESCRIPTIONS, SUFFIXES
+from lake.quoting import identifier, literal
+from lake.schema import TABLES
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+CATALOG = "lake.duckdb"
+VIEWS = ("sources", "runs", "samples", "summaries", "results", "trials", "telemetry", "metrics")
+RUN_COLUMNS = (
+    *("run_id", "source_id", "path", "experiment", "host", "tool", "model", "device"),
+    *("params", "started_at", "env", "note"),
+)
+_SQL_TYPES = {pl.Int64: "BIGINT", pl.Float64: "DOUBLE", pl.String: "VARCHAR", pl.Datetime: "TIMESTAMP"}
+
+
+def connect(path: str = ":memory:", **settings: str | int | bool) -> DuckDBPyConnection:
+    """A DuckDB that downloads nothing and sees no Python variable."""
+    import duckdb
+
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    return duckdb.connect(path, config={**offline, "python_enable_replacements": False, **settings})
+
+
+def definitions(folder: Path, manifest: Manifest) -> str:
+    """The statements that make every view."""
+    stored = [f"CREATE VIEW stored.{table} AS {_scan(folder, manifest, table)};" for table in TABLES]
+    public = Path(__file__).with_name("views.sql").read_text()
+    return "\n".join(["CREATE SCHEMA stored;", *stored, public, _metrics()])
+
+
+def _scan(folder: Path, manifest: Manifest, table: str) -> str:
+    if not manifest.tables[table]:
+        kinds = {name: _SQL_TYPES.get(type(kind), "DOUBLE[]") for name, kind in TABLES[table].items()}
+        return f"SELECT {', '.join(f'NULL::{kind} AS {identifier(name)}' for name, kind in kinds.items())} LIMIT 0"
+    # Paths are globs to DuckDB, and a folder named `a=7` would otherwise overwrite a column `a`.
+    paths = ", ".join(literal(glob.escape(os.path.join(folder, path))) for path in manifest.tables[table])
+    return f"SELECT * FROM read_parquet([{paths}], hive_partitioning = false)"
+
+
+def _metrics() -> str:
+    def by_suffix(fact: int) -> str:
+        cases = (f"WHEN ends_with(metric, {literal(end)}) THEN {literal(f[fact])}" for end, f in SUFFIXES.items())
+        return f"CASE {' '.join(cases)} END"
+
+    known = ", ".join(f"({literal(name)}, {literal(text)})" for name, text in DESCRIPTIONS.items())
+    return f"""
+        CREATE VIEW metrics AS SELECT metric, {by_suffix(0)} AS unit, {by_suffix(1)} AS better, description
+        FROM (VALUES {known}) known(metric, description)
+        FULL JOIN (SELECT DISTINCT metric FROM stored.contents WHERE metric IS NOT NULL) USING (metric);"""
+
+
+def write_catalog(folder: Path, manifest: Manifest) -> Path:
+    """Write the next `lake.duckdb` under a temporary name. Its paths are absolute, so it records the folder."""
+    import duckdb
+
+    draft = folder / DATA / f"catalog-{os.urandom(8).hex()}.tmp"
+    try:
+        with connect(str(draft), storage_compatibility_version="v1.0.0") as connection:
+            stamp = f"CREATE VIEW stored.stamp AS SELECT {literal(_stamp(folder, manifest))} AS stamp;"
+            connection.execute(f"BEGIN; {definitions(folder, manifest)} {stamp} COMMIT; CHECKPOINT;")
+    except duckdb.Error as error:
+        raise LakeError(
+            f"Cannot write to the lake {folder}: {error}. Nothing was changed. "
+            "Free some disk space, or find a damaged file with `benchlake lake check`."
+        ) from error
+    return draft
+
+
+def install_catalog(folder: Path, draft: Path) -> None:
+    # A notebook that opened the last one for writing leaves a log, which would make this one unopenable.
+    (folder / f"{CATALOG}.wal").unlink(missing_ok=True)
+    os.replace(draft, folder / CATALOG)
+
+
+def mend_catalog(folder: Path) -> None:
+    """Rebuild a `lake.duckdb` that is missing, behind or moved, if the lake is writable and nobody is writing."""
+    import duckdb
+
+    with suppress(OSError, LakeError):
+        if (manifest := manifests.read(folder)) is None:
+            return
+        with suppress(duckdb.Error), connect(str(folder / CATALOG), access_mode="read_only") as connection:
+            if connection.sql("FROM stored.stamp").fetchall() == [(_stamp(folder, manifest),)]:
+                return
+        with filelock.FileLock(folder / manifests.LOCK, timeout=0):
+            if manifest := manifests.read(folder):
+                install_catalog(folder, write_catalog(folder, manifest))
+
+
+def _stamp(folder: Path, manifest: Manifest) -> str:
+    return f"{manifest.lake_id} {manifest.version} {folder}"

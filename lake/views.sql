@@ -1,0 +1,45 @@
+-- The public views, over the tables of the schema `stored`. `lake.duckdb` holds them too, so keep to DuckDB 1.1's SQL.
+
+CREATE VIEW sources AS
+SELECT source_id, path, format, sha256, bytes, ingested_at, skipped_lines, kind, machine, details::JSON AS details
+FROM stored.sources;
+
+CREATE VIEW runs AS
+SELECT run_id, source_id, path, experiment, host, tool, model, device, params::JSON AS params, started_at,
+       env::JSON AS env, note, status, error
+FROM stored.runs;
+
+CREATE VIEW samples AS
+SELECT r.* EXCLUDE (status, error), v.metric, v.round, v.iteration, v.t_s, v.value
+FROM stored.samples v JOIN main.runs r USING (run_id);
+
+CREATE VIEW summaries AS
+SELECT r.* EXCLUDE (status, error), v.metric, v.statistic, v.value, v.count
+FROM stored.summaries v JOIN main.runs r USING (run_id);
+
+CREATE VIEW results AS
+SELECT r.* EXCLUDE (status, error), v.metric, v.mean, v.median, v.count, v.basis
+FROM (
+    SELECT run_id, metric, avg(value) AS mean, median(value) AS median, count(*) AS count, 'samples' AS basis
+    FROM stored.samples WHERE isfinite(value) GROUP BY run_id, metric
+    UNION ALL
+    SELECT run_id, metric, avg(value) FILTER (statistic = 'mean'), avg(value) FILTER (statistic = 'median'),
+           max(count), 'summary'
+    FROM stored.summaries
+    ANTI JOIN (SELECT run_id, metric FROM stored.contents WHERE "view" = 'samples') USING (run_id, metric)
+    GROUP BY run_id, metric
+) v JOIN main.runs r USING (run_id);
+
+CREATE VIEW trials AS
+SELECT r.* EXCLUDE (status, error), v.target, v.workload, v.operator, v.iteration, v.line, v.config::JSON AS config,
+       v.status, v.error, v.costs_s, v.mean_cost_s, v.flop, v.flop_source,
+       v.flop / v.mean_cost_s / 1e9 AS gflops,
+       v.energy_j,
+       v.energy_j / v.mean_cost_s AS power_w,
+       v.flop / v.energy_j / 1e9 AS gflops_per_watt,
+       v.energy_domain
+FROM stored.trials v JOIN main.runs r USING (run_id);
+
+CREATE VIEW telemetry AS
+SELECT r.* EXCLUDE (status, error), v.sensor, v.metric, v.t_s, v.value
+FROM stored.telemetry v JOIN main.runs r USING (run_id);

@@ -1,0 +1,75 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from cli.main import run
+from lake.change import change
+from lake.records import Source
+from lake.rows import Rows
+from lake.snapshot import open_lake
+from lake.store import Entry, store
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def said(self):
+        return " ".join((self.out + self.err).split())
+
+
+class Workbench:
+    """A scratch folder and a lake, driven through the commands as a user would, but in this process."""
+
+    def __init__(self, folder, capture):
+        self.folder, self.lake, self._capture = folder, folder / "lake", capture
+
+    def write(self, name, content):
+        path = self.folder / "input" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def __call__(self, *words):
+        words = [str(word) for word in words]
+        end = words.index("--") if "--" in words else len(words)
+        lake = [] if "--lake" in words else ["--lake", str(self.lake)]
+        self._capture.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            run([*words[:end], *lake, *words[end:]])
+        result = Result(stop.value.code, *self._capture.readouterr())
+        assert "did not expect" not in result.err, result.err
+        return result
+
+    def ingest(self, files, *words, status=0):
+        """Write {name: content} and ingest those files."""
+        result = self("ingest", *(self.write(name, content) for name, content in files.items()), *words)
+        assert result.status == status, result.said
+        return result
+
+    def rows(self, *words):
+        result = self(*words, "--format", "json")
+        assert result.out, result.said
+        return json.loads(result.out)
+
+    def sql(self, query):
+        """A query's rows as tuples."""
+        return [tuple(row.values()) for row in self.rows("sql", query)]
+
+    def store(self, *runs, experiment="test", path=None):
+        """Put runs straight into the lake, as one source."""
+        with change(self.lake) as lake:
+            store(lake, [Entry(Source(path or f"/logs/{experiment}", "test", experiment), Rows(runs))])
+
+    def open(self):
+        return open_lake(self.lake)
+
+
+@pytest.fixture
+def benchlake(tmp_path, capsys, monkeypatch):
+    monkeypatch.delenv("BENCHLAKE_LAKE", raising=False)
+    return Workbench(tmp_path, capsys)
