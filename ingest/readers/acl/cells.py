@@ -1,0 +1,37 @@
+"""One cell of a sweep: a graph built `n` times, and run `i` times after each build."""
+
+import math
+from collections.abc import Mapping
+
+from ingest.spelling import integer
+from lake.records import Run, Samples
+
+TARGETS = r"(?:cpu[ \t]+gpu|gpu[ \t]+cpu|cpu|gpu)"
+
+
+def device(targets: str) -> str | None:
+    """`cpu gpu` is a device of its own: two workers that share the builds."""
+    return "+".join(sorted(targets.upper().split())) or None
+
+
+def count(text: str) -> int:
+    if (value := integer(text)) < 0:
+        raise ValueError(f"'{text[:40]}' is not a count")
+    return value
+
+
+def cell_run(
+    model: str | None,
+    device: str | None,
+    params: Mapping[str, int],
+    total_s: float,
+    builds: tuple[int, int] = (0, 0),
+    error: str | None = None,
+) -> Run:
+    """`builds` are those of the CPU and of the GPU. A race can make them add up to more than `n`."""
+    if error is None and not 0 <= total_s < math.inf:
+        error = f"its time is {total_s}"
+    samples = [Samples("total_time_s", [total_s])]
+    if device == "CPU+GPU" and sum(builds):
+        samples.append(Samples("gpu_share_pct", [100 * builds[1] / sum(builds)]))
+    return Run("acl", model, device, params=params, error=error, samples=() if error else samples)
