@@ -1,6 +1,5 @@
 """`benchlake ingest` and `benchlake formats`."""
 
-import codecs
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,6 @@ import typer
 from cli.messages import progress_bar, say
 from cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
 from cli.output import print_rows
-from lake.errors import UsageError
 
 commands = typer.Typer()
 
@@ -57,7 +55,6 @@ def ingest(
     from ingest.outcome import succeeded
     from lake.labels import device_name, pairs, param_value
 
-    _check(encoding, decimal, replace and keep)
     params = {name: param_value(text) for name, text in pairs("--param", param or []).items()}
     labels = Labels(experiment, host, model, device and device_name(device), params)
     hints = Hints(as_, encoding, decimal, wide, pairs("--value", value or []), pairs("--column", column or []))
@@ -78,15 +75,3 @@ def formats(lake: LakeOption = DEFAULT_LAKE, format: FormatOption = Format.TABLE
     from ingest.formats import readers
 
     print_rows(pl.DataFrame([{"format": r.name, "description": r.description} for r in readers().values()]), format)
-
-
-def _check(encoding: str | None, decimal: str | None, both: bool) -> None:
-    if both:
-        raise UsageError("--replace drops a rewritten file's old rows and --keep keeps them. Choose one.")
-    if decimal not in (None, ".", ","):
-        raise UsageError(f"--decimal takes . or , and not '{decimal}'.")
-    try:
-        "".encode(encoding or "utf-8")
-        codecs.getincrementaldecoder(encoding or "utf-8")
-    except LookupError as error:
-        raise UsageError(f"--encoding {encoding} is unknown. Usual ones are utf-16, cp1252 and latin-1.") from error

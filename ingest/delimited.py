@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Self
 
 from ingest.log import Log
 from ingest.reader import BadFile
@@ -13,9 +14,18 @@ HEADER_LINES = 20
 
 @dataclass(frozen=True)
 class Header:
+    """`cells` ends with the last one that has a name. `spare` counts the empty ones after it."""
+
     line: int
     delimiter: str
     cells: list[str]
+    spare: int = 0
+
+    @classmethod
+    def of(cls, number: int, line: str, delimiter: str) -> Self:
+        cells = split(line, delimiter)
+        width = len(cells)
+        return cls(number, delimiter, _trimmed(cells, 0), width - len(cells))
 
 
 def split(line: str, delimiter: str) -> list[str]:
@@ -33,9 +43,9 @@ def find_header(text: str, fits: Callable[[list[str]], bool]) -> Header | None:
     for number, line in enumerate(text.split("\n", HEADER_LINES)[:HEADER_LINES], 1):
         # A single column has no separator to show, so a comma below it is a decimal mark.
         for delimiter in [mark for mark in DELIMITERS if mark in line] or [";"]:
-            cells = _trimmed(split(line, delimiter), 0)
-            if cells and fits(cells):
-                return Header(number, delimiter, cells)
+            header = Header.of(number, line, delimiter)
+            if header.cells and fits(header.cells):
+                return header
     return None
 
 
@@ -62,8 +72,16 @@ def decimal_mark(log: Log, delimiter: str, cells: Iterable[tuple[int, str]]) -> 
             comma = comma or ((line, cell) if "," in cell else None)
             point = point or "." in cell
     if comma and (point or delimiter != ";"):
-        raise BadFile(f"the comma in '{comma[1]}' is ambiguous. Pass --decimal , or --decimal .", comma[0])
+        raise ambiguous_comma(*comma)
     return "," if comma else None
+
+
+def ambiguous_comma(line: int, cell: str, column: str = "") -> BadFile:
+    return BadFile(
+        f"the comma in '{cell[:40]}'{column and f' under {column}'} is ambiguous. "
+        "Pass --decimal , if it is the decimal mark, or --decimal . if it groups thousands",
+        line,
+    )
 
 
 def _trimmed(cells: list[str], width: int) -> list[str]:

@@ -62,11 +62,11 @@ class Log:
         self.companions: dict[str, str | None] = {}
         self.label_folders: set[int] = set()
         self.held_back = False
-        self.direct, self._growing, self._top = direct, growing, top
+        self.direct, self._growing, self._above = direct, growing, top
         with open(path, "rb", buffering=0) as file:
             self.head_bytes: bytes = file.read(HEAD_BYTES)
-        self._gzipped = self.head_bytes.startswith(_GZIP)
-        if self._gzipped:
+        self.gzipped = self.head_bytes.startswith(_GZIP)
+        if self.gzipped:
             with self.open() as unzipped:
                 self.head_bytes = unzipped.read(HEAD_BYTES)
         try:
@@ -80,11 +80,19 @@ class Log:
         """The head's first line that is not blank, trimmed."""
         return self.head.lstrip().partition("\n")[0].rstrip()
 
+    def top(self, count: int) -> str:
+        """The first lines, whole even where they outrun the head."""
+        lines = self.head.split("\n", count)
+        if len(lines) <= count and len(self.head_bytes) == HEAD_BYTES:
+            with self.open() as file:
+                lines = next(text.blocks(file, self.hints.encoding))[1].split("\n", count)
+        return "\n".join(lines[:count])
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The decompressed bytes."""
         try:
-            with gzip.open(self.path) if self._gzipped else open(self.path, "rb") as file:
+            with gzip.open(self.path) if self.gzipped else open(self.path, "rb") as file:
                 yield cast(IO[bytes], file)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise BadFile(f"the gzip data is cut off or damaged ({error}). Copy the file again") from error
@@ -144,7 +152,7 @@ class Log:
         path = os.path.dirname(self.path)
         for _ in range(up):
             path = os.path.dirname(path)
-        return os.path.basename(path) if len(path) > len(self._top) else ""
+        return os.path.basename(path) if len(path) > len(self._above) else ""
 
     def claim_folder(self, up: int = 0) -> None:
         """Say that a folder's name became labels, so that it stays out of the default experiment."""

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
+from ingest.spelling import measure, normalised
+from lake.errors import UsageError
 from lake.records import Param, Run
 
 
@@ -57,6 +59,24 @@ class Hints(_Given):
     values: dict[str, str] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
 
+    def check(self) -> None:
+        """Refuse what makes no sense for any file."""
+        if self.decimal not in (None, ".", ","):
+            raise UsageError(f"--decimal takes . or , and not '{self.decimal}'.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError) as error:
+            raise UsageError(f"--encoding {self.encoding} is unknown. Usual ones are utf-16 and cp1252.") from error
+        for text in self.values.values():
+            measure(text)
+        for column, role in self.columns.items():
+            if not (normalised(column) and normalised(role)):
+                raise UsageError(f"--column takes a column's name and its role, as in net=model, not {column}={role}.")
+            if normalised(column) in map(normalised, self.values):
+                raise UsageError(f"Both --value and --column name the column {column}. Keep one of them.")
+        if self.wide is not None and normalised(self.wide) in ("", "round", "ignore"):
+            raise UsageError(f"--wide takes device, model, host, tool or a parameter's name, not '{self.wide}'.")
+
 
 @dataclass(frozen=True)
 class Options:
@@ -74,3 +94,8 @@ class Options:
     dry_run: bool = False
     growing: bool = False
     uploads: str | None = None
+
+    def check(self) -> None:
+        self.hints.check()
+        if self.replace and self.keep:
+            raise UsageError("--replace drops a rewritten file's old rows and --keep keeps them. Choose one.")

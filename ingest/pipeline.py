@@ -41,6 +41,7 @@ def ingest(
     progress: Progress = lambda done, total: None,
 ) -> list[Outcome]:
     """Read files and folders into the lake at `folder`. One bad file never stops the others."""
+    options.check()
     if options.hints.format:
         formats.named(options.hints.format)
     files, others = find(paths)

@@ -28,6 +28,11 @@ def not_text(encoding: str | None) -> str:
     )
 
 
+def check_size(size: int) -> None:
+    if size > MAX_STREAMED_BYTES:
+        raise BadFile(f"it holds over {MAX_STREAMED_BYTES >> 30} GiB, the limit for one file. Split it")
+
+
 def decoder(encoding: str | None) -> codecs.IncrementalDecoder:
     return codecs.getincrementaldecoder(encoding or "utf-8-sig")()
 
@@ -50,8 +55,7 @@ def blocks(file: IO[bytes], encoding: str | None, max_line: int = MAX_LINE_BYTES
     decode, number, rest, total = decoder(encoding).decode, 1, "", 0
     while True:
         chunk = file.read(_CHUNK_BYTES)
-        if (total := total + len(chunk)) > MAX_STREAMED_BYTES:
-            raise BadFile(f"it holds over {MAX_STREAMED_BYTES >> 30} GiB, the limit for one file. Split it")
+        check_size(total := total + len(chunk))
         try:
             text = rest + decode(chunk, not chunk)
         except UnicodeError as error:

@@ -1,0 +1,48 @@
+"""Any table of measurements, as CSV, TSV, JSON Lines or Parquet. A value column is a quantity, then its unit.
+
+    model,device,batch,Latency (ms)
+    mobilenet,cpu,1,4.2
+    mobilenet,cpu,1,4.1
+
+What the headers leave open, `--value`, `--column`, `--wide` and `--decimal` settle. Nothing is guessed.
+"""
+
+from collections.abc import Iterator
+
+from ingest.columnar import Numbers
+from ingest.log import Log
+from ingest.reader import BadFile, Declined, Reader
+from ingest.readers.table.files import MAX_COLUMNS, open_table
+from ingest.readers.table.layout import Rules, layout, no_value_column
+from ingest.readers.table.runs import GAPS, Runs
+from lake.records import Run
+
+_TEXT = (".csv", ".tsv", ".jsonl", ".ndjson")
+
+
+def recognise(log: Log) -> bool:
+    if log.name.endswith(_TEXT) and log.first_line and "\0" not in log.first_line:
+        return bool(open_table(log, Rules.of(log.hints)))
+    return log.name.endswith(".parquet") and bool(log.head_bytes) and bool(open_table(log, Rules.of(log.hints)))
+
+
+def read(log: Log) -> Iterator[Run]:
+    rules = Rules.of(log.hints)
+    table = open_table(log, rules)
+    runs, columns = Runs(Numbers(log, table.delimiter, GAPS)), None
+    for block in table.blocks():
+        if len(block.names) > MAX_COLUMNS:
+            raise BadFile(f"it has over {MAX_COLUMNS:,} columns, the limit. Save it with a row for each value")
+        columns = layout(tuple(block.names), rules)
+        if not columns.is_table:
+            raise Declined(no_value_column(block.names))
+        if columns.clash:
+            raise BadFile(columns.clash)
+        if block.lines:
+            yield from runs.pieces(block, columns)
+        block.report(log)
+    if columns:
+        log.say(columns.description)
+
+
+READER = Reader("table", "Any CSV, TSV, JSON Lines or Parquet table of measurements", recognise, read, last_resort=True)
