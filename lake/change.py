@@ -20,9 +20,10 @@ import polars as pl
 
 from lake import manifest as manifests
 from lake import views
-from lake.errors import LakeError
-from lake.manifest import DATA, FileFacts, Manifest
+from lake.errors import DamagedFile, LakeError
+from lake.manifest import DATA, Manifest
 from lake.schema import TABLES, id_column
+from lake.stored import files
 
 FILE_ROWS = 1_000_000
 FILE_BYTES = 128 * 2**20  # in memory; it is trials that reach this first
@@ -40,7 +41,8 @@ class Change:
         self.manifest = manifest
         self.changed = False
         self._pending: dict[str, list[pl.DataFrame]] = {table: [] for table in TABLES}
-        self._written: list[str] = []
+        self._written: set[str] = set()
+        self._retired: dict[str, list[str]] = {table: [] for table in TABLES}
 
     def allot(self, count: int) -> range:
         """Ids, for sources and runs alike, that this lake has never used."""
@@ -73,15 +75,15 @@ class Change:
             facts = self.manifest.files[path]
             first = bisect_left(wanted, facts.min_id)
             if first < len(wanted) and wanted[first] <= facts.max_id:
-                rest = read_file(self.folder, path).filter(kept)
+                rest = files.read(self.folder, path).filter(kept)
                 if rest.height < facts.rows:
                     self._replace(table, path, rest)
 
     def merge_files(self, table: str, paths: Collection[str]) -> None:
         """Rewrite these files as few."""
         self._flush(table)
-        for path in paths:
-            frame = read_file(self.folder, path)
+        for path in list(paths):
+            frame = files.read(self.folder, path)
             self.retire(table, path)
             self.append(table, frame)
         self._flush(table)
@@ -94,12 +96,20 @@ class Change:
             self._written.remove(path)
         else:
             self.manifest.retired[path] = time.time()
+        self._retired[table].append(path)
+
+    def expire(self) -> None:
+        """Let go of the files that were retired so long ago that no reader should still need them."""
+        recent = {path: at for path, at in self.manifest.retired.items() if at > time.time() - RETIRED_FOR_S}
+        self.changed |= recent != self.manifest.retired
+        self.manifest.retired = recent
 
     def _replace(self, table: str, path: str, rest: pl.DataFrame) -> None:
-        if not rest.is_empty():
-            live = self.manifest.tables[table]
-            live.insert(live.index(path), self._write(table, rest))
+        live = self.manifest.tables[table]
+        place = live.index(path)
         self.retire(table, path)
+        if not rest.is_empty():
+            live.insert(place, self._write(table, rest))
 
     def _flush(self, table: str) -> None:
         if self._pending[table]:
@@ -107,13 +117,9 @@ class Change:
             self.manifest.tables[table] += [self._write(table, part) for part in frame.iter_slices(FILE_ROWS)]
 
     def _write(self, table: str, frame: pl.DataFrame) -> str:
-        path = f"{DATA}/{table}-{os.urandom(8).hex()}.parquet"
-        with open(self.folder / path, "xb") as file:
-            frame.write_parquet(file, compression="zstd", compression_level=1, row_group_size=125_000)
-        ids = pl.col(id_column(table))
-        lowest, highest = frame.select(lowest=ids.min(), highest=ids.max()).row(0)
-        self.manifest.files[path] = FileFacts(frame.height, (self.folder / path).stat().st_size, lowest, highest)
-        self._written.append(path)
+        path, facts = files.write(self.folder, table, frame, self._retired[table])
+        self.manifest.files[path] = facts
+        self._written.add(path)
         return path
 
     def _commit(self) -> None:
@@ -123,11 +129,9 @@ class Change:
             small = [path for path in manifest.tables[table] if manifest.files[path].rows < SMALL_ROWS]
             if len(small) > MAX_SMALL_FILES:
                 self.merge_files(table, small)
-        manifest.retired = {path: at for path, at in manifest.retired.items() if at > time.time() - RETIRED_FOR_S}
+        self.expire()
         manifest.version += 1
         catalog = views.write_catalog(self.folder, manifest)
-        for path in self._written:
-            _sync(self.folder / path)
         publish(self.folder, manifest)
         # The change stands from here on. If this step fails, the next command finds lake.duckdb stale and mends it.
         with suppress(OSError):
@@ -144,6 +148,9 @@ def change(folder: Path) -> Iterator[Change]:
         if manifest is None:
             # First of all, so that Parquet files without a manifest always mean damage, and are never swept away.
             publish(folder, manifest := manifests.empty())
+        # With a manifest older than its files, as after half a restore, the sweep would delete the only copies.
+        if missing := manifest.files.keys() - {f"{DATA}/{name}" for name in os.listdir(folder / DATA)}:
+            raise DamagedFile(folder / min(missing), "missing")
         try:
             started = Change(folder, manifest)
             yield started
@@ -162,9 +169,9 @@ def locked(folder: Path) -> Iterator[None]:
             yield
     except filelock.Timeout as error:
         raise LakeError(f"Another benchlake has been writing to {folder} for {LOCK_WAIT_S} s. Try again.") from error
-    except (OSError, pl.exceptions.ComputeError) as error:
+    except OSError as error:
         raise LakeError(
-            f"Cannot write to the lake {folder}: {getattr(error, 'strerror', None) or error}. Nothing was changed. "
+            f"Cannot write to the lake {folder}: {error.strerror or error}. Nothing was changed. "
             "Free some disk space or make the folder writable, or name another lake with --lake."
         ) from error
 
@@ -180,16 +187,7 @@ def publish(folder: Path, manifest: Manifest) -> None:
 
 
 def read_table(folder: Path, manifest: Manifest, table: str) -> pl.DataFrame:
-    return pl.concat([pl.DataFrame(schema=TABLES[table]), *(read_file(folder, p) for p in manifest.tables[table])])
-
-
-def read_file(folder: Path, path: str) -> pl.DataFrame:
-    try:
-        return pl.read_parquet((folder / path).read_bytes())
-    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise LakeError(
-            f"{folder / path} is missing or damaged ({error}). `benchlake lake check` says what can be saved."
-        ) from error
+    return pl.concat([pl.DataFrame(schema=TABLES[table]), *(files.read(folder, p) for p in manifest.tables[table])])
 
 
 def _sweep(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class BenchlakeError(Exception):
@@ -14,6 +15,17 @@ class UsageError(BenchlakeError):
 
 class LakeError(BenchlakeError):
     """A lake cannot be opened or changed."""
+
+
+class DamagedFile(LakeError):
+    """The manifest or a live Parquet file is not as it was written. `fault` is a word or two, such as `missing`."""
+
+    def __init__(self, path: Path, fault: str) -> None:
+        super().__init__(path, fault)
+        self.path, self.fault = path, fault
+
+    def __str__(self) -> str:
+        return f"{self.path} is {self.fault}. Nothing was changed. `benchlake lake check` says what can be saved."
 
 
 class QueryError(BenchlakeError):

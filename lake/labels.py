@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from lake.errors import UsageError
@@ -64,3 +64,9 @@ def relabel(row: Mapping[str, Any], changes: Mapping[str, Param | None]) -> dict
     changed["params"] = to_json({name: value for name, value in params.items() if value is not None})
     changed["relabelled"] = to_json({**json.loads(row["relabelled"] or "{}"), **changes})
     return changed
+
+
+def relabel_again(row: Mapping[str, Any], earlier: Mapping[str, Any], but: Collection[str] = ()) -> dict[str, Any]:
+    """A run's new row, with what `lake relabel` set on its earlier one."""
+    changes = {name: value for name, value in json.loads(earlier["relabelled"] or "{}").items() if name not in but}
+    return relabel(row, changes) if changes else dict(row)

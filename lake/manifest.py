@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 
 import msgspec
 
-from lake.errors import LakeError
+from lake.errors import DamagedFile, LakeError
+from lake.stored.columns import COLUMNS
 
 FORMAT_VERSION = 1
 NAME = "manifest.json"
@@ -47,9 +49,7 @@ class _Version(msgspec.Struct):
 
 
 def empty() -> Manifest:
-    from lake.schema import TABLES
-
-    return Manifest(FORMAT_VERSION, os.urandom(8).hex(), 0, 1, {table: [] for table in TABLES}, {}, {})
+    return Manifest(FORMAT_VERSION, os.urandom(8).hex(), 0, 1, {table: [] for table in COLUMNS}, {}, {})
 
 
 def read(folder: Path) -> Manifest | None:
@@ -64,8 +64,19 @@ def read(folder: Path) -> Manifest | None:
     except OSError as error:
         raise LakeError(f"Cannot open the lake {folder}: {error.strerror}. Name another with --lake.") from error
     if obstacle:
-        raise LakeError(obstacle)
+        raise obstacle
     return None
+
+
+def require(folder: Path) -> Manifest:
+    """The manifest of a lake that must be there."""
+    manifest = read(folder)
+    if manifest is None:
+        raise LakeError(
+            f"There is no lake at {folder.absolute()}. Start one with `benchlake ingest PATH` or `benchlake demo`, "
+            "or name another with --lake."
+        )
+    return manifest
 
 
 def _decode(folder: Path, text: bytes) -> Manifest:
@@ -77,29 +88,36 @@ def _decode(folder: Path, text: bytes) -> Manifest:
                 "It was left untouched. Upgrade benchlake to open it."
             )
         manifest = msgspec.json.decode(text, type=Manifest)
-        for table in empty().tables:
-            if table not in manifest.tables:
-                raise ValueError(f"it has no table {table}")
-            for path in manifest.tables[table]:
-                if path not in manifest.files or os.path.dirname(path) != DATA:
-                    raise ValueError(f"{path} is no file of this lake")
-    except (msgspec.DecodeError, ValueError) as error:
-        raise LakeError(
-            f"{folder / NAME} is damaged ({error}). Nothing was changed. `benchlake lake check` says what can be saved."
-        ) from error
+        _validate(manifest)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise DamagedFile(folder / NAME, f"damaged ({error})") from error
     return manifest
 
 
-def _obstacle(folder: Path) -> str | None:
+def _validate(manifest: Manifest) -> None:
+    """A writer deletes what the manifest leaves out, and a reader may open what it names, so it must add up."""
+    if manifest.format_version < 1 or manifest.tables.keys() != COLUMNS.keys():
+        raise ValueError("its version or its tables are wrong")
+    if sorted(path for paths in manifest.tables.values() for path in paths) != sorted(manifest.files):
+        raise ValueError("its tables and its files disagree")
+    for table, paths in manifest.tables.items():
+        for path in paths:
+            if not re.fullmatch(rf"{DATA}/{table}-[0-9a-f-]+\.parquet", path):
+                raise ValueError(f"{path} is no file of this lake")
+            if manifest.files[path].max_id >= manifest.next_id:
+                raise ValueError("its next id is already in use")
+
+
+def _obstacle(folder: Path) -> LakeError | None:
     """Why a folder without a manifest must be left alone."""
     if not folder.exists():
         return None
-    if any((folder / DATA).glob("*.parquet")):
-        return f"{folder} has Parquet files but no {NAME}. Nothing was changed. `benchlake lake check` says more."
+    if any(path.name.partition("-")[0] in COLUMNS for path in (folder / DATA).glob("*-*.parquet")):
+        return DamagedFile(folder / NAME, "missing")
     others = [entry.name for entry in folder.iterdir() if entry.name not in _HARMLESS]
     others += [f"{DATA}/{entry.name}" for entry in (folder / DATA).glob("*") if entry.suffix != ".tmp"]
     if others:
-        return (
+        return LakeError(
             f"{folder} is not a lake: it has no {NAME}, and holds other things, such as {min(others)}. "
             "It was left untouched. Name a new or empty folder with --lake."
         )

@@ -78,6 +78,7 @@ class Source:
     """Where runs came from: a file, an upload or a capture by `bench`.
 
     `details` is JSON for the one who wrote the source: what it needs to read the file again, or to resume.
+    Sources with one `details["fingerprint"]` hold the very same records, in whichever lake.
     """
 
     path: str

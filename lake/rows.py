@@ -13,6 +13,7 @@ import polars as pl
 from lake.labels import storable, to_json
 from lake.records import Run
 from lake.schema import TABLES, conform
+from lake.stored.lineage import mark
 
 SPILL_WEIGHT = 500_000
 _TRIAL_WEIGHT = 8  # a trial takes about the memory of this many samples in Python lists
@@ -55,20 +56,24 @@ class Rows:
             self._spilled.append((table, self._spill.write(buffer.getbuffer())))
         self._held, self.weight = [], 0
 
-    def _from_disk(self, ids: Sequence[int]) -> Iterator[tuple[str, pl.DataFrame]]:
+    def _from_disk(self, ids: Sequence[int | None]) -> Iterator[tuple[str, pl.DataFrame]]:
         if self._spill is None:
             return
         self._spill.seek(0)
         for table, size in self._spilled:
             frame = pl.read_ipc(io.BytesIO(self._spill.read(size)))
-            yield table, frame.with_columns(run_id=pl.Series(ids, dtype=pl.Int64).gather(frame["run_id"]))
+            run_ids = pl.Series(ids, dtype=pl.Int64).gather(frame["run_id"])
+            yield table, frame.with_columns(run_id=run_ids).drop_nulls("run_id")
 
 
-def value_frames(parts: Sequence[tuple[Rows, Sequence[int]]]) -> Iterator[tuple[str, pl.DataFrame]]:
-    """The values of many sources, given the ids of their runs. Small sources share frames: a frame each is slow."""
+def value_frames(parts: Sequence[tuple[Rows, Sequence[int | None]]]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The values of many sources, given their runs' ids, or None to leave a run out.
+
+    Small sources share frames: a frame each is slow.
+    """
     for rows, ids in parts:
         yield from rows._from_disk(ids)
-    yield from _frames([(ids[place], run) for rows, ids in parts for place, run in rows._held])
+    yield from _frames([(run_id, run) for rows, ids in parts for place, run in rows._held if (run_id := ids[place])])
 
 
 def _run_row(run: Run, key: str) -> dict[str, Any]:
@@ -82,6 +87,7 @@ def _run_row(run: Run, key: str) -> dict[str, Any]:
         "error": run.error and storable(run.error),
         "key": storable(key),
         "relabelled": None,
+        "mark": mark(storable(key)),
     }
 
 

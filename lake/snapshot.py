@@ -133,11 +133,6 @@ def _portable(place: int, kind: str) -> str:
 def open_lake(folder: Path, limits: Limits | None = None) -> Snapshot:
     """The lake in a folder, which must be there."""
     folder = folder.absolute()
-    manifest = manifests.read(folder)
-    if manifest is None:
-        raise LakeError(
-            f"There is no lake at {folder}. Start one with `benchlake ingest PATH` or `benchlake demo`, "
-            "or name another with --lake."
-        )
+    manifest = manifests.require(folder)
     views.mend_catalog(folder)
     return Snapshot(folder, manifest, limits)

@@ -8,15 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import filelock
-import polars as pl
-
 from lake import manifest as manifests
 from lake.errors import LakeError
 from lake.manifest import DATA, Manifest
 from lake.metrics import DESCRIPTIONS, SUFFIXES
 from lake.quoting import identifier, literal
-from lake.schema import TABLES
+from lake.stored.columns import COLUMNS
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -27,7 +24,6 @@ RUN_COLUMNS = (
     *("run_id", "source_id", "path", "experiment", "host", "tool", "model", "device"),
     *("params", "started_at", "env", "note"),
 )
-_SQL_TYPES = {pl.Int64: "BIGINT", pl.Float64: "DOUBLE", pl.String: "VARCHAR", pl.Datetime: "TIMESTAMP"}
 
 
 def connect(path: str = ":memory:", **settings: str | int | bool) -> DuckDBPyConnection:
@@ -40,15 +36,15 @@ def connect(path: str = ":memory:", **settings: str | int | bool) -> DuckDBPyCon
 
 def definitions(folder: Path, manifest: Manifest) -> str:
     """The statements that make every view."""
-    stored = [f"CREATE VIEW stored.{table} AS {_scan(folder, manifest, table)};" for table in TABLES]
+    stored = [f"CREATE VIEW stored.{table} AS {_scan(folder, manifest, table)};" for table in COLUMNS]
     public = Path(__file__).with_name("views.sql").read_text()
     return "\n".join(["CREATE SCHEMA stored;", *stored, public, _metrics()])
 
 
 def _scan(folder: Path, manifest: Manifest, table: str) -> str:
     if not manifest.tables[table]:
-        kinds = {name: _SQL_TYPES.get(type(kind), "DOUBLE[]") for name, kind in TABLES[table].items()}
-        return f"SELECT {', '.join(f'NULL::{kind} AS {identifier(name)}' for name, kind in kinds.items())} LIMIT 0"
+        nulls = (f"NULL::{kind} AS {identifier(name)}" for name, kind in COLUMNS[table].items())
+        return f"SELECT {', '.join(nulls)} LIMIT 0"
     # Paths are globs to DuckDB, and a folder named `a=7` would otherwise overwrite a column `a`.
     paths = ", ".join(literal(glob.escape(os.path.join(folder, path))) for path in manifest.tables[table])
     return f"SELECT * FROM read_parquet([{paths}], hive_partitioning = false)"
@@ -99,6 +95,8 @@ def mend_catalog(folder: Path) -> None:
         with suppress(duckdb.Error), connect(str(folder / CATALOG), access_mode="read_only") as connection:
             if connection.sql("FROM stored.stamp").fetchall() == [(_stamp(folder, manifest),)]:
                 return
+        import filelock
+
         with filelock.FileLock(folder / manifests.LOCK, timeout=0):
             if manifest := manifests.read(folder):
                 install_catalog(folder, write_catalog(folder, manifest))

@@ -1,0 +1,57 @@
+"""Writing and reading one Parquet file of a lake.
+
+A file can be checked and used even when the manifest is lost: its name holds its table and its checksum, and its
+footer names the files that it took over from.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+import polars as pl
+
+from lake.errors import DamagedFile
+from lake.manifest import DATA, FileFacts
+from lake.schema import TABLES, id_column
+from lake.stored import checksums
+
+_SUPERSEDES = "benchlake.supersedes"
+
+
+def write(folder: Path, table: str, frame: pl.DataFrame, supersedes: Collection[str]) -> tuple[str, FileFacts]:
+    """Write a new file, and return its path in the lake."""
+    buffer = io.BytesIO()
+    footer = {_SUPERSEDES: " ".join(supersedes)}
+    frame.write_parquet(buffer, compression="zstd", compression_level=1, row_group_size=125_000, metadata=footer)
+    content = buffer.getvalue()
+    path = f"{DATA}/{table}-{os.urandom(4).hex()}{checksums.ending(content)}"
+    with open(folder / path, "xb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    return path, facts(table, frame, len(content))
+
+
+def facts(table: str, frame: pl.DataFrame, size: int) -> FileFacts:
+    ids = pl.col(id_column(table))
+    lowest, highest = frame.select(lowest=ids.min(), highest=ids.max()).row(0)
+    return FileFacts(frame.height, size, lowest, highest)
+
+
+def read(folder: Path, path: str) -> pl.DataFrame:
+    frame = pl.read_parquet(checksums.verified(folder, path))
+    if frame.schema != TABLES[table_of(path)]:
+        raise DamagedFile(folder / path, "damaged (it has other columns than its table)")
+    return frame
+
+
+def superseded(folder: Path, path: str) -> list[str]:
+    footer = pl.read_parquet_metadata(io.BytesIO(checksums.verified(folder, path)))
+    return footer.get(_SUPERSEDES, "").split()
+
+
+def table_of(path: str) -> str:
+    return os.path.basename(path).partition("-")[0]

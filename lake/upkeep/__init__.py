@@ -1,0 +1,1 @@
+"""Looking after a lake: editing, merging, exporting, checking, and named queries."""
