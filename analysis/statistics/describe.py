@@ -1,0 +1,77 @@
+"""A row of statistics for each group: what `benchlake stats` prints and the pages draw."""
+
+import polars as pl
+
+from analysis.groups import Groups
+from analysis.statistics.density import whiskers
+from analysis.statistics.flags import flags
+from analysis.statistics.intervals import batches, intervals, unit_means
+from analysis.statistics.summaries import apart, as_rounds, needing_median, printed
+from analysis.statistics.values import Values, in_time_order, rounds, spread
+
+__all__ = ["INFERRED", "MOMENTS", "apart", "describe", "moments", "round_means"]
+
+MOMENTS = (
+    *("count", "min", "mean", "median", "max", "std", "std_pop", "q1", "q3", "p90", "p99"),
+    *("whisker_lo", "whisker_hi", "runs", "basis"),
+)
+INFERRED = ("unit", "units", "unit_mean", "ci_low", "ci_high", "flags")
+
+
+def moments(groups: Groups, warmup: int = 0) -> pl.DataFrame:
+    """`group_id`, `label`, the keys and `MOMENTS`. A group with no value left has a count of 0."""
+    return _moments(Values(groups, warmup)).select("group_id", "label", *groups.keys, *MOMENTS)
+
+
+def describe(groups: Groups, warmup: int = 0, by_median: pl.Series | None = None) -> pl.DataFrame:
+    """The columns of `moments`, then `INFERRED`, and `unit_std`, the standard deviation of the units' means.
+
+    In the groups `by_median`, a round's median stands for its mean, to match a side that printed nothing else.
+    """
+    values = Values(groups, warmup)
+    cut = batches(values)
+    if by_median is not None:
+        cut = cut.filter(~pl.col("group_id").is_in(by_median.implode()))
+    inferred = intervals(unit_means(round_means(values, by_median), cut))
+    table = _moments(values).join(inferred, "group_id", how="left", maintain_order="left")
+    table = table.with_columns(flags=flags(values))
+    return table.select("group_id", "label", *groups.keys, *MOMENTS, *INFERRED, "unit_std")
+
+
+def round_means(values: Values, by_median: pl.Series | None = None) -> pl.DataFrame:
+    """`group_id`, `run_id`, `round` and `mean`, in time order. A run with only summaries is one round."""
+    sampled, runs = rounds(values).select("group_id", "run_id", "round", "mean"), printed(values.groups)
+    if runs.is_empty() and by_median is None:
+        return sampled
+    by_median = needing_median(runs) if by_median is None else by_median
+    found = [sampled.filter(~pl.col("group_id").is_in(by_median.implode())), as_rounds(runs, by_median)]
+    if found[0].height < sampled.height:
+        query = "SELECT group_id, run_id, round, median(value) AS mean FROM kept GROUP BY ALL"
+        found.append(values.only(by_median).frame(query))
+    return in_time_order(pl.concat(found), values.groups)
+
+
+def _moments(values: Values) -> pl.DataFrame:
+    groups = values.groups
+    sampled = spread(values).join(whiskers(values), "group_id")
+    summarised = _pooled(printed(groups)).join(sampled, "group_id", how="anti")
+    found = pl.concat([sampled.drop("low", "high"), summarised], how="diagonal")
+    table = groups.table.select("group_id", "label", *groups.keys, "runs", "basis", "mixed")
+    table = table.join(found, "group_id", how="left", maintain_order="left")
+    return table.with_columns(count=pl.when(basis="samples").then(pl.col("count").fill_null(0)).otherwise("count"))
+
+
+def _pooled(runs: pl.DataFrame) -> pl.DataFrame:
+    """What a group's runs printed. Of several runs, only what can be worked out from that."""
+
+    def if_all(name: str, pooled: pl.Expr) -> pl.Expr:
+        return pl.when(pl.col(name).null_count() == 0).then(pooled).alias(name)
+
+    return runs.group_by("group_id").agg(
+        if_all("count", pl.sum("count")),
+        if_all("min", pl.min("min")),
+        if_all("max", pl.max("max")),
+        if_all("mean", pl.mean("mean")),
+        if_all("median", pl.median("median")),
+        pl.when(pl.len() == 1).then(pl.first("std", "q1", "q3", "p90", "p99")).name.keep(),
+    )

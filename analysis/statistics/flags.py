@@ -1,0 +1,106 @@
+"""Signs that a group's figures should not be trusted as they stand."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from analysis.statistics.density import Array, curves
+from analysis.statistics.intervals import parts, places_squared, t_quantile
+from analysis.statistics.values import Values, remembered, rounds, spread
+from lake.metrics import metric
+
+EXPLANATIONS = {
+    "one_round": "One round cannot show how much a fresh load or process differs, so measure 5 rounds or more.",
+    "few_rounds": "The interval rests on fewer than 5 rounds or runs, so measure more of them to narrow it.",
+    "mixed": "The runs differ in host, tool, model, device or parameters, so group or filter by what differs.",
+    "noisy": "The mean is uncertain by more than 5%, so measure more rounds or quieten the machine.",
+    "drift": "The values rise or fall over time, as with heat or load, so let the machine settle and measure again.",
+    "warmup": "A round's first calls take longer than its later ones, so drop them with --warmup unless they matter.",
+    "outliers": "A few extreme values move the mean by more than 5%, so look for their cause or quote the median.",
+    "coarse_timer": "The clock's steps are over 1% of the time measured, so use a finer clock or time many calls as one.",
+    "multimodal": "The values form separate clusters that no one figure describes, so find what switches between them.",
+    "assumed_noise": "A side has one round, so how much rounds differ is assumed (--noise): measure more rounds instead.",
+    "poor_fit": "The law misses a point left out of the fit by over 10%, so try other terms or a narrower range.",
+}
+
+_TOLERANCE = 0.05
+_ENOUGH_UNITS = 5
+_FEWEST_FOR_TIMER, _FIRST_FOR_TIMER = 20, 1000
+_FEWEST_FOR_MODES = 100
+
+
+def named(flags: Iterable[str | None]) -> list[str]:
+    """The flags that occur in a column of `flags`."""
+    return sorted({name for text in flags if text for name in text.split(",")})
+
+
+def joined(**raised: pl.Expr) -> pl.Expr:
+    """One string of the names whose condition holds."""
+    names = (pl.when(raised[name]).then(pl.lit(name)) for name in sorted(raised))
+    return pl.concat_str(names, separator=",", ignore_nulls=True)
+
+
+def flags(values: Values) -> pl.Expr:
+    """The flags of a table that has a row a group, with `mixed` and the columns of `intervals` and `whiskers`."""
+    k, size, slope = pl.col("units"), pl.col("unit_mean").abs(), pl.col("slope").abs()
+    batch = pl.col("unit") == "batch"
+    unexplained = ((k - 1) * pl.col("unit_std") ** 2 - slope**2 * places_squared(k)).clip(lower_bound=0)
+    slope_error = (unexplained / (k - 2) / places_squared(k)).sqrt()
+    sloping = slope > t_quantile(0.995, k - 2) * slope_error
+    coarse = _among(_coarse_timer(values))
+    return joined(
+        one_round=batch,
+        few_rounds=~batch & (k < _ENOUGH_UNITS),
+        mixed=pl.col("mixed"),
+        noisy=pl.col("ci_high") - pl.col("unit_mean") > _TOLERANCE * size,
+        drift=(k >= _ENOUGH_UNITS) & sloping & (slope * (k - 1) > _TOLERANCE * size),
+        warmup=_among(_warming_up(values)),
+        outliers=(pl.col("inner_mean") - pl.col("mean")).abs() > _TOLERANCE * pl.col("mean").abs(),
+        coarse_timer=coarse,
+        multimodal=_among(_multimodal(values)) & ~coarse,
+    )
+
+
+def _among(group_ids: list[int]) -> pl.Expr:
+    return pl.col("group_id").is_in(group_ids)
+
+
+def _warming_up(values: Values) -> list[int]:
+    """The groups in which a round's first tenth is much slower than its second half, or surely somewhat slower."""
+
+    def mean_of(stage: str) -> pl.Expr:
+        here = pl.col("stage") == stage
+        return pl.when(here).then("total").sum() / pl.when(here).then("count").sum()
+
+    each = parts(values).group_by("group_id", "round_id").agg(h=mean_of("head") / mean_of("tail"))
+    found = each.filter(pl.col("h").is_finite()).group_by("group_id").agg(pl.mean("h"), k=pl.len(), sd=pl.std("h"))
+    h, k = pl.col("h"), pl.col("k")
+    sure = h > 1 + t_quantile(0.99, k - 1) * pl.col("sd") / k.sqrt()
+    return found.filter((h > 1.25) | ((h > 1 + _TOLERANCE) & sure))["group_id"].to_list()
+
+
+@remembered
+def _coarse_timer(values: Values) -> list[int]:
+    """The groups of times whose first values repeat, with wide steps between them."""
+    if metric(values.groups.scope.metric or "").unit != "s":
+        return []
+    enough = spread(values).filter(pl.col("count") >= _FEWEST_FOR_TIMER).select("group_id", "median")
+    early = rounds(values).filter(pl.col("before") < _FIRST_FOR_TIMER).join(enough, "group_id", how="semi")
+    query = f"SELECT group_id, value, count(*) AS n FROM placed WHERE before + place < {_FIRST_FOR_TIMER} GROUP BY ALL"
+    distinct = values.placed(query, early).group_by("group_id")
+    found = distinct.agg(repeats=pl.len() <= pl.sum("n") / 2, step=pl.col("value").sort().diff().min())
+    wide = pl.col("step").is_null() | (pl.col("step") > 0.01 * pl.col("median").abs())
+    return found.join(enough, "group_id").filter("repeats", wide)["group_id"].to_list()
+
+
+@remembered
+def _multimodal(values: Values) -> list[int]:
+    return [curve.group_id for curve in curves(values, fewest=_FEWEST_FOR_MODES) if _dips(curve.density)]
+
+
+def _dips(density: Array) -> bool:
+    """Whether, away from the tails, the curve falls below half of the lower of the peaks on its two sides."""
+    area = density.cumsum() / density.sum()
+    peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
+    return bool(((density < peaks / 2) & (area > 0.1) & (area < 0.9)).any())

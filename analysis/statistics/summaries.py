@@ -1,0 +1,77 @@
+"""Runs for which a tool printed statistics in place of samples."""
+
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from analysis.groups import Groups, labels
+from lake.quoting import literal
+
+# Each column of `stats`, and the printed statistics that can fill it.
+_PRINTED = {
+    **{name: (name,) for name in ("min", "mean", "max", "std", "p90", "p99")},
+    **{"q1": ("p25",), "median": ("median", "p50"), "q3": ("p75",)},
+}
+_ONLY_SUMMARY = pl.col("basis") == "summary"
+
+
+def printed(groups: Groups) -> pl.DataFrame:
+    """A row for each run that has only summaries: `group_id`, `run_id`, `count`, and a column a statistic."""
+    runs = groups.members.filter(_ONLY_SUMMARY).select("group_id", "run_id")
+    if runs.is_empty():
+        return runs.with_columns(pl.lit(None, pl.Int64).alias("count"), **dict.fromkeys(_PRINTED, pl.lit(0.0)))
+    columns = ", ".join(f"avg(value) FILTER (statistic IN {list(of)}) AS {name}" for name, of in _PRINTED.items())
+    return groups.scope.lake.frame(
+        f"""SELECT group_id, run_id, max(count) AS count, {columns}
+            FROM stored.summaries JOIN wanted USING (run_id)
+            WHERE metric = {literal(groups.scope.metric)} AND isfinite(value) GROUP BY ALL""",
+        wanted=runs,
+    )
+
+
+def as_rounds(runs: pl.DataFrame, by_median: pl.Series) -> pl.DataFrame:
+    """Each of `printed` as one round. Its value is its mean, or its median in the groups `by_median`."""
+    value = pl.when(pl.col("group_id").is_in(by_median.implode())).then("median").otherwise("mean")
+    return runs.select("group_id", "run_id", round=pl.lit(0, pl.Int64), mean=value).drop_nulls("mean")
+
+
+def needing_median(runs: pl.DataFrame) -> pl.Series:
+    """The groups in which a run printed a median and no mean. Means and medians are never mixed."""
+    return runs.filter(pl.col("mean").is_null() & pl.col("median").is_not_null())["group_id"].unique()
+
+
+def apart(groups: Groups) -> Groups:
+    """The same groups, except that each run with only summaries is a group of its own, with its `run_id`."""
+    alone = groups.members.filter(_ONLY_SUMMARY)
+    if alone.is_empty():
+        return groups
+    alone = alone.sort("group_id", "run_id")
+    parents = groups.table.filter(_ONLY_SUMMARY).sort("group_id").iter_rows(named=True)
+    names = map(_told_apart, alone.partition_by("group_id"), parents)
+    own = alone.select(
+        "group_id",
+        "run_id",
+        label=pl.Series(list(chain.from_iterable(names))),
+        runs=pl.lit(1),
+        mixed=pl.lit(False),
+        varied=pl.lit([], pl.List(pl.String)),
+        experiments=pl.concat_list("experiment"),
+        notes=pl.concat_list("note").list.drop_nulls(),
+    )
+    own = own.join(groups.table.drop(set(own.columns) - {"group_id", "run_id"}), "group_id")
+    table = pl.concat([groups.table.filter(~_ONLY_SUMMARY), own], how="diagonal_relaxed").sort("group_id", "run_id")
+    table = table.with_columns(new_id=pl.int_range(pl.len(), dtype=pl.Int32))
+    ids = table.select("group_id", "new_id", own_id=pl.when(_ONLY_SUMMARY).then("run_id"))
+    members = groups.members.with_columns(own_id=pl.when(_ONLY_SUMMARY).then("run_id"))
+    members = members.join(ids, ["group_id", "own_id"], nulls_equal=True, maintain_order="left").drop("own_id")
+    table, members = (rows.with_columns(group_id="new_id").drop("new_id") for rows in (table, members))
+    return Groups(groups.scope, groups.keys, table, members)
+
+
+def _told_apart(runs: pl.DataFrame, group: dict[str, Any]) -> list[str]:
+    """The group's label for each of its runs, with whatever tells them apart."""
+    if runs.height == 1:
+        return [group["label"]]
+    names = labels(runs, [*group["varied"], "experiment", "path", "run_id"])
+    return [f"{group['label']}, {name}" for name in names]

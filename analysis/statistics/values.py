@@ -1,0 +1,103 @@
+"""The samples of some groups, after the warm-up, and the first aggregates that every statistic builds on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from string import Template
+from typing import Concatenate, ParamSpec, TypeVar
+
+import polars as pl
+
+from analysis.groups import Groups
+from lake.errors import UsageError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# `low` and `high` bound a violin.
+_QUANTILES = {"low": 0.001, "q1": 0.25, "median": 0.5, "q3": 0.75, "p90": 0.9, "p99": 0.99, "high": 0.999}
+
+
+def sql(name: str, **blanks: object) -> str:
+    """A query of the folder `sql`. What fills its blanks is never a user's text."""
+    return Template((Path(__file__).parent / "sql" / f"{name}.sql").read_text()).substitute(blanks)
+
+
+class Values:
+    """Queries here read `kept`: the finite samples of the groups, less each round's first `warmup` iterations."""
+
+    def __init__(self, groups: Groups, warmup: int = 0) -> None:
+        if warmup < 0:
+            raise UsageError("The warm-up is a number of iterations, 0 or more.")
+        self.groups, self.warmup = groups, int(warmup)
+        scope, members = groups.scope, groups.members
+        membership = members.select("group_id", "run_id", *(set(groups.keys) & set(scope.own_columns)))
+        self.key = (scope.view, scope.metric, scope.conditions, warmup, membership.hash_rows().to_numpy().tobytes())
+
+    def only(self, group_ids: pl.Series) -> Values:
+        return Values(self.groups.only(group_ids.to_list()), self.warmup)
+
+    def frame(self, query: str, **tables: pl.DataFrame) -> pl.DataFrame:
+        warm = f" WHERE iteration IS NULL OR iteration >= {self.warmup}" if self.warmup else ""
+        return self.groups.frame(f"WITH kept AS NOT MATERIALIZED (FROM grouped{warm}) FROM (\n{query}\n)", (), **tables)
+
+    def placed(self, query: str, wanted: pl.DataFrame) -> pl.DataFrame:
+        """Run a query on `placed`: the values of some of `rounds()`, with those rows' columns and a `place`.
+
+        Only a round with gaps in its iterations has to be sorted.
+        """
+        parts = [sql("placed", rounds="gapless", place="coalesce(iteration - first, 0)")]
+        if not wanted["gapless"].all():
+            place = "row_number() OVER (PARTITION BY round_id ORDER BY iteration, t_s) - 1"
+            parts.append(sql("placed", rounds="gapped", place=place))
+        return self.frame(
+            f"WITH placed AS NOT MATERIALIZED (\n{' UNION ALL '.join(parts)})\n{query}",
+            gapless=wanted.filter("gapless"),
+            gapped=wanted.filter(~pl.col("gapless")),
+        )
+
+
+def remembered(work: Callable[Concatenate[Values, P], T]) -> Callable[Concatenate[Values, P], T]:
+    """Scan the samples for this once a snapshot, however many statistics and charts ask."""
+
+    @wraps(work)
+    def once(values: Values, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        key = (work, values.key, args, tuple(kwargs.items()))
+        return values.groups.scope.lake.remember(key, lambda: work(values, *args, **kwargs))
+
+    return once
+
+
+@remembered
+def spread(values: Values) -> pl.DataFrame:
+    """The count, moments and quantiles of each group that has values."""
+    count, variance = pl.col("count"), pl.col("variance")
+    return (
+        values.frame(sql("spread", shares=list(_QUANTILES.values())))
+        .with_columns(
+            *(pl.col("quantiles").list.get(place).alias(name) for place, name in enumerate(_QUANTILES)),
+            std=pl.when(count > 1).then((variance * count / (count - 1)).sqrt()),
+            std_pop=variance.sqrt(),
+        )
+        .drop("quantiles", "variance")
+        .sort("group_id")
+    )
+
+
+@remembered
+def rounds(values: Values) -> pl.DataFrame:
+    """Each round's `count` and `mean`, in the order of measuring. `before` counts its group's earlier values."""
+    found = in_time_order(values.frame(sql("rounds")), values.groups)
+    return found.with_row_index("round_id").with_columns(before=before())
+
+
+def before() -> pl.Expr:
+    return pl.col("count").cum_sum().over("group_id") - pl.col("count")
+
+
+def in_time_order(rows: pl.DataFrame, groups: Groups) -> pl.DataFrame:
+    """Rows of rounds, group by group. Runs without a date are in the order in which the lake got them."""
+    starts = groups.members.select("run_id", "started_at").unique("run_id")
+    return rows.join(starts, "run_id").sort("group_id", "started_at", "run_id", "round").drop("started_at")
