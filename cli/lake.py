@@ -1,5 +1,234 @@
-"""`benchlake lake`."""
+"""`benchlake lake`: looking after a lake."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-commands = typer.Typer(help="Look after a lake.", no_args_is_help=True)
+from cli.messages import counted, progress_bar, say, warn
+from cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
+from cli.output import print_rows
+from lake.errors import BenchlakeError, LakeError, UsageError
+
+if TYPE_CHECKING:
+    from lake.snapshot import Snapshot
+    from lake.upkeep.check import Findings
+
+commands = typer.Typer(help="Look after a lake.", epilog="Example: benchlake lake status", no_args_is_help=True)
+
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+_LISTED = 20
+
+
+@commands.command(epilog="Example: benchlake lake status --where \"device = 'GPU'\"")
+def status(where: WhereOption = None, lake: LakeOption = DEFAULT_LAKE, format: FormatOption = Format.TABLE) -> None:
+    """Show what the lake holds, by experiment and host."""
+    from analysis.units import readable
+    from lake.upkeep.status import holdings
+
+    snapshot = _open(lake)
+    manifest = snapshot.manifest
+    size = readable("size_bytes", sum(facts.bytes for facts in manifest.files.values()))
+    say(
+        f"{counted(manifest.rows('sources'), 'source')} and {counted(manifest.rows('runs'), 'run')} in "
+        f"{counted(len(manifest.files), 'file')} of {size} in all. Format {manifest.format_version}."
+    )
+    print_rows(holdings(snapshot, _run_ids(snapshot, where)), format)
+
+
+@commands.command(
+    epilog="Example: benchlake lake relabel --where \"experiment = 'old'\" --set host=pi4 --set threads=4"
+)
+def relabel(
+    where: Annotated[str, typer.Option("--where", metavar="SQL", help="A condition on runs; true for all.")],
+    set_: Annotated[
+        list[str],
+        typer.Option(
+            "--set", metavar="K=V", help="experiment, host, tool, model, device, note or a parameter. K= unsets."
+        ),
+    ],
+    yes: YesOption = False,
+    lake: LakeOption = DEFAULT_LAKE,
+) -> None:
+    """Change the labels, parameters or note of runs. The change outlasts a new ingest or merge."""
+    from lake.labels import pairs
+    from lake.upkeep import edit
+
+    changes = edit.parse_changes(pairs("--set", set_))
+    snapshot = _open(lake)
+    run_ids = _chosen(snapshot, where)
+    words = ", ".join(
+        f"unset {name}" if value is None else f"set {name} to {value!r}" for name, value in changes.items()
+    )
+    _confirm(snapshot, run_ids, f"In {counted(len(run_ids), 'run')}, {words}?", yes)
+    say(f"Relabelled {counted(edit.relabel_runs(lake, run_ids, changes), 'run')}.")
+
+
+@commands.command(epilog="Example: benchlake lake remove --where \"status = 'failed'\"")
+def remove(
+    where: Annotated[str | None, typer.Option("--where", metavar="SQL", help="A condition on runs.")] = None,
+    source: Annotated[
+        list[int] | None, typer.Option("--source", metavar="ID", help="A source_id, even one with no runs.")
+    ] = None,
+    yes: YesOption = False,
+    lake: LakeOption = DEFAULT_LAKE,
+) -> None:
+    """Remove runs and their values for good. A source goes with its last run; the logs are not touched."""
+    from lake.quoting import one_of
+    from lake.upkeep import edit
+
+    if (where is None) == (not source):
+        raise UsageError("Say what to remove, with either --where or --source.")
+    snapshot = _open(lake)
+    if source:
+        if unknown := set(source) - set(snapshot.frame("SELECT source_id FROM sources")["source_id"]):
+            raise BenchlakeError(f'There is no source {min(unknown)}. `benchlake sql "FROM sources"` lists them.')
+        run_ids = _run_ids(snapshot, one_of("source_id", source))
+        what = f"{counted(len(set(source)), 'source')} and {counted(len(run_ids), 'run')}"
+        _confirm(snapshot, run_ids, f"Remove {what} for good?", yes)
+        say(f"Removed {counted(edit.remove_sources(lake, source), 'source')}.")
+    else:
+        run_ids = _chosen(snapshot, where or "")
+        _confirm(snapshot, run_ids, f"Remove {counted(len(run_ids), 'run')} for good?", yes)
+        say(f"Removed {counted(edit.remove(lake, run_ids), 'run')}.")
+
+
+@commands.command(epilog="Example: benchlake lake merge boards/pi4 boards/jetson")
+def merge(
+    others: Annotated[list[Path], typer.Argument(metavar="OTHER...", help="The lakes to take from.", readable=False)],
+    lake: LakeOption = DEFAULT_LAKE,
+) -> None:
+    """Gather other lakes into this one. Merging again adds only what is new."""
+    from lake.upkeep import merge as merging
+
+    say(f"Lake: {lake.absolute()}")
+    failed = False
+    for other in others:
+        try:
+            merged = merging.merge(lake, other)
+        except LakeError as error:
+            say(f"Not merged: {other}: {error}", "red")
+            failed = True
+            continue
+        parts = [
+            f"{counted(merged.added, 'run')} added",
+            f"{merged.updated:,} updated",
+            f"{merged.known:,} here already",
+        ]
+        parts += [f"{merged.removed_here:,} removed here earlier and left out"] if merged.removed_here else []
+        parts += [f"new queries: {', '.join(merged.queries)}"] if merged.queries else []
+        say(f"{other}: {', '.join(parts)}.")
+        for path in merged.forked:
+            warn(f"{path} began alike in both lakes and went on differently. Both are kept: its start counts twice.")
+    if failed:
+        raise typer.Exit(1)
+
+
+@commands.command(epilog="Example: benchlake lake export for-review --where \"host = 'pi4'\"")
+def export(
+    destination: Annotated[Path, typer.Argument(metavar="DEST", help="A new or empty folder.")],
+    where: WhereOption = None,
+    lake: LakeOption = DEFAULT_LAKE,
+) -> None:
+    """Write a lake to hand on, with the named queries and with no home folder in any path."""
+    from lake.upkeep import export as exporting
+
+    snapshot = _open(lake)
+    run_ids = None if where is None else _chosen(snapshot, where)
+    count = exporting.export(snapshot.folder, snapshot.manifest, destination, run_ids)
+    say(f"Exported {counted(count, 'run')} to {destination.absolute()}")
+
+
+@commands.command(epilog="Example: benchlake lake compact")
+def compact(lake: LakeOption = DEFAULT_LAKE) -> None:
+    """Rewrite small files as few, and free the space of files that were replaced a while ago."""
+    from lake.change import RETIRED_FOR_S
+    from lake.upkeep import edit
+
+    _open(lake)
+    before, after = edit.compact(lake)
+    if before == after:
+        say(f"The lake is compact: {counted(after, 'file')}.")
+    else:
+        say(f"{before:,} files became {after:,}.")
+        say(f"The old ones stay for open readers, until a change or compact at least {RETIRED_FOR_S // 60} minutes on.")
+
+
+@commands.command(epilog="Example: benchlake lake check --save-to rescued")
+def check(
+    save_to: Annotated[
+        Path | None, typer.Option("--save-to", metavar="DIR", help="Copy all that is sound into a new lake.")
+    ] = None,
+    lake: LakeOption = DEFAULT_LAKE,
+) -> None:
+    """Find missing or damaged files, and say what can be saved. The lake is left as it is."""
+    from lake.upkeep import check as checking
+
+    say(f"Lake: {lake.absolute()}")
+    with progress_bar("Checking") as progress:
+        findings = checking.check(lake, progress)
+    if findings.faults:
+        _report_damage(findings)
+    else:
+        files = counted(sum(map(len, findings.sound.values())), "file")
+        say(f"The lake is sound: {files} and {counted(findings.runs.height, 'run')}.", "green")
+    if save_to:
+        checking.save(findings, save_to)
+        say(f"Saved to {save_to.absolute()}. Look it over, then use it in place of this lake, which is as it was.")
+    elif findings.faults:
+        command = f"benchlake lake check --lake {shlex.quote(str(lake))} --save-to NEW_FOLDER"
+        say(f"Put those files back from a backup, or copy all that can be saved into a new lake:\n  {command}")
+        raise typer.Exit(1)
+
+
+def _report_damage(findings: Findings) -> None:
+    for fault in findings.faults:
+        say(f"{fault.path} is {fault.fault}.", "red")
+    say(f"{counted(findings.count('whole'), 'run')} can be saved whole.")
+    if unlabelled := findings.count("unlabelled"):
+        warn(f"The values of {counted(unlabelled, 'run')} can be saved without their labels.")
+    for fate, words in (("partial", "can be saved in part"), ("lost", "cannot be saved")):
+        if paths := findings.runs.filter(fate=fate)["path"].unique().sort().to_list():
+            more = [f"... and {len(paths) - _LISTED:,} more"] if len(paths) > _LISTED else []
+            warn("\n  ".join([f"{counted(findings.count(fate), 'run')} {words}, from:", *paths[:_LISTED], *more]))
+    if findings.count("whole") < findings.runs.height:
+        say("Where you still have the logs, `benchlake ingest --replace` reads them again into the saved lake.")
+
+
+def _open(folder: Path) -> Snapshot:
+    from lake.snapshot import open_lake
+
+    snapshot = open_lake(folder)
+    say(f"Lake: {snapshot.folder}")
+    return snapshot
+
+
+def _run_ids(snapshot: Snapshot, where: str | None) -> list[int]:
+    from analysis.scope import Scope
+
+    return Scope(snapshot, "runs", conditions=(where,)).runs["run_id"].to_list()
+
+
+def _chosen(snapshot: Snapshot, where: str) -> list[int]:
+    if not where.strip():  # as from a script's unset variable, which must not stand for every run
+        raise UsageError("--where is empty. Give a condition, or `true` for every run.")
+    if not (run_ids := _run_ids(snapshot, where)):
+        raise BenchlakeError(f"No run meets the condition {where}. Nothing was changed.")
+    return run_ids
+
+
+def _confirm(snapshot: Snapshot, run_ids: list[int], question: str, yes: bool) -> None:
+    from lake.upkeep.status import holdings
+
+    if run_ids:
+        print_rows(holdings(snapshot, run_ids), Format.TABLE)
+    try:
+        agreed = yes or typer.confirm(question, err=True)
+    except typer.Abort:
+        agreed = False
+    if not agreed:
+        say("Nothing was changed. Answer y, or pass --yes.")
+        raise typer.Exit(1)

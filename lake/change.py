@@ -40,6 +40,7 @@ class Change:
         self.folder = folder
         self.manifest = manifest
         self.changed = False
+        self.with_catalog = True
         self._pending: dict[str, list[pl.DataFrame]] = {table: [] for table in TABLES}
         self._written: set[str] = set()
         self._retired: dict[str, list[str]] = {table: [] for table in TABLES}
@@ -131,11 +132,12 @@ class Change:
                 self.merge_files(table, small)
         self.expire()
         manifest.version += 1
-        catalog = views.write_catalog(self.folder, manifest)
+        catalog = views.write_catalog(self.folder, manifest) if self.with_catalog else None
         publish(self.folder, manifest)
         # The change stands from here on. If this step fails, the next command finds lake.duckdb stale and mends it.
-        with suppress(OSError):
-            views.install_catalog(self.folder, catalog)
+        if catalog:
+            with suppress(OSError):
+                views.install_catalog(self.folder, catalog)
 
 
 @contextmanager

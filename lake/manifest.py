@@ -52,17 +52,17 @@ def empty() -> Manifest:
     return Manifest(FORMAT_VERSION, os.urandom(8).hex(), 0, 1, {table: [] for table in COLUMNS}, {}, {})
 
 
-def read(folder: Path) -> Manifest | None:
+def read(folder: Path, remedy: str = "Name a new or empty folder with --lake.") -> Manifest | None:
     """The folder's manifest, or None where a lake could be started. Any other folder is refused."""
     try:
         try:
             return _decode(folder, (folder / NAME).read_bytes())
         except FileNotFoundError:
-            obstacle = _obstacle(folder)
+            obstacle = _obstacle(folder, remedy)
             if obstacle and (folder / NAME).exists():  # another process has just started this lake
                 return read(folder)
     except OSError as error:
-        raise LakeError(f"Cannot open the lake {folder}: {error.strerror}. Name another with --lake.") from error
+        raise LakeError(f"Cannot open the lake {folder}: {error.strerror}. {remedy}") from error
     if obstacle:
         raise obstacle
     return None
@@ -108,7 +108,7 @@ def _validate(manifest: Manifest) -> None:
                 raise ValueError("its next id is already in use")
 
 
-def _obstacle(folder: Path) -> LakeError | None:
+def _obstacle(folder: Path, remedy: str) -> LakeError | None:
     """Why a folder without a manifest must be left alone."""
     if not folder.exists():
         return None
@@ -119,6 +119,6 @@ def _obstacle(folder: Path) -> LakeError | None:
     if others:
         return LakeError(
             f"{folder} is not a lake: it has no {NAME}, and holds other things, such as {min(others)}. "
-            "It was left untouched. Name a new or empty folder with --lake."
+            f"It was left untouched. {remedy}"
         )
     return None

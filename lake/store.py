@@ -44,7 +44,9 @@ def store(lake: Change, entries: Sequence[Entry]) -> list[int]:
     replaced = {entry.replaces for entry in entries}
     remove_runs(lake, [row["run_id"] for row in earlier_runs.values() if row["source_id"] in replaced])
     now = datetime.now(UTC).replace(tzinfo=None)
-    sources, runs, parts = [], [], []
+    sources: list[Row] = []
+    runs: list[Row] = []
+    parts = []
     for entry in entries:
         source_id = entry.replaces or entry.extends or lake.allot(1)[0]
         lineage = _lineage(entry, earlier_sources.get(source_id))

@@ -12,6 +12,7 @@ from pathlib import Path
 from lake import manifest as manifests
 from lake.errors import LakeError, UsageError, unknown
 from lake.labels import storable
+from lake.upkeep.homes import without_homes
 
 FOLDER = "queries"
 # A name is a file name on any system that the lake is copied to.
@@ -57,7 +58,7 @@ def carry(folder: Path, queries: dict[str, str]) -> list[str]:
         for number in count(1):
             candidate = name if number == 1 else f"{name[:55]}-{number}"
             rivals = [text for other, text in own.items() if other.casefold() == candidate.casefold()]
-            if sql in rivals or not sql.strip():
+            if without_homes(sql) in map(without_homes, rivals) or not sql.strip():
                 break
             if not rivals:
                 save(folder, candidate, sql)
