@@ -1,0 +1,145 @@
+"""Tuning records to runs of trials: a run a target, in pieces, so that a log of any length streams."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ingest.log import Log
+from ingest.reader import BadFile
+from ingest.readers.tvm.lines import encode, parsed_blocks
+from ingest.readers.tvm.tasks import Task, device_of
+from lake.labels import storable
+from lake.records import Run
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# By code, from 1.
+ERRORS = (
+    "instantiation_error",
+    "compile_host",
+    "compile_device",
+    "runtime_device",
+    "wrong_answer",
+    "build_timeout",
+    "run_timeout",
+    "unknown_error",
+)
+_SENTINEL_S = 1e9  # AutoTVM's cost for a failure; the others write 1e10
+
+
+class Result(msgspec.Struct, array_like=True, gc=False):
+    """Seconds for one run of the kernel, and joules for all of them together. A failure's energy is a word."""
+
+    costs: list[float | None] | None
+    code: float | None
+    all_cost: msgspec.Raw = msgspec.Raw()
+    timestamp: msgspec.Raw = msgspec.Raw()
+    energy: float | bool | str | list[Any] | dict[str, Any] | None = None
+
+
+class Trial(msgspec.Struct, gc=False):
+    task: Task
+    config: bytes  # JSON
+    result: Result
+
+
+@dataclass
+class _Target:
+    """What the earlier pieces of a run have shown."""
+
+    iterations: dict[str, Iterator[int]] = field(default_factory=lambda: defaultdict(count))  # by workload
+    versions: set[str] = field(default_factory=set)
+    succeeded: bool = False
+
+
+def runs(log: Log, parse: Callable[[str], Trial]) -> Iterator[Run]:
+    """`parse` takes one line."""
+    user_flop, domain = _user_flop(log, parse), log.labels.params.get("energy_domain")
+    targets: dict[str | None, _Target] = defaultdict(_Target)
+    for numbers, trials in parsed_blocks(log, parse, log.skip):
+        tasks = [trial.task for trial in trials]
+        iterations = [next(targets[task.target].iterations[task.workload]) for task in tasks]
+        frame = _task_columns(tasks, user_flop).hstack(_outcome_columns(trials, numbers, iterations, domain))
+        for (target,), piece in frame.partition_by("target", as_dict=True).items():
+            seen = targets[target]
+            seen.versions.update(piece["tvm_version"].drop_nulls().unique())
+            seen.succeeded = seen.succeeded or piece["error"].has_nulls()
+            yield Run(
+                tool="tvm",
+                device=target and device_of(target),
+                env={"tvm_version": ", ".join(sorted(seen.versions))} if seen.versions else {},
+                error=None if seen.succeeded else "all its trials failed",
+                trials=piece.drop("tvm_version"),
+                key=target or "",
+            )
+
+
+def _user_flop(log: Log, parse: Callable[[str], Trial]) -> float | None:
+    """`--param flop=N`. Whether the log has one workload only is known at its end, so this takes a pass of its own."""
+    flop = log.labels.params.get("flop")
+    if flop is None:
+        return None
+    if isinstance(flop, str | bool) or flop <= 0:
+        raise BadFile(f"--param flop={flop} must be a number above 0, such as 2.1e9")
+    workloads = set()
+    for _, trials in parsed_blocks(log, parse, lambda line, cause: None):
+        workloads |= {trial.task.workload for trial in trials}
+        if len(workloads) > 1:
+            log.say("--param flop gives no FLOP count here, because this log holds more than one workload")
+            return None
+    return float(flop)
+
+
+def _task_columns(tasks: Sequence[Task], user_flop: float | None) -> pl.DataFrame:
+    import polars as pl
+
+    places = {task: place for place, task in enumerate(dict.fromkeys(tasks))}
+    texts = ("target", "workload", "operator", "flop_source", "tvm_version")
+    distinct = pl.DataFrame(
+        {name: [(text := getattr(task, name)) and storable(text) for task in places] for name in texts},
+        schema=dict.fromkeys(texts, pl.String),
+    ).with_columns(flop=pl.Series([task.flop for task in places], dtype=pl.Float64))
+    if user_flop:
+        distinct = distinct.with_columns(pl.col("flop").fill_null(user_flop), pl.col("flop_source").fill_null("user"))
+    return distinct[pl.Series([places[task] for task in tasks], dtype=pl.UInt32)]
+
+
+def _outcome_columns(trials: Sequence[Trial], lines: list[int], iterations: list[int], domain: object) -> pl.DataFrame:
+    import polars as pl
+
+    results = [trial.result for trial in trials]
+    # Polars makes a Series of each inner list that Python hands it. Through JSON they take a tenth of the time.
+    costs = pl.Series([encode(result.costs or ()) for result in results], dtype=pl.Binary).cast(pl.String)
+    logged = pl.DataFrame(
+        {
+            "line": pl.Series(lines, dtype=pl.Int64),
+            "iteration": pl.Series(iterations, dtype=pl.Int64),
+            "config": pl.Series([trial.config for trial in trials], dtype=pl.Binary).cast(pl.String),
+            "costs": costs.str.json_decode(pl.List(pl.Float64)),
+            "code": pl.Series([result.code for result in results], dtype=pl.Float64),
+            "energy": pl.Series([r.energy if type(r.energy) is float else None for r in results], dtype=pl.Float64),
+        }
+    )
+    cost, code, energy = pl.col("costs").list, pl.col("code"), pl.col("energy")
+    ok = (code == 0) & (cost.min() > 0) & (cost.max() < _SENTINEL_S) & (cost.drop_nulls().list.len() == cost.len())
+    metered = pl.col("ok") & energy.is_between(0, math.inf, closed="none")
+    named_error = code.replace_strict({float(n): name for n, name in enumerate(ERRORS, 1)}, default=ERRORS[-1])
+    return logged.with_columns(ok=ok.fill_null(False)).select(
+        "line",
+        "iteration",
+        "config",
+        status=pl.when("ok").then(pl.lit("ok")).otherwise(pl.lit("failed")),
+        error=pl.when(~pl.col("ok")).then(named_error),
+        costs_s=pl.when("ok").then("costs"),
+        mean_cost_s=pl.when("ok").then(cost.mean()),
+        energy_j=pl.when(metered).then(energy / cost.len()),
+        energy_domain=pl.when(metered).then(pl.lit(None if domain is None else storable(str(domain)), pl.String)),
+    )
