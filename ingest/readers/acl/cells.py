@@ -32,6 +32,7 @@ def cell_run(
     if error is None and not 0 <= total_s < math.inf:
         error = f"its time is {total_s}"
     samples = [Samples("total_time_s", [total_s])]
-    if device == "CPU+GPU" and sum(builds):
-        samples.append(Samples("gpu_share_pct", [100 * builds[1] / sum(builds)]))
+    on_cpu, on_gpu = builds
+    if device == "CPU+GPU" and on_cpu + on_gpu:
+        samples.append(Samples("gpu_share_pct", [100 * on_gpu / (on_cpu + on_gpu)]))
     return Run("acl", model, device, params=params, error=error, samples=() if error else samples)

@@ -1,0 +1,1 @@
+"""Training results: TensorFlow step times, and the memory that a gradient-accumulation study saved."""
