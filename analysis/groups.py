@@ -14,7 +14,7 @@ import polars as pl
 from analysis.scope import Scope
 from lake.quoting import identifier
 
-_CONFIGURATION = ("model", "device", "host", "tool")
+CONFIGURATION = ("model", "device", "host", "tool")
 # One file of these formats is a single step, so it is their folder that tells runs apart.
 _BY_FOLDER = ("tf_timeline",)
 _EXPERIMENTS = pl.col("experiments").list
@@ -85,19 +85,19 @@ def split(
 
     `axes` are meant to vary inside a group, as the terms of a fit do. `always` are keys whether they vary or not.
     With `repeats`, runs of one configuration pool across experiments and paths, as `compare` wants.
-    Runs that have only summaries are never in one group with samples.
+    Without it, runs that have only summaries are never in one group with samples.
     """
     axes = [scope.column(name) for name in axes]
     keys = list(dict.fromkeys(scope.column(name) for name in [*always, *(by or ())]))
     runs = _with_row_keys(scope, keys)
     runs = runs.with_columns(pl.lit(None).alias(name) for name in [*keys, *axes] if name not in runs.columns)
-    settings = [*_CONFIGURATION, *(name for name in scope.parameters if name in scope.runs.columns)]
+    settings = [*CONFIGURATION, *(name for name in scope.parameters if name in scope.runs.columns)]
     free = [name for name in settings if name not in axes and name not in keys]
     if by is None:
         keys += [name for name in free if runs[name].n_unique() > 1]
         if not repeats:
             runs, keys = _apart_by_origin(scope, runs, keys, settings)
-    return _collect(scope, runs, keys, [name for name in free if name not in keys])
+    return _collect(scope, runs, keys, [name for name in free if name not in keys], by_basis=not repeats)
 
 
 def shorten(names: Sequence[str]) -> list[str]:
@@ -129,7 +129,7 @@ def _spelt(key: str, values: list[Any]) -> list[str]:
         names = list({value for value in values if value is not None})
         short = dict(zip(names, shorten(names), strict=True))
         return [short.get(value, "") for value in values]
-    bare = key in (*_CONFIGURATION, "basis", "sensor", "environment", "layout", "optimizer", "mode", "precision")
+    bare = key in (*CONFIGURATION, "basis", "sensor", "environment", "layout", "optimizer", "mode", "precision")
     return [
         "" if v is None else str(v) if bare else f"{key}={str(v).lower() if isinstance(v, bool) else v}" for v in values
     ]
@@ -161,10 +161,12 @@ def _apart_by_origin(
     return runs, keys + [n for n in ("experiment", "path") if runs[f"{n} key"].n_unique() > 1 and n not in keys]
 
 
-def _collect(scope: Scope, runs: pl.DataFrame, keys: list[str], free: list[str]) -> Groups:
-    columns = [*(f"{key} key" if f"{key} key" in runs.columns else key for key in keys), "basis"]
+def _collect(scope: Scope, runs: pl.DataFrame, keys: list[str], free: list[str], by_basis: bool) -> Groups:
+    runs = runs.with_columns(pl.when(by_basis).then("basis").alias("basis key"))
+    columns = [*(f"{key} key" if f"{key} key" in runs.columns else key for key in keys), "basis key"]
     named = (pl.when(pl.col(name).n_unique() > 1).then(pl.lit(name)) for name in free)
     table = runs.group_by(columns).agg(
+        basis=pl.col("basis").min(),  # `samples`, if any run has them
         runs=pl.col("run_id").n_unique(),
         varied=pl.concat_list(pl.lit(None, pl.String), *named).list.drop_nulls(),
         experiments=pl.col("experiment").unique().sort(),
@@ -172,12 +174,12 @@ def _collect(scope: Scope, runs: pl.DataFrame, keys: list[str], free: list[str])
     )
     table = table.sort(columns, nulls_last=True).with_row_index("group_id").cast({"group_id": pl.Int32})
     members = runs.join(table.select("group_id", *columns), on=columns, nulls_equal=True).sort("run_id")
-    table = table.rename(dict(zip(columns, [*keys, "basis"], strict=True)))
+    table = table.drop("basis key").rename(dict(zip(columns[:-1], keys, strict=True)))
     names = labels(table, [*keys, "basis"] if table["basis"].n_unique() > 1 else keys)
     table = table.with_columns(mixed=pl.col("varied").list.len() > 0, label=pl.Series(names, dtype=pl.String))
     if "experiment" in keys:  # a group that was not parted by experiment still shows its only one
         table = table.with_columns(experiment=pl.when(_EXPERIMENTS.len() == 1).then(_EXPERIMENTS.first()))
-    return Groups(scope, keys, table, members.drop("path key", "experiment key", strict=False))
+    return Groups(scope, keys, table, members.drop("path key", "experiment key", "basis key", strict=False))
 
 
 def _some(groups: pl.DataFrame) -> str:

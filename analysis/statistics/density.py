@@ -26,7 +26,7 @@ class Curve:
 
 
 def grids(values: Values, log: bool) -> pl.DataFrame:
-    """`spread`, with each group's bins: on a `log` scale or not, their `start` and `width`, and whether it is `smooth`."""
+    """`spread`, with each group's bins: `log` or not, their `start` and `width`, and whether it is `smooth`."""
 
     def z(name: str) -> pl.Expr:
         return pl.when("log").then(pl.col(name).log()).otherwise(name)

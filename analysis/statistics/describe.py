@@ -6,10 +6,10 @@ from analysis.groups import Groups
 from analysis.statistics.density import whiskers
 from analysis.statistics.flags import flags
 from analysis.statistics.intervals import batches, intervals, unit_means
-from analysis.statistics.summaries import apart, as_rounds, needing_median, printed
-from analysis.statistics.values import Values, in_time_order, rounds, spread
+from analysis.statistics.summaries import apart, needing_median, printed
+from analysis.statistics.values import Values, round_means, spread
 
-__all__ = ["INFERRED", "MOMENTS", "apart", "describe", "moments", "round_means"]
+__all__ = ["INFERRED", "MOMENTS", "apart", "describe", "moments"]
 
 MOMENTS = (
     *("count", "min", "mean", "median", "max", "std", "std_pop", "q1", "q3", "p90", "p99"),
@@ -29,26 +29,12 @@ def describe(groups: Groups, warmup: int = 0, by_median: pl.Series | None = None
     In the groups `by_median`, a round's median stands for its mean, to match a side that printed nothing else.
     """
     values = Values(groups, warmup)
-    cut = batches(values)
-    if by_median is not None:
-        cut = cut.filter(~pl.col("group_id").is_in(by_median.implode()))
+    by_median = needing_median(printed(groups)) if by_median is None else by_median
+    cut = batches(values).filter(~pl.col("group_id").is_in(by_median.implode()))
     inferred = intervals(unit_means(round_means(values, by_median), cut))
     table = _moments(values).join(inferred, "group_id", how="left", maintain_order="left")
     table = table.with_columns(flags=flags(values))
     return table.select("group_id", "label", *groups.keys, *MOMENTS, *INFERRED, "unit_std")
-
-
-def round_means(values: Values, by_median: pl.Series | None = None) -> pl.DataFrame:
-    """`group_id`, `run_id`, `round` and `mean`, in time order. A run with only summaries is one round."""
-    sampled, runs = rounds(values).select("group_id", "run_id", "round", "mean"), printed(values.groups)
-    if runs.is_empty() and by_median is None:
-        return sampled
-    by_median = needing_median(runs) if by_median is None else by_median
-    found = [sampled.filter(~pl.col("group_id").is_in(by_median.implode())), as_rounds(runs, by_median)]
-    if found[0].height < sampled.height:
-        query = "SELECT group_id, run_id, round, median(value) AS mean FROM kept GROUP BY ALL"
-        found.append(values.only(by_median).frame(query))
-    return in_time_order(pl.concat(found), values.groups)
 
 
 def _moments(values: Values) -> pl.DataFrame:

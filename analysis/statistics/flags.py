@@ -18,9 +18,9 @@ EXPLANATIONS = {
     "drift": "The values rise or fall over time, as with heat or load, so let the machine settle and measure again.",
     "warmup": "A round's first calls take longer than its later ones, so drop them with --warmup unless they matter.",
     "outliers": "A few extreme values move the mean by more than 5%, so look for their cause or quote the median.",
-    "coarse_timer": "The clock's steps are over 1% of the time measured, so use a finer clock or time many calls as one.",
+    "coarse_timer": "The clock ticks in steps of over 1% of the time, so use a finer one or time many calls as one.",
     "multimodal": "The values form separate clusters that no one figure describes, so find what switches between them.",
-    "assumed_noise": "A side has one round, so how much rounds differ is assumed (--noise): measure more rounds instead.",
+    "assumed_noise": "A side has one round, so --noise stands for how rounds vary: measure more rounds to know.",
     "poor_fit": "The law misses a point left out of the fit by over 10%, so try other terms or a narrower range.",
 }
 

@@ -11,7 +11,9 @@ from lake.quoting import literal
 # Each column of `stats`, and the printed statistics that can fill it.
 _PRINTED = {
     **{name: (name,) for name in ("min", "mean", "max", "std", "p90", "p99")},
-    **{"q1": ("p25",), "median": ("median", "p50"), "q3": ("p75",)},
+    "q1": ("p25",),
+    "median": ("median", "p50"),
+    "q3": ("p75",),
 }
 _ONLY_SUMMARY = pl.col("basis") == "summary"
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from string import Template
 from typing import Concatenate, ParamSpec, TypeVar
 
 import polars as pl
 
 from analysis.groups import Groups
+from analysis.queries import query_beside
+from analysis.statistics.summaries import as_rounds, needing_median, printed
 from lake.errors import UsageError
 
 P = ParamSpec("P")
@@ -22,7 +23,7 @@ _QUANTILES = {"low": 0.001, "q1": 0.25, "median": 0.5, "q3": 0.75, "p90": 0.9, "
 
 def sql(name: str, **blanks: object) -> str:
     """A query of the folder `sql`. What fills its blanks is never a user's text."""
-    return Template((Path(__file__).parent / "sql" / f"{name}.sql").read_text()).substitute(blanks)
+    return query_beside(str(Path(__file__).with_name("sql") / name), name, **blanks)
 
 
 class Values:
@@ -89,15 +90,28 @@ def spread(values: Values) -> pl.DataFrame:
 @remembered
 def rounds(values: Values) -> pl.DataFrame:
     """Each round's `count` and `mean`, in the order of measuring. `before` counts its group's earlier values."""
-    found = in_time_order(values.frame(sql("rounds")), values.groups)
+    found = _in_time_order(values.frame(sql("rounds")), values.groups)
     return found.with_row_index("round_id").with_columns(before=before())
+
+
+def round_means(values: Values, by_median: pl.Series | None = None) -> pl.DataFrame:
+    """`group_id`, `run_id`, `round` and `mean`, in time order. A run with only summaries is one round."""
+    sampled, runs = rounds(values).select("group_id", "run_id", "round", "mean"), printed(values.groups)
+    by_median = needing_median(runs) if by_median is None else by_median
+    found = [sampled.filter(~pl.col("group_id").is_in(by_median.implode())), as_rounds(runs, by_median)]
+    if found[0].height < sampled.height:
+        query = "SELECT group_id, run_id, round, median(value) AS mean FROM kept GROUP BY ALL"
+        found.append(values.only(by_median).frame(query))
+    elif runs.is_empty():
+        return sampled
+    return _in_time_order(pl.concat(found), values.groups)
 
 
 def before() -> pl.Expr:
     return pl.col("count").cum_sum().over("group_id") - pl.col("count")
 
 
-def in_time_order(rows: pl.DataFrame, groups: Groups) -> pl.DataFrame:
+def _in_time_order(rows: pl.DataFrame, groups: Groups) -> pl.DataFrame:
     """Rows of rounds, group by group. Runs without a date are in the order in which the lake got them."""
     starts = groups.members.select("run_id", "started_at").unique("run_id")
     return rows.join(starts, "run_id").sort("group_id", "started_at", "run_id", "round").drop("started_at")

@@ -1,5 +1,5 @@
 -- Counts for the violin. The same scan finds the whiskers, and the standard deviation on the violin's scale.
-SELECT group_id, least(greatest(floor(z), -1), $bins)::INT AS bin,
+SELECT group_id, least(greatest(floor(z), -1), {bins})::INT AS bin,
        count(*) AS count, sum(z) AS z, sum(z * z) AS z2,
        min(inside) AS lowest, max(inside) AS highest, sum(inside) AS total, count(inside) AS inside
 FROM (

@@ -4,7 +4,7 @@ FROM (
     SELECT group_id, arg_min(point, value) AS lowest, arg_max(point, value) AS highest
     FROM (
         SELECT group_id, value, (before + place) // stretch AS bucket,
-               {position: before + place, run_id: run_id, round: round, iteration: iteration, value: value} AS point
+               struct_pack(position := before + place, run_id, round, iteration, value) AS point
         FROM placed
     )
     GROUP BY group_id, bucket

@@ -1,0 +1,183 @@
+"""A law for each group of runs: what `benchlake fit` prints and the scaling page draws."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from analysis.fitting.law import Law, find_law
+from analysis.fitting.terms import Array, Term, columns_of, parse
+from analysis.groups import Groups, split
+from analysis.scope import Scope
+from analysis.statistics.flags import joined
+from analysis.statistics.values import Values, round_means
+from lake.errors import BenchlakeError, UsageError, unknown
+
+WEIGHTS = ("none", "relative")
+_SCHEMA = pl.Schema(
+    {"group_id": pl.Int32, "term": pl.String}
+    | dict.fromkeys(("estimate", "std_error", "ci_low", "ci_high", "r2"), pl.Float64)
+    | {"points": pl.Int64, "cv_error": pl.Float64, "poor": pl.Boolean, "reason": pl.String}
+)
+
+
+@dataclass(frozen=True)
+class Fits:
+    """`measured` has a row a point: `group_id`, `run_id`, `round`, the `parameters` and `value`, a round's mean."""
+
+    groups: Groups
+    parameters: list[str]
+    measured: pl.DataFrame
+    laws: dict[int, Law]
+
+    @property
+    def failed(self) -> bool:
+        """Whether some group has no fit."""
+        return any(law.solution is None for law in self.laws.values())
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """A row a group and term."""
+        rows = [(group_id, *row) for group_id, law in self.laws.items() for row in _rows(law)]
+        found = pl.DataFrame(rows, _SCHEMA, orient="row").fill_nan(None)
+        table = self.groups.table.select("group_id", "label", *self.groups.keys, "mixed")
+        table = table.join(found, "group_id", maintain_order="left_right")
+        flags = joined(mixed=pl.col("mixed"), poor_fit=pl.col("poor"))
+        return table.select(pl.exclude("mixed", "poor", "reason"), flags.alias("flags"), "reason")
+
+    @cached_property
+    def points(self) -> pl.DataFrame:
+        """`measured`, with each point's `fitted` value and `residual`."""
+        each = self.measured.partition_by("group_id")
+        fitted = [self.laws[own["group_id"][0]].predict(_columns(own, self.parameters), own.height)[0] for own in each]
+        points = self.measured.with_columns(fitted=pl.Series(np.concatenate([[], *fitted]), nan_to_null=True))
+        return points.with_columns(residual=pl.col("value") - pl.col("fitted"))
+
+    def predict(self, group_id: int, at: pl.DataFrame) -> pl.DataFrame:
+        """`at`, which has the parameters, with the law's value, its interval for one round, and `extrapolated`."""
+        law = self.laws[group_id]
+        value, half = law.predict(_columns(at, self.parameters), at.height)
+        found = {"prediction": value, "prediction_low": value - half, "prediction_high": value + half}
+        outside = [~pl.col(name).is_between(*ends) for name, ends in law.ranges.items()]
+        return at.with_columns(
+            *(pl.Series(name, np.where(np.isfinite(v), v, np.nan), nan_to_null=True) for name, v in found.items()),
+            extrapolated=pl.any_horizontal(False, *outside) if law.solution else pl.lit(None, pl.Boolean),
+        )
+
+    def predictions(self, place: Mapping[str, float]) -> pl.DataFrame:
+        """`predict` at one place, with a row for each `group_id`."""
+        at = pl.DataFrame([place])
+        found = [self.predict(i, at).drop(place).with_columns(group_id=pl.lit(i, pl.Int32)) for i in self.laws]
+        return pl.concat(found) if found else self.groups.table.select("group_id")
+
+    def warnings(self, group_id: int) -> list[str]:
+        """Why a group has no fit, or should not trust the one that it has."""
+        law = self.laws[group_id]
+        said = [law.reason] if law.reason else []
+        if law.poor:
+            said.append(
+                f"The fit is poor: it misses a point left out of it by {law.cv_error:.0%}. "
+                "Try other terms, or a narrower range."
+            )
+        if doubtful := ", ".join(term.text for term in law.unsupported()):
+            said.append(f"The data does not support {doubtful}: the interval holds 0. Try a law with fewer terms.")
+        if law.points and (lacking := self._lacking.get(group_id)):
+            wanted = " and ".join(self.parameters)
+            said.append(f"{lacking:,} of the runs gave no point, for want of a value or of a number for {wanted}.")
+        return said
+
+    @cached_property
+    def _lacking(self) -> dict[int, int]:
+        unused = self.groups.members.join(self.measured, ["group_id", "run_id"], how="anti")
+        return dict(unused["group_id"].value_counts().iter_rows())
+
+
+def fit(
+    scope: Scope,
+    terms: str | None = None,
+    auto: Sequence[str] | None = None,
+    by: Sequence[str] | None = None,
+    weights: str = "none",
+    warmup: int = 0,
+) -> Fits:
+    """Fit `terms`, or find a law in the parameters `auto`, for each group."""
+    return fit_groups(split(scope, by, axes=_asked(scope, terms, auto)[1]), terms, auto, weights, warmup)
+
+
+def fit_groups(
+    groups: Groups, terms: str | None = None, auto: Sequence[str] | None = None, weights: str = "none", warmup: int = 0
+) -> Fits:
+    """As `fit`, for groups that were split with the parameters as their axes."""
+    if weights not in WEIGHTS:
+        raise UsageError(f"The weights are {' or '.join(WEIGHTS)}, not '{weights}'.")
+    typed, parameters = _asked(groups.scope, terms, auto)
+    sizes = groups.members.select("group_id", "run_id", *(_number(groups.members[name]) for name in parameters))
+    means = round_means(Values(groups, warmup)).rename({"mean": "value"})
+    measured = means.join(sizes.drop_nulls(), ["group_id", "run_id"], maintain_order="left")
+    measured = measured.select("group_id", "run_id", "round", *parameters, "value")
+    each = measured.partition_by("group_id", as_dict=True)
+    laws = {}
+    for group_id in groups.table["group_id"]:
+        own = each.get((group_id,), measured.clear())
+        laws[group_id] = find_law(typed, _columns(own, parameters), own["value"].to_numpy(), weights == "relative")
+    return Fits(groups, parameters, measured, laws)
+
+
+def term_parameters(scope: Scope, terms: str) -> list[str]:
+    """The columns that typed terms name, in their order."""
+    return _asked(scope, terms, None)[1]
+
+
+def parameter(scope: Scope, name: str) -> str:
+    """The column of a parameter that a user named."""
+    try:
+        if (column := scope.column(name)) in scope.parameters:
+            return column
+    except BenchlakeError:
+        pass
+    here = [column for column, kind in scope.parameters.items() if kind.numeric and column in scope.runs.columns]
+    raise unknown("numeric parameter", name, here)
+
+
+def _asked(scope: Scope, terms: str | None, auto: Sequence[str] | None) -> tuple[list[Term] | None, list[str]]:
+    if (terms is None) == (auto is None):
+        raise UsageError('Either name the terms, as in --terms "n, n*i, 1", or have them found, as in --auto n,i.')
+    if terms is not None:
+        typed = parse(terms, partial(parameter, scope))
+        return typed, columns_of(typed)
+    parameters = list(dict.fromkeys(parameter(scope, name) for name in auto or ()))
+    if not 1 <= len(parameters) <= 2:
+        raise UsageError("A law can be found in one parameter or two, as in --auto n,i. For more, name the terms.")
+    return None, parameters
+
+
+def _number(column: pl.Series) -> pl.Series:
+    """Text such as `auto` among a parameter's numbers is NULL."""
+    if column.dtype.is_integer():
+        return column
+    numbers = column.cast(pl.Float64, strict=False)
+    return numbers.set(~numbers.is_finite().fill_null(False), None)
+
+
+def _columns(points: pl.DataFrame, parameters: Sequence[str]) -> dict[str, Array]:
+    return {name: points[name].cast(pl.Float64).to_numpy() for name in parameters}
+
+
+def _rows(law: Law) -> Iterator[tuple[Any, ...]]:
+    shared = (law.r2, law.points, law.cv_error, law.poor, law.reason)
+    if law.solution is None:
+        for text in [term.text for term in law.terms] or [None]:
+            yield (text, None, None, None, None, *shared)
+        return
+    for term, estimate, error in zip(law.terms, law.solution.estimates, law.solution.std_errors, strict=True):
+        yield (
+            term.text,
+            estimate,
+            error,
+            estimate - law.solution.t * error,
+            estimate + law.solution.t * error,
+            *shared,
+        )

@@ -1,0 +1,59 @@
+"""Least squares that keeps its digits when the terms differ by many orders of magnitude."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from analysis.fitting.terms import Array
+
+_SINGULAR = 1e-13
+
+
+class DependentError(Exception):
+    """Some columns are combinations of one another. `places` says which."""
+
+    def __init__(self, places: list[int]) -> None:
+        self.places = places
+
+
+@dataclass(frozen=True)
+class Solution:
+    """`root` times its transpose is the inverse of XᵀX. With no spare point, `sigma` and `t` are NaN."""
+
+    estimates: Array
+    root: Array
+    sigma: float
+    t: float
+
+    @property
+    def std_errors(self) -> Array:
+        errors: Array = self.sigma * np.linalg.norm(self.root, axis=1)
+        return errors
+
+    def margin(self, rows: Array, noise: Array | float) -> Array:
+        """Half the 95% interval for one new point at each row, whose own noise is `noise` times `sigma`."""
+        half: Array = self.t * self.sigma * np.hypot(noise, np.linalg.norm(rows @ self.root, axis=1))
+        return half
+
+
+def solve(matrix: Array, values: Array) -> Solution:
+    """There must be at least as many rows as columns."""
+    norms = np.hypot.reduce(np.abs(matrix), axis=0)
+    u, s, vt = np.linalg.svd(matrix / np.where(norms > 0, norms, 1), full_matrices=False)
+    if (lost := s <= _SINGULAR * s[0]).any():
+        raise DependentError(np.flatnonzero(np.abs(vt[lost]).max(axis=0) > 1e-6).tolist())
+    root = vt.T / s / norms[:, None]
+    estimates = root @ (u.T @ values)
+    estimates += root @ (u.T @ (values - matrix @ estimates))
+    spare = len(values) - len(estimates)
+    sigma = float(np.linalg.norm(values - matrix @ estimates)) / spare**0.5 if spare else np.nan
+    return Solution(estimates, root, sigma, float(special.stdtrit(spare, 0.975)))
+
+
+def r_squared(values: Array, fitted: Array, has_constant: bool) -> float:
+    """About the mean if the law has a constant, else about 0. It is NaN if there is nothing to explain."""
+    if np.ptp(values) == 0 and (has_constant or values[0] == 0):
+        return np.nan
+    total = np.square(values - (values.mean() if has_constant else 0)).sum()
+    return float(1 - np.square(values - fitted).sum() / total)

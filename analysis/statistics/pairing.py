@@ -1,0 +1,75 @@
+"""Which runs of the base are set against which of the new side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from analysis.groups import CONFIGURATION, Groups, labels, split
+from analysis.scope import Scope
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """`table` has `group_id`, `label` and the keys. The groups of `base` and `new` have the id of their pair."""
+
+    table: pl.DataFrame
+    base: Groups
+    new: Groups
+
+
+def pairing_keys(sides: Sequence[tuple[Scope, Scope]]) -> list[str]:
+    """Whatever varies within a side, for any of the metrics' (base, new)."""
+    keys: list[str] = []
+    for scopes in sides:
+        varying = list(dict.fromkeys(key for scope in scopes for key in split(scope, repeats=True).keys))
+        base, new = (_settings(scope.runs, varying) for scope in scopes)
+        for key in varying[::-1]:
+            # A setting that only follows the model, with other values on each side, would part every pair.
+            rest = [other for other in varying if other != key]
+            follows = rest and all(runs.select(rest).n_unique() == runs.n_unique() for runs in (base, new))
+            if follows and set(base[key]).isdisjoint(new[key]):
+                varying = rest
+        keys += varying
+    return sorted(dict.fromkeys(keys), key=lambda key: (*CONFIGURATION, key).index(key))
+
+
+def pair(base: Scope, new: Scope, by: Sequence[str]) -> Pairs:
+    sides = [split(scope, by, repeats=True) for scope in (base, new)]
+    keys = sides[0].keys
+    found = pl.concat([groups.table.select(*keys, "group_id") for groups in sides], how="vertical_relaxed")
+    table = found.unique(keys).sort(keys, nulls_last=True) if keys else found.head(1)
+    table = table.with_columns(
+        group_id=pl.int_range(pl.len(), dtype=pl.Int32), label=pl.Series(labels(table, keys), dtype=pl.String)
+    )
+    return Pairs(table, *(_renumbered(groups, table) for groups in sides))
+
+
+def differences(pairs: Pairs) -> list[str]:
+    """The settings in which the two sides of a pair differ, with their values if those are the same in every pair."""
+    scope = pairs.base.scope
+    both = pairs.base.table.join(pairs.new.table, "group_id", how="semi")["group_id"].to_list()
+    names = [*CONFIGURATION, *scope.parameters]
+    sides = [_settings(side.only(both).members, ["group_id", *names]) for side in (pairs.base, pairs.new)]
+    said = []
+    for name in names:
+        base, new = (set(runs.select("group_id", name).iter_rows()) for runs in sides)
+        if base != new:
+            values = [{"none" if value is None else str(value) for _, value in rows} for rows in (base, new)]
+            single = all(len(found) == 1 for found in values)
+            said.append(f"{name} ({values[0].pop()} → {values[1].pop()})" if single else name)
+    return said
+
+
+def _settings(runs: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """The distinct values of some settings, which the runs may lack."""
+    return runs.with_columns(pl.lit(None).alias(n) for n in names if n not in runs.columns).select(names).unique()
+
+
+def _renumbered(groups: Groups, pairs: pl.DataFrame) -> Groups:
+    """A side under the ids and labels of the pairs."""
+    keys = groups.keys
+    table = groups.table.drop("label").rename({"group_id": "own_id"}).cast({key: pairs.schema[key] for key in keys})
+    table = table.join(pairs, keys, nulls_equal=True) if keys else table.join(pairs, how="cross")
+    members = groups.members.with_columns(pl.col("group_id").replace_strict(table["own_id"], table["group_id"]))
+    return Groups(groups.scope, keys, table.drop("own_id").sort("group_id"), members)

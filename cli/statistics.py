@@ -1,5 +1,0 @@
-"""The statistics commands."""
-
-import typer
-
-commands = typer.Typer()

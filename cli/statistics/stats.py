@@ -1,0 +1,67 @@
+"""`benchlake stats`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from cli.options import DEFAULT_LAKE, ByOption, Format, FormatOption, LakeOption, WhereOption, comma_list
+from cli.output import print_rows
+from cli.statistics import shared
+
+if TYPE_CHECKING:
+    import polars as pl
+
+commands = typer.Typer()
+
+
+@commands.command(epilog="Example: benchlake stats --metric latency_s --by model,device --warmup 1")
+def stats(
+    metric: shared.MetricOption = None,
+    by: ByOption = None,
+    where: WhereOption = None,
+    warmup: shared.WarmupOption = 0,
+    lake: LakeOption = DEFAULT_LAKE,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Describe a metric for each group: its quantiles, a 95% interval for its mean, and flags for noise."""
+    from analysis.groups import split
+    from analysis.statistics.describe import INFERRED, MOMENTS, apart, describe
+
+    scope = shared.scope_of(lake, metric, where)
+    groups = apart(split(scope, comma_list(by)))
+    table = describe(groups, warmup)
+    # Runs with only summaries may be equal in every key.
+    own_ids = [groups.table["run_id"]] if "run_id" in groups.table.columns and "run_id" not in groups.keys else []
+    rows = table.select(*groups.keys, *MOMENTS, *INFERRED).with_columns(own_ids)
+    print_rows(rows, format, _readable(table, groups.keys, scope.metric or ""))
+    shared.require_runs(scope)
+
+    left = f"after the first {warmup:,} iterations" if warmup else "that is a finite number"
+    empty = shared.about((label, f"There is no value {left}.") for label in table.filter(count=0)["label"])
+    shared.footer(shared.explained(table["flags"]), [*empty, *groups.messages, *shared.noted(groups.notes)])
+
+
+def _readable(table: pl.DataFrame, keys: list[str], metric: str) -> pl.DataFrame:
+    from analysis.units import readable
+
+    def amounts(*names: str) -> dict[str, list[str | None]]:
+        return {name: [readable(metric, value) for value in table[name]] for name in names}
+
+    margins = ((table["ci_high"] - table["unit_mean"]) / table["unit_mean"].abs()).fill_nan(None)
+    evidence = table.select("basis", "units", "unit").iter_rows()
+    return shared.for_people(
+        shared.named_columns(table, keys)
+        | {"count": [None if count is None else f"{count:,}" for count in table["count"]]}
+        | amounts("median", "mean")
+        | {"±95%": [None if margin is None else f"{margin:.1%}" for margin in margins]}
+        | {"from": [_evidence(*row) for row in evidence], "flags": shared.spaced(table["flags"])}
+        | amounts("p99", "min", "max", "std")
+    )
+
+
+def _evidence(basis: str, units: int | None, unit: str | None) -> str | None:
+    if basis == "summary":
+        return "summary"
+    return None if unit is None else "1 round" if unit == "batch" else f"{units:,} {unit}s"
