@@ -1,0 +1,72 @@
+"""From a monitor's lines to one run, a few MiB at a time, with the times that the lines give or imply."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from ingest.log import Log
+from ingest.reader import BadFile
+from lake.records import Readings, Run
+
+MIB, MHZ = 2.0**20, 1e6
+
+
+class Poll(NamedTuple):
+    """One line: its time, if it has one; whose line it is; its values by sensor and metric."""
+
+    moment: datetime | None
+    source: str
+    values: dict[tuple[str, str], float]
+
+
+def interval(log: Log) -> float:
+    """The seconds between lines that have no times. The default is that of dmon and tegrastats."""
+    seconds = log.labels.params.get("interval_s", 1)
+    if isinstance(seconds, str | bool) or seconds <= 0:
+        raise BadFile(f"--param interval_s={seconds} must be a number of seconds above 0")
+    return seconds
+
+
+def pieces(
+    log: Log, run: Run, parse: Callable[[str], Poll | None], interval_s: float | None, *, dated: bool = True
+) -> Iterator[Run]:
+    """`run` with the readings. `parse` gives None for a header, and raises ValueError for a bad line.
+
+    Without `interval_s`, every line has its time. Unless it is `dated`, only the differences mean anything.
+    """
+    if interval_s:
+        log.say(f"it has no times, so lines are assumed to be {interval_s:g} s apart. --param interval_s=S sets that")
+        note = f"The log has no times: its lines are assumed to be {interval_s:g} s apart."
+        run = replace(run, params={"interval_s": interval_s}, note=note)
+    start, seen = None, Counter[str]()
+    for first, lines in log.blocks():
+        series: dict[tuple[str, str], tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+        for moment, source, values in _polls(log, first, lines, parse, timed=not interval_s):
+            if interval_s:
+                t_s = float(seen[source] * interval_s)
+                seen[source] += 1
+            elif moment:
+                start = start or moment
+                t_s = (moment - start).total_seconds()
+            for key, value in values.items():
+                times, column = series[key]
+                times.append(t_s)
+                column.append(value)
+        if series:
+            readings = [Readings(*key, *columns) for key, columns in series.items()]
+            yield replace(run, started_at=start if dated else None, readings=readings, key="trace")
+
+
+def _polls(log: Log, first: int, lines: list[str], parse: Callable[[str], Poll | None], timed: bool) -> Iterator[Poll]:
+    for number, line in enumerate(lines, first):
+        try:
+            poll = parse(line) if line.strip() else None
+        except ValueError as error:
+            log.skip(number, str(error))
+            continue
+        if poll and timed and not poll.moment:
+            log.skip(number, "it has no time, unlike the other lines")
+        elif poll:
+            yield poll

@@ -1,0 +1,141 @@
+"""benchmark_app's benchmark_report.csv, and the Python build's JSON, which has the same labels. Times are in ms.
+
+Execution results
+latency (ms);1.25
+throughput;790.51
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from ingest import delimited
+from ingest.log import Log
+from ingest.reader import BadFile, Reader, Rival
+from ingest.readers.tools.figures import model_name, once, percentile, stated, summaries
+from ingest.spelling import integer, number, seconds
+from lake.labels import device_name
+from lake.records import Run
+
+_JSON = re.compile(r'\s*\{\s*"cmd_options"\s*:\s*\{\s*"-')
+_MODEL = ("m", "path_to_model")
+_SPREAD = {
+    "mean": ("avg latency", "average latency (ms)"),
+    "min": ("min latency", "min latency (ms)"),
+    "max": ("max latency", "max latency (ms)"),
+}
+_TELLING_LABELS = {*_MODEL, "target device", "total number of iterations", "throughput", "error"}
+
+
+class _Report:
+    """The first value of each label, with its line. Later ones are those of single shape groups."""
+
+    def __init__(self, log: Log) -> None:
+        self._log, self._delimiter = log, ";"
+        self.values: dict[str, tuple[int, str]] = {}
+        if log.first_line.startswith("{"):
+            self._read_json()
+        elif header := _first_row(log):
+            self._delimiter = header.delimiter
+            for line, (label, *cells) in delimited.rows(log, replace(header, line=0, cells=[])):
+                self.values.setdefault(_label(label), (line, header.delimiter.join(cells)))
+
+    def _read_json(self) -> None:
+        for part in self._log.json().values():
+            self.values |= {_label(label): (1, str(value)) for label, value in part.items()}
+        if "group" in self.values:  # the last group's figures have overwritten the run's
+            for label, _ in _SPREAD.values():
+                self.values.pop(label, None)
+
+    def _first(self, labels: tuple[str, ...]) -> tuple[int, str]:
+        return next((self.values[label] for label in labels if label in self.values), (0, ""))
+
+    def text(self, *labels: str) -> str:
+        return self._first(labels)[1]
+
+    def count(self, *labels: str) -> int | None:
+        with suppress(ValueError):  # such as ? for a dynamic batch
+            return integer(self.text(*labels).replace(",", "." if self._delimiter == ";" else ","))
+        return None
+
+    def number(self, *labels: str) -> float | None:
+        line, text = self._first(labels)
+        try:
+            return number(text, delimited.decimal_mark(self._log, self._delimiter, [(line, text)])) if text else None
+        except ValueError as error:
+            self._log.skip(line, str(error))
+            return None
+
+    def seconds(self, *labels: str) -> float | None:
+        value = self.number(*labels)
+        return value and seconds(value, "ms")
+
+
+def recognise(log: Log) -> bool:
+    if log.first_line.startswith("{"):
+        return _JSON.match(log.head) is not None
+    return "command line parameters" in log.head[:256].lower() and _first_row(log) is not None
+
+
+def read(log: Log) -> Iterator[Run]:
+    report = _Report(log)
+    latencies = {"median": report.seconds("latency (ms)", "median latency (ms)")}
+    for label in report.values:
+        if match := re.fullmatch(r"latency \((\d+) percentile\) \(ms\)", label):
+            latencies[percentile(match[1])] = report.seconds(label)
+    latencies |= {name: report.seconds(*labels) for name, labels in _SPREAD.items()}
+    run = Run(
+        tool="benchmark_app",
+        model=model_name(report.text(*_MODEL)),
+        device=device_name(report.text("target device")) or None,
+        params=stated(
+            model_path=report.text(*_MODEL),
+            mode=report.text("api").lower(),
+            requests=report.count("number of parallel infer requests"),
+            batch_size=report.count("batch size"),
+            threads=report.count("nthreads", "number_threads"),
+        ),
+        error=(report.text("error") or "the report gives no cause") if "error" in report.values else None,
+        samples=once(
+            compile_time_s=report.seconds("compile model time (ms)", "load network time (ms)"),
+            first_latency_s=report.seconds("first inference time (ms)"),
+            throughput_per_s=report.number("throughput"),
+        ),
+        summaries=summaries("latency_s", latencies, report.count("total number of iterations")),
+    )
+    if run.error or run.samples or run.summaries:
+        if not run.error and "target device" in report.values and "throughput" not in report.values:
+            log.say("it ends before the throughput: it may be cut short")
+        yield run
+
+
+def model_paths_beside(log: Log) -> dict[float, str]:
+    """The models of the reports in a log's folder, by the seconds that their runs took."""
+    paths = {}
+    for name in ("benchmark_report.csv", "benchmark_report.json"):
+        # A damaged report is reported when it is read itself, and must not cost the log its runs.
+        with suppress(BadFile, OSError, AttributeError, RecursionError):
+            if (other := log.beside(name)) and recognise(other):
+                report = _Report(other)
+                if (duration := report.seconds("total execution time (ms)")) and report.text(*_MODEL):
+                    paths[duration] = report.text(*_MODEL)
+    return paths
+
+
+def _label(cell: str) -> str:
+    """The C++ build drops the dashes of options."""
+    return cell.lower().lstrip("-")
+
+
+def _first_row(log: Log) -> delimited.Header | None:
+    return delimited.find_header(log.head, lambda cells: len(cells) > 1 and _label(cells[0]) in _TELLING_LABELS)
+
+
+READER = Reader(
+    "benchmark_app_report",
+    "OpenVINO benchmark_app's benchmark_report.csv or .json",
+    recognise,
+    read,
+    gives_way_to=lambda name: [Rival("benchmark_app")],
+)

@@ -1,0 +1,34 @@
+"""From the figures and labels that a tool printed to records. A printed 0 was not measured, and is left out."""
+
+import re
+from collections.abc import Mapping
+
+from ingest.spelling import number
+from lake.records import Param, Samples, Summary
+
+ENDS_EARLY = "the log ends before the results"
+
+
+def once(**figures: float | None) -> list[Samples]:
+    """Metrics that are measured once a run."""
+    return [Samples(metric, [value]) for metric, value in figures.items() if value and value > 0]
+
+
+def summaries(metric: str, figures: Mapping[str, float | None], count: int | None = None) -> list[Summary]:
+    return [Summary(metric, name, value, count or None) for name, value in figures.items() if value and value > 0]
+
+
+def percentile(rank: str) -> str:
+    """The statistic's name: `median` for 50.00, `p99.9` for 99.90."""
+    return "median" if number(rank) == 50 else f"p{number(rank):g}"
+
+
+def stated(**params: Param | None) -> dict[str, Param]:
+    """The parameters that the log gives."""
+    return {name: value for name, value in params.items() if value}
+
+
+def model_name(path: str | None) -> str | None:
+    """A file's name less its last extension, whichever system wrote the path."""
+    name = re.split(r"[/\\]", (path or "").rstrip("/\\"))[-1]
+    return name.rpartition(".")[0] or name or None

@@ -1,0 +1,64 @@
+"""MLPerf LoadGen's mlperf_log_summary.txt: one run, in ns.
+
+Scenario : SingleStream
+Result is : VALID
+90.00 percentile latency (ns)   : 2140000
+"""
+
+import re
+from collections.abc import Iterator
+
+from ingest.log import Log
+from ingest.reader import Declined, Reader
+from ingest.readers.tools.console import Passage
+from ingest.readers.tools.figures import ENDS_EARLY, once, percentile, stated, summaries
+from lake.records import Run
+
+_TITLE = "MLPerf Results Summary"
+_RATES = {
+    "SingleStream": "QPS w/ loadgen overhead",
+    "MultiStream": None,
+    "Server": "Completed samples per second",
+    "Offline": "Samples per second",
+}
+
+
+def recognise(log: Log) -> bool:
+    # Further down, it is in console output that repeats the file.
+    top = log.head[:200]
+    return _TITLE in top and any(_TITLE in line for line in top.lstrip().split("\n")[:2])
+
+
+def read(log: Log) -> Iterator[Run]:
+    for run in Passage.whole(log).runs(_TITLE):
+        scenario, error = (run.word("Scenario *:(.*)") or "").replace(" ", ""), _error(run)
+        if not error and scenario not in _RATES:
+            raise Declined(f"its scenario '{scenario[:40]}' is none of {', '.join(_RATES)}, so its figures are unknown")
+        rate = _RATES.get(scenario)
+        yield Run(
+            tool="mlperf_loadgen",
+            params=stated(scenario=scenario),
+            error=error,
+            samples=once(throughput_per_s=run.number(f"{rate} *:") if rate else None),
+            # Offline issues all samples at once, so its latencies are waiting times.
+            summaries=[] if scenario == "Offline" else summaries("latency_s", _latencies(run)),
+        )
+
+
+def _error(run: Passage) -> str | None:
+    result = run.word("Result is *:(.*)")
+    if result != "INVALID":
+        return None if result == "VALID" else ENDS_EARLY
+    unmet = [line.rpartition(":")[0].strip() for line in run.text.split("\n") if re.search(r": *NO\b", line)]
+    return "; ".join(["INVALID", *(f"{condition}: NO" for condition in unmet)])
+
+
+def _latencies(run: Passage) -> dict[str, float | None]:
+    stats = run.within("(?s)Additional Stats.*").before("Per-sample latency:")
+    labels = {name.lower(): name for name in ("Min", "Max", "Mean")}
+    for rank in re.findall(r"\b(\d\d?\.\d+) percentile latency", stats.text):
+        labels[percentile(rank)] = f"{rank} percentile"
+    return {name: stats.seconds_in("ns", rf"\b{label} latency \(ns\) *:") for name, label in labels.items()}
+
+
+READER = Reader("mlperf_loadgen", "MLPerf LoadGen's mlperf_log_summary.txt", recognise, read)

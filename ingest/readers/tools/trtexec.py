@@ -1,0 +1,83 @@
+"""TensorRT's trtexec: its console output, which may hold many runs, and the JSON of --exportTimes.
+
+[I] === Model Options ===
+[I] Latency: min = 1.9 ms, max = 2.6 ms, mean = 2.1 ms, median = 2.05 ms, percentile(99%) = 2.5 ms
+
+[{"startEnqMs": 200.4, "computeMs": 1.8, "latencyMs": 2.1}, ...]
+"""
+
+import re
+from collections.abc import Iterator
+
+from ingest.log import Log
+from ingest.reader import Reader
+from ingest.readers.tools.console import Passage
+from ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
+from ingest.spelling import number, seconds
+from lake.records import Run, Samples
+
+_START = "=== Model Options ==="
+# Each metric's label, and the heading of the block in which TensorRT 7 prints it.
+_LABELS = {"latency_s": ("Latency", "Host [Ll]atency"), "gpu_compute_s": ("GPU Compute Time", "GPU Compute")}
+_EXPORTED = {"latency_s": "latencyMs", "gpu_compute_s": "computeMs"}
+
+
+def recognise_log(log: Log) -> bool:
+    return "=" in log.head and _START in log.head
+
+
+def read_log(log: Log) -> Iterator[Run]:
+    for passage in Passage.whole(log).runs(_START):
+        # The next command may fail before it prints any options.
+        run = passage.before("&&&& RUNNING")
+        built_from = run.word(r"\[I\] Model:(.*)")
+        path = built_from or run.word("Load engine:(.*)")
+        count = run.count("Timing trace has", " queries")
+        figures = [item for metric in _LABELS for item in summaries(metric, _statistics(run, metric), count)]
+        passed = "&&&& FAILED" not in run.text and (figures or "&&&& PASSED" in run.text)
+        cause = "trtexec printed FAILED, and no error" if "&&&& FAILED" in run.text else ENDS_EARLY
+        yield Run(
+            tool="trtexec",
+            model=model_name(path),
+            device=run.word("Selected Device:(.*)") or "GPU",
+            params=stated(model_path=path, precision=built_from and run.word(r"\[I\] Precision:(.*)")),
+            env=stated(tensorrt=run.word(r"\[TensorRT v(\d+)\]")),
+            error=None if passed else run.word(r"\[E\](.*)") or cause,
+            samples=once(
+                compile_time_s=run.seconds("Engine built in"),
+                throughput_per_s=run.number("[Tt]hroughput:", " qps"),
+            ),
+            summaries=figures,
+        )
+
+
+def _statistics(run: Passage, metric: str) -> dict[str, float | None]:
+    label, heading = _LABELS[metric]
+    line = run.within(rf"\[I\] {label}: min *=.*")
+    block = run.within(rf"\[I\] {heading} *(?:\n.*\[I\] (?:min|max|mean|median|percentile):.*)+")
+    figures = {
+        name: (line if line.text else block).seconds(rf"\b{name} *[=:]") for name in ("min", "max", "mean", "median")
+    }
+    for rank in re.findall(r"percentile\((\d+(?:\.\d+)?)%\)", line.text):
+        figures.setdefault(percentile(rank), line.seconds(rf"percentile\({rank}%\) *="))
+    for rank in re.findall(r"percentile: \S+ ms at (\d+(?:\.\d+)?)%", block.text):
+        figures.setdefault(percentile(rank), block.seconds("percentile:", f" at {rank}%"))
+    return figures
+
+
+def recognise_times(log: Log) -> bool:
+    return log.first_line.startswith("[") and '"computeMs"' in log.head and '"latencyMs"' in log.head
+
+
+def read_times(log: Log) -> Iterator[Run]:
+    calls, samples = log.json(), []
+    for metric, key in _EXPORTED.items():
+        timed = {place: ms for place, call in enumerate(calls) if (ms := number(str(call[key]))) > 0}
+        samples.append(Samples(metric, [seconds(ms, "ms") for ms in timed.values()], iteration=list(timed)))
+    yield Run(tool="trtexec", device="GPU", samples=[series for series in samples if series.values])
+
+
+READERS = [
+    Reader("trtexec", "TensorRT trtexec's console output", recognise_log, read_log),
+    Reader("trtexec_times", "The time of each call, from trtexec --exportTimes", recognise_times, read_times),
+]
