@@ -46,10 +46,11 @@ def ingest(
     strict: Annotated[bool, typer.Option("--strict", help="Fail a file that has a bad line.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Read files again, in place of their old rows.")] = False,
     keep: Annotated[bool, typer.Option("--keep", help="Keep both the old and new rows of a rewritten file.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Follow new and growing files, until Ctrl-C.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="List every file, however many there are.")] = False,
 ) -> None:
     """Read logs into the lake. Each file's format is found by itself, and reading one again adds nothing."""
-    from cli.outcomes import report
+    from cli.outcomes import follow, report
     from ingest import pipeline
     from ingest.options import Hints, Labels, Options
     from ingest.outcome import succeeded
@@ -60,6 +61,8 @@ def ingest(
     hints = Hints(as_, encoding, decimal, wide, pairs("--value", value or []), pairs("--column", column or []))
     options = Options(labels, hints, strict, replace, keep, dry_run)
     say(f"Lake: {lake.absolute()}" + (" (a dry run: nothing is written)" if dry_run else ""))
+    if watch:
+        raise typer.Exit(0 if follow(pipeline.Watcher(lake, paths, options), verbose) else 1)
     with progress_bar("Reading") as progress:
         outcomes = pipeline.ingest(lake, paths, options, progress)
     report(outcomes, verbose)

@@ -1,18 +1,41 @@
 """What `ingest` tells the user about each file, and its closing table."""
 
 import os
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from cli.messages import counted, say, warn
 from cli.output import print_table
 from ingest.outcome import Fate, Outcome
+from ingest.pipeline import Watcher
 
 _LISTED = 20
 _PROBLEMS = 5
 
 
 def report(outcomes: Sequence[Outcome], verbose: bool) -> None:
+    _tell(outcomes, verbose)
+    if all(outcome.fate is Fate.NOT_RECOGNISED and not outcome.named for outcome in outcomes):
+        say("No benchmark log was found. `benchlake formats` lists what can be read.", "red")
+    _print_totals(outcomes)
+
+
+def follow(watcher: Watcher, verbose: bool) -> bool:
+    """Tell the news until Ctrl-C, and then whether every file is in order."""
+    say("Watching. Ctrl-C stops.")
+    with suppress(KeyboardInterrupt):
+        for news in watcher.follow():
+            read = [f"{_short(o.path)}: {o.format}, {counted(o.runs, 'run')}" for o in news if o.fate is Fate.READ]
+            _list(f"{time.strftime('%H:%M:%S')} read {counted(len(read), 'file')}:", read, None if verbose else _LISTED)
+            _tell(news, verbose)
+    outcomes = list(watcher.latest.values())
+    _print_totals(outcomes)
+    return not any(outcome.is_fault for outcome in outcomes)
+
+
+def _tell(outcomes: Sequence[Outcome], verbose: bool) -> None:
     """The quiet news first and the faults last, next to the table, where they will be seen."""
     limit = None if verbose else _LISTED
     read = [outcome for outcome in outcomes if outcome.fate is Fate.READ]
@@ -22,20 +45,17 @@ def report(outcomes: Sequence[Outcome], verbose: bool) -> None:
     _list("Duplicates, which add no rows:", copies, limit)
     _list_by_reason("Note", [(message, o.path) for o in read for message in o.messages], limit)
     for outcome in read:
-        if outcome.skipped_lines:
+        if outcome.problems:
             warn(f"{_short(outcome.path)}: skipped {counted(outcome.skipped_lines, 'bad line')}")
             for problem in outcome.problems[: None if verbose else _PROBLEMS]:
                 warn(f"  {problem}")
     for outcome in outcomes:
         if outcome.is_fault:
             say(f"{outcome.fate.capitalize()}: {_short(outcome.path)}: {outcome.reason.removesuffix('.')}.", "red")
-    if all(outcome.fate is Fate.NOT_RECOGNISED and not outcome.named for outcome in outcomes):
-        say("No benchmark log was found. `benchlake formats` lists what can be read.", "red")
-    _print_totals(outcomes, read)
 
 
-def _print_totals(outcomes: Sequence[Outcome], read: Sequence[Outcome]) -> None:
-    rows = []
+def _print_totals(outcomes: Sequence[Outcome]) -> None:
+    rows, read = [], [outcome for outcome in outcomes if outcome.fate is Fate.READ]
     for format in sorted({outcome.format or "" for outcome in read}):
         facts = [(1, o.runs, o.failed_runs, o.skipped_lines) for o in read if o.format == format]
         rows.append([f"read as {format}", *(f"{sum(column):,}" for column in zip(*facts, strict=True))])
@@ -48,7 +68,9 @@ def _list_by_reason(title: str, items: Sequence[tuple[str, str]], limit: int | N
     by_reason = defaultdict(list)
     for reason, path in items:
         by_reason[reason].append(path)
-    for reason, paths in by_reason.items():
+    if limit and len(by_reason) > limit:
+        say(f"{title}: {len(by_reason) - limit:,} more messages are left out; --verbose shows them.")
+    for reason, paths in list(by_reason.items())[:limit]:
         if len(paths) == 1:
             say(f"{title}: {_short(paths[0])}: {reason.removesuffix('.')}.")
         else:

@@ -9,12 +9,12 @@ from ingest import readers as package
 from ingest import text
 from ingest.log import Log
 from ingest.reader import BadFile, Declined, Reader
-from lake.errors import UsageError, unknown
+from lake.errors import BenchlakeError, UsageError, unknown
 from lake.records import Run
 
 NOT_A_LOG = "no reader knows it. `benchlake formats` lists what can be read"
-# What a reader raises when a file has the look of its format but not the structure. Readers need not check each step.
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
+_TOO_DEEP = "its JSON is nested past the limit of about 1,000 levels, which no log is"
+_ARCHIVES, _WORKBOOKS = (".zip", ".tar", ".tgz", ".7z", ".xz", ".bz2", ".zst"), (".xlsx", ".xls", ".ods")
 
 
 @cache
@@ -41,11 +41,13 @@ def recognise(log: Log) -> Reader:
         try:
             if reader.recognise(log):
                 return reader
-        except (*_MALFORMED, RecursionError):
+        except (BenchlakeError, OSError):
+            raise
+        except RecursionError as error:
+            raise Declined(_TOO_DEEP) from error
+        except Exception:  # it has something of this format's look, but not the structure
             continue
-    if not log.head_bytes:
-        raise Declined("it is empty")
-    raise Declined(NOT_A_LOG if log.is_text and "\0" not in log.head else text.not_text(log.hints.encoding))
+    raise Declined(_why_not(log))
 
 
 def read(reader: Reader, log: Log) -> Iterator[Run]:
@@ -55,9 +57,13 @@ def read(reader: Reader, log: Log) -> Iterator[Run]:
         for run in reader.read(log):
             empty = False
             yield log.labels.fill(run)
+    except (BenchlakeError, OSError):
+        raise
     except RecursionError as error:
-        raise BadFile("its JSON is nested past the limit of about 1,000 levels, which no log is") from error
-    except _MALFORMED as error:
+        raise BadFile(_TOO_DEEP) from error
+    except MemoryError as error:
+        raise BadFile("there is not enough memory to read it. Split it") from error
+    except Exception as error:  # so that readers need not check each step, and no file stops the others
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
         raise BadFile(
             f"it looks like {reader.name}, but does not hold what that format should ({cause[:200]}). "
@@ -67,3 +73,13 @@ def read(reader: Reader, log: Log) -> Iterator[Run]:
         raise BadFile(f"no line could be read as {reader.name}; {log.problems[0]}")
     if empty and not reader.may_be_empty:
         raise BadFile(f"it looks like {reader.name}, but holds no measurement. Check that the run finished")
+
+
+def _why_not(log: Log) -> str:
+    if not log.head_bytes:
+        return "it is empty"
+    if log.name.endswith(_ARCHIVES):
+        return "it is an archive. Unpack it, and ingest the folder"
+    if log.name.endswith(_WORKBOOKS):
+        return "it is a workbook. Save its sheets as CSV"
+    return NOT_A_LOG if log.is_text and "\0" not in log.head else text.not_text(log.hints.encoding)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import gzip
 import hashlib
+import io
 import json
 import os
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import IO, Any, cast
 
 from ingest import text
@@ -17,30 +18,49 @@ from ingest.options import Hints, Labels
 from ingest.reader import BadFile
 
 HEAD_BYTES = 8192
+MAX_FILE_BYTES = 16 * 2**30
+MAX_UNZIPPED_BYTES = 4 * 2**30
 MAX_WHOLE_BYTES = 128 * 2**20
 MAX_PROBLEMS = 20
 _GZIP = b"\x1f\x8b"
+_GZIP_BEST_RATIO = 1032
+_TOP_BYTES = 2**20
+_BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
+Stamp = tuple[str, int]
 
 
 def plain_name(path: str) -> str:
     """A file's name in lower case, without `.gz`."""
-    return os.path.basename(path).lower().removesuffix(".gz")
+    return path.rpartition(os.sep)[2].lower().removesuffix(".gz")
 
 
-def digest(path: str, size: int | None = None) -> tuple[str, int]:
+def digest(path: str, size: int = sys.maxsize) -> Stamp:
     """The SHA-256 and the length of a file's bytes as stored, or of the first `size` of them."""
-    total, seen = hashlib.sha256(), 0
-    with open(path, "rb", buffering=0) as file:
-        while chunk := file.read(2**18 if size is None else min(2**18, size - seen)):
+    total, seen, file = hashlib.sha256(), 0, os.open(path, _BINARY)
+    try:
+        while chunk := os.read(file, min(2**16, size - seen)):
             total.update(chunk)
             seen += len(chunk)
+    finally:
+        os.close(file)
     return total.hexdigest(), seen
+
+
+def _head(path: str) -> bytes:
+    """With the system's own calls, which take half the time of `open`. Most files are read no further."""
+    file = os.open(path, _BINARY)
+    try:
+        return os.read(file, HEAD_BYTES)
+    finally:
+        os.close(file)
 
 
 class Log:
     """`path` is absolute. `direct` says that this file, or its own folder, was named to `ingest`.
 
     `head` is the clean text of the first 8 KiB, and is empty when `head_bytes` is not text.
+    `first_line` is the head's first line that is not blank, trimmed.
     Folders above `top` are not the user's, and give no labels.
     """
 
@@ -63,34 +83,45 @@ class Log:
         self.label_folders: set[int] = set()
         self.held_back = False
         self.direct, self._growing, self._above = direct, growing, top
-        with open(path, "rb", buffering=0) as file:
-            self.head_bytes: bytes = file.read(HEAD_BYTES)
+        self.head_bytes = _head(path)
         self.gzipped = self.head_bytes.startswith(_GZIP)
+        self._small = not self.gzipped and len(self.head_bytes) < HEAD_BYTES  # the head is all of it
         if self.gzipped:
             with self.open() as unzipped:
                 self.head_bytes = unzipped.read(HEAD_BYTES)
         try:
-            self.head = text.clean(text.decoder(hints.encoding).decode(self.head_bytes))
-            self.is_text = True
+            self.head, self.is_text = text.opening(self.head_bytes, hints.encoding), True
         except UnicodeError:
             self.head, self.is_text = "", False
+        self.first_line = self.head.lstrip().partition("\n")[0].rstrip()
 
-    @cached_property
-    def first_line(self) -> str:
-        """The head's first line that is not blank, trimmed."""
-        return self.head.lstrip().partition("\n")[0].rstrip()
+    def stamp(self) -> Stamp:
+        return (hashlib.sha256(self.head_bytes).hexdigest(), len(self.head_bytes)) if self._small else digest(self.path)
+
+    def check_size(self) -> None:
+        """Refuse a file past the limits before any time goes into reading it."""
+        size = 0 if self._small else os.path.getsize(self.path)
+        check_size(size)
+        if self.gzipped and size * _GZIP_BEST_RATIO > MAX_UNZIPPED_BYTES:
+            with self.open() as file:
+                while file.read(2**20):
+                    if file.tell() > MAX_UNZIPPED_BYTES:
+                        raise BadFile(f"it unpacks to over {MAX_UNZIPPED_BYTES >> 30} GiB, the limit. Split it")
 
     def top(self, count: int) -> str:
-        """The first lines, whole even where they outrun the head."""
+        """The first lines, even where they outrun the head."""
         lines = self.head.split("\n", count)
         if len(lines) <= count and len(self.head_bytes) == HEAD_BYTES:
             with self.open() as file:
-                lines = next(text.blocks(file, self.hints.encoding))[1].split("\n", count)
+                lines = text.opening(file.read(_TOP_BYTES), self.hints.encoding).split("\n", count)
         return "\n".join(lines[:count])
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The decompressed bytes."""
+        if self._small:
+            yield io.BytesIO(self.head_bytes)
+            return
         try:
             with gzip.open(self.path) if self.gzipped else open(self.path, "rb") as file:
                 yield cast(IO[bytes], file)
@@ -101,21 +132,20 @@ class Log:
         """All of a file that is read in one piece."""
         with self.open() as file:
             content = file.read(MAX_WHOLE_BYTES + 1)
-        if len(content) > MAX_WHOLE_BYTES:
-            raise BadFile(f"it holds over {MAX_WHOLE_BYTES >> 20} MiB, the limit for this format. Split it")
+        _check_whole(len(content))
         return content
 
     def blocks(self) -> Iterator[tuple[int, list[str]]]:
         """Every line, blank ones too, a few MiB at a time, with the number of each block's first line."""
-        with self.open() as file:
-            for number, block in text.blocks(file, self.hints.encoding):
-                *lines, unended = block.split("\n")
-                if unended.strip() and self._growing:
-                    self.held_back = True
-                elif unended.strip():
-                    self.say(f"line {number + len(lines)}, the last, has no line end: it may be cut short")
-                    lines.append(unended)
-                yield number, lines
+        for number, block in self._texts(text.MAX_LINE_BYTES):
+            lines = block.split("\n")
+            unended = lines.pop()
+            if unended.strip() and self._growing:
+                self.held_back = True
+            elif unended.strip():
+                self.say(f"line {number + len(lines)}, the last, has no line end: it may be cut short")
+                lines.append(unended)
+            yield number, lines
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, trimmed, with their numbers from 1."""
@@ -129,8 +159,7 @@ class Log:
         return self._whole("\n".join(lines) + "\n" for _, lines in self.blocks())
 
     def json(self) -> Any:
-        with self.open() as file:
-            content = self._whole(block for _, block in text.blocks(file, self.hints.encoding, MAX_WHOLE_BYTES))
+        content = self._whole(block for _, block in self._texts(MAX_WHOLE_BYTES))
         try:
             return json.loads(content)
         except json.JSONDecodeError as error:
@@ -169,15 +198,35 @@ class Log:
         """Another file of this folder. When it comes, goes or changes, this file is read again."""
         path = os.path.join(os.path.dirname(self.path), name)
         self.companions[name] = companion_digest(path)
-        return None if self.companions[name] is None else Log(path, hints=self.hints, growing=self._growing)
+        if self.companions[name] is None:
+            return None
+        other = Log(path, hints=self.hints, growing=self._growing, top=self._above)
+        other.check_size()
+        return other
+
+    def _texts(self, max_line: int) -> Iterator[tuple[int, str]]:
+        if self._small and self.is_text:
+            yield 1, self.head
+        else:
+            with self.open() as file:
+                yield from text.blocks(file, self.hints.encoding, max_line)
 
     def _whole(self, parts: Iterator[str]) -> str:
         kept, size = [], 0
         for part in parts:
-            if (size := size + len(part)) > MAX_WHOLE_BYTES:
-                raise BadFile(f"it holds over {MAX_WHOLE_BYTES >> 20} MiB, the limit for this format. Split it")
+            _check_whole(size := size + len(part))
             kept.append(part)
         return "".join(kept)
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise BadFile(f"it holds over {MAX_FILE_BYTES >> 30} GiB, the limit for one file. Split it")
+
+
+def _check_whole(size: int) -> None:
+    if size > MAX_WHOLE_BYTES:
+        raise BadFile(f"it holds over {MAX_WHOLE_BYTES >> 20} MiB, the limit for this format. Split it")
 
 
 def companion_digest(path: str) -> str | None:

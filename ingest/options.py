@@ -1,7 +1,7 @@
 """What the user said about the files to read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ingest.spelling import measure, normalised
@@ -14,7 +14,7 @@ class _Given:
     """Options that stay with a source, and apply again when it is read again."""
 
     def given(self) -> dict[str, Any]:
-        return {item.name: value for item in fields(self) if (value := getattr(self, item.name))}
+        return {name: value for name, value in vars(self).items() if value}
 
     def over(self, earlier: Mapping[str, Any]) -> Self:
         """These options, and those of an earlier `given()` that they do not replace."""
@@ -59,6 +59,21 @@ class Hints(_Given):
     values: dict[str, str] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
 
+    def over(self, earlier: Mapping[str, Any]) -> Self:
+        """What is now said of a column replaces what either option said of it."""
+        now = {normalised(column) or column for column in (*self.values, *self.columns)}
+        kept = {
+            option: {
+                column: use for column, use in earlier[option].items() if (normalised(column) or column) not in now
+            }
+            for option in ("values", "columns")
+            if option in earlier
+        }
+        return super().over({**earlier, **kept})
+
+    def for_tables(self) -> Self:
+        return replace(self, format=None, encoding=None)
+
     def check(self) -> None:
         """Refuse what makes no sense for any file."""
         if self.decimal not in (None, ".", ","):
@@ -82,8 +97,7 @@ class Hints(_Given):
 class Options:
     """All the options of one `ingest`.
 
-    With `growing`, a last line that has no end yet is left for later. With `uploads`, the files lie in that
-    temporary folder, and are known by their names below it.
+    With `growing`, a last line that has no end yet is left for later.
     """
 
     labels: Labels = field(default_factory=Labels)
@@ -93,7 +107,6 @@ class Options:
     keep: bool = False
     dry_run: bool = False
     growing: bool = False
-    uploads: str | None = None
 
     def check(self) -> None:
         self.hints.check()

@@ -8,17 +8,17 @@ from typing import IO
 from ingest.reader import BadFile
 
 MAX_LINE_BYTES = 32 * 2**20
-MAX_STREAMED_BYTES = 16 * 2**30
 _CHUNK_BYTES = 4 * 2**20
 
 _LINE_END = re.compile(r"\r+\n?")
 _ANSI = re.compile(r"\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\(B)")
 # GitHub's and Azure's `2031-01-02T03:04:05.6Z `, GitLab's with `01O ` behind, and bracketed ones such as Jenkins's.
-_CI_STAMP = re.compile(
-    r"^(?:\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: \d\d[OE])?"
-    r"|\[(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\])(?: |$)",
-    re.MULTILINE,
+_STAMP = (
+    r"(?:\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: \d\d[OE])?"
+    r"|\[(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\])(?: |$)"
 )
+_CI_STAMP, _SOME_CI_STAMP = re.compile(f"^{_STAMP}", re.MULTILINE), re.compile(f"\n{_STAMP}", re.MULTILINE)
+_OPENING_CHARS = 1024
 
 
 def not_text(encoding: str | None) -> str:
@@ -28,13 +28,13 @@ def not_text(encoding: str | None) -> str:
     )
 
 
-def check_size(size: int) -> None:
-    if size > MAX_STREAMED_BYTES:
-        raise BadFile(f"it holds over {MAX_STREAMED_BYTES >> 30} GiB, the limit for one file. Split it")
+def opening(start: bytes, encoding: str | None) -> str:
+    """The clean text of a file's first bytes, or UnicodeError."""
+    return clean(decoder(encoding).decode(start))
 
 
 def decoder(encoding: str | None) -> codecs.IncrementalDecoder:
-    return codecs.getincrementaldecoder(encoding or "utf-8-sig")()
+    return codecs.getincrementaldecoder(encoding or "utf-8")()
 
 
 def clean(text: str) -> str:
@@ -44,20 +44,19 @@ def clean(text: str) -> str:
         text = _LINE_END.sub("\n", text) if "\r\r" in text else text.replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:
         text = _ANSI.sub("", text)
-    # Not the first line alone: a job's log may open with a line of its own.
-    if any(_CI_STAMP.match(line) for line in text[:2048].split("\n", 3)[:3]):
+    # Not the first line alone: a job's log may open with lines of its own.
+    if ":" in text and _SOME_CI_STAMP.search("\n" + text[:_OPENING_CHARS]):
         text = _CI_STAMP.sub("", text)
     return text
 
 
 def blocks(file: IO[bytes], encoding: str | None, max_line: int = MAX_LINE_BYTES) -> Iterator[tuple[int, str]]:
     """Clean text in blocks of whole lines, each with its first line's number. Only the last may lack its `\\n`."""
-    decode, number, rest, total = decoder(encoding).decode, 1, "", 0
+    decode, number, rest = decoder(encoding).decode, 1, ""
     while True:
         chunk = file.read(_CHUNK_BYTES)
-        check_size(total := total + len(chunk))
         try:
-            text = rest + decode(chunk, not chunk)
+            text = rest + decode(chunk)  # never final: a log may be cut inside a character
         except UnicodeError as error:
             before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
             raise BadFile(not_text(encoding), number + before) from error

@@ -14,13 +14,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import compress
+from operator import sub
 
-from ingest import delimited
+from ingest import columnar, delimited
 from ingest.log import Log
 from ingest.reader import BadFile, Declined, Reader
-from ingest.spelling import number
 from lake.labels import device_name
 from lake.records import Run, Samples
+
+MAX_VALUES = 5_000_000
 
 _NAME = re.compile(
     r"(avg|single|wh|init|setdata|statistic|energy-times)_([^_]+)_(.+?)_(a?sync)(?![a-z])"
@@ -118,22 +121,23 @@ def _roles(header: delimited.Header) -> dict[int, tuple[str | None, str]]:
 
 def _numbers(log: Log, header: delimited.Header) -> tuple[list[int], dict[int, list[float]], int]:
     """The good rows' places from 0, their values by column, and the number of rows, bad ones included."""
-    rows = list(delimited.rows(log, header))
-    decimal = delimited.decimal_mark(log, header.delimiter, ((line, cell) for line, cells in rows for cell in cells))
+    numbers, count = columnar.Numbers(log, header.delimiter), 0
     places: list[int] = []
     columns: dict[int, list[float]] = {place: [] for place in _roles(header)}
-    for place, (line, cells) in enumerate(rows):
-        try:
-            if len(cells) != len(header.cells):
-                raise ValueError(f"{len(cells)} cells, where the header has {len(header.cells)}")
-            values = [number(cells[column], decimal) for column in columns]
-        except ValueError as error:
-            log.skip(line, str(error))
-            continue
-        places.append(place)
-        for column, value in zip(columns.values(), values, strict=True):
-            column.append(value)
-    return places, columns, len(rows)
+    for block in columnar.blocks(log, header):
+        read = [numbers.read(block, place) for place in columns]
+        lines = sorted({*block.lines, *block.bad}) if block.bad else block.lines
+        if block.bad:
+            read = [list(compress(values, (line not in block.bad for line in block.lines))) for values in read]
+            places += [place for place, line in enumerate(lines, count) if line not in block.bad]
+            block.report(log)
+        else:
+            places += range(count, count + len(lines))
+        for column, values in zip(columns.values(), read, strict=True):
+            column += values
+        if (count := count + len(lines)) * len(columns) > MAX_VALUES:
+            raise BadFile(f"it holds over {MAX_VALUES:,} values, the limit for this format. Split it")
+    return places, columns, count
 
 
 def _by_model(header: delimited.Header, columns: dict[int, list[float]]) -> dict[str | None, dict[str, list[float]]]:
@@ -152,7 +156,7 @@ def _rounds(by_role: dict[str, list[float]], rounds: list[int]) -> list[Samples]
     return [
         Samples("first_latency_s", first, rounds),
         Samples("steady_latency_s", steady, rounds),
-        Samples("first_penalty_s", [a - b for a, b in zip(first, steady, strict=True)], rounds),
+        Samples("first_penalty_s", list(map(sub, first, steady)), rounds),
     ]
 
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from ingest import columnar, text
+from ingest import columnar
 from ingest.columnar import NUMBER_LIKE, Block
 from ingest.delimited import DELIMITERS, HEADER_LINES, Header
-from ingest.log import Log
+from ingest.log import Log, check_size
 from ingest.reader import BadFile, Declined
 from ingest.readers.table.layout import Rules, layout, no_value_column
 from ingest.readers.table.names import TELLTALE
@@ -136,7 +136,7 @@ def _parquet_blocks(log: Log) -> Iterator[Block]:
     with _parquet(log) as file:
         header, first, facts = _parquet_names(file), 1, file.metadata
         unpacked = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
-        text.check_size(max(unpacked, facts.num_rows * len(header) * 8))
+        check_size(max(unpacked, facts.num_rows * len(header) * 8))
         for batch in file.iter_batches(max(1, _BLOCK_CELLS // len(header))):
             yield Block(header, range(first, first + len(batch)), [_arrow_cells(column) for column in batch.columns])
             first += len(batch)

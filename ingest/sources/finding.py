@@ -1,0 +1,97 @@
+"""From the paths that a user names to the files below them."""
+
+import os
+import socket
+import stat
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from operator import attrgetter
+
+from ingest.outcome import Fate, Outcome
+from lake import manifest
+
+MACHINE = socket.gethostname()
+_LAKE = {manifest.NAME, manifest.DATA, manifest.LOCK}
+
+
+@dataclass(slots=True)
+class Found:
+    """A file, and the path that was named for it: itself, or a folder above it. Both are absolute.
+
+    `name` is what the user knows it as: its path, or an upload's name. Only an upload has a `top`, the temporary
+    folder that it lies below.
+    """
+
+    path: str
+    root: str
+    name: str
+    top: str = ""
+
+    @property
+    def named(self) -> bool:
+        return self.path == self.root
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition(os.sep)[0]
+
+    @property
+    def direct(self) -> bool:
+        return self.root in (self.path, self.folder)
+
+    def experiment(self, label_folders: Collection[int]) -> str:
+        """The default: a named file's name, else the folders from the root down, less those that became labels."""
+        top = os.path.basename(self.root) or self.root
+        if self.named:
+            return top
+        folders = [top, *self.path[len(self.root) :].strip(os.sep).split(os.sep)[:-1]]
+        kept = [name for place, name in enumerate(folders, 1) if len(folders) - place not in label_folders]
+        return "/".join(kept) or top
+
+
+def find(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Found], list[Outcome]]:
+    """The files, each once, and what could not be reached or was passed over."""
+    files: dict[str, Found] = {}
+    others: dict[str, Outcome] = {}
+    for root in map(os.path.abspath, paths):
+        for item in _visit(root, root, frozenset()):
+            if isinstance(item, Outcome):
+                others[item.path] = item
+            elif item.path not in files or item.named:
+                files[item.path] = item
+    return list(files.values()), list(others.values())
+
+
+def unreadable(path: str, error: OSError) -> str:
+    if not isinstance(error, FileNotFoundError):
+        return f"it cannot be read ({error.strerror or error}). Check its permissions and links"
+    cause = f"it is a link to {os.readlink(path)}, which is missing" if os.path.islink(path) else "it is not there"
+    return f"{cause}. Check the path"
+
+
+def _visit(path: str, root: str, above: frozenset[tuple[int, int]]) -> Iterator[Found | Outcome]:
+    def passed_over(reason: str) -> Outcome:
+        return Outcome(path, Fate.NOT_RECOGNISED, reason, named=path == root)
+
+    try:
+        facts = os.stat(path)
+        if stat.S_ISDIR(facts.st_mode) and path != root and os.path.basename(path).startswith((".", "__MACOSX")):
+            yield passed_over("it is a hidden folder. Name it to have it read")
+            return
+        entries = sorted(os.scandir(path), key=attrgetter("name")) if stat.S_ISDIR(facts.st_mode) else None
+    except OSError as error:
+        yield Outcome(path, Fate.FAILED, unreadable(path, error), named=path == root)
+        return
+    if entries is None:
+        regular = stat.S_ISREG(facts.st_mode)
+        yield Found(path, root, path) if regular else passed_over("it is no regular file. Save it as one")
+    elif (identity := (facts.st_dev, facts.st_ino)) in above:
+        yield passed_over("it is a link that loops back to a folder above it")
+    elif _LAKE.issubset(entry.name for entry in entries):
+        yield passed_over("it is a lake. `benchlake lake merge` takes those")
+    else:
+        for entry in entries:
+            if entry.is_file(follow_symlinks=False):
+                yield Found(entry.path, root, entry.path)
+            else:
+                yield from _visit(entry.path, root, above | {identity})
