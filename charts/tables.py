@@ -1,47 +1,62 @@
 """Frames as text: CSV, JSON, Markdown and LaTeX. In each of them a user's text stays text."""
 
+from __future__ import annotations
+
 import json
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
+if TYPE_CHECKING:
+    import polars as pl
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|!#~&$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
-    | {"µ": r"\textmu{}", "±": r"$\pm$", "×": r"$\times$", "²": r"$^2$"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "\r": " "}
+    | {"µ": r"\textmu{}", "±": r"$\pm$", "×": r"$\times$", "²": r"$^2$", "−": "$-$", "≥": r"$\geq$", "≤": r"$\leq$"}
 )
-_FORMULA = r"^[=+\-@\t\r]"
+_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _QUANTITY = re.compile(r"[-+−]?\d[\d.,]*(?:e[-+]?\d+)?(?: ?[^\W\d]{1,3}| ?%| ?/s|×)?")
 
 
 def as_json(frame: pl.DataFrame, json_columns: Collection[str] = ()) -> str:
     """One array, an object a row, at full precision."""
-    nested = [name for name in json_columns if frame.schema.get(name) == pl.String]
-    lines = []
-    for row in frame.iter_rows(named=True):
-        row.update({name: json.loads(row[name]) for name in nested if row[name] is not None})
-        lines.append(json.dumps(_plain(row)))
-    return "[\n" + ",\n".join(lines) + "\n]\n" if lines else "[]\n"
+    return "".join(json_lines(frame.columns, frame.iter_rows(), json_columns))
+
+
+def json_lines(columns: Sequence[str], rows: Iterable[Sequence[Any]], json_columns: Collection[str]) -> Iterator[str]:
+    """The same from plain rows, piece by piece. Nothing comes before the first row does, as that may be an error."""
+    nested = [name for name in columns if name in json_columns]
+    lead = "[\n"
+    for values in rows:
+        row = dict(zip(columns, values, strict=True))
+        row.update({name: _decoded(row[name]) for name in nested})
+        yield lead + json.dumps(_plain(row))
+        lead = ",\n"
+    yield "[]\n" if lead == "[\n" else "\n]\n"
 
 
 def as_csv(frame: pl.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+    import polars as pl
+
+    if not frame.width:
+        return ""
     flat = frame.with_columns(
         pl.Series(column.name, [None if v is None else _json_text(v) for v in column.to_list()], dtype=pl.String)
         for column in frame
         if column.dtype.is_nested()
     )
-    safe = pl.DataFrame([_defused(column) if column.dtype == pl.String else column for column in flat])
-    safe.columns = _defused(pl.Series(frame.columns, dtype=pl.String)).to_list()
-    return safe.write_csv()
+    texts = (pl.String, pl.Categorical, pl.Enum)
+    safe = pl.DataFrame([_defused(column.cast(pl.String)) if column.dtype in texts else column for column in flat])
+    header = _defused(pl.Series("name", frame.columns)).to_frame().transpose()
+    return header.write_csv(include_header=False) + safe.write_csv(include_header=False)
 
 
 def as_markdown(frame: pl.DataFrame) -> str:
@@ -51,13 +66,17 @@ def as_markdown(frame: pl.DataFrame) -> str:
 
 
 def as_latex(frame: pl.DataFrame) -> str:
-    header, *rows = [" & ".join(c.translate(_LATEX) for c in row) + r" \\" for row in [frame.columns, *cells(frame)]]
+    header, *rows = [" & ".join(map(_latex_text, row)) + r" \\" for row in [frame.columns, *cells(frame)]]
     layout = "".join("r" if right else "l" for right in right_aligned(frame))
     return "\n".join([rf"\begin{{tabular}}{{{layout}}}", header, r"\hline", *rows, "\\end{tabular}\n"])
 
 
+def _latex_text(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", text.translate(_LATEX))  # or `--fast` would get a dash
+
+
 def markdown_text(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", text).replace("\n", " ")
+    return _MARKDOWN.sub(r"\\\g<0>", text).replace("\r", " ").replace("\n", " ")
 
 
 def cells(frame: pl.DataFrame) -> list[list[str]]:
@@ -67,11 +86,11 @@ def cells(frame: pl.DataFrame) -> list[list[str]]:
 
 def right_aligned(frame: pl.DataFrame) -> list[bool]:
     """The columns of numbers, with or without a unit."""
-    return [
-        column.dtype.is_numeric()
-        or (column.dtype == pl.String and all(_QUANTITY.fullmatch(text) for text in column.drop_nulls().head(200)))
-        for column in frame
-    ]
+
+    def quantities(values: list[Any]) -> bool:
+        return bool(values) and all(isinstance(value, str) and _QUANTITY.fullmatch(value) for value in values)
+
+    return [column.dtype.is_numeric() or quantities(column.drop_nulls().head(200).to_list()) for column in frame]
 
 
 def _cell(value: Any) -> str:
@@ -82,6 +101,13 @@ def _cell(value: Any) -> str:
     if isinstance(value, list | dict | bool):
         return _json_text(value)
     return "" if value is None else str(value)
+
+
+def _decoded(value: Any) -> Any:
+    try:
+        return json.loads(value)
+    except (TypeError, ValueError):  # NULL, or a column that only has the name of a JSON one
+        return value
 
 
 def _json_text(value: Any) -> str:
@@ -103,5 +129,4 @@ def _plain(value: Any) -> Any:
 
 
 def _defused(column: pl.Series) -> pl.Series:
-    risky = column.str.contains(_FORMULA) & ~column.str.contains(_NUMBER)
-    return pl.select(pl.when(risky).then("'" + column).otherwise(column).alias(column.name)).to_series()
+    return column.zip_with(column.str.contains(_NUMBER), column.str.replace(_FORMULA, "'${0}"))

@@ -99,12 +99,6 @@ class Change:
             self.manifest.retired[path] = time.time()
         self._retired[table].append(path)
 
-    def expire(self) -> None:
-        """Let go of the files that were retired so long ago that no reader should still need them."""
-        recent = {path: at for path, at in self.manifest.retired.items() if at > time.time() - RETIRED_FOR_S}
-        self.changed |= recent != self.manifest.retired
-        self.manifest.retired = recent
-
     def _replace(self, table: str, path: str, rest: pl.DataFrame) -> None:
         live = self.manifest.tables[table]
         place = live.index(path)
@@ -130,7 +124,7 @@ class Change:
             small = [path for path in manifest.tables[table] if manifest.files[path].rows < SMALL_ROWS]
             if len(small) > MAX_SMALL_FILES:
                 self.merge_files(table, small)
-        self.expire()
+        manifest.retired = _recently_retired(manifest)
         manifest.version += 1
         catalog = views.write_catalog(self.folder, manifest) if self.with_catalog else None
         publish(self.folder, manifest)
@@ -150,16 +144,19 @@ def change(folder: Path) -> Iterator[Change]:
         if manifest is None:
             # First of all, so that Parquet files without a manifest always mean damage, and are never swept away.
             publish(folder, manifest := manifests.empty())
+        present = _present(folder)
         # With a manifest older than its files, as after half a restore, the sweep would delete the only copies.
-        if missing := manifest.files.keys() - {f"{DATA}/{name}" for name in os.listdir(folder / DATA)}:
+        if missing := manifest.files.keys() - present:
             raise DamagedFile(folder / min(missing), "missing")
+        _sweep(folder, manifest, present)  # first, because a full disk needs the space
         try:
             started = Change(folder, manifest)
             yield started
             if started.changed:
                 started._commit()
         finally:
-            _sweep(folder)
+            with suppress(OSError, LakeError):  # by the manifest on disk: only that says whether the commit was made
+                _sweep(folder, manifests.require(folder), _present(folder))
 
 
 @contextmanager
@@ -192,15 +189,21 @@ def read_table(folder: Path, manifest: Manifest, table: str) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(schema=TABLES[table]), *(files.read(folder, p) for p in manifest.tables[table])])
 
 
-def _sweep(folder: Path) -> None:
-    """Delete what the manifest on disk does not name: files retired long ago, and those of unfinished changes."""
-    with suppress(OSError, LakeError):
-        if manifest := manifests.read(folder):
-            for name in os.listdir(folder / DATA):
-                path = f"{DATA}/{name}"
-                ours = name.endswith((".parquet", ".tmp", ".tmp.wal"))
-                if ours and path not in manifest.files and path not in manifest.retired:
-                    os.unlink(folder / path)
+def _sweep(folder: Path, manifest: Manifest, present: Collection[str]) -> None:
+    """Delete the files that were retired long ago, and those of unfinished changes."""
+    for path in set(present) - manifest.files.keys() - _recently_retired(manifest).keys():
+        if path.endswith((".parquet", ".tmp", ".tmp.wal")):
+            with suppress(OSError):
+                os.unlink(folder / path)
+
+
+def _present(folder: Path) -> set[str]:
+    return {f"{DATA}/{name}" for name in os.listdir(folder / DATA)}
+
+
+def _recently_retired(manifest: Manifest) -> dict[str, float]:
+    since = time.time() - RETIRED_FOR_S
+    return {path: at for path, at in manifest.retired.items() if at > since}
 
 
 def _sync(path: Path) -> None:

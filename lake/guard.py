@@ -34,13 +34,18 @@ def check(connection: DuckDBPyConnection, query: str, hidden: int = 0) -> Node:
             raise QueryError(_READ_ONLY)
         place = max(int(tree.get("position", len(query))) - hidden, 0)
         raise QueryError(f"Parser Error: {tree['error_message']}\n{_pointer(query[hidden:], place)}")
+    if not tree["statements"]:
+        raise QueryError("The query is empty. SHOW TABLES lists the views.")
     if len(tree["statements"]) != 1:
         raise QueryError(_READ_ONLY)
     for node in walk(tree):
         kind = node.get("type")
         if isinstance(kind, str) and kind.endswith("_NODE") and kind not in _NODES:
             raise QueryError(_READ_ONLY)
-        if kind == "TABLE_FUNCTION" and (name := node["function"].get("function_name")) not in _TABLE_FUNCTIONS:
+        if (
+            kind == "TABLE_FUNCTION"
+            and (name := node["function"].get("function_name", "").lower()) not in _TABLE_FUNCTIONS
+        ):
             raise QueryError(
                 f"{name}() is not allowed: a query reads the lake's views and no other file. "
                 f"The table functions on offer are {', '.join(sorted(_TABLE_FUNCTIONS))}."
@@ -63,7 +68,9 @@ def spell_condition(connection: DuckDBPyConnection, condition: Node) -> str:
     tree = check(connection, _BEFORE_CONDITION + "1")
     _statement(tree)["where_clause"] = condition
     text: str = connection.sql("SELECT json_deserialize_sql(?)", params=[json.dumps(tree)]).fetchall()[0][0]
-    return text.removeprefix(_BEFORE_CONDITION)
+    text = text.removeprefix(_BEFORE_CONDITION)
+    parse_condition(connection, text)  # it is this spelling that will run, so it must pass the guard itself
+    return text
 
 
 def walk(tree: Node) -> Iterator[Node]:

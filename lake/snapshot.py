@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
-import polars as pl
 
 from lake import guard, views
 from lake import manifest as manifests
-from lake.errors import LakeError, QueryError
+from lake.asking.wrapping import Question, Wrapped, without_wrapper, wrap
+from lake.errors import DamagedFile, LakeError, QueryError
 from lake.manifest import Manifest
 from lake.quoting import literal
+from lake.stored import checksums
+
+if TYPE_CHECKING:
+    import polars as pl
 
 T = TypeVar("T")
+
+_MISTAKES = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException)
 
 
 @dataclass(frozen=True)
@@ -65,22 +72,33 @@ class Snapshot:
         with self._cursor() as cursor:
             for name, table in tables.items():
                 cursor.register(name, table)
-            return cursor.sql(query).pl()
+            frame: pl.DataFrame = cursor.sql(query).pl()
+        return frame
 
-    def ask(self, query: str, max_rows: int | None = None, where: str | None = None) -> Answer:
-        """Run a user's query behind the guard, keeping the rows of its result that meet the condition `where`."""
+    def ask(
+        self, query: str, max_rows: int | None = None, where: str | None = None, run_ids: Collection[int] | None = None
+    ) -> Answer:
+        """Run a user's query behind the guard, as a `Question`. With limits, it runs in a process of its own."""
+        question = Question(query, max_rows, where, run_ids)
+        if self._limits is None:
+            return self._answer(question)
+        from lake.asking import confined
+
+        work = partial(_answer_afresh, self.folder, self.manifest, self._limits, question)
+        try:
+            return confined.run(work, self._limits.seconds, self._limits.memory_mib)
+        except (TimeoutError, MemoryError) as error:
+            raise self._explain(error) from error
+
+    @contextmanager
+    def asking(self, question: Question) -> Iterator[Wrapped]:
+        """A user's query behind the guard, ready to fetch from, in this process."""
         with self._cursor() as cursor:
-            guard.check(cursor, query)
-            cursor.sql(query).columns  # noqa: B018 - binding it as typed makes an error point into the user's text
-            relation = cursor.sql("FROM query(?)", params=[query])
-            kinds = [str(kind) for kind in relation.types]
-            json_columns = tuple(name for name, kind in zip(relation.columns, kinds, strict=True) if kind == "JSON")
-            columns = ", ".join(_portable(place, kind) for place, kind in enumerate(kinds, 1))
-            rest = f" WHERE {guard.spell_condition(cursor, guard.parse_condition(cursor, where))}" if where else ""
-            rest += "" if max_rows is None else f" LIMIT {max_rows + 1}"
-            frame = cursor.sql(f"SELECT {columns} FROM query(?){rest}", params=[query]).pl()
-            frame.columns = relation.columns
-        return Answer(frame.slice(0, max_rows), json_columns, max_rows is not None and frame.height > max_rows)
+            wrapped = wrap(cursor, question)
+            try:
+                yield wrapped
+            except duckdb.Error as error:
+                raise self._explain(error, without_wrapper(str(error))) from error
 
     def parse_condition(self, text: str) -> guard.Node:
         with self._cursor() as cursor:
@@ -105,34 +123,44 @@ class Snapshot:
         except duckdb.Error as error:
             raise self._explain(error) from error
 
-    def _explain(self, error: duckdb.Error) -> BaseException:
-        if isinstance(error, duckdb.InterruptException):
+    def _answer(self, question: Question) -> Answer:
+        with self.asking(question) as wrapped:
+            frame = wrapped.relation.pl()
+        frame.columns, most = wrapped.columns, question.max_rows
+        return Answer(frame.slice(0, most), wrapped.json_columns, most is not None and frame.height > most)
+
+    def _explain(self, error: Exception, text: str | None = None) -> BaseException:
+        if isinstance(error, duckdb.InterruptException | TimeoutError):
             if self._limits is None:
                 return KeyboardInterrupt()
             return QueryError(f"The query was stopped after {self._limits.seconds:g} s. `benchlake sql` has no limit.")
-        if isinstance(error, duckdb.OutOfMemoryException):
+        if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
             return QueryError("The query ran out of memory. Narrow it with a condition, or aggregate sooner.")
         if isinstance(error, duckdb.PermissionException):
             return QueryError("A query reads the lake's views and no other file. Bring a file in with `ingest`.")
-        text = str(error)
-        if isinstance(error, duckdb.IOException) or any(sign in text for sign in (".parquet", "TProtocol", "ZSTD")):
-            return LakeError(
-                f"A file of the lake {self.folder} is missing or damaged: {text}\n"
-                "If the lake has just been changed, try again. Otherwise `benchlake lake check` says what can be saved."
-            )
-        return QueryError(text)
+        if not isinstance(error, _MISTAKES) and (damage := self._damage()):
+            return damage
+        return QueryError(text or str(error))
+
+    def _damage(self) -> LakeError | None:
+        """DuckDB has many words for a bad file, so after an error that could mean one, the files are asked."""
+        try:
+            for path in self.manifest.files:
+                checksums.verified(self.folder, path)
+        except DamagedFile as damage:
+            gone = damage.path.relative_to(self.folder).as_posix() not in manifests.require(self.folder).files
+            return LakeError("The lake has changed since it was opened. Try again.") if gone else damage
+        return None
 
 
-def _portable(place: int, kind: str) -> str:
-    """A result's column, in a type that Polars can hold."""
-    if any(name in kind for name in ("INTERVAL", "UNION", "BIGNUM", "VARIANT", "BLOB")) or kind in ("BIT", "UUID"):
-        return f"#{place}::VARCHAR AS c{place}"
-    return f"#{place} AS c{place}"
+def _answer_afresh(folder: Path, manifest: Manifest, limits: Limits, question: Question) -> Answer:
+    return Snapshot(folder, manifest, limits)._answer(question)
 
 
 def open_lake(folder: Path, limits: Limits | None = None) -> Snapshot:
     """The lake in a folder, which must be there."""
     folder = folder.absolute()
     manifest = manifests.require(folder)
-    views.mend_catalog(folder)
+    checksums.spot_check(folder, manifest)
+    views.mend_catalog(folder, manifest)
     return Snapshot(folder, manifest, limits)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -63,14 +64,15 @@ def _metrics() -> str:
 
 
 def write_catalog(folder: Path, manifest: Manifest) -> Path:
-    """Write the next `lake.duckdb` under a temporary name. Its paths are absolute, so it records the folder."""
+    """Write the next `lake.duckdb` under a temporary name. Its stamp tells when its absolute paths are stale."""
     import duckdb
 
     draft = folder / DATA / f"catalog-{os.urandom(8).hex()}.tmp"
     try:
-        with connect(str(draft), storage_compatibility_version="v1.0.0") as connection:
-            stamp = f"CREATE VIEW stored.stamp AS SELECT {literal(_stamp(folder, manifest))} AS stamp;"
-            connection.execute(f"BEGIN; {definitions(folder, manifest)} {stamp} COMMIT; CHECKPOINT;")
+        with connect(str(draft), storage_compatibility_version="v1.0.0", threads=1) as connection:
+            views = definitions(folder, manifest)
+            stamp = f"CREATE VIEW stored.stamp AS SELECT {literal(_stamp(views))} AS stamp;"
+            connection.execute(f"BEGIN; {views} {stamp} COMMIT; CHECKPOINT;")
     except duckdb.Error as error:
         raise LakeError(
             f"Cannot write to the lake {folder}: {error}. Nothing was changed. "
@@ -85,22 +87,26 @@ def install_catalog(folder: Path, draft: Path) -> None:
     os.replace(draft, folder / CATALOG)
 
 
-def mend_catalog(folder: Path) -> None:
+def mend_catalog(folder: Path, manifest: Manifest) -> None:
     """Rebuild a `lake.duckdb` that is missing, behind or moved, if the lake is writable and nobody is writing."""
+    if _stamp_on_disk(folder) == _stamp(definitions(folder, manifest)) or not os.access(folder, os.W_OK):
+        return
+    import filelock
+
+    with suppress(OSError, LakeError), filelock.FileLock(folder / manifests.LOCK, timeout=0):
+        install_catalog(folder, write_catalog(folder, manifests.require(folder)))
+
+
+def _stamp_on_disk(folder: Path) -> str | None:
     import duckdb
 
-    with suppress(OSError, LakeError):
-        if (manifest := manifests.read(folder)) is None:
-            return
-        with suppress(duckdb.Error), connect(str(folder / CATALOG), access_mode="read_only") as connection:
-            if connection.sql("FROM stored.stamp").fetchall() == [(_stamp(folder, manifest),)]:
-                return
-        import filelock
-
-        with filelock.FileLock(folder / manifests.LOCK, timeout=0):
-            if manifest := manifests.read(folder):
-                install_catalog(folder, write_catalog(folder, manifest))
+    # The file may have come from someone else, so its views must reach nothing outside it.
+    settings: dict[str, str | int | bool] = {"access_mode": "read_only", "enable_external_access": False, "threads": 1}
+    with suppress(duckdb.Error, ValueError), connect(str(folder / CATALOG), **settings) as connection:
+        [(stamp,)] = connection.sql("FROM stored.stamp LIMIT 1").fetchall()
+        return str(stamp)
+    return None
 
 
-def _stamp(folder: Path, manifest: Manifest) -> str:
-    return f"{manifest.lake_id} {manifest.version} {folder}"
+def _stamp(views: str) -> str:
+    return hashlib.sha256(os.fsencode(views)).hexdigest()

@@ -84,7 +84,6 @@ def compact(folder: Path) -> tuple[int, int]:
             short = [path for path in lake.manifest.tables[table] if lake.manifest.files[path].rows < FILE_ROWS // 2]
             if len(short) > 1:
                 lake.merge_files(table, short)
-        lake.expire()
     return before, len(lake.manifest.files)
 
 

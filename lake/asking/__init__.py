@@ -1,0 +1,1 @@
+"""Running a query that a user typed."""
