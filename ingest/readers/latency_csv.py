@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import compress
 from operator import sub
 
@@ -48,15 +49,11 @@ class _Name:
 def recognise(log: Log) -> bool:
     if not (log.name.endswith("sv") and "sync" in log.name) and "avgtail" not in log.head[:2048].lower():
         return False
-    name = _name(log)
-    if name.kind not in ("avg", "single", "wh"):
-        raise Declined(f"{name.kind}_* files hold no latencies; the avg_* and single_* files do")
-    return _header(log, name) is not None
+    return _opening(log)[1] is not None
 
 
 def read(log: Log) -> Iterator[Run]:
-    name = _name(log)
-    header = _header(log, name)
+    name, header = _opening(log)
     if header is None:
         raise BadFile("no line is headed first,avgTail, nor time under a name such as avg_CPU_openvino_async.csv")
     places, columns, count = _numbers(log, header)
@@ -75,14 +72,22 @@ def read(log: Log) -> Iterator[Run]:
         )
 
 
+@lru_cache(maxsize=1)  # a file is read straight after it is recognised
+def _opening(log: Log) -> tuple[_Name, delimited.Header | None]:
+    name = _name(log)
+    if name.kind not in ("avg", "single", "wh"):
+        raise Declined(f"{name.kind}_* files hold no latencies; the avg_* and single_* files do")
+    return name, _header(log, name)
+
+
 def _name(log: Log) -> _Name:
     match = _NAME.fullmatch(os.path.basename(log.path))
     if not match:
         return _Name()
     kind, device, tool, mode, *stamp = match.groups()
     started_at = None
-    with suppress(TypeError, ValueError):
-        started_at = datetime(*map(int, stamp))  # type: ignore[arg-type]
+    with suppress(ValueError):
+        started_at = datetime(*map(int, stamp)) if stamp[0] else None  # type: ignore[arg-type]
     device = "TPU" if device.lower() == "coral" else device_name(device)
     return _Name(kind.lower(), mode.lower(), device, tool.lower(), started_at)
 

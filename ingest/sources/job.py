@@ -22,7 +22,7 @@ from lake.change import change, read_table
 from lake.labels import storable
 from lake.store import Entry, store
 
-COMMIT_WEIGHT = 1_000_000  # samples held in memory before a commit
+COMMIT_WEIGHT = 4_000_000  # samples held in memory before a commit
 
 Progress = Callable[[int, int], None]
 

@@ -13,7 +13,7 @@ from ingest.columnar import Numbers
 from ingest.log import Log
 from ingest.reader import BadFile, Declined, Reader
 from ingest.readers.table.files import MAX_COLUMNS, open_table
-from ingest.readers.table.layout import Rules, layout, no_value_column
+from ingest.readers.table.layout import layout, no_value_column
 from ingest.readers.table.runs import GAPS, Runs
 from lake.records import Run
 
@@ -21,25 +21,25 @@ _TEXT = (".csv", ".tsv", ".jsonl", ".ndjson")
 
 
 def recognise(log: Log) -> bool:
-    if log.name.endswith(_TEXT) and log.first_line and "\0" not in log.first_line:
-        return bool(open_table(log, Rules.of(log.hints)))
-    return log.name.endswith(".parquet") and bool(log.head_bytes) and bool(open_table(log, Rules.of(log.hints)))
+    is_text = log.name.endswith(_TEXT) and log.first_line and "\0" not in log.first_line
+    return bool((is_text or (log.name.endswith(".parquet") and log.head_bytes)) and open_table(log))
 
 
 def read(log: Log) -> Iterator[Run]:
-    rules = Rules.of(log.hints)
-    table = open_table(log, rules)
+    table = open_table(log)
     runs, columns = Runs(Numbers(log, table.delimiter, GAPS)), None
     for block in table.blocks():
         if len(block.names) > MAX_COLUMNS:
             raise BadFile(f"it has over {MAX_COLUMNS:,} columns, the limit. Save it with a row for each value")
-        columns = layout(tuple(block.names), rules)
+        columns = layout(tuple(block.names), table.rules)
         if not columns.is_table:
             raise Declined(no_value_column(block.names))
         if columns.clash:
             raise BadFile(columns.clash)
-        if block.lines:
-            yield from runs.pieces(block, columns)
+        for run in runs.pieces(block, columns) if block.lines else ():
+            if len({(summary.metric, summary.statistic) for summary in run.summaries}) < len(run.summaries):
+                log.say("several rows give one statistic of one run. All are kept, and `results` shows their mean")
+            yield run
         block.report(log)
     if columns:
         log.say(columns.description)

@@ -24,23 +24,26 @@ _BLOCK_CELLS = 1_000_000
 class Table:
     """`delimiter` is None where numbers are stored as such."""
 
+    rules: Rules
     blocks: Callable[[], Iterator[Block]]
     delimiter: str | None = None
 
 
-def open_table(log: Log, rules: Rules) -> Table:
+@lru_cache(maxsize=1)  # a file is read straight after it is recognised
+def open_table(log: Log) -> Table:
     """A file that has a value column, or `Declined`."""
+    rules = Rules.of(log.hints)
     if log.name.endswith(".parquet") or log.head_bytes.startswith(b"PAR1"):
         with _parquet(log) as file:
             _require_values(_parquet_names(file), rules)
-        return Table(lambda: _parquet_blocks(log))
+        return Table(rules, lambda: _parquet_blocks(log))
     top = log.top(HEADER_LINES)
     if log.first_line.startswith("{") and not log.name.endswith((".csv", ".tsv")):
         rows = _objects(enumerate(top.split("\n") + log.head.split("\n")[HEADER_LINES:]), {})
         _require_values(list({name: None for _, row in rows for name in row}), rules)
-        return Table(lambda: _json_blocks(log))
+        return Table(rules, lambda: _json_blocks(log))
     if header := _header(top, rules):
-        return Table(lambda: columnar.blocks(log, header), header.delimiter)
+        return Table(rules, lambda: columnar.blocks(log, header), header.delimiter)
     raise Declined(no_value_column([log.first_line]))
 
 

@@ -28,7 +28,10 @@ _STATISTIC = re.compile(rf"(?<![^_])(?:{_STATISTICS})(?![^_])")
 _UNNAMED = re.compile(r"unnamed_\d+")
 
 # Every header that needs no option holds one of these in lower case, which spares splitting most lines.
-TELLTALE = re.compile("|".join([*sorted({name.rpartition("_")[2] for name in _QUANTITIES}), _STATISTICS, "value"]))
+TELLTALE = re.compile(
+    "|".join(sorted({rf"{name.rpartition('_')[2]}[^a-z0-9\n]" for name in _QUANTITIES}))
+    + f"|{_STATISTICS}|throughput|fps|metric"
+)
 
 
 @dataclass(frozen=True)
