@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21,17 +20,16 @@ from lake.records import Run
 if TYPE_CHECKING:
     import polars as pl
 
-# By code, from 1.
-ERRORS = (
-    "instantiation_error",
-    "compile_host",
-    "compile_device",
-    "runtime_device",
-    "wrong_answer",
-    "build_timeout",
-    "run_timeout",
-    "unknown_error",
-)
+_UNKNOWN = "unknown_error"
+_ERRORS: dict[float | None, str] = {
+    1: "instantiation_error",
+    2: "compile_host",
+    3: "compile_device",
+    4: "runtime_device",
+    5: "wrong_answer",
+    6: "build_timeout",
+    7: "run_timeout",
+}
 _SENTINEL_S = 1e9  # AutoTVM's cost for a failure; the others write 1e10
 
 
@@ -62,7 +60,8 @@ class _Target:
 
 def runs(log: Log, parse: Callable[[str], Trial]) -> Iterator[Run]:
     """`parse` takes one line."""
-    user_flop, domain = _user_flop(log, parse), log.labels.params.get("energy_domain")
+    user_flop = _user_flop(log, parse)
+    domain = storable(str(log.labels.params.get("energy_domain", ""))) or None
     targets: dict[str | None, _Target] = defaultdict(_Target)
     for numbers, trials in parsed_blocks(log, parse, log.skip):
         tasks = [trial.task for trial in trials]
@@ -112,34 +111,42 @@ def _task_columns(tasks: Sequence[Task], user_flop: float | None) -> pl.DataFram
     return distinct[pl.Series([places[task] for task in tasks], dtype=pl.UInt32)]
 
 
-def _outcome_columns(trials: Sequence[Trial], lines: list[int], iterations: list[int], domain: object) -> pl.DataFrame:
+def _outcome_columns(
+    trials: Sequence[Trial], lines: list[int], iterations: list[int], domain: str | None
+) -> pl.DataFrame:
     import polars as pl
 
     results = [trial.result for trial in trials]
-    # Polars makes a Series of each inner list that Python hands it. Through JSON they take a tenth of the time.
-    costs = pl.Series([encode(result.costs or ()) for result in results], dtype=pl.Binary).cast(pl.String)
+    errors = [_error(result) for result in results]
+    # Polars makes a Series of each inner list that Python hands it. By way of JSON they take a twentieth of the time.
+    costs = [None if error else encode(result.costs) for result, error in zip(results, errors, strict=True)]
     logged = pl.DataFrame(
         {
             "line": pl.Series(lines, dtype=pl.Int64),
             "iteration": pl.Series(iterations, dtype=pl.Int64),
             "config": pl.Series([trial.config for trial in trials], dtype=pl.Binary).cast(pl.String),
-            "costs": costs.str.json_decode(pl.List(pl.Float64)),
-            "code": pl.Series([result.code for result in results], dtype=pl.Float64),
-            "energy": pl.Series([r.energy if type(r.energy) is float else None for r in results], dtype=pl.Float64),
+            "status": pl.Series(["failed" if error else "ok" for error in errors], dtype=pl.String),
+            "error": pl.Series(errors, dtype=pl.String),
+            "costs_s": pl.Series(costs, dtype=pl.Binary).cast(pl.String).str.json_decode(pl.List(pl.Float64)),
+            # The fork that logs energy does not handle a counter that wraps, and then the figure is negative.
+            "energy_j": pl.Series(
+                [r.energy if type(r.energy) is float and r.energy > 0 else None for r in results], dtype=pl.Float64
+            ),
         }
     )
-    cost, code, energy = pl.col("costs").list, pl.col("code"), pl.col("energy")
-    ok = (code == 0) & (cost.min() > 0) & (cost.max() < _SENTINEL_S) & (cost.drop_nulls().list.len() == cost.len())
-    metered = pl.col("ok") & energy.is_between(0, math.inf, closed="none")
-    named_error = code.replace_strict({float(n): name for n, name in enumerate(ERRORS, 1)}, default=ERRORS[-1])
-    return logged.with_columns(ok=ok.fill_null(False)).select(
-        "line",
-        "iteration",
-        "config",
-        status=pl.when("ok").then(pl.lit("ok")).otherwise(pl.lit("failed")),
-        error=pl.when(~pl.col("ok")).then(named_error),
-        costs_s=pl.when("ok").then("costs"),
-        mean_cost_s=pl.when("ok").then(cost.mean()),
-        energy_j=pl.when(metered).then(energy / cost.len()),
-        energy_domain=pl.when(metered).then(pl.lit(None if domain is None else storable(str(domain)), pl.String)),
+    energy_j = pl.col("energy_j") / pl.col("costs_s").list.len()
+    return logged.with_columns(
+        energy_j=energy_j,
+        mean_cost_s=pl.col("costs_s").list.mean(),
+        energy_domain=pl.when(energy_j.is_not_null()).then(pl.lit(domain, pl.String)),
     )
+
+
+def _error(result: Result) -> str | None:
+    """MetaSchedule has no code, so the costs must tell too."""
+    if result.code != 0:
+        return _ERRORS.get(result.code, _UNKNOWN)
+    for cost in result.costs or [None]:
+        if cost is None or not 0 < cost < _SENTINEL_S:
+            return _UNKNOWN
+    return None
