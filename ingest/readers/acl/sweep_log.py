@@ -15,12 +15,13 @@ from ingest.spelling import NUMBER
 from lake.records import Run
 
 _OPENING_CHARS = 400  # room for a shell prompt or a title above the first heading
+_HEADING_END = re.compile(r"pu[ \t]*\n")  # a far quicker search than for a whole heading
 _HEADING = re.compile(rf"^[ \t]*(\S+)[ \t]+({TARGETS})[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _CELL = re.compile(rf"^[ \t]*({NUMBER})[ \t]+({NUMBER})[ \t]+({NUMBER}|inf|nan)[ \t]*$", re.MULTILINE)
 
 
 def recognise(log: Log) -> bool:
-    if "pu" not in log.head[:_OPENING_CHARS].lower():
+    if not _HEADING_END.search(log.head[:_OPENING_CHARS].lower()):
         return False
     heading = _HEADING.search(log.head, 0, _OPENING_CHARS)
     return heading is not None and _CELL.search(log.head, heading.end(), 2 * _OPENING_CHARS) is not None

@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ingest.log import Log
+from ingest.log import HEAD_BYTES, Log
 from ingest.reader import BadFile, Reader
 from ingest.readers.tvm.lines import decoder, encode, first_record, record_lines
 from ingest.readers.tvm.modules import Module, read_module
@@ -45,13 +45,13 @@ _context = decoder(tuple[str | dict[str, Any] | None, list[Any] | None])
 
 
 def recognise(log: Log) -> bool:
-    if log.is_text and not log.first_line:  # an aborted run leaves its files empty
+    if _is_empty(log):
         return "tuning_record" in log.name or "database_workload" in log.name
     return bool(first_record(log, _OPENING))
 
 
 def read(log: Log) -> Iterable[Run]:
-    if not log.first_line or first_record(log, _WORKLOAD):
+    if _is_empty(log) or first_record(log, _WORKLOAD):
         return ()
     workloads = _workloads(log)
 
@@ -73,6 +73,11 @@ def read(log: Log) -> Iterable[Run]:
         return Trial(task(index, bytes(measured.target), bytes(measured.args)), config, Result(measured.costs, 0.0))
 
     return runs(log, parse)
+
+
+def _is_empty(log: Log) -> bool:
+    """As an aborted run leaves its files."""
+    return not log.first_line and log.is_text and len(log.head_bytes) < HEAD_BYTES
 
 
 @lru_cache(maxsize=1024)
