@@ -169,8 +169,8 @@ def _columns(points: pl.DataFrame, parameters: Sequence[str]) -> dict[str, Array
 def _rows(law: Law) -> Iterator[tuple[Any, ...]]:
     shared = (law.r2, law.points, law.cv_error, law.poor, law.reason)
     if law.solution is None:
-        for text in [term.text for term in law.terms] or [None]:
-            yield (text, None, None, None, None, *shared)
+        for text in [term.text for term in law.terms] or [""]:
+            yield (text or None, None, None, None, None, *shared)
         return
     for term, estimate, error in zip(law.terms, law.solution.estimates, law.solution.std_errors, strict=True):
         yield (

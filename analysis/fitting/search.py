@@ -89,8 +89,8 @@ class _Choices:
 def _usable(column: str, data: Cells) -> _Choices:
     terms, costs = zip(*_factors(column), strict=True)
     values = design(terms, data.columns, len(data.means)).T
-    finite = np.isfinite(values).all(axis=1)
-    return _Choices([t for t, ok in zip(terms, finite, strict=True) if ok], values[finite], np.array(costs)[finite])
+    finite = np.flatnonzero(np.isfinite(values).all(axis=1))
+    return _Choices([terms[place] for place in finite], values[finite], np.array(costs)[finite])
 
 
 @cache

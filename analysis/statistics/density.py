@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
 from analysis.statistics.values import Values, remembered, spread, sql
 
@@ -48,15 +48,15 @@ def grids(values: Values, log: bool) -> pl.DataFrame:
 
 @remembered
 def _bins(values: Values, log: bool) -> pl.DataFrame:
-    """Bins -1 and `BINS` hold what lies beyond the others."""
     needed = grids(values, log).select("group_id", "log", "start", "width", "fence_lo", "fence_hi")
-    return values.frame(sql("bins", bins=BINS), grids=needed).sort("group_id")
+    z = "ln(value)" if needed["log"].all() else "if(log, ln(value), value)"
+    return values.frame(sql("bins", z=z), grids=needed).sort("group_id")
 
 
 def whiskers(values: Values) -> pl.DataFrame:
     """The outermost values within 1.5 IQR of the quartiles, never inside the box, and the `inner_mean` of those."""
-    found = _bins(values, True).group_by("group_id")
-    ends = found.agg(pl.min("lowest"), pl.max("highest"), inner_mean=pl.sum("total") / pl.sum("inside"))
+    found = _bins(values, True).filter("inside").group_by("group_id")
+    ends = found.agg(pl.min("lowest"), pl.max("highest"), inner_mean=pl.sum("total") / pl.sum("count"))
     return ends.join(spread(values), "group_id").select(
         "group_id",
         "inner_mean",
@@ -67,18 +67,18 @@ def whiskers(values: Values) -> pl.DataFrame:
 
 def curves(values: Values, log: bool = True, fewest: int = FEWEST) -> Iterator[Curve]:
     """A Gaussian kernel estimate, by Silverman's rule, for each group with `fewest` values that are not all alike."""
-    bins, count = _bins(values, log), pl.sum("count")
-    sums = bins.with_row_index().group_by("group_id")
-    sums = sums.agg(
-        row=pl.min("index"), rows=pl.len(), sd=((pl.sum("z2") - pl.sum("z") ** 2 / count) / (count - 1)).sqrt()
-    )
+    bins, n, place = _bins(values, log), pl.col("count"), pl.col("bin")
+    each = bins.with_row_index().group_by("group_id")
+    squares = (n * place**2).sum() - (n * place).sum() ** 2 / n.sum()
+    sums = each.agg(row=pl.min("index"), rows=pl.len(), sd=(squares / (n.sum() - 1)).sqrt())
     sigma = 0.9 * pl.min_horizontal("sd", pl.col("iqr") / pl.col("width") / 1.34) * pl.col("count") ** -0.2
     wanted = grids(values, log).filter("smooth", pl.col("count") >= fewest)
     wanted = wanted.join(sums, "group_id", maintain_order="left").with_columns(sigma=sigma.clip(lower_bound=1.0))
-    places, counts, middles = bins["bin"].to_numpy() + 1, bins["count"].to_numpy(), np.arange(BINS) + 0.5
+    places = bins["bin"].clip(-1, BINS).cast(pl.Int64).to_numpy() + 1
+    counts, middles = bins["count"].to_numpy(), np.arange(BINS) + 0.5
     for grid in wanted.iter_rows(named=True):
         own = slice(grid["row"], grid["row"] + grid["rows"])
         counted = np.bincount(places[own], counts[own], BINS + 2)[1:-1]
         z = grid["start"] + grid["width"] * middles
-        density = gaussian_filter1d(counted, grid["sigma"], mode="constant")
+        density = scipy.ndimage.gaussian_filter1d(counted, grid["sigma"], mode="constant")
         yield Curve(grid["group_id"], np.exp(z) if grid["log"] else z, density)

@@ -17,7 +17,7 @@ def violins(groups: Groups, warmup: int = 0, log: bool = True, max_rows: int = M
     """`group_id`, `value` and `density`, which peaks at 1. Groups with few values, or all alike, are in `points`."""
     values = Values(groups, warmup)
     found = list(curves(values, log))
-    ends = {group_id: ends for group_id, *ends in spread(values).select("group_id", "min", "max").iter_rows()}
+    ends = {i: (lowest, highest) for i, lowest, highest in spread(values).select("group_id", "min", "max").rows()}
     outlines = [_outline(curve, *ends[curve.group_id], _share(max_rows, len(found))) for curve in found]
     schema = pl.Schema({"group_id": pl.Int32, "value": pl.Float64, "density": pl.Float64})
     return pl.concat([pl.DataFrame(schema=schema), *outlines], how="vertical_relaxed").cast(schema)
@@ -104,7 +104,7 @@ def _ecdf(values: Values, max_rows: int) -> pl.DataFrame:
 
 @remembered
 def _in_order(values: Values, max_rows: int) -> pl.DataFrame:
-    wanted = rounds(values).filter("ordered").with_columns(before=before())
+    wanted = rounds(values).filter("ordered").with_columns(before=before(), stop="count")
     most, count = _share(max_rows, wanted["group_id"].n_unique()), pl.sum("count").over("group_id")
     wanted = wanted.with_columns(stretch=pl.when(count <= most).then(1).otherwise(-(-count // (most // 2))))
     return values.placed(sql("extremes"), wanted).unique(["group_id", "position"]).sort("group_id", "position")

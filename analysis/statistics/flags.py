@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from analysis.statistics.density import Array, curves
-from analysis.statistics.intervals import parts, places_squared, t_quantile
+from analysis.statistics.intervals import SHORTEST_FOR_WARMUP, leading_sums, places_squared, t_quantile
 from analysis.statistics.values import Values, remembered, rounds, spread
 from lake.metrics import metric
 
@@ -68,12 +68,9 @@ def _among(group_ids: list[int]) -> pl.Expr:
 
 def _warming_up(values: Values) -> list[int]:
     """The groups in which a round's first tenth is much slower than its second half, or surely somewhat slower."""
-
-    def mean_of(stage: str) -> pl.Expr:
-        here = pl.col("stage") == stage
-        return pl.when(here).then("total").sum() / pl.when(here).then("count").sum()
-
-    each = parts(values).group_by("group_id", "round_id").agg(h=mean_of("head") / mean_of("tail"))
+    first = pl.col("sum_head") / pl.col("head")
+    later = (pl.col("mean") * pl.col("count") - pl.col("sum_half")) / (pl.col("count") - pl.col("half"))
+    each = leading_sums(values).filter(pl.col("count") >= SHORTEST_FOR_WARMUP).select("group_id", h=first / later)
     found = each.filter(pl.col("h").is_finite()).group_by("group_id").agg(pl.mean("h"), k=pl.len(), sd=pl.std("h"))
     h, k = pl.col("h"), pl.col("k")
     sure = h > 1 + t_quantile(0.99, k - 1) * pl.col("sd") / k.sqrt()
@@ -87,8 +84,10 @@ def _coarse_timer(values: Values) -> list[int]:
         return []
     enough = spread(values).filter(pl.col("count") >= _FEWEST_FOR_TIMER).select("group_id", "median")
     early = rounds(values).filter(pl.col("before") < _FIRST_FOR_TIMER).join(enough, "group_id", how="semi")
-    query = f"SELECT group_id, value, count(*) AS n FROM placed WHERE before + place < {_FIRST_FOR_TIMER} GROUP BY ALL"
-    distinct = values.placed(query, early).group_by("group_id")
+    early = early.with_columns(stop=(_FIRST_FOR_TIMER - pl.col("before")).clip(upper_bound=pl.col("count")))
+    distinct = values.placed("SELECT group_id, value, count(*) AS n FROM placed GROUP BY ALL", early).group_by(
+        "group_id"
+    )
     found = distinct.agg(repeats=pl.len() <= pl.sum("n") / 2, step=pl.col("value").sort().diff().min())
     wide = pl.col("step").is_null() | (pl.col("step") > 0.01 * pl.col("median").abs())
     return found.join(enough, "group_id").filter("repeats", wide)["group_id"].to_list()

@@ -1,39 +1,51 @@
 """Intervals from the means of units. Calls in one round are not independent, so no inference counts them."""
 
 import polars as pl
-from scipy import special
+import scipy
 
-from analysis.statistics.values import Values, remembered, rounds, sql
+from analysis.statistics.values import Values, remembered, rounds
 
 BATCHES = 5
 RUNS_AS_UNITS = 3
 SHORTEST_FOR_WARMUP = 10
+_CUTS = [f"cut{n}" for n in range(1, BATCHES)]
 
 
 def t_quantile(share: float, df: pl.Expr) -> pl.Expr:
     """Student's t. It is NULL where there is no degree of freedom."""
     return df.cast(pl.Float64).map_batches(
-        lambda column: pl.Series(special.stdtrit(column.to_numpy(), share), nan_to_null=True), pl.Float64
+        lambda column: pl.Series(scipy.special.stdtrit(column.to_numpy(), share), nan_to_null=True), pl.Float64
     )
 
 
 @remembered
-def parts(values: Values) -> pl.DataFrame:
-    """The `total` and `count` of each `stage` and `batch` of the rounds that are long, or alone in their group."""
-    count, alone = pl.col("count"), pl.len().over("group_id") == 1
-    cuts = {
-        f"cut{n}": pl.when(alone).then(n * (count // BATCHES) + (count % BATCHES).clip(upper_bound=n)).otherwise(count)
-        for n in range(1, BATCHES)
-    }
-    wanted = rounds(values).with_columns(head_end=count // 10, tail_start=count // 2, alone=alone, **cuts)
-    wanted = wanted.filter("ordered", pl.col("alone") | (count >= SHORTEST_FOR_WARMUP))
-    return values.placed(sql("parts"), wanted).join(wanted.select("round_id", "group_id", "alone"), "round_id")
+def leading_sums(values: Values) -> pl.DataFrame:
+    """The rounds that are long, or `alone` in their group, with the sums of their first values, from one scan.
+
+    `sum_head` is of the first `head`, a tenth, and `sum_half` of the first `half`. `sum_cut1` to `sum_cut4` are of a
+    lone round's values up to the end of each batch, as `ntile` cuts them.
+    """
+    count, alone = pl.col("count"), pl.col("alone")
+    wanted = rounds(values).filter("ordered").with_columns(head=count // 10, half=count // 2)
+    wanted = wanted.filter(alone | (count >= SHORTEST_FOR_WARMUP))
+    ends = {name: n * (count // BATCHES) + (count % BATCHES).clip(upper_bound=n) for n, name in enumerate(_CUTS, 1)}
+    wanted = wanted.with_columns(**ends).with_columns(stop=pl.when(alone).then(_CUTS[-1]).otherwise("half"))
+    needed = ["head", "half", *(_CUTS if wanted["alone"].any() else ())]
+    sums = ", ".join(f"sum(value) FILTER (place < {name}) AS sum_{name}" for name in needed)
+    found = values.placed(f"SELECT round_id, {sums} FROM placed GROUP BY round_id", wanted)
+    return wanted.join(found, "round_id")
 
 
 def batches(values: Values) -> pl.DataFrame:
     """The means of consecutive fifths, for each group that is one round whose order is known."""
-    sums = parts(values).filter("alone").group_by("group_id", "batch").agg(pl.sum("total", "count"))
-    return sums.sort("group_id", "batch").select("group_id", mean=pl.col("total") / pl.col("count"))
+    lone = leading_sums(values).filter("alone")
+    if lone.is_empty():
+        return lone.select("group_id", "mean")
+    ends = [pl.lit(0), *map(pl.col, _CUTS), pl.col("count")]
+    sums = [pl.lit(0.0), *(pl.col(f"sum_{name}") for name in _CUTS), pl.col("mean") * pl.col("count")]
+    sizes = [ends[n + 1] - ends[n] for n in range(BATCHES)]
+    means = (pl.when(size > 0).then((sums[n + 1] - sums[n]) / size) for n, size in enumerate(sizes))
+    return lone.select("group_id", mean=pl.concat_list(means)).explode("mean").drop_nulls()
 
 
 def unit_means(round_means: pl.DataFrame, batch_means: pl.DataFrame) -> pl.DataFrame:

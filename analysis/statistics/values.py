@@ -45,19 +45,13 @@ class Values:
         return self.groups.frame(f"WITH kept AS NOT MATERIALIZED (FROM grouped{warm}) FROM (\n{query}\n)", (), **tables)
 
     def placed(self, query: str, wanted: pl.DataFrame) -> pl.DataFrame:
-        """Run a query on `placed`: the values of some of `rounds()`, with those rows' columns and a `place`.
-
-        Only a round with gaps in its iterations has to be sorted.
-        """
-        parts = [sql("placed", rounds="gapless", place="coalesce(iteration - first, 0)")]
-        if not wanted["gapless"].all():
-            place = "row_number() OVER (PARTITION BY round_id ORDER BY iteration, t_s) - 1"
-            parts.append(sql("placed", rounds="gapped", place=place))
-        return self.frame(
-            f"WITH placed AS NOT MATERIALIZED (\n{' UNION ALL '.join(parts)})\n{query}",
-            gapless=wanted.filter("gapless"),
-            gapped=wanted.filter(~pl.col("gapless")),
-        )
+        """Run a query on `placed`: the first `stop` values of some of `rounds()`, with those rows' columns."""
+        gapless, gapped = wanted.filter("gapless"), wanted.filter(~pl.col("gapless"))
+        end = gapless.select((pl.col("first") + pl.col("stop")).max()).item() or 0
+        parts = [sql("placed", bound="true" if gapless["first"].has_nulls() else f"iteration < {end}")]
+        parts += [sql("placed_with_gaps")] if gapped.height else []
+        placed = f"WITH placed AS NOT MATERIALIZED (\n{' UNION ALL '.join(parts)})"
+        return self.frame(f"{placed}\n{query}", gapless=gapless, gapped=gapped)
 
 
 def remembered(work: Callable[Concatenate[Values, P], T]) -> Callable[Concatenate[Values, P], T]:
@@ -91,7 +85,7 @@ def spread(values: Values) -> pl.DataFrame:
 def rounds(values: Values) -> pl.DataFrame:
     """Each round's `count` and `mean`, in the order of measuring. `before` counts its group's earlier values."""
     found = _in_time_order(values.frame(sql("rounds")), values.groups)
-    return found.with_row_index("round_id").with_columns(before=before())
+    return found.with_row_index("round_id").with_columns(before=before(), alone=pl.len().over("group_id") == 1)
 
 
 def round_means(values: Values, by_median: pl.Series | None = None) -> pl.DataFrame:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from importlib import import_module
+from threading import Thread
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -31,6 +33,8 @@ def stats(
 
     scope = shared.scope_of(lake, metric, where)
     groups = apart(split(scope, comma_list(by)))
+    # SciPy takes a third of a second to load, which it can do while DuckDB reads the samples.
+    Thread(target=import_module, args=["scipy.ndimage"]).start()
     table = describe(groups, warmup)
     # Runs with only summaries may be equal in every key.
     own_ids = [groups.table["run_id"]] if "run_id" in groups.table.columns and "run_id" not in groups.keys else []
@@ -46,7 +50,7 @@ def stats(
 def _readable(table: pl.DataFrame, keys: list[str], metric: str) -> pl.DataFrame:
     from analysis.units import readable
 
-    def amounts(*names: str) -> dict[str, list[str | None]]:
+    def amounts(*names: str) -> dict[str, list[Any]]:
         return {name: [readable(metric, value) for value in table[name]] for name in names}
 
     margins = ((table["ci_high"] - table["unit_mean"]) / table["unit_mean"].abs()).fill_nan(None)

@@ -1,0 +1,70 @@
+"""`stats`, with its intervals and flags, against a bare DuckDB quantile query on one Parquet file of the same values."""
+
+import sys
+
+import numpy as np
+import polars as pl
+from harness import BENCHLAKE, Figure, alternate, ratio, timed
+
+from lake.change import change
+from lake.records import Run, Source
+from lake.rows import Rows
+from lake.schema import conform
+from lake.snapshot import open_lake
+from lake.store import Entry, append_values, store
+
+_DEVICES = ("CPU", "GPU", "TPU", "MYRIAD")
+_MODELS = 20
+_AT_ONCE = 1_000_000
+_BARE = """
+import duckdb, sys
+duckdb.sql("SELECT model, device, count(*), avg(value), quantile_cont(value, [.25, .5, .75, .99]) "
+           f"FROM '{sys.argv[1]}' GROUP BY ALL").fetchall()
+"""
+
+
+def fill(lake, runs, rounds, calls):
+    """A lake of so many runs, spread over 20 models and 4 devices."""
+    rng = np.random.default_rng(0)
+    records = [Run(model=f"model{n % _MODELS}", device=_DEVICES[n // _MODELS % len(_DEVICES)]) for n in range(runs)]
+    total = runs * rounds * calls
+    with change(lake) as changing:
+        store(changing, [Entry(Source("/synthetic", "synthetic", "synthetic"), Rows(records))])
+    run_ids = open_lake(lake).frame("SELECT run_id FROM runs ORDER BY 1")["run_id"].to_numpy()
+    with change(lake) as changing:
+        for start in range(0, total, _AT_ONCE):
+            place = np.arange(start, min(start + _AT_ONCE, total))
+            run = place // (rounds * calls)
+            columns = {"run_id": run_ids[run], "round": place // calls % rounds, "iteration": place % calls}
+            values = (1 + run % _MODELS) * rng.lognormal(-6, 0.1, len(place))
+            frame = pl.DataFrame(columns | {"metric": "latency_s", "value": values})
+            append_values(changing, "samples", conform("samples", frame))
+
+
+def write_bare(lake, path):
+    import duckdb
+
+    with duckdb.connect(str(lake / "lake.duckdb"), read_only=True) as connection:
+        connection.sql("SELECT model, device, value FROM samples").write_parquet(str(path), compression="zstd")
+
+
+def measure(scratch, large):
+    shapes = {
+        "10 million samples in 10,000 runs": (10_000, 10, 100, 1536),
+        "10 million samples in one round": (1, 1, 10_000_000, 1536),
+    }
+    if large:
+        shapes["100 million samples in 10,000 runs"] = (10_000, 10, 1000, 4096)
+    for place, (name, (*shape, most_mib)) in enumerate(shapes.items()):
+        ours, baseline = _timings(scratch / f"lake{place}", scratch / f"bare{place}.parquet", shape)
+        yield ratio(f"stats on {name}, against a bare quantile query", ours, baseline, at_most=4)
+        yield Figure(f"stats on {name}, peak memory", ours.peak_mib, "MiB", at_most=most_mib)
+
+
+def _timings(lake, bare, shape):
+    fill(lake, *shape)
+    write_bare(lake, bare)
+    return alternate(
+        lambda: timed([*BENCHLAKE, "stats", "--metric", "latency_s", "--by", "model,device", "--lake", lake]),
+        lambda: timed([sys.executable, "-c", _BARE, bare]),
+    )
