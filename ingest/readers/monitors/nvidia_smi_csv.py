@@ -16,6 +16,7 @@ from ingest.log import Log
 from ingest.reader import BadFile, Declined, Reader
 from ingest.readers.monitors.stamps import Stamps
 from ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
+from ingest.readers.tools.console import may_hold
 from ingest.spelling import integer, number
 from lake.records import Run
 
@@ -31,6 +32,7 @@ _COLUMNS = {
 _WITHOUT_UNITS = {name.partition(" ")[0] for name in _COLUMNS} - set(_COLUMNS)
 _IDS = ("index", "uuid", "name")
 _PLACEHOLDER = re.compile(r"\[.*\]|-|n/a", re.IGNORECASE)
+_SIGN = re.compile(r"\.(?:gpu|used |draw|sm )")
 _ROW = re.compile(r"\n\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d+, ")
 _ONE_POLL = timedelta(milliseconds=5)
 _NEXT_TIME = (
@@ -41,10 +43,9 @@ _UNNUMBERED = f"nothing in it numbers the GPUs, and there may be several. Pass -
 
 
 def recognise(log: Log) -> bool:
-    head, top = log.head, log.head[:256].lower()
-    # Searching all of the head is slow, so it waits for a sign. A spreadsheet's header, in any case, is near the top.
-    is_likely = ".gpu" in top or " [" in top or "timestamp" in top
-    if (is_likely or ("]" in head and ("[%]" in head or " [MiB]" in head or " [W]" in head))) and _header(log):
+    # The header is near the top, unless it is as the tool wrote it, with its units in brackets.
+    top = log.head[:384].lower()
+    if (_SIGN.search(top) or (may_hold(log, "]") and _SIGN.search(log.head))) and _header(log):
         return True
     row = "/" in top and _ROW.search("\n" + top)
     if row and not any("," in line for line in top[: row.start()].split("\n")):
@@ -125,13 +126,14 @@ class _Rows:
         self._turn += len(cells) >= min(2, self._width)
         self._check_whole(cells)
         moment = self._stamps.read(cells[self._places["timestamp"]]) if "timestamp" in self._places else None
-        gpu = f"gpu{self._gpu(cells, moment)}"
+        poll, index = self._whose(cells, moment)
+        gpu = f"gpu{index}"
         values = {
             (gpu, metric): value * scale
             for metric, (place, unit, scale) in self._columns.items()
             if (value := self._value(cells[place], unit)) is not None
         }
-        return Poll(moment, gpu, values)
+        return Poll(moment, gpu, values, poll)
 
     def _check_whole(self, cells: list[str]) -> None:
         if len(cells) != self._width:
@@ -147,17 +149,18 @@ class _Rows:
         text = cell.lower().removesuffix(unit)
         return number(text, self._decimal or ("," if self._delimiter == ";" and "," in text else None))
 
-    def _gpu(self, cells: list[str], moment: datetime | None) -> int:
+    def _whose(self, cells: list[str], moment: datetime | None) -> tuple[int | None, int]:
+        """The number of the poll, where rows are dealt in turn, and that of the GPU."""
         if "index" in self._places:
-            return integer(cells[self._places["index"]].replace(",", "."))
+            return None, integer(cells[self._places["index"]].replace(",", "."))
         if (place := self._places.get("pci.bus_id", self._places.get("uuid"))) is not None:
-            return self._ids.setdefault(cells[place], len(self._ids))
+            return None, self._ids.setdefault(cells[place], len(self._ids))
         if isinstance(self._gpus, int):
-            return self._turn % self._gpus
+            return divmod(self._turn, self._gpus)
         if not moment or (self._previous and abs(moment - self._previous) < _ONE_POLL):
             raise Declined(_UNNUMBERED)
         self._previous = moment
-        return 0
+        return None, 0
 
 
 def _unit(name: str) -> str:

@@ -13,6 +13,7 @@ from ingest.log import Log
 from ingest.reader import BadFile, Reader
 from ingest.readers.monitors.stamps import Stamps
 from ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
+from ingest.readers.tools.console import may_hold
 from ingest.spelling import integer, number
 from lake.records import Run
 
@@ -28,7 +29,7 @@ _COLUMNS = {
 
 
 def recognise(log: Log) -> bool:
-    return "#" in log.head and ("Idx" in log.head or "idx" in log.head[:256].lower()) and bool(_header(log))
+    return may_hold(log, "#") and (" Idx" in log.head or "idx" in log.head[:256].lower()) and bool(_header(log))
 
 
 def read(log: Log) -> Iterator[Run]:

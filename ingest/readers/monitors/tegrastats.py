@@ -11,6 +11,7 @@ from ingest.log import Log
 from ingest.reader import Reader
 from ingest.readers.monitors.stamps import Stamps
 from ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
+from ingest.readers.tools.console import may_hold
 from lake.records import Run
 
 _N = r"\d{1,12}(?:\.\d+)?"
@@ -28,7 +29,7 @@ _SENSOR_OFF = -256
 
 
 def recognise(log: Log) -> bool:
-    return "(" in log.head and "MB (lfb" in log.head and _SIGN.search(log.head) is not None
+    return may_hold(log, "R") and "MB (lfb" in log.head and _SIGN.search(log.head) is not None
 
 
 def read(log: Log) -> Iterator[Run]:

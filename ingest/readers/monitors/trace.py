@@ -14,11 +14,15 @@ MIB, MHZ = 2.0**20, 1e6
 
 
 class Poll(NamedTuple):
-    """One line: its time, if it has one; whose line it is; its values by sensor and metric."""
+    """One line: its time, if it has one; whose line it is; its values by sensor and metric.
+
+    `place` counts the polls before it, where that is better known than by counting the source's good lines.
+    """
 
     moment: datetime | None
     source: str
     values: dict[tuple[str, str], float]
+    place: int | None = None
 
 
 def interval(log: Log) -> float:
@@ -43,9 +47,9 @@ def pieces(
     start, seen = None, Counter[str]()
     for first, lines in log.blocks():
         series: dict[tuple[str, str], tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
-        for moment, source, values in _polls(log, first, lines, parse, timed=not interval_s):
+        for moment, source, values, place in _polls(log, first, lines, parse, timed=not interval_s):
             if interval_s:
-                t_s = float(seen[source] * interval_s)
+                t_s = float(interval_s * (seen[source] if place is None else place))
                 seen[source] += 1
             elif moment:
                 start = start or moment
@@ -62,7 +66,7 @@ def pieces(
 def _polls(log: Log, first: int, lines: list[str], parse: Callable[[str], Poll | None], timed: bool) -> Iterator[Poll]:
     for number, line in enumerate(lines, first):
         try:
-            poll = parse(line) if line.strip() else None
+            poll = parse(line.replace("\xa0", " ")) if line.strip() else None
         except ValueError as error:
             log.skip(number, str(error))
             continue

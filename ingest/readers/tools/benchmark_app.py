@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from ingest.log import Log
 from ingest.reader import Reader
 from ingest.readers.tools.benchmark_app_report import model_paths_beside
-from ingest.readers.tools.console import Passage
+from ingest.readers.tools.console import Passage, may_hold
 from ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
 from lake.records import Run
 
@@ -22,7 +22,7 @@ _SAME_DURATION_S = 0.0099e-3
 
 
 def recognise(log: Log) -> bool:
-    return "]" in log.head and "/11] " in log.head and _STEP.search(log.head) is not None
+    return may_hold(log, "]") and "/11] " in log.head and _STEP.search(log.head) is not None
 
 
 def read(log: Log) -> Iterator[Run]:
@@ -81,7 +81,7 @@ def _run(run: Passage, name: str | None, path: str | None) -> Run:
 
 def _device(run: Passage) -> str | None:
     executed_on = re.findall(r"[\w.]+", run.word("Execution Devices:(.*)") or "")
-    return "+".join(executed_on) or run.word(r"Device info:?\s*\n(?:.*\s)?([A-Z][\w.]*) *\n")
+    return "+".join(executed_on) or run.word(r"Device info:?\s*\n(?:.*[ \t])?([A-Z][\w.]*) *\n")
 
 
 def _latencies(run: Passage) -> dict[str, float | None]:

@@ -16,6 +16,15 @@ from ingest.log import Log
 VALUE = r"[ \t]*(?P<value>[-+]?\.?\d(?:[\d.,]*\d)?\.?(?:[eE][-+]?\d+)?)"
 # The unit also shows that the line was not cut inside the number.
 TIME = VALUE + r"[ \t]*(?P<unit>[nuµμm]?s|sec)\b"
+# Programs and notebooks that quote a tool's output are not its logs.
+_CODE = (".py", ".ipynb", ".c", ".cc", ".cpp", ".h", ".hpp", ".js", ".ts", ".rs", ".go", ".java", ".sh", ".xml")
+
+
+def may_hold(log: Log, character: str) -> bool:
+    """A test that is much quicker than searching the head for a marker, given its rarest character."""
+    if character not in log.head or log.name.endswith(_CODE):
+        return False
+    return not (log.name.endswith(".json") and log.first_line[:1] == "{")
 
 
 @dataclass(frozen=True)
@@ -28,7 +37,7 @@ class Passage:
 
     @classmethod
     def whole(cls, log: Log) -> Passage:
-        return cls(log, log.text())
+        return cls(log, log.text().replace("\xa0", " "))  # a log pasted from a web page has hard spaces
 
     def cut(self, starts: Iterable[int]) -> Iterator[Passage]:
         """The parts that begin at these offsets."""

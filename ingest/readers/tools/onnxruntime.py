@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from ingest.log import Log
 from ingest.reader import Reader
-from ingest.readers.tools.console import Passage
+from ingest.readers.tools.console import Passage, may_hold
 from ingest.readers.tools.figures import ENDS_EARLY, once, summaries
 from lake.records import Run
 
@@ -27,7 +27,7 @@ _LABELS = {
 
 
 def recognise(log: Log) -> bool:
-    return ":" in log.head and _START in log.head
+    return may_hold(log, "S") and _START in log.head
 
 
 def read(log: Log) -> Iterator[Run]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from ingest.log import Log
 from ingest.reader import Reader
-from ingest.readers.tools.console import Passage
+from ingest.readers.tools.console import Passage, may_hold
 from ingest.readers.tools.figures import ENDS_EARLY, model_name, once, stated, summaries
 from lake.records import Run
 
@@ -19,7 +19,7 @@ _DEVICES = {None: "CPU", "XNNPACK": "CPU", "GPU": "GPU"}  # one EXTERNAL library
 
 
 def recognise(log: Log) -> bool:
-    return "!" in log.head and "STARTING!" in log.head and "Graph: [" in log.head
+    return may_hold(log, "!") and "STARTING!" in log.head and "Graph: [" in log.head
 
 
 def read(log: Log) -> Iterator[Run]:
@@ -44,7 +44,7 @@ def read(log: Log) -> Iterator[Run]:
 
 def _not_last(timings: Passage) -> Passage:
     """The figures that a comma follows, and so cannot have been cut short."""
-    return timings.within(".*,")
+    return timings.within("^.*,")
 
 
 def _latencies(timings: Passage, timed: Passage) -> dict[str, float | None]:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from ingest.log import Log
 from ingest.reader import Reader
-from ingest.readers.tools.console import Passage
+from ingest.readers.tools.console import Passage, may_hold
 from ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
 from ingest.spelling import number, seconds
 from lake.records import Run, Samples
@@ -23,7 +23,7 @@ _EXPORTED = {"latency_s": "latencyMs", "gpu_compute_s": "computeMs"}
 
 
 def recognise_log(log: Log) -> bool:
-    return "=" in log.head and _START in log.head
+    return may_hold(log, "=") and _START in log.head
 
 
 def read_log(log: Log) -> Iterator[Run]:
