@@ -1,0 +1,64 @@
+"""How a runner meters a stretch of its work. The sweep's process reads the sensors, so they cost the worker nothing."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from multiprocessing.connection import Connection
+
+from lake.records import Param
+
+
+class Edge(Enum):
+    BEGIN = "begin"
+    END = "end"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What the cell's energy meter covers, None without one, and the shortest window that it can resolve."""
+
+    domain: str | None = None
+    window_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Metered:
+    """None wherever nothing could be read."""
+
+    joules: float | None = None
+    gpu_util_pct: float | None = None
+
+
+@dataclass(frozen=True)
+class Windows:
+    pipe: Connection
+    offer: Offer
+
+    @property
+    def params(self) -> dict[str, Param]:
+        """The parameter that goes with any energy."""
+        return {"energy_domain": self.offer.domain} if self.offer.domain else {}
+
+    def begin(self) -> None:
+        self.pipe.send(Edge.BEGIN)
+        self.pipe.recv()
+
+    def end(self) -> Metered:
+        self.pipe.send(Edge.END)
+        metered: Metered = self.pipe.recv()
+        return metered
+
+    def joules_per_call(self, work: Callable[[], object], calls: int = 1) -> float | None:
+        """Repeat `work`, which makes that many calls, until the meter can resolve it. Without a meter, do nothing."""
+        if not self.offer.domain:
+            return None
+        self.begin()
+        until, made = time.monotonic() + self.offer.window_s, 0
+        while not made or time.monotonic() < until:
+            work()
+            made += calls
+        joules = self.end().joules
+        return joules and joules / made

@@ -1,0 +1,1 @@
+"""Running other programs, on this machine or on a board."""

@@ -1,0 +1,100 @@
+"""Where a program runs. Its output lands in the worker's files, whichever it is."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.meters.window import Windows
+from bench.runner import Absent, Failed, file_digests
+
+_FLOOR_MARGIN_BYTES = 2**19
+
+
+@dataclass(frozen=True)
+class Ran:
+    """A negative `status` is a signal. What could not be measured is None."""
+
+    status: int
+    wall_s: float | None = None
+    peak_bytes: int | None = None
+    joules: float | None = None
+    note: str | None = None
+
+
+class Site(ABC):
+    @abstractmethod
+    def survey(self, programs: Sequence[str]) -> dict[str, Any]:
+        """Check that the programs are there, or raise `Absent`, and give facts for `env`."""
+
+    @abstractmethod
+    def digests(self, files: Sequence[str]) -> dict[str, str]:
+        """The SHA-256 of those files, or programs on the PATH, that exist."""
+
+    @abstractmethod
+    def run(self, command: Sequence[str], scratch: str, meters: Windows) -> Ran: ...
+
+    @abstractmethod
+    def report_path(self, scratch: str) -> str:
+        """Where a program may write a file for `take_report`."""
+
+    @abstractmethod
+    def take_report(self, scratch: str) -> bytes:
+        """That file, which is then deleted; empty if there is none."""
+
+    def spelt(self, command: Sequence[str]) -> list[str]:
+        """A command line that a user could type here to run this one."""
+        return list(command)
+
+
+class Here(Site):
+    def survey(self, programs: Sequence[str]) -> dict[str, Any]:
+        for program in programs:
+            if not shutil.which(program):
+                remedy = "Make it executable with chmod +x" if os.path.isfile(program) else "Check its path"
+                dotted = f", or write ./{program}" if os.sep not in program and os.path.isfile(program) else ""
+                raise Absent(f"There is no program {program} to run. {remedy}{dotted}.")
+        return {}
+
+    def digests(self, files: Sequence[str]) -> dict[str, str]:
+        paths = {name: shutil.which(name) or name for name in files}
+        found = file_digests(list(paths.values()))
+        return {name: found[path] for name, path in paths.items() if path in found}
+
+    def run(self, command: Sequence[str], scratch: str, meters: Windows) -> Ran:
+        ours, theirs = socket.socketpair()
+        launcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")), str(theirs.fileno())]
+        program = shutil.which(command[0]) or command[0]
+        with (
+            ours,
+            ours.makefile() as lines,
+            subprocess.Popen([*launcher, program, *command], pass_fds=[theirs.fileno()]),
+        ):
+            theirs.close()
+            floor = int(lines.readline())
+            meters.begin()
+            ours.send(b".")
+            answer = lines.readline().split()
+            joules = meters.end().joules
+        if not answer:
+            raise Failed("the process that started the program was killed")
+        status, wall_s, peak = int(answer[0]), float(answer[1]), int(answer[2])
+        bound = "Its peak memory is an upper bound: the program took no more than the process that started it."
+        return Ran(status, wall_s, peak, joules, bound if peak <= floor + _FLOOR_MARGIN_BYTES else None)
+
+    def report_path(self, scratch: str) -> str:
+        return os.path.join(scratch, "report")
+
+    def take_report(self, scratch: str) -> bytes:
+        path = Path(self.report_path(scratch))
+        content = path.read_bytes() if path.exists() else b""
+        path.unlink(missing_ok=True)
+        return content

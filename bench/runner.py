@@ -1,0 +1,159 @@
+"""What a runner is: it lists cells, and measures one step of a cell. The sweep does all the rest."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ingest.log import digest
+from lake.errors import BenchlakeError, UsageError
+from lake.records import Param, Run, Samples
+
+if TYPE_CHECKING:
+    from bench.meters.window import Windows
+
+MAX_CELLS = 10_000
+
+
+class Absent(BenchlakeError):
+    """A device, runtime or file is not there. It is raised before any measuring, and gives the remedy."""
+
+
+class Failed(BenchlakeError):
+    """A step could not be measured. Its cell fails, and the sweep goes on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One configuration, as it was asked for.
+
+    `command` is a command line that measures it alone. `files` must keep their bytes for as long as it is resumed.
+    """
+
+    model: str
+    device: str | None
+    params: Mapping[str, Param]
+    command: Sequence[str]
+    files: Sequence[str] = ()
+
+    @property
+    def name(self) -> str:
+        return " ".join(filter(None, [self.model, self.device, *(f"{k}={v}" for k, v in self.params.items())]))
+
+
+@dataclass(frozen=True)
+class Step:
+    """A cell's round, or trial, counted from 0. `memo` is what its last step left. `scratch` is a folder to work in."""
+
+    cell: Cell
+    number: int
+    memo: Any
+    scratch: str
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`run` has a step's values, and in `params` the settings as they were applied. The sweep labels and numbers it.
+
+    `others` are runs of other tools, read from a program's output. `memo` is JSON, and is committed with the values.
+    """
+
+    run: Run
+    others: Sequence[Run] = ()
+    messages: Sequence[str] = ()
+    memo: Any = None
+
+
+@dataclass(frozen=True)
+class Ready:
+    """What `Runner.start` found: facts for `env`, and by device the meters that cover it, the best first."""
+
+    env: Mapping[str, Any] = field(default_factory=dict)
+    meters: Mapping[str | None, Sequence[str]] = field(default_factory=dict)
+    messages: Sequence[str] = ()
+
+
+class Runner(ABC):
+    """A frozen dataclass of options. `start` and `measure` run in the worker, which is sent a copy."""
+
+    tool: ClassVar[str]
+    step_name: ClassVar[str] = "round"
+    # A process's peak memory never falls, so one that measures its own cannot serve twice.
+    needs_fresh_worker: ClassVar[bool] = False
+    # Steps that are cheap to repeat share a commit.
+    commit_every_s: ClassVar[float] = 0.0
+
+    @abstractmethod
+    def cells(self) -> list[Cell]:
+        """Check the options, as far as that takes no runtime, and give their product."""
+
+    @abstractmethod
+    def start(self) -> Ready:
+        """Load the runtime, or raise `Absent`. Every worker calls this first."""
+
+    @abstractmethod
+    def measure(self, step: Step, meters: Windows) -> Measured:
+        """Measure one step, or raise."""
+
+    def layout(self, rounds: int) -> tuple[list[Cell], int]:
+        """The cells, and the steps that each takes."""
+        return self.cells(), rounds
+
+    def pinned(self) -> dict[str, Param]:
+        """What is no parameter and yet may not change on resuming, by the name that a message gives it."""
+        return {}
+
+    def digests(self, files: Sequence[str]) -> dict[str, str]:
+        """The SHA-256 of those of the cells' files that exist."""
+        return file_digests(files)
+
+    @property
+    def on_board(self) -> bool:
+        """Whether it measures another machine, of which this one's meters say nothing."""
+        return False
+
+    @property
+    def needs_energy(self) -> bool:
+        return False
+
+
+def grid(axes: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+    """Every choice of one value an axis. An axis without values is left out, and a repeated value counts once."""
+    given = {name: list(dict.fromkeys(values)) for name, values in axes.items() if values}
+    limit_cells(math.prod(map(len, given.values())))
+    return (dict(zip(given, values, strict=True)) for values in itertools.product(*given.values()))
+
+
+def file_digests(paths: Sequence[str]) -> dict[str, str]:
+    return {path: digest(path)[0] for path in paths if os.path.isfile(path)}
+
+
+def limit_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise UsageError(f"This sweep has {count:,} cells, and the limit is {MAX_CELLS:,}. Split it, or list less.")
+
+
+def own_command(runner: str, subject: str, options: Mapping[str, Any]) -> list[str]:
+    """The `benchlake bench` line for one cell. A list is a repeated option, and True a flag."""
+    words = ["benchlake", "bench", runner, subject]
+    for name, given in options.items():
+        for value in given if isinstance(given, list) else [given]:
+            if value is not None and value is not False:
+                words += ["--" + name.replace("_", "-"), *([] if value is True else [str(value)])]
+    return words
+
+
+def model_names(paths: Sequence[str], keep_suffix: bool = False) -> dict[str, str]:
+    """By path, the file's name; or the path as spelt, where two share a name as do FP16/net.xml and FP32/net.xml."""
+    names = {path: os.path.basename(path if keep_suffix else os.path.splitext(path)[0]) for path in paths}
+    return {path: name if list(names.values()).count(name) == 1 else path for path, name in names.items()}
+
+
+def single_values(**values: float | None) -> list[Samples]:
+    """A sample for each metric whose value is known."""
+    return [Samples(metric, [value]) for metric, value in values.items() if value is not None]

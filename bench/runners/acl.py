@@ -1,0 +1,114 @@
+"""Arm Compute Library: the `graph_*_2` programs that build and run a graph, and the stock `benchmark_graph_*`.
+
+Both kinds exit 0 when they fail, so it is their output that decides.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bench.meters.window import Windows
+from bench.programs.runner import ProgramRunner, as_log, printed
+from bench.runner import Cell, Failed, Measured, Ready, Step, grid, model_names, single_values
+from ingest import formats
+from ingest.reader import BadFile
+from lake.errors import UsageError
+from lake.records import Param, Run
+
+_GRID = (10, 20, 30, 40, 50)
+_FLAGS = {"CPU": ["--cpu"], "GPU": ["--gpu"], "CPU+GPU": ["--cpu", "--gpu"]}
+_TARGETS = {"CPU": "NEON", "GPU": "CL"}
+_NO_OPENCL = b"Couldn't find any OpenCL library"
+
+
+@dataclass(frozen=True)
+class Acl(ProgramRunner):
+    """`builds` and `runs` are the `graph_*_2` programs' `n` and `i`. `threads` and `calls` are for stock programs."""
+
+    programs: Sequence[str]
+    devices: Sequence[str] = ()
+    builds: Sequence[int] = ()
+    runs: Sequence[int] = ()
+    threads: Sequence[int] = ()
+    calls: int = 64
+    library_path: str | None = None
+
+    tool = "acl"
+
+    def cells(self) -> list[Cell]:
+        self._check_options()
+        cells = []
+        for program, model in model_names(self.programs, keep_suffix=True).items():
+            if _is_stock(program):
+                axes = {"device": self.devices or list(_TARGETS), "threads": self.threads}
+            else:
+                axes = {"device": self.devices or list(_FLAGS), "n": self.builds or _GRID, "i": self.runs or _GRID}
+            for params in grid(axes):
+                cell = Cell(model, params.pop("device"), params, (), [program])
+                cells.append(replace(cell, command=self.site.spelt(self._command(cell))))
+        return cells
+
+    def pinned(self) -> dict[str, Param]:
+        return {"--calls": self.calls} if any(map(_is_stock, self.programs)) else {}
+
+    def start(self) -> Ready:
+        return Ready(self.site.survey(self.programs))
+
+    def measure(self, step: Step, meters: Windows) -> Measured:
+        cell, stock = step.cell, _is_stock(step.cell.files[0])
+        report = [f"--json-file={self.site.report_path(step.scratch)}"] if stock else []
+        remedy = ". If it lacks a library, give the folder of libarm_compute.so as --library-path"
+        ran = self.run_program([*self._command(cell), *report], step, meters, remedy)
+        output, errors = printed(step)
+        run = self._read_stock(output, step) if stock else _read(output, step, "acl_console")
+        if cell.device != "CPU" and _NO_OPENCL in output + errors:
+            raise Failed("there is no OpenCL library, so the GPU was not used. Install the GPU's driver")
+        if run.error is not None or not (run.samples or run.summaries):
+            raise Failed(run.error or "it printed no time")
+        if not stock and (run.device, run.params) != (cell.device, cell.params):
+            raise Failed(f"it ignored its options, and ran on {run.device} with {run.params}")
+        energy = single_values(round_energy_j=ran.joules) if run.samples else []
+        params = {**cell.params, **run.params, **meters.params}
+        return Measured(Run(params=params, samples=[*run.samples, *energy], summaries=run.summaries))
+
+    def _command(self, cell: Cell) -> list[str]:
+        program, device = cell.files[0], str(cell.device)
+        start = ["env", f"LD_LIBRARY_PATH={self.library_path}", program] if self.library_path else [program]
+        if not _is_stock(program):
+            return [*start, *_FLAGS[device], f"--n={cell.params['n']}", f"--i={cell.params['i']}"]
+        settings = ",".join([f"--target={_TARGETS[device]}", *(f"--{k}={v}" for k, v in cell.params.items())])
+        untimed = 1  # the first call
+        timing = [f"--iterations={self.calls + untimed}", "--instruments=wall_clock_timer_ms"]
+        return [*start, *timing, f"--example_args={settings}"]
+
+    def _read_stock(self, output: bytes, step: Step) -> Run:
+        """The report has every call. A failure can break its JSON, and the console then tells what happened."""
+        try:
+            return _read(self.site.take_report(step.scratch), step, "acl_json")
+        except Failed:
+            return _read(output, step, "acl_pretty")
+
+    def _check_options(self) -> None:
+        stock = [_is_stock(program) for program in self.programs]
+        if any(stock) and "CPU+GPU" in self.devices:
+            raise UsageError("A stock benchmark_graph_* program runs on CPU or GPU, and not on both at once.")
+        if all(stock) and (self.builds or self.runs):
+            raise UsageError("--n and --i are for graph_*_2 programs. A stock benchmark_graph_* takes --calls.")
+        if not any(stock) and self.threads:
+            raise UsageError("--threads is for stock benchmark_graph_* programs. A graph_*_2 program always uses 4.")
+
+
+def _is_stock(program: str) -> bool:
+    return os.path.basename(program).startswith("benchmark_")
+
+
+def _read(output: bytes, step: Step, format: str) -> Run:
+    try:
+        runs = list(formats.read(formats.named(format), as_log(output, step)))
+    except BadFile as error:
+        raise Failed(
+            "it printed no time. Only graph_*_2 and benchmark_graph_* programs do; `bench cmd` times any other"
+        ) from error
+    return next((run for run in runs if run.error is not None), runs[0])

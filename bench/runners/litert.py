@@ -1,0 +1,122 @@
+"""LiteRT: .tflite files on the CPU, or on a Coral Edge TPU."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+import importlib.metadata
+import os
+import sys
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from bench.meters.window import Windows
+from bench.runner import Absent, Cell, Measured, Ready, Step, grid, model_names, single_values
+from bench.runners.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
+from bench.runtimes import LITERT
+from lake.records import Run
+
+_LIBRARY = "libedgetpu.1.dylib" if sys.platform == "darwin" else "libedgetpu.so.1"
+_TPU_OP = b"edgetpu-custom-op"
+_WRONG_DEVICE = {
+    "CPU": "it was not compiled for the Edge TPU, and would run on the CPU whatever the label. Use edgetpu_compiler",
+    "TPU": "it was compiled for the Edge TPU, and runs nowhere else. Add TPU to --device",
+}
+
+
+@dataclass(frozen=True)
+class LiteRt(InferenceRunner):
+    """A file runs on one device only, so `--device CPU,TPU` gives each file to its own."""
+
+    tool = "litert"
+
+    def cells(self) -> list[Cell]:
+        homes, names = {model: _home(model) for model in self.models}, model_names(self.models)
+        for model, home in homes.items():
+            if home not in self.devices:
+                raise Absent(f"{model} cannot be measured on the {self.devices[0]}: {_WRONG_DEVICE[home]}.")
+        for device in set(self.devices) - set(homes.values()):
+            raise Absent(f"No model is for the {device}. As for {self.models[0]}, {_WRONG_DEVICE[home]}.")
+        choices = grid({"model": self.models, "batch_size": self.batch_sizes, "threads": self.threads or [1]})
+        return [self.cell(m := c["model"], names[m], [m], {**c, "device": homes[m]}) for c in choices]
+
+    def start(self) -> Ready:
+        _module()
+        if "TPU" in self.devices:
+            _delegate()
+        return Ready({"litert": importlib.metadata.version("ai-edge-litert")}, {"TPU": ()})
+
+    def measure(self, step: Step, meters: Windows) -> Measured:
+        cell = step.cell
+        delegates = [_delegate()] if cell.device == "TPU" else []
+        begun = time.perf_counter()
+        interpreter = _module().Interpreter(
+            model_path=cell.files[0], num_threads=cell.params["threads"], experimental_delegates=delegates
+        )
+        details = interpreter.get_input_details()
+        shapes = self.input_shapes([Input([item["name"]], _declared(item)) for item in details], cell)
+        for item, shape in zip(details, shapes, strict=True):
+            if shape != item["shape"].tolist():
+                interpreter.resize_tensor_input(item["index"], shape)
+        interpreter.allocate_tensors()
+        compile_s = time.perf_counter() - begun
+        data = [(item["index"], made_up_input(s, item["dtype"])) for item, s in zip(details, shapes, strict=True)]
+
+        def copy() -> None:
+            for index, values in data:
+                interpreter.set_tensor(index, values)
+
+        def copy_and_invoke() -> None:
+            copy()
+            interpreter.invoke()
+
+        call = copy_and_invoke if self.include_copy else interpreter.invoke
+        latencies = []
+        for _ in range(self.calls):
+            copy()  # each time, as the interpreter may reuse an input's memory
+            begun = time.perf_counter()
+            call()
+            latencies.append(time.perf_counter() - begun)
+        others = single_values(compile_time_s=compile_s, energy_j=meters.joules_per_call(call))
+        params = {"mode": "sync", **batch_of(shapes), **cell.params, **meters.params}
+        return Measured(Run(params=params, samples=call_samples(latencies) + others))
+
+
+def devices() -> dict[str, str]:
+    _module()
+    try:
+        _delegate()
+    except Absent:
+        return {"CPU": ""}
+    return {"CPU": "", "TPU": "Coral Edge TPU"}
+
+
+def _home(model: str) -> str:
+    if not os.path.isfile(model):
+        raise Absent(f"There is no model file {model}. Give the path of a .tflite file.")
+    return "TPU" if _TPU_OP in Path(model).read_bytes() else "CPU"
+
+
+def _declared(details: dict[str, Any]) -> list[int]:
+    """Converters leave the batch open as a matter of course, and then it is 1."""
+    signature = details["shape_signature"].tolist()
+    return [*details["shape"].tolist()[:1], *signature[1:]]
+
+
+def _module() -> Any:
+    LITERT.load()
+    return importlib.import_module("ai_edge_litert.interpreter")
+
+
+@cache
+def _delegate() -> Any:
+    try:
+        ctypes.CDLL(_LIBRARY)  # first, since `load_delegate` leaves a stray traceback when it is missing
+        return _module().load_delegate(_LIBRARY)
+    except OSError as error:
+        raise Absent(f"The TPU needs Coral's {_LIBRARY}, which is missing. Install libedgetpu1-std.") from error
+    except ValueError as error:
+        raise Absent("No Edge TPU was found. Plug it in, and check that you are in the group plugdev.") from error

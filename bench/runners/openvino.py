@@ -1,0 +1,162 @@
+"""OpenVINO: model files and the micro-models, on any device that it drives."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+from bench.meters.window import Windows
+from bench.runner import Absent, Cell, Measured, Ready, Step, grid, model_names, single_values
+from bench.runners import micro_models
+from bench.runners.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
+from bench.runtimes import OPENVINO
+from lake.errors import unknown
+from lake.records import Param, Run, Samples
+
+
+@dataclass(frozen=True)
+class OpenVino(InferenceRunner):
+    modes: Sequence[str] = ("sync",)
+    precisions: Sequence[str] = ()
+
+    tool = "openvino"
+
+    def cells(self) -> list[Cell]:
+        models = [name for model in self.models for name in micro_models.FAMILIES.get(model, [model])]
+        files, names = {model: _files(model) for model in models}, model_names(models)
+        axes = {"model": models, "device": self.devices, "mode": self.modes, "batch_size": self.batch_sizes}
+        cells = {}
+        for choice in grid({**axes, "threads": self.threads, "precision": self.precisions}):
+            if choice["device"] != "CPU":
+                choice.pop("threads", None)  # a setting of the CPU alone
+            cell = self.cell(choice["model"], names[choice["model"]], files[choice["model"]], choice)
+            cells[cell.name] = cell
+        return list(cells.values())
+
+    def start(self) -> Ready:
+        found = devices()
+        for device in self.devices:
+            if device != "AUTO" and not any(device in (name, name.partition(".")[0], f"{name}.0") for name in found):
+                remedy = "Current releases no longer drive it" if device == "MYRIAD" else "Install its driver"
+                raise Absent(f"OpenVINO finds no device {device}. {remedy}, or choose from: {', '.join(found)}.")
+            # Loading a plugin is paid once a process, and must not count against whichever cell comes first.
+            _core().compile_model(micro_models.build("relu_act"), device).create_infer_request().infer()
+        return Ready({"openvino": OPENVINO.load().__version__})
+
+    def measure(self, step: Step, meters: Windows) -> Measured:
+        cell = step.cell
+        built = None if cell.files else micro_models.build(cell.model)
+        begun = time.perf_counter()
+        model = _core().read_model(cell.files[0]) if built is None else built
+        inputs = [_input(port) for port in model.inputs]
+        shapes = self.input_shapes(inputs, cell)
+        if shapes != [item.shape for item in inputs]:
+            model.reshape(dict(enumerate(shapes)))
+        compiled = _core().compile_model(model, cell.device, _config(cell))
+        compile_s = time.perf_counter() - begun
+        data = [made_up_input(list(port.shape), port.element_type.to_dtype()) for port in compiled.inputs]
+        params = {**batch_of(shapes), **cell.params, **_applied(compiled, cell), **meters.params}
+        if cell.params["mode"] == "sync":
+            samples = self._in_turn(compiled.create_infer_request(), data, meters)
+        else:
+            requests = params["requests"] = max(compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"), 2)
+            queue = OPENVINO.load().AsyncInferQueue(compiled, requests)
+            samples = self._overlapping(queue, data, int(params.get("batch_size", 1)), meters)
+        env = {
+            "device_name": _property(_core(), cell.device, "FULL_DEVICE_NAME"),
+            "loaded_from_cache": _property(compiled, "LOADED_FROM_CACHE"),
+            "cpu_pinning": _property(compiled, "ENABLE_CPU_PINNING"),
+        }
+        changes = [
+            f"OpenVINO applied {name}={params[name]} on {cell.device} in place of {asked}, and that is what is stored."
+            for name, asked in cell.params.items()
+            if params[name] != asked
+        ]
+        samples += single_values(compile_time_s=compile_s)
+        return Measured(Run(params=params, env=env, samples=samples), messages=changes)
+
+    def _in_turn(self, request: Any, data: list[Any], meters: Windows) -> list[Samples]:
+        """Without the copy, a latency is the runtime's own figure, which leaves out the cost of calling from Python."""
+        _fill(request, data)
+        call: Callable[[], object] = partial(request.infer, data if self.include_copy else None, share_outputs=True)
+        latencies = []
+        for _ in range(self.calls):
+            begun = time.perf_counter()
+            call()
+            latencies.append(time.perf_counter() - begun if self.include_copy else request.latency / 1e3)
+        return call_samples(latencies) + single_values(energy_j=meters.joules_per_call(call))
+
+    def _overlapping(self, queue: Any, data: list[Any], batch: int, meters: Windows) -> list[Samples]:
+        def burst() -> None:
+            for _ in range(self.calls):
+                queue.start_async(data if self.include_copy else None)
+            queue.wait_all()
+
+        for place in range(len(queue)):
+            _fill(queue[place], data)
+        begun = time.perf_counter()
+        burst()
+        interval = (time.perf_counter() - begun) / self.calls
+        energy = meters.joules_per_call(burst, self.calls)
+        return single_values(async_interval_s=interval, throughput_per_s=batch / interval, energy_j=energy)
+
+
+def devices() -> dict[str, str]:
+    """What `--device` can name, each with its full name."""
+    return {name: _property(_core(), name, "FULL_DEVICE_NAME") for name in _core().available_devices}
+
+
+@cache
+def _core() -> Any:
+    return OPENVINO.load().Core()
+
+
+def _files(model: str) -> list[str]:
+    if model in micro_models.MODELS:
+        return []
+    if not os.path.isfile(model):
+        if "." in model or os.sep in model:
+            raise Absent(f"There is no model file {model}. Give the path of an IR (.xml), ONNX or TFLite file.")
+        raise Absent(str(unknown("model file or micro-model", model, [*micro_models.MODELS, *micro_models.FAMILIES])))
+    # An IR's weights, and those of a large ONNX model, lie beside it.
+    return [model, os.path.splitext(model)[0] + ".bin", model + "_data", model + ".data"]
+
+
+def _input(port: Any) -> Input:
+    shape = port.partial_shape
+    sizes = [size.get_length() if size.is_static else -1 for size in shape] if shape.rank.is_static else None
+    return Input([*sorted(port.names), port.node.friendly_name], sizes)
+
+
+def _config(cell: Cell) -> dict[str, Param]:
+    names = {"threads": "INFERENCE_NUM_THREADS", "precision": "INFERENCE_PRECISION_HINT"}
+    hint = "LATENCY" if cell.params["mode"] == "sync" else "THROUGHPUT"
+    return {"PERFORMANCE_HINT": hint} | {names[name]: cell.params[name] for name in names if name in cell.params}
+
+
+def _applied(compiled: Any, cell: Cell) -> dict[str, Param]:
+    precision = _property(compiled, "INFERENCE_PRECISION_HINT")
+    applied = {
+        "threads": _property(compiled, "INFERENCE_NUM_THREADS"),
+        "precision": precision and precision.get_type_name(),
+    }
+    if cell.device == "AUTO":  # it starts on the CPU, which it shows in brackets, while another device gets ready
+        applied["execution_devices"] = "+".join(name.strip("()") for name in compiled.get_property("EXECUTION_DEVICES"))
+    return {name: value for name, value in applied.items() if value}
+
+
+def _property(owner: Any, *names: str | None) -> Any:
+    """None where the device has no such property."""
+    try:
+        return owner.get_property(*names)
+    except RuntimeError:
+        return None
+
+
+def _fill(request: Any, data: list[Any]) -> None:
+    for place, values in enumerate(data):
+        request.get_input_tensor(place).data[...] = values

@@ -1,0 +1,202 @@
+"""The loop that serves all runners: check everything, then measure what is missing, a round of each cell in turn."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from bench import machine
+from bench.captures import Capture, Piece, Place, commit, read_captures
+from bench.job import Job
+from bench.meters.meter import Meter
+from bench.meters.monitor import Meters, Monitor, find_meters, sysfs_root
+from bench.runner import Absent, Cell, Failed, Measured, Ready, Step
+from bench.worker import Worker
+from lake.errors import BenchlakeError, UsageError, unknown
+from lake.records import Run
+
+_START_S = 600
+_BYTES = "the bytes of "
+_USUAL_METERS = ("ina3221", "rapl")
+
+
+@dataclass
+class _State:
+    """How far a cell has come. `details` are committed with each of its steps."""
+
+    meter: Meter | None
+    details: dict[str, Any]
+    done: frozenset[int]
+    started_at: datetime | None
+
+
+class Sweep:
+    """`tell` gets what the user should know, often twice. Call `prepare`, `run` and, come what may, `close`."""
+
+    def __init__(self, job: Job, folder: Path, experiment: str, tell: Callable[[str], None]) -> None:
+        self.job, self._runner, self._folder, self._experiment = job, job.runner, folder, experiment
+        self.cells, self.steps = job.layout()
+        self.failures: dict[Cell, str] = {}
+        self._worker = Worker(job.runner)
+        self._tell = tell
+        self._pending: list[Piece] = []
+
+    @property
+    def reused(self) -> int:
+        return sum(step < self.steps for state in self._states.values() for step in state.done)
+
+    def prepare(self) -> None:
+        """Refuse what cannot be measured or resumed. Nothing is written."""
+        captures = read_captures(self._folder, self._experiment)
+        local = {} if self._runner.on_board else machine.this_machine(sysfs_root())
+        ready = self._start_worker()
+        self._env = {**local, **ready.env, **machine.git_state()}
+        self.place = Place(self.job.host or self._env["machine"], self._experiment, self._runner.tool)
+        self._meters = Meters([], {}) if self._runner.on_board else find_meters()
+        files = list(dict.fromkeys(path for cell in self.cells for path in cell.files))
+        digests = self._worker.call("digests", files, timeout_s=_START_S)
+        self._states = {cell: self._state(cell, captures, digests, ready) for cell in self.cells}
+        self._refuse_changes(captures)
+        for message in (*ready.messages, *machine.warnings(self._env)):
+            self._tell(message)
+
+    def run(self, advance: Callable[[], None]) -> None:
+        """`advance` is called between steps, once for each that was missing."""
+        committed, first = time.monotonic(), True
+        try:
+            for number in range(self.steps):
+                for cell, state in self._states.items():
+                    if number in state.done:
+                        continue
+                    if cell not in self.failures:
+                        if not first:
+                            time.sleep(self.job.pause_s)
+                        self._pending.append(self._step(cell, state, number))
+                        first = False
+                    if time.monotonic() - committed + self.job.pause_s >= self._runner.commit_every_s:
+                        self._commit()
+                        committed = time.monotonic()
+                    advance()
+        finally:
+            self.close()
+            self._commit()
+
+    def close(self) -> None:
+        """End the worker. Another starts if there is more to do."""
+        self._worker.close()
+
+    def source_ids(self) -> list[int]:
+        captures = read_captures(self._folder, self._experiment)
+        return [captures[key].source_id for key in map(self.place.key, self.cells) if key in captures]
+
+    def _start_worker(self) -> Ready:
+        try:
+            ready: Ready = self._worker.call("start", timeout_s=_START_S)
+        except Failed as error:
+            raise Failed(f"{self._runner.tool} could not start: {error}\n{self._worker.output_tail()}") from error
+        return ready
+
+    def _state(self, cell: Cell, captures: dict[str, Capture], digests: dict[str, str], ready: Ready) -> _State:
+        files = {_BYTES + Path(path).name: digests[path] for path in cell.files if path in digests}
+        details = {"pinned": self._runner.pinned() | files}
+        meter = self._meter(cell, ready)
+        earlier = captures.get(self.place.key(cell))
+        if earlier and earlier.done:
+            return _State(meter, earlier.details | details, earlier.done, earlier.started_at)
+        return _State(meter, details, frozenset(), None)
+
+    def _refuse_changes(self, captures: dict[str, Capture]) -> None:
+        """Every cell of a model counts, so that a curve is never half of one file and half of another."""
+        pinned = {cell.model: state.details["pinned"] for cell, state in self._states.items()}
+        for key, capture in captures.items():
+            cell = json.loads(key)
+            if capture.done and (cell["host"], cell["tool"]) == (self.place.host, self.place.tool):
+                now, before = pinned.get(cell["model"], {}), capture.details["pinned"]
+                for name in sorted(name for name in now if before.get(name, now[name]) != now[name]):
+                    what = name if name.startswith(_BYTES) else f"{name} (it was {before[name] or 'not given'})"
+                    raise BenchlakeError(
+                        f"Cannot resume the experiment {self._experiment}: {what} changed since {cell['model']} was "
+                        "measured. Undo that, or name a new --experiment."
+                    )
+
+    def _meter(self, cell: Cell, ready: Ready) -> Meter | None:
+        asked = self.job.meter
+        meter = self._meters.named([asked] if asked else ready.meters.get(cell.device, _USUAL_METERS))
+        if meter and meter.domain:
+            return meter
+        if self._runner.on_board:
+            reason = "this machine's meters say nothing of a board. Run benchlake on the board itself"
+        elif asked == "none":
+            reason = "--meter is none"
+        elif asked:
+            usable = [name for found in self._meters.found if found.domain for name in found.names[:2]]
+            raise Absent(f"{unknown('energy meter', asked, usable)} {self._meters.absent.get(asked, '')}".strip())
+        else:
+            reason = "; ".join(self._meters.absent.values()) or "choose a meter with --meter"
+        if self._runner.needs_energy:
+            raise Absent(f"--objective energy needs an energy meter: {reason}. Or tune for time.")
+        self._tell(f"No energy meter, so energy is NULL: {reason}.")
+        return meter
+
+    def _step(self, cell: Cell, state: _State, number: int) -> Piece:
+        started_at = datetime.now()
+        labels = {"tool": self._runner.tool, "model": cell.model, "device": cell.device, "host": self.place.host}
+        env = {**self._env, "command": shlex.join(cell.command)}
+        try:
+            measured = self._measure(cell, state, number)
+            state.details = state.details | {"applied": dict(measured.run.params), "memo": measured.memo}
+        except BenchlakeError as error:
+            measured = Measured(Run(params=state.details.get("applied", cell.params), error=self._fail(cell, error)))
+        for message in measured.messages:
+            self._tell(message)
+        if self._runner.needs_fresh_worker:
+            self.close()
+        run = replace(measured.run, **labels, env={**env, **measured.run.env}, started_at=started_at)  # type: ignore[arg-type]
+        others = [
+            replace(other, host=self.place.host, env={**env, **other.env}, started_at=started_at)
+            for other in measured.others
+        ]
+        return Piece(cell, number, run, others, state.details)
+
+    def _measure(self, cell: Cell, state: _State, number: int) -> Measured:
+        if not self._worker.running:
+            self._start_worker()
+        state.started_at = state.started_at or datetime.now()
+        t_s = (datetime.now() - state.started_at).total_seconds()
+        monitor = Monitor(self._meters.found, state.meter, self.job.poll_s)
+        step = Step(cell, number, state.details.get("memo"), self._worker.scratch)
+        measured: Measured = self._worker.call("measure", step, timeout_s=self.job.timeout_s, monitor=monitor)
+        run = measured.run
+        if (before := state.details.get("applied", run.params)) != run.params:
+            raise Failed(f"its settings were {before} and are now {run.params}. Name a new --experiment")
+        run = replace(run, samples=[replace(s, t_s=t_s) for s in run.samples], readings=monitor.readings(t_s))
+        return replace(measured, run=run, messages=[*measured.messages, *monitor.messages])
+
+    def _fail(self, cell: Cell, cause: BenchlakeError) -> str:
+        tail = self._worker.output_tail()
+        self.close()  # whatever went wrong may have left it in a bad state
+        error = f"{cause}\nCommand: {shlex.join(cell.command)}" + (f"\nIts output ended:\n{tail}" if tail else "")
+        self.failures[cell] = error
+        self._tell(f"Failed: {cell.name}: " + error.replace("\n", "\n    "))
+        return error
+
+    def _commit(self) -> None:
+        if self._pending:
+            commit(self._folder, self.place, self._pending)
+            self._pending = []
+
+
+def refuse_overlap(sweeps: Sequence[Sweep]) -> None:
+    """Two sweeps of one cell would pass for one, although they may differ in their command or their calls."""
+    seen = set()
+    for sweep in sweeps:
+        for cell in sweep.cells:
+            if (key := (sweep.place, sweep.place.key(cell))) in seen:
+                raise UsageError(f"Two sweeps have the cell {cell.name}. Give one another model or experiment.")
+            seen.add(key)
