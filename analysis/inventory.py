@@ -1,0 +1,76 @@
+"""What a lake holds: the values to filter by, its experiments, sources and runs."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import polars as pl
+
+from analysis.queries import query_beside
+from analysis.scope import Parameter, Scope
+from lake.quoting import one_of
+from lake.snapshot import Snapshot
+
+FILTERS = ("experiment", "host", "model", "device")
+SYNTHETIC = "Synthetic data: the experiments named synthetic were made up by a seeded script, not measured."
+# The metric that a question is most likely about comes first.
+_USUAL_METRICS = (
+    *("steady_latency_s", "latency_s", "first_latency_s", "first_penalty_s", "mean_latency_s"),
+    *("total_time_s", "step_time_s", "epoch_time_s", "async_interval_s", "throughput_per_s"),
+)
+_MAX_SETTINGS = 2000
+
+
+def distinct(lake: Snapshot, column: str) -> list[str]:
+    """The values of a run column."""
+    query = f"SELECT DISTINCT {column} FROM stored.runs WHERE {column} IS NOT NULL ORDER BY 1"
+    return lake.remember(("distinct", column), lambda: lake.frame(query)[column].to_list())
+
+
+def settings(lake: Snapshot) -> dict[str, tuple[str, str]]:
+    """Each value of each parameter, as `batch_size = 8`, with its name and text."""
+    query = f"""SELECT DISTINCT key, value->>'$' AS text FROM (SELECT DISTINCT params FROM runs), json_each(params)
+                ORDER BY key, try_cast(text AS DOUBLE), text LIMIT {_MAX_SETTINGS}"""
+    return lake.remember("settings", lambda: {f"{k} = {text}": (k, text) for k, text in lake.frame(query).rows()})
+
+
+def condition(columns: Mapping[str, Collection[str]], chosen: Sequence[tuple[str, str]] = ()) -> list[str]:
+    """Conditions for chosen values of run columns and of parameters: any value of one, and all of them."""
+    tests = [one_of(column, values) for column, values in columns.items() if values]
+    for name in dict.fromkeys(name for name, _ in chosen):
+        tests.append(one_of(Parameter(name, name, "VARCHAR").sql, [text for key, text in chosen if key == name]))
+    return tests
+
+
+def metrics(scope: Scope) -> list[str]:
+    """The metrics of the scope's runs, the usual ones first."""
+    runs = scope.of("runs").runs.select("run_id")
+    query = """SELECT DISTINCT metric FROM stored.contents SEMI JOIN chosen USING (run_id)
+               WHERE "view" IN ('samples', 'summaries')"""
+    names = scope.lake.frame(query, chosen=runs)["metric"].to_list()
+    return [name for name in _USUAL_METRICS if name in names] + sorted(set(names) - set(_USUAL_METRICS))
+
+
+def experiments(scope: Scope) -> pl.DataFrame:
+    """A row an experiment, with what it holds."""
+    return scope.lake.frame(query_beside(__file__, "experiments"), chosen=scope.of("runs").runs.select("run_id"))
+
+
+def sources(scope: Scope) -> pl.DataFrame:
+    """The sources of the scope's runs, the newest first. Without conditions, those with no runs too."""
+    kept = "source_id IN (SELECT source_id FROM chosen)" if any(scope.conditions) else "true"
+    query = f"""SELECT source_id, path, format, count(run_id) AS runs, count(*) FILTER (status = 'failed') AS failed_runs,
+                       skipped_lines, bytes, ingested_at, from_json(details->'problems', '["VARCHAR"]') AS problems
+                FROM sources LEFT JOIN (SELECT source_id, run_id, status FROM runs) USING (source_id)
+                WHERE {kept} GROUP BY ALL ORDER BY source_id DESC"""
+    return scope.lake.frame(query, chosen=scope.of("runs").runs.select("source_id"))
+
+
+def runs(lake: Snapshot, run_ids: Collection[int]) -> pl.DataFrame:
+    return lake.frame(f"FROM runs WHERE {one_of('run_id', run_ids)} ORDER BY run_id")
+
+
+def caveats(runs: pl.DataFrame) -> list[str]:
+    """What must be said wherever these runs are shown: that some are made up, and their notes."""
+    notes = runs["note"].drop_nulls().unique(maintain_order=True).to_list()
+    if runs["experiment"].str.contains("(^|/)synthetic").any():
+        return [SYNTHETIC, *notes]
+    return notes

@@ -1,0 +1,73 @@
+"""What training costs in time, memory and GPU, and what monitors read over time."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from analysis.groups import Groups, labels, split
+from analysis.queries import query_beside
+from analysis.scope import Scope
+from lake.quoting import literal
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A metric against the parameter `x`, a line for each value of `lines`. Whatever else varies parts the figures.
+
+    `statistic` reduces the values of one configuration. If `highest_over` is a parameter, the highest of those stays.
+    """
+
+    metric: str
+    statistic: str
+    x: str
+    lines: tuple[str, ...]
+    highest_over: str | None = None
+
+
+SWEEPS = {
+    "step_time": Sweep("step_time_s", "median", "batch_size", ("environment", "layout", "device", "host")),
+    "peak_memory": Sweep("peak_memory_bytes", "max", "batch_size", ("input_px",), "accumulation"),
+    "gpu_util": Sweep("gpu_util_pct", "mean", "batch_size", ("input_px",), "accumulation"),
+    "epoch_time": Sweep("epoch_time_s", "mean", "accumulation", ("batch_size",)),
+}
+
+
+def sweep_groups(scope: Scope, sweep: Sweep) -> Groups | None:
+    """A group a line, or None if no run has both the metric and the parameter."""
+    scope = scope.of("samples", sweep.metric)
+    if sweep.x not in scope.runs.columns:
+        return None
+    scope = scope.narrowed(f"{sweep.x} IS NOT NULL")
+    return split(scope, axes=[name for name in (sweep.x, sweep.highest_over) if name in scope.runs.columns])
+
+
+def sweep_points(groups: Groups, sweep: Sweep) -> pl.DataFrame:
+    """`group_id`, `x`, `value`, `count` and `run_ids`. A run with only summaries gives the statistic that it printed."""
+    over = sweep.highest_over if sweep.highest_over in groups.members.columns else None
+    settings = groups.members.select("run_id", x=sweep.x, reduced=pl.col(over) if over else pl.lit(0))
+    printed = groups.members.filter(pl.col("basis") == "summary").select("run_id", "group_id")
+    query = query_beside(__file__, "sweep", statistic=sweep.statistic, metric=literal(sweep.metric))
+    return groups.frame(query, settings=settings, printed=printed)
+
+
+def monitored(scope: Scope) -> pl.DataFrame:
+    """The runs that have readings, each with a `label` of its own, the newest first."""
+    scope = scope.of("telemetry")
+    parameters = [name for name in scope.parameters if name in scope.runs.columns]
+    runs = scope.runs.sort("run_id", descending=True)
+    names = labels(runs, ["experiment", "model", "device", *parameters, "path", "run_id"]) if runs.height else []
+    return runs.with_columns(label=pl.Series(names, dtype=pl.String))
+
+
+def sensors(scope: Scope) -> pl.DataFrame:
+    """A row a metric and sensor of one run. For power, `energy_j` is the area under the trace, over `covered_s`."""
+    return scope.lake.frame(query_beside(__file__, "sensors", readings=_readings(scope)))
+
+
+def traces_sql(scope: Scope, stretches: int) -> str:
+    """The readings against time, thinned to the lowest and highest of each stretch, so that peaks survive."""
+    return query_beside(__file__, "traces", readings=_readings(scope), stretches=stretches)
+
+
+def _readings(scope: Scope) -> str:
+    return scope.sql(["metric", "sensor", "t_s", "value"])

@@ -1,0 +1,53 @@
+"""The best configs of each workload, by one objective or by time and energy together."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from analysis.queries import query_beside
+from analysis.scope import Scope
+from analysis.tuning.objectives import Objective, with_labels
+from lake.views import RUN_COLUMNS
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`table` has the columns of `trials` and `workload_label`, and `sql` is the query that made it."""
+
+    table: pl.DataFrame
+    sql: str
+    messages: list[str]
+
+
+def best(scope: Scope, objective: Objective, top: int = 5) -> Ranking:
+    """The best distinct configs of each host, target and workload (and energy domain, when ranking by energy)."""
+    wants_energy = objective.cost == "energy_j"
+    sql = query_beside(__file__, "best", trials=_trials(scope), wants_energy=wants_energy, top=top)
+    table = with_labels(scope.lake.frame(sql))
+    by_time = table.filter(~pl.col("by_energy"), pl.col("rank") == 1).height if wants_energy else 0
+    some = "1 workload has" if by_time == 1 else f"{by_time:,} workloads have"
+    return Ranking(table.drop("by_energy"), sql, [f"{some} no energy readings: ranked by time."] if by_time else [])
+
+
+def pareto(scope: Scope) -> Ranking:
+    """The trials that no other beats in both time and energy, the fastest first.
+
+    `time_ratio` is against the fastest of the front, and `energy_ratio` against the thriftiest.
+    """
+    sql = query_beside(__file__, "pareto", trials=_trials(scope))
+    table = with_labels(scope.lake.frame(sql))
+    return Ranking(table, sql, [] if table.height else ["No trial has an energy reading, so there is no front."])
+
+
+def trade_off(front: pl.DataFrame) -> str:
+    """What the fastest config of one front costs in energy, and the thriftiest in time."""
+    if front.height == 1:
+        return "The fastest config is also the thriftiest."
+    return (
+        f"The fastest config takes {front['energy_ratio'][0] - 1:.1%} more energy than the thriftiest, "
+        f"which is {front['time_ratio'][-1] - 1:.1%} slower."
+    )
+
+
+def _trials(scope: Scope) -> str:
+    return scope.sql([*RUN_COLUMNS, *scope.own_columns])

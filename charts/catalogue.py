@@ -1,0 +1,63 @@
+"""Every kind of figure, and the choices that each takes. A figure's name starts with its kind."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from analysis.scope import Scope
+from charts.figure import Choices, Figure
+from charts.figures import comparisons, resources, scaling, tuning, variance
+from lake.errors import UsageError, unknown
+
+
+@dataclass(frozen=True)
+class Kind:
+    figures: Callable[[Scope, Choices], Iterator[Figure]]
+    settings: tuple[str, ...]
+
+
+_MODEL = ("metric", "model", "scale", "warmup")
+_SEARCH = ("experiments", "workload", "objective", "scale")
+_LAW = ("metric", "series", "terms", "auto", "weights", "predict", "scale", "warmup")
+
+KINDS = {
+    "violin": Kind(variance.violins, _MODEL),
+    "histogram": Kind(variance.histograms, (*_MODEL, "bins")),
+    "ecdf": Kind(variance.ecdfs, _MODEL),
+    "order": Kind(variance.orders, _MODEL),
+    "across": Kind(variance.across, ("metric", "family", "models", "scale", "warmup")),
+    "progress": Kind(tuning.progress, ("experiments", "objective", "scale")),
+    "trials": Kind(tuning.trials, _SEARCH),
+    "pareto": Kind(tuning.pareto, _SEARCH),
+    "knobs": Kind(tuning.knobs, _SEARCH),
+    "surface": Kind(scaling.surfaces, (*_LAW, "elevation", "azimuth")),
+    "curves": Kind(scaling.curves, _LAW),
+    "residuals": Kind(scaling.residuals, _LAW),
+    "share": Kind(scaling.shares, ("series",)),
+    "sweep": Kind(resources.sweeps, ("sweep", "part", "scale")),
+    "trace": Kind(resources.traces, ("run", "metric")),
+    "ratios": Kind(comparisons.ratios, ("metric", "dimension", "base", "new", "threshold", "warmup")),
+    "grid": Kind(comparisons.grids, ("metric", "threshold")),
+    "tradeoff": Kind(comparisons.trade_offs, ("metric", "cost", "scale")),
+    "history": Kind(comparisons.histories, _MODEL),
+}
+
+
+def figures(scope: Scope, choices: Choices, only: Sequence[str] = ()) -> Iterator[Figure]:
+    """All that the data supports, or `only` those of some kinds, names or patterns such as `violin-*-big_dense`."""
+    kinds = list(dict.fromkeys(kind for pattern in only or ["*"] for kind in _kinds(pattern)))
+    settings = {setting for kind in kinds for setting in KINDS[kind].settings}
+    if strays := sorted(set(choices.given) - settings):
+        raise UsageError(str(unknown("setting", strays[0], settings)))
+    for kind in kinds:
+        for figure in KINDS[kind].figures(scope, choices):
+            if not only or any(pattern == kind or fnmatchcase(figure.name, pattern) for pattern in only):
+                yield figure
+
+
+def _kinds(pattern: str) -> list[str]:
+    first = pattern.partition("-")[0]
+    kinds = [kind for kind in KINDS if fnmatchcase(kind, first)]
+    if not kinds:
+        raise UsageError(f"{unknown('kind of figure', first, KINDS)} `benchlake report --list` names the figures.")
+    return kinds

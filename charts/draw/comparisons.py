@@ -1,0 +1,120 @@
+"""Ratios with their intervals, the grid of winners, time against a cost, and runs by date."""
+
+import math
+
+import altair as alt
+import polars as pl
+
+from charts.draw.axes import Axis, tooltip
+from charts.draw.series import PICK, Series, dot, stroke
+from charts.figure import Style
+
+_VERDICTS = Series(["slower", "faster", "same", "inconclusive"], ["#d6453d", "#1f9d63", "#4269d0", "#8a909c"])
+_STANDINGS = {"wins": "#1f9d63", "ties": "#d9a514", "loses": "#8a909c", "alone": "#8a909c"}
+_SERIES = tooltip("label:N", "series")
+
+
+def ratios(table: pl.DataFrame, threshold: float, style: Style) -> alt.LayerChart:
+    """A row of `table` a line, in its order. The band is the threshold within which a change does not count."""
+    rows = table.select("row", "ratio", "ci_low", "ci_high", name="label", label="verdict").drop_nulls("ratio")
+    # An interval from two rounds can span decades, and would flatten all the others.
+    least, most = min(*rows["ratio"], 1 / (1 + threshold)), max(*rows["ratio"], 1 + threshold)
+    low = max(min(*rows["ci_low"].drop_nulls(), least, least), least / 3)
+    high = min(max(*rows["ci_high"].drop_nulls(), most, most), most * 3)
+    margin = (high / low) ** 0.04
+    scale = alt.Scale(type="log", domain=[low / margin, high * margin], nice=False)
+    ticks = alt.Axis(values=_ratio_ticks(low, high), format=",~r", labelExpr="datum.label + '×'", labelOverlap="greedy")
+    name = alt.Y("name:N", title=None, sort=rows["name"].to_list(), axis=alt.Axis(labelLimit=style.width * 0.55))
+    tips = [tooltip("name:N", "group"), tooltip("label:N", "verdict")]
+    tips += [tooltip(f"{column}:Q", column, format=".5~r") for column in ("ratio", "ci_low", "ci_high")]
+    band = pl.DataFrame({"low": [1 / (1 + threshold)], "high": [1 + threshold], "one": [1.0]})
+    return alt.layer(
+        alt.Chart(band)
+        .mark_rect(color="#8a909c", opacity=0.2)
+        .encode(alt.X("low:Q", title="New ÷ base, log scale", scale=scale, axis=ticks), x2="high:Q"),
+        alt.Chart(band).mark_rule(color=style.ink, opacity=0.6).encode(x="one:Q"),
+        alt.Chart(rows)
+        .mark_rule(strokeWidth=stroke(style), clip=True)
+        .encode(name, x="ci_low:Q", x2="ci_high:Q", stroke=_VERDICTS.lines(style)["stroke"]),
+        alt.Chart(rows)
+        .mark_point(filled=True, opacity=1, size=dot(style, 1.2))
+        .encode(name, x="ratio:Q", tooltip=tips, **_VERDICTS.points(style))
+        .add_params(PICK),
+    ).properties(width=style.width, height=max(rows.height, 3) * style.font * 1.6)
+
+
+def grid(table: pl.DataFrame, style: Style) -> alt.LayerChart:
+    """`table` has `case`, `rival`, `standing`, `times_best` and `text`. Words mark the standing, as well as colour."""
+    mark = pl.col("standing").replace_strict({"wins": "  best", "ties": "  tie"}, default="")
+    cells = table.select("row", "case", "rival", "standing", "times_best", text=pl.col("text") + mark)
+    cases, rivals = cells["case"].unique(maintain_order=True).to_list(), sorted(set(cells["rival"]))
+    heads = alt.Axis(
+        orient="top",
+        labelAngle=0,
+        labelExpr="split(datum.value, ', ')",
+        ticks=False,
+        domain=False,
+        labelLimit=style.width / len(rivals),
+    )
+    heads["labelPadding"] = style.font * (0.4 + 1.1 * max(rival.count(", ") for rival in rivals))
+    base = alt.Chart().encode(
+        alt.X("rival:N", title=None, sort=rivals, axis=heads),
+        alt.Y("case:N", title=None, sort=cases, axis=alt.Axis(ticks=False, domain=False, labelLimit=style.width * 0.5)),
+        tooltip=[
+            *(tooltip("case:N", "case"), tooltip("rival:N", "series"), tooltip("text:N", "mean")),
+            *(tooltip("standing:N", "standing"), tooltip("times_best:Q", "times the best", format=".4~r")),
+        ],
+    )
+    leads = "datum.standing == 'wins' || datum.standing == 'ties'"
+    fill = alt.Fill(
+        "standing:N", scale=alt.Scale(domain=list(_STANDINGS), range=list(_STANDINGS.values())), legend=None
+    )
+    return alt.layer(
+        base.mark_rect(stroke=style.paper, strokeWidth=2)
+        .encode(fill, fillOpacity=alt.condition(leads, alt.value(0.45), alt.value(0.1)))
+        .add_params(PICK),
+        base.mark_text(color=style.ink, fontSize=style.font, limit=style.width / len(rivals)).encode(text="text:N"),
+        data=cells,
+    ).properties(width=style.width, height=len(cases) * style.font * 1.9)
+
+
+def trade_off(table: pl.DataFrame, series: Series, time: Axis, cost: Axis, style: Style) -> alt.Chart:
+    """`table` has `label`, `case`, `time` and `cost`."""
+    points = table.select("row", "label", "case", time=time.of("time"), cost=cost.of("cost"))
+    tips = [tooltip("case:N", "case"), _SERIES, time.tooltip("time"), cost.tooltip("cost")]
+    chart: alt.Chart = (
+        alt.Chart(points, width=style.width, height=style.height)
+        .mark_point(filled=True, opacity=0.85, size=dot(style, 1.2))
+        .encode(time.channel(alt.X, "time"), cost.channel(alt.Y, "cost"), tooltip=tips, **series.points(style))
+        .add_params(PICK)
+    )
+    return chart
+
+
+def history(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> alt.LayerChart:
+    """`table` has a row a run, with `started_at`, `unit_mean`, `ci_low` and `ci_high`."""
+    values = (axis.of(name).alias(name) for name in ("unit_mean", "ci_low", "ci_high"))
+    # As text without a zone, the time is shown as the log gave it, wherever the browser is.
+    runs = table.select("row", "label", "experiment", pl.col("started_at").dt.strftime("%Y-%m-%dT%H:%M:%S"), *values)
+    date = alt.X("started_at:T", title="Started", scale=alt.Scale(padding=16), axis=alt.Axis(tickCount=6))
+    tips = [_SERIES, tooltip("experiment:N", "experiment"), tooltip("started_at:T", "started", format="%Y-%m-%d %H:%M")]
+    tips += [axis.tooltip("unit_mean", "mean"), axis.tooltip("ci_low", "low"), axis.tooltip("ci_high", "high")]
+    base = alt.Chart().encode(date, tooltip=tips)
+    return alt.layer(
+        base.mark_rule(strokeWidth=stroke(style), clip=True).encode(
+            axis.channel(alt.Y, "ci_low"), y2="ci_high:Q", stroke=series.lines(style)["stroke"]
+        ),
+        base.mark_point(filled=True, opacity=1, size=dot(style))
+        .encode(y="unit_mean:Q", **series.points(style))
+        .add_params(PICK),
+        data=runs,
+    ).properties(width=style.width, height=style.height)
+
+
+def _ratio_ticks(low: float, high: float) -> list[float]:
+    if high / low > 6:
+        steps = (1,) if high / low > 1000 else (1, 2, 5)
+        exponents = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        return [tick for e in exponents for s in steps if low <= (tick := float(f"{s}e{e}")) <= high]
+    step = next((step for step in (0.01, 0.02, 0.05, 0.1, 0.25, 0.5) if (high - low) / step <= 8), 1.0)
+    return [round(count * step, 2) for count in range(math.ceil(low / step), math.floor(high / step) + 1)]

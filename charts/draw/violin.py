@@ -1,0 +1,112 @@
+"""Violins side by side, marked with mean, median, quartiles and whiskers."""
+
+import json
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from charts.draw.axes import Axis, tooltip
+from charts.draw.series import PICK, Series, dot, stroke
+from charts.figure import Style
+
+_MARKED = ("min", "whisker_lo", "q1", "median", "mean", "q3", "whisker_hi", "max")
+LEGEND = "Dot: median. Diamond: mean. Bar: quartiles. Line: whiskers."
+
+
+def violins(
+    table: pl.DataFrame, shapes: pl.DataFrame, points: pl.DataFrame, series: Series, axis: Axis, style: Style
+) -> alt.LayerChart:
+    """`table` has a series' statistics in each row. `shapes` (`value`, `density`) and `points` (`value`) name its `row`.
+
+    A series with only summaries has no shape: it is a square, with its printed range as a dashed line.
+    """
+    lines = [label.split(", ") for label in series.labels]
+    upright = max(style.span(line) for parts in lines for line in parts) < style.width / len(lines) - style.font / 2
+    place, place2, value, value2 = (alt.X, alt.X2, alt.Y, alt.Y2) if upright else (alt.Y, alt.Y2, alt.X, alt.X2)
+    names = alt.Axis(
+        values=list(range(len(lines))),
+        labelExpr=f"{json.dumps(lines if upright else list(series.labels))}[datum.value]",
+        labelOverlap=False,
+        labelFlush=False,
+        labelLimit=style.width * 0.6,
+        grid=False,
+        title=None,
+    )
+    slots = alt.Scale(domain=[-0.55, len(lines) - 0.45], nice=False, zero=False, reverse=not upright)
+    half = min(0.44, len(lines) * 0.14)
+    stats = table.select("row", "label", "count", "basis", *(axis.of(name).alias(name) for name in _MARKED))
+    tips = [tooltip("label:N", "series"), tooltip("count:Q", "count"), *(axis.tooltip(n, n) for n in _MARKED)]
+    body = shapes.join(stats.select("row", "label"), on="row").select(
+        "row",
+        "label",
+        value=axis.of("value"),
+        a=pl.col("row") - half * pl.col("density"),
+        b=pl.col("row") + half * pl.col("density"),
+    )
+    layers: list[Any] = [
+        alt.Chart(body)
+        .mark_area(orient="horizontal" if upright else "vertical", fillOpacity=0.75, strokeWidth=stroke(style, 0.5))
+        .encode(
+            place("a:Q", scale=slots, axis=names),
+            place2("b:Q"),
+            axis.channel(value, "value"),
+            series.colour(style, legend=False),
+            stroke=series.lines(style)["stroke"],
+        ),
+        alt.Chart(_rules(stats, style))
+        .mark_rule(color=style.ink)
+        .encode(
+            place("row:Q"),
+            value("low:Q"),
+            value2("high:Q"),
+            strokeWidth=alt.StrokeWidth("weight:Q", scale=None),
+            strokeDash=alt.StrokeDash(
+                "basis:N", legend=None, scale=alt.Scale(domain=["samples", "summary"], range=[[1, 0], [3, 2]])
+            ),
+        ),
+        alt.Chart(_markers(stats, points.select("row", value=axis.of("value")), series, style))
+        .mark_point(opacity=1, stroke=style.ink, strokeWidth=stroke(style, 0.5))
+        .encode(
+            place("at:Q"),
+            value("value:Q"),
+            fill=alt.Fill("fill:N", scale=None),
+            shape=alt.Shape("shape:N", scale=None),
+            size=alt.Size("size:Q", scale=None),
+            tooltip=tips,
+        )
+        .add_params(PICK),
+    ]
+    height = style.height if upright else len(lines) * style.font * (3.4 if len(lines) <= 12 else 2)
+    return alt.layer(*layers).properties(width=style.width, height=height)
+
+
+def _rules(stats: pl.DataFrame, style: Style) -> pl.DataFrame:
+    sampled = pl.col("basis") == "samples"
+    spans = (("whisker_lo", "whisker_hi", 0.6, sampled), ("q1", "q3", 3, sampled), ("min", "max", 0.6, ~sampled))
+    return pl.concat(
+        stats.filter(kind).select("row", "basis", low=low, high=high, weight=pl.lit(stroke(style, weight)))
+        for low, high, weight, kind in spans
+    ).drop_nulls()
+
+
+def _markers(stats: pl.DataFrame, points: pl.DataFrame, series: Series, style: Style) -> pl.DataFrame:
+    """The mean and the points stand a little aside, so that neither hides the median of a tight series."""
+    stats = stats.with_columns(colour=pl.Series(series.colours))
+    sampled, aside = stats.filter(pl.col("basis") == "samples"), min(0.07, len(series.labels) * 0.02)
+
+    def marker(
+        frame: pl.DataFrame, value: pl.Expr, shape: str, fill: pl.Expr, size: float, shift: float
+    ) -> pl.DataFrame:
+        look = {"shape": pl.lit(shape), "fill": fill, "size": pl.lit(dot(style, size)), "at": pl.col("row") + shift}
+        return frame.select(*stats.columns, value=value, **look)
+
+    own = pl.col("colour")
+    return pl.concat(
+        [
+            marker(points.join(sampled, on="row"), pl.col("value"), "circle", own, 0.6, -2 * aside),
+            marker(sampled, pl.col("mean"), "diamond", own, 1.2, aside),
+            marker(sampled, pl.col("median"), "circle", pl.lit(style.paper), 0.9, 0.0),
+            marker(stats.filter(pl.col("basis") != "samples"), pl.coalesce("median", "mean"), "square", own, 1.3, 0.0),
+        ]
+    ).drop_nulls("value")

@@ -1,0 +1,25 @@
+"""A report's tables that belong to no one figure."""
+
+import polars as pl
+
+from analysis import inventory, swept
+from analysis.groups import split
+from analysis.scope import Scope
+from analysis.statistics.describe import apart, describe
+from analysis.tuning.objectives import OBJECTIVES
+from analysis.tuning.ranking import best
+from charts.figure import Choices, figure_name
+from charts.figures.scaling import fits
+from charts.readable import public
+
+
+def overall_tables(scope: Scope) -> dict[str, pl.DataFrame]:
+    """What `stats`, `fit` and `best` print by default, by file name."""
+    tables = {"experiments": inventory.experiments(scope)}
+    for metric in inventory.metrics(scope):
+        groups = apart(split(scope.of("samples", metric), always=["model", "device"]))
+        tables[figure_name("stats", metric)] = describe(groups)
+    for metric in swept.metrics(scope):
+        tables[figure_name("fit", metric)] = fits(scope.of("samples", metric), Choices()).table
+    tables["best"] = best(scope.of("trials"), OBJECTIVES["gflops_per_watt"]).table
+    return {name: public(table) for name, table in tables.items() if table.height}

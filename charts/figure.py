@@ -1,0 +1,140 @@
+"""What a figure is, and the choices that adjust it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from lake.errors import BenchlakeError, UsageError, unknown
+
+MAX_SERIES = 32
+MAX_ROWS = 4000  # of marks, which leaves room for a chart's small layers under 5,000 in all
+
+
+@dataclass(frozen=True)
+class Style:
+    """`width` is that of the plotting area. It and `font` are in pixels on a page and in points in a file."""
+
+    width: float = 760
+    font: float = 12
+    dark: bool = False
+
+    @property
+    def height(self) -> float:
+        return min(max(self.width * 0.6, 12 * self.font), 26 * self.font)
+
+    @property
+    def ink(self) -> str:
+        return "#e6e8ee" if self.dark else "#23262d"
+
+    @property
+    def paper(self) -> str:
+        return "#0e1117" if self.dark else "#ffffff"
+
+    def span(self, text: str) -> float:
+        """About how wide a text is."""
+        return len(text) * self.font * 0.56
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`draw` gives an Altair chart or a Matplotlib figure. `choices` are those that give this very figure again.
+
+    `table` is in stored units, and its statistics are of `metric`. A chart's marks carry `row`, a place in `table`,
+    whose `run_ids` (and `line`) lead back to the logs. `data` is what was drawn, where `table` only sums it up.
+    `remarks` read the chart aloud, and `notes` are caveats, which go wherever the chart goes.
+    """
+
+    name: str
+    title: str
+    subtitle: str
+    draw: Callable[[Style], Any]
+    table: pl.DataFrame
+    sql: str
+    choices: Mapping[str, str]
+    metric: str | None = None
+    data: pl.DataFrame | None = None
+    remarks: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition("-")[0]
+
+
+@dataclass(frozen=True)
+class Choices:
+    """A page's widgets, or `report --set`. What is not chosen takes its default; a subject not chosen means all."""
+
+    given: Mapping[str, str] = field(default_factory=dict)
+
+    def __hash__(self) -> int:
+        return hash(tuple(sorted(self.given.items())))
+
+    def get(self, name: str) -> str | None:
+        return self.given.get(name) or None
+
+    def one_of(self, name: str, options: Sequence[str]) -> str:
+        """The chosen option, by default the first."""
+        return self.each_of(name, options)[0]
+
+    def each_of(self, name: str, options: Sequence[str]) -> list[str]:
+        """The chosen option, by default all."""
+        chosen = self.get(name)
+        if chosen is not None and chosen not in options:
+            raise unknown(name, chosen, options)
+        return list(options) if chosen is None else [chosen]
+
+    def several(self, name: str) -> list[str]:
+        """A JSON list of texts, or one text."""
+        text = self.get(name) or "[]"
+        try:
+            values = json.loads(text)
+        except ValueError:
+            return [text]
+        return [str(value) for value in values] if isinstance(values, list) else [text]
+
+    def number(self, name: str, default: float, low: float, high: float) -> float:
+        try:
+            value = float(self.get(name) or default)
+        except ValueError:
+            value = float("nan")
+        if not low <= value <= high:
+            raise UsageError(f"{name} takes a number from {low:g} to {high:g}, not '{self.get(name)}'.")
+        return value
+
+    def refuse(self, subject: str, reason: str) -> None:
+        """Say why a figure cannot be drawn, if its subject was chosen. A report of everything just goes on."""
+        if self.get(subject):
+            raise NothingToDraw(reason)
+
+    def keeping(self, *names: str, **subject: str | None) -> dict[str, str]:
+        """The subject of one figure, and those of `names` that were given."""
+        return {k: v for k, v in {**{name: self.get(name) for name in names}, **subject}.items() if v}
+
+
+class NothingToDraw(BenchlakeError):
+    """The data does not support this figure. The message says what would."""
+
+
+def figure_name(kind: str, *subjects: str | None) -> str:
+    """Safe as a file's name on any system, and distinct: a subject that had to be changed gains a hash of itself."""
+    parts = [kind]
+    for subject in filter(None, subjects):
+        plain = re.sub(r"[^a-z0-9_]+", "_", subject.lower()).strip("_")[:48]
+        parts.append(plain if plain == subject else f"{plain}.{hashlib.sha256(subject.encode()).hexdigest()[:6]}")
+    return "-".join(parts)
+
+
+def first_series(table: pl.DataFrame, what: str = "series") -> tuple[pl.DataFrame, list[str]]:
+    """As many rows as a chart can tell apart, and a note if there were more."""
+    if table.height <= MAX_SERIES:
+        return table, []
+    note = f"A chart shows at most {MAX_SERIES} {what}, and {table.height - MAX_SERIES:,} more are left out."
+    return table.head(MAX_SERIES), [f"{note} Narrow the data with a filter or --where."]

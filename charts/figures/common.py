@@ -1,0 +1,79 @@
+"""What figures of every kind need: their series' looks, their caveats, and the way back to the runs."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from analysis import inventory
+from analysis.groups import Groups, labels
+from analysis.scope import Scope
+from charts.draw.series import Series, device_colours
+from charts.figure import Choices
+from lake.quoting import identifier, one_of
+
+NO_MODEL = "(no model)"
+
+
+def colours(scope: Scope) -> dict[str | None, str]:
+    return device_colours(inventory.distinct(scope.lake, "device"))
+
+
+def series_of(scope: Scope, table: pl.DataFrame) -> Series:
+    """The looks of a table's labels, by its `device`."""
+    each = table.unique("label", maintain_order=True)
+    return Series.of_devices(each["label"].to_list(), each["device"].to_list(), colours(scope))
+
+
+def with_runs(table: pl.DataFrame, groups: Groups) -> pl.DataFrame:
+    """Add each group's `run_ids`."""
+    runs = groups.members.group_by("group_id").agg(run_ids=pl.col("run_id").unique(maintain_order=True))
+    return table.join(runs, on="group_id", how="left", maintain_order="left")
+
+
+def numbered(table: pl.DataFrame) -> pl.DataFrame:
+    """Add `row`, by which a chart's marks lead back to the table."""
+    return table.drop("row", strict=False).with_columns(row=pl.int_range(pl.len(), dtype=pl.Int32))
+
+
+def relabelled(table: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """Label the rows by some of their keys, because the others are in the title or on an axis."""
+    keys = [*keys, *(["basis"] if "basis" in table.columns else [])]
+    return table.with_columns(label=pl.Series(labels(table, keys), dtype=pl.String))
+
+
+def caveats(groups: Groups) -> list[str]:
+    return [*inventory.caveats(groups.members), *groups.messages]
+
+
+def split_by(table: pl.DataFrame, keys: Sequence[str]) -> str:
+    """A sentence on what parts a table's rows, or nothing if there is one."""
+    varying = [key for key in keys if table[key].n_unique() > 1]
+    return f"Split by {', '.join(varying)}." if varying else ""
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def models(scope: Scope) -> list[str]:
+    return [name or NO_MODEL for name in scope.runs["model"].unique().sort(nulls_last=True)]
+
+
+def model_value(name: str) -> str | None:
+    return None if name == NO_MODEL else name
+
+
+def warmup(choices: Choices) -> int:
+    return int(choices.number("warmup", 0, 0, 1e9))
+
+
+def own_scope(groups: Groups) -> Scope:
+    """The rows of some groups of a scope."""
+    return groups.scope.narrowed(one_of("run_id", groups.members["run_id"]))
+
+
+def grouped_sql(scope: Scope, keys: Sequence[str], statistics: str = "avg(value) AS mean") -> str:
+    """The query behind a chart, as a user can run and edit it."""
+    columns = list(dict.fromkeys(keys))
+    rows = scope.sql([*columns, "value"])
+    return f"SELECT {', '.join(map(identifier, columns))}, {statistics}\nFROM (\n{rows}\n)\nGROUP BY ALL\nORDER BY ALL"

@@ -1,0 +1,195 @@
+"""Figures that set one thing against another."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from analysis import contests, inventory
+from analysis.groups import labels, shorten, split
+from analysis.scope import Scope
+from analysis.statistics.compare import compare
+from analysis.statistics.describe import describe
+from analysis.statistics.verdicts import THRESHOLD
+from analysis.units import readable, title
+from charts.draw import comparisons as draw
+from charts.draw.axes import SCALES, axis_for, cells
+from charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
+from charts.figures import common
+from lake.quoting import one_of
+
+MAX_LINES = 60
+_ROUNDS = ("run_id", "round")
+_BY_DEFAULT = ("steady_latency_s", "latency_s", "step_time_s", "total_time_s")
+
+
+def ratios(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    for values in _metrics(scope, choices):
+        dimensions = contests.dimensions(values)
+        if not dimensions:
+            choices.refuse(
+                "metric",
+                "There are no two sides: these runs have one experiment, device and host, and the same parameters.",
+            )
+            continue
+        dimension = choices.one_of("dimension", list(dimensions))
+        options = {str(value): value for value in dimensions[dimension]}
+        base = choices.one_of("base", list(options))
+        new = choices.one_of("new", [*(name for name in options if name != base), base])
+        sides = [contests.side(dimension, options[name]) for name in (base, new)]
+        found = compare(values, sides[0], sides[1], threshold=_threshold(choices), warmup=common.warmup(choices))
+        if found.uncompared:
+            choices.refuse("metric", " ".join([*found.messages[:1], *found.uncompared]))
+            continue
+        both = values.narrowed(f"{sides[0]} OR {sides[1]}")
+        runs = both.runs.group_by(*found.keys, every=pl.lit(0)).agg(run_ids="run_id").with_columns(every=0)
+        table = found.worst_first.with_columns(every=0).join(
+            runs, [*found.keys, "every"], "left", nulls_equal=True, maintain_order="left"
+        )
+        table = common.numbered(table.drop("every", "metric", "higher_is_better", *found.keys))
+        table = table.rename({"ci_low": "ratio_low", "ci_high": "ratio_high"})
+        drawn = table.drop_nulls("ratio")
+        left_out = (
+            [f"The chart has the worst {MAX_LINES} of {drawn.height:,} groups."] if drawn.height > MAX_LINES else []
+        )
+        counts = ", ".join(
+            f"{count:,} {verdict}" for verdict, count in drawn.group_by("verdict", maintain_order=True).len().rows()
+        )
+        lone = (
+            f" {table.height - drawn.height:,} more have no ratio; the table says why."
+            if drawn.height < table.height
+            else ""
+        )
+        names = shorten([base, new]) if dimension == "experiment" else [base, new]
+        yield Figure(
+            name=figure_name("ratios", values.metric, dimension, f"{base} {new}"),
+            title=f"{title(values.metric or '')}: {dimension} {names[1]} against {names[0]}",
+            subtitle=common.sentences(
+                f"Worst first, with intervals that hold together at 95%. The grey band is ±{100 * _threshold(choices):g}%.",
+                common.split_by(found.table, found.keys),
+            ),
+            draw=partial(
+                draw.ratios,
+                drawn.head(MAX_LINES).rename({"ratio_low": "ci_low", "ratio_high": "ci_high"}),
+                _threshold(choices),
+            ),
+            table=table,
+            sql=common.grouped_sql(both, [dimension, *found.keys, *_ROUNDS]),
+            choices=choices.keeping(
+                "threshold", "warmup", metric=values.metric, dimension=dimension, base=base, new=new
+            ),
+            metric=values.metric,
+            remarks=[f"Verdicts: {counts}.{lone}"],
+            notes=[*inventory.caveats(both.runs), *found.messages, *left_out],
+        )
+
+
+def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    for values in _metrics(scope, choices):
+        metric, found = values.metric or "", contests.contests(values, _threshold(choices))
+        if found.table.is_empty():
+            choices.refuse("metric", "No model was run in the same way on two devices or hosts.")
+            continue
+        table = common.numbered(common.with_runs(found.table, found.groups))
+        table = table.select(
+            "case", "rival", "standing", "times_best", "unit_mean", "ci_low", "ci_high", "flags", "row", "run_ids"
+        )
+        rivals, notes = first_series(table.select("rival").unique(maintain_order=True), "columns")
+        cases = table["case"].unique(maintain_order=True)
+        notes += [f"The chart has the first {MAX_LINES} of {cases.len():,} cases."] if cases.len() > MAX_LINES else []
+        drawn = table.filter(pl.col("case").is_in(cases.head(MAX_LINES).to_list())).join(
+            rivals, "rival", "semi", maintain_order="left"
+        )
+        texts = pl.Series([readable(metric, value) for value in drawn["unit_mean"]], dtype=pl.String)
+        keys = [key for key in found.groups.keys if key != "rival"]
+        yield Figure(
+            name=figure_name("grid", metric),
+            title=f"{title(metric)}: the best for each model",
+            subtitle=common.sentences(
+                "Means. It is a tie when the rounds cannot tell one from the best.", common.split_by(found.table, keys)
+            ),
+            draw=partial(draw.grid, drawn.with_columns(text=texts)),
+            table=table,
+            sql=common.grouped_sql(found.groups.scope, [*keys, *_ROUNDS]),
+            choices=choices.keeping("threshold", metric=metric),
+            metric=metric,
+            notes=[*common.caveats(found.groups), *notes],
+        )
+
+
+def trade_offs(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    costs = [name for name in contests.COSTS if name in inventory.metrics(scope)]
+    for values in _metrics(scope, choices):
+        for cost in choices.each_of("cost", costs):
+            metric = values.metric or ""
+            groups, table = contests.time_against_cost(values, cost)
+            if table.is_empty() or cost == metric:
+                continue
+            cases = pl.Series(labels(table, [*groups.keys, "domain"]), dtype=pl.String)
+            table = common.numbered(
+                common.relabelled(table.with_columns(case=cases), ["device", "domain"]).head(MAX_ROWS)
+            )
+            scale = choices.one_of("scale", SCALES)
+            axes = axis_for(metric, table["time"], scale), axis_for(cost, table["cost"], scale)
+            runs = inventory.runs(scope.lake, table["run_ids"].explode().to_list())
+            yield Figure(
+                name=figure_name("tradeoff", metric, cost),
+                title=f"{title(metric)} against {title(cost).lower()}",
+                subtitle=common.sentences("A point is a configuration's mean.", common.split_by(table, groups.keys)),
+                draw=partial(draw.trade_off, table, common.series_of(scope, table), *axes),
+                table=table.select("case", pl.col("time").alias(metric), pl.col("cost").alias(cost), "row", "run_ids"),
+                sql=common.grouped_sql(
+                    scope.of("samples").narrowed(one_of("metric", [metric, cost])), [*groups.keys, "metric"]
+                ),
+                choices=choices.keeping("scale", metric=metric, cost=cost),
+                notes=list(dict.fromkeys([*common.caveats(groups), *inventory.caveats(runs)])),
+            )
+
+
+def dated(scope: Scope) -> Scope:
+    return scope.narrowed("started_at IS NOT NULL")
+
+
+def histories(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    """Without a choice, those of the models that have some configuration measured three times."""
+    for values in map(dated, _metrics(scope, choices)):
+        repeats = values.runs.filter(pl.len().over("model", "device", "host", "params") >= 3)["model"].unique().sort()
+        repeated = [name or common.NO_MODEL for name in repeats]
+        for model in choices.each_of("model", common.models(values)) if choices.get("model") else repeated:
+            yield _history(values.narrowed(one_of("model", [common.model_value(model)])), model, choices)
+
+
+def _history(scope: Scope, model: str, choices: Choices) -> Figure:
+    metric, groups = scope.metric or "", split(scope, always=["device"], repeats=True)
+    lines, notes = first_series(groups.table)
+    runs = groups.members.join(lines.select("group_id", "label"), "group_id").sort("started_at").tail(MAX_ROWS)
+    each = describe(split(scope, by=["run_id"]), common.warmup(choices)).select(
+        "run_id", "count", "unit_mean", "ci_low", "ci_high", "flags"
+    )
+    table = runs.select("label", "started_at", "experiment", "device", "run_id").join(
+        each, "run_id", maintain_order="left"
+    )
+    table = common.numbered(table.with_columns(run_ids=pl.concat_list("run_id")))
+    bounds = [value for value in cells(table, "unit_mean", "ci_low", "ci_high") if value and value > 0]
+    axis = axis_for(metric, [*table["unit_mean"], *bounds], choices.one_of("scale", SCALES))
+    return Figure(
+        name=figure_name("history", metric, common.model_value(model)),
+        title=f"{title(metric)} of {model} by date",
+        subtitle=common.sentences("Each run's mean, with its 95% interval.", common.split_by(lines, groups.keys)),
+        draw=partial(draw.history, table, common.series_of(scope, table.sort("label")), axis),
+        table=table.drop("device"),
+        sql=common.grouped_sql(scope, [*groups.keys, "started_at", *_ROUNDS]),
+        choices=choices.keeping("scale", "warmup", metric=metric, model=model),
+        metric=metric,
+        notes=[*inventory.caveats(runs), *notes],
+    )
+
+
+def _metrics(scope: Scope, choices: Choices) -> list[Scope]:
+    held = inventory.metrics(scope)
+    names = choices.each_of("metric", held) if choices.get("metric") else [name for name in _BY_DEFAULT if name in held]
+    return [scope.of("samples", name) for name in names]
+
+
+def _threshold(choices: Choices) -> float:
+    return choices.number("threshold", THRESHOLD, 0, 10)

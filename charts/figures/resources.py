@@ -1,0 +1,107 @@
+"""Figures of what training costs, and of what monitors read."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from analysis import inventory, resources
+from analysis.groups import Groups, labels
+from analysis.resources import SWEEPS, Sweep
+from analysis.scope import Scope
+from analysis.units import readable, title
+from charts.draw import resources as draw
+from charts.draw.axes import SCALES, axis_for
+from charts.draw.series import Series
+from charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name, first_series
+from charts.figures import common
+from lake.quoting import literal
+
+_AXES = {"batch_size": "Batch size", "accumulation": "Batches an optimizer step (accumulation)"}
+_WORDS = {"median": "The median", "max": "The highest", "mean": "The mean"}
+
+
+def parts(scope: Scope, name: str) -> dict[str, Groups]:
+    """The lines of each figure of a sweep, by what sets that figure apart."""
+    sweep, groups = SWEEPS[name], resources.sweep_groups(scope, SWEEPS[name])
+    if groups is None:
+        return {}
+    keys = [key for key in groups.keys if key not in (*sweep.lines, "experiment")]
+    table = groups.table.with_columns(part=pl.Series(labels(groups.table, keys), dtype=pl.String))
+    sizes = table.group_by("part", maintain_order=True).agg("group_id", pl.sum("runs"))
+    return {part: groups.only(ids) for part, ids, _ in sizes.sort("runs", descending=True, maintain_order=True).rows()}
+
+
+def sweeps(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    for name in choices.each_of("sweep", list(SWEEPS)):
+        found = parts(scope, name)
+        for part in choices.each_of("part", list(found)) if choices.get("sweep") else found:
+            if choices.get("part") in (None, part):
+                yield _sweep(name, SWEEPS[name], part, found[part], choices)
+
+
+def _sweep(name: str, sweep: Sweep, part: str, groups: Groups, choices: Choices) -> Figure:
+    keys = [key for key in groups.keys if key in (*sweep.lines, "experiment")]
+    lines, notes = first_series(common.relabelled(groups.table, keys))
+    points = lines.select("group_id", "label").join(
+        resources.sweep_points(groups, sweep), "group_id", maintain_order="right"
+    )
+    table = common.numbered(points.rename({"x": sweep.x}).head(MAX_ROWS))
+    names = lines["label"].to_list()
+    series = common.series_of(groups.scope, lines) if "device" in keys else Series.plain(names)
+    axis = axis_for(sweep.metric, table["value"], choices.one_of("scale", SCALES), zero=True)
+    varying = [key for key in keys if lines[key].n_unique() > 1]
+    over = sweep.highest_over if sweep.highest_over in groups.members.columns else None
+    columns = [*dict.fromkeys([*groups.keys, sweep.x, *([over] if over else [])])]
+    return Figure(
+        name=figure_name("sweep", name, None if part == "all runs" else part),
+        title=f"{title(sweep.metric)} by {sweep.x.replace('_', ' ')}" + ("" if part == "all runs" else f": {part}"),
+        subtitle=common.sentences(
+            f"{_WORDS[sweep.statistic]} of each configuration's values"
+            + (f", then the highest over {over}." if over else "."),
+            f"A line for each {', '.join(varying)}." if varying else "",
+        ),
+        draw=partial(draw.sweep, table, sweep.x, _AXES[sweep.x], series, axis),
+        table=table,
+        sql=common.grouped_sql(common.own_scope(groups), columns, f"{sweep.statistic}(value) AS value"),
+        choices=choices.keeping("scale", sweep=name, part=part),
+        metric=sweep.metric,
+        notes=[*common.caveats(groups), *notes],
+    )
+
+
+def traces(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    """A figure for each metric of a monitored run."""
+    runs = resources.monitored(scope)
+    for label in choices.each_of("run", runs["label"].to_list()):
+        run = runs.filter(label=label)
+        readings = Scope(scope.lake, "telemetry", conditions=(f"run_id = {run['run_id'].item()}",))
+        sensors = resources.sensors(readings).with_columns(run_ids=run["run_id"].to_list())
+        for (metric,), table in sensors.group_by("metric", maintain_order=True):
+            if choices.get("metric") in (None, metric):
+                table, notes = first_series(table, "sensors")
+                yield _trace(readings, metric, label, common.numbered(table), [*inventory.caveats(run), *notes])
+
+
+def _trace(readings: Scope, metric: str, label: str, table: pl.DataFrame, notes: list[str]) -> Figure:
+    chosen = readings.narrowed(f"metric = {literal(metric)}")
+    sql = resources.traces_sql(chosen, min(MAX_ROWS // min(table.height, MAX_SERIES) // 2, 500))
+    drawn = table.select("sensor", "row", label="sensor").join(
+        readings.lake.frame(sql), "sensor", maintain_order="right"
+    )
+    thinned = "Thinned to the lowest and highest of each stretch." if drawn.height < table["count"].sum() else ""
+    energies = table.drop_nulls("energy_j").select("sensor", "energy_j", "covered_s").rows()
+    remarks = [f"{name} adds up to {readable('energy_j', j)} over {readable('t_s', s)}." for name, j, s in energies]
+    return Figure(
+        name=figure_name("trace", metric, label),
+        title=f"{title(metric)} against time: {label}",
+        subtitle=common.sentences("A line for each sensor, with a marker on its peak.", thinned),
+        draw=partial(draw.traces, drawn, metric, Series.plain(table["sensor"].to_list())),
+        table=table.drop("metric"),
+        data=drawn.drop("label"),
+        sql=sql,
+        choices={"run": label, "metric": metric},
+        metric=metric,
+        remarks=remarks + (["One rail may include another, so do not add them up."] if len(remarks) > 1 else []),
+        notes=notes,
+    )

@@ -1,0 +1,254 @@
+"""How a metric varies: for one model by series, and across models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import polars as pl
+
+from analysis import inventory
+from analysis.families import families
+from analysis.groups import Groups, split
+from analysis.scope import Scope
+from analysis.statistics import distribution
+from analysis.statistics.describe import describe, moments
+from analysis.statistics.flags import EXPLANATIONS
+from analysis.units import Unit, title
+from charts.draw import distributions, violin
+from charts.draw.axes import SCALES, axis_for, cells
+from charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, NothingToDraw, figure_name, first_series
+from charts.figures import common
+from lake.quoting import one_of
+
+VIOLIN_SCALES = (*SCALES, "relative")
+MAX_MODELS = 40
+_VIOLIN_ROWS = 64
+_PLACES = ("min", "whisker_lo", "q1", "median", "mean", "q3", "whisker_hi", "max")
+_SHOWN = ("count", "min", "mean", "median", "max", "std", "q1", "q3", "p90", "p99", "whisker_lo", "whisker_hi")
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """One model's series of one metric. `groups` may hold other models too, so that all share one pass over the values."""
+
+    groups: Groups
+    model: str
+    table: pl.DataFrame
+    choices: Choices
+    notes: list[str]
+
+    @property
+    def metric(self) -> str:
+        return self.groups.scope.metric or ""
+
+    @property
+    def own(self) -> Groups:
+        return self.groups.only(self.table["group_id"].to_list())
+
+    def rows(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """This model's part of a frame with `group_id`, with each series' `row` and `label`."""
+        return self.table.select("group_id", "row", "label", "run_ids").join(
+            frame, "group_id", maintain_order="left_right"
+        )
+
+    def figure(
+        self, kind: str, words: str, legend: str = "", settings: tuple[str, ...] = (), **parts: object
+    ) -> Figure:
+        scope = self.groups.scope.narrowed(one_of("model", [common.model_value(self.model)]))
+        skipped = common.warmup(self.choices)
+        scope = scope.narrowed(f"coalesce(iteration >= {skipped}, true)" if skipped else None)
+        return Figure(
+            name=figure_name(kind, self.metric, common.model_value(self.model)),
+            title=words.format(title(self.metric)) + ("" if self.model == common.NO_MODEL else f" of {self.model}"),
+            subtitle=common.sentences(common.split_by(self.table, self.groups.keys), legend),
+            sql=scope.sql([*dict.fromkeys([*self.groups.keys, "run_id"]), "round", "iteration", "value"]),
+            choices=self.choices.keeping("scale", "warmup", *settings, metric=self.metric, model=self.model),
+            metric=self.metric,
+            notes=[*common.caveats(self.own), *self.notes],
+            **parts,  # type: ignore[arg-type]
+        )
+
+
+def violins(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    scale, warmup = choices.one_of("scale", VIOLIN_SCALES), common.warmup(choices)
+    for groups, subjects in _subjects(scope, choices, inventory.metrics(scope)):
+        stats = describe(groups, warmup)
+        outlines = distribution.violins(groups, warmup, max_rows=_VIOLIN_ROWS * groups.table.height)
+        points = distribution.points(groups, warmup, max_rows=_VIOLIN_ROWS // 2 * groups.table.height)
+        for subject in subjects:
+            table = subject.rows(stats.drop("label"))
+            if choices.get("model") or (table.filter(basis="samples")["count"] > 1).any():
+                yield _violin(subject, table, subject.rows(outlines), subject.rows(points), scale)
+
+
+def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, points: pl.DataFrame, scale: str) -> Figure:
+    drawn = table
+    if scale == "relative":
+        if not (table["median"].drop_nulls() > 0).all():
+            raise NothingToDraw("Some medians are not above 0, so nothing can be shown as a multiple of them.")
+        medians = table.select("row", by="median")
+        outlines, points = (
+            f.join(medians, "row").with_columns(pl.col("value") / pl.col("by")) for f in (outlines, points)
+        )
+        drawn = table.with_columns(pl.col(_PLACES) / pl.col("median"))
+    values = [*cells(drawn, "whisker_lo", "whisker_hi", "mean", "median"), *outlines["value"], *points["value"]]
+    values += cells(drawn.filter(basis="summary"), "min", "max")
+    axis = axis_for(subject.metric, values, scale)
+    if scale == "relative":
+        axis = replace(axis_for("", values), name=f"{axis.name} ÷ its median", unit=Unit("", 1.0))
+    series = common.Series(table["label"].to_list(), [common.colours(subject.groups.scope)[d] for d in table["device"]])
+    flags = sorted({flag for text in table["flags"].drop_nulls() for flag in text.split(",") if flag})
+    summaries = "A square is a tool's printed figure, with its range." if "summary" in table["basis"] else ""
+    return subject.figure(
+        "violin",
+        "{}",
+        common.sentences(violin.LEGEND if "samples" in table["basis"] else "", summaries),
+        draw=partial(violin.violins, drawn, outlines, points, series, axis),
+        table=table.select(
+            "label",
+            "count",
+            "mean",
+            "ci_low",
+            "ci_high",
+            "flags",
+            *_SHOWN[1:2],
+            *_SHOWN[3:],
+            "std_pop",
+            "runs",
+            "basis",
+            "row",
+            "run_ids",
+        ),
+        remarks=[f"{flag}: {EXPLANATIONS[flag]}" for flag in flags],
+    )
+
+
+def histograms(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    bins, warmup = int(choices.number("bins", 16, 2, 100)), common.warmup(choices)
+    for subject, stats in _sampled(scope, choices, ["steady_latency_s", "latency_s", "step_time_s"]):
+        axis = axis_for(subject.metric, cells(stats, "min", "max"), _scale(choices))
+        counts = distribution.histogram(subject.own, bins, axis.kind == "log", warmup)
+        table = common.numbered(subject.rows(counts).filter(pl.col("count") > 0))
+        draw = partial(distributions.histogram, table, common.series_of(scope, subject.table), axis)
+        yield subject.figure("histogram", "Histogram: {}", f"{bins} shared bins.", ("bins",), draw=draw, table=table)
+
+
+def ecdfs(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    for subject, stats in _sampled(scope, choices, ["latency_s", "step_time_s"]):
+        steps = subject.rows(distribution.ecdf(subject.own, common.warmup(choices), MAX_ROWS // 2))
+        axis = axis_for(subject.metric, steps["value"], _scale(choices))
+        draw = partial(distributions.ecdf, steps, common.series_of(scope, subject.table), axis)
+        table = stats.select("label", "count", "min", "q1", "median", "q3", "p90", "p99", "max", "row", "run_ids")
+        yield subject.figure("ecdf", "ECDF: {}", draw=draw, table=table, data=steps)
+
+
+def orders(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    for subject, stats in _sampled(scope, choices, ["latency_s", "step_time_s"]):
+        values = subject.rows(distribution.in_order(subject.own, common.warmup(choices), MAX_ROWS // 2))
+        if values.is_empty():
+            choices.refuse("model", "These logs have lost the order in which their values were measured.")
+            continue
+        table = common.numbered(values.with_columns(run_ids=pl.concat_list("run_id")))
+        axis = axis_for(subject.metric, table["value"], _scale(choices))
+        draw = partial(distributions.in_order, table, common.series_of(scope, subject.table), axis)
+        thinned = "Thinned to the lowest and highest of each stretch." if table.height < stats["count"].sum() else ""
+        yield subject.figure("order", "In order of measuring: {}", thinned, draw=draw, table=table)
+
+
+def across(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    """The five statistics of each model: of a family, or of the models chosen."""
+    for metric in choices.each_of("metric", inventory.metrics(scope)):
+        named = scope.of("samples", metric).narrowed("model IS NOT NULL")
+        by_family = families(named.runs["model"])
+        if chosen := choices.several("models"):
+            by_family = {"chosen": chosen}
+        for family in [*by_family] if chosen else choices.each_of("family", list(by_family)):
+            if len(by_family[family]) > 1 or choices.get("family") or chosen:
+                yield _across(named, family, by_family[family], choices)
+
+
+def _across(named: Scope, family: str, models: list[str], choices: Choices) -> Figure:
+    metric, notes = named.metric or "", []
+    if len(models) > MAX_MODELS:
+        models, notes = models[:MAX_MODELS], [f"These are the first {MAX_MODELS} of {len(models):,} models."]
+    groups = split(named.narrowed(one_of("model", models)), always=["model", "device"])
+    if groups.table.is_empty():
+        raise NothingToDraw(f"None of these models has {metric}.")
+    keys = [key for key in groups.keys if key not in ("model", "model_path")]
+    stats = moments(groups, common.warmup(choices))
+    # A panel is named by what parts the series of some model, and by nothing that merely differs between models.
+    keys = [
+        key for key in keys if key == "device" or stats.select(pl.col(key).n_unique().over("model").max()).item() > 1
+    ]
+    if stats.select("model", *keys, "basis").is_duplicated().any():
+        keys = [key for key in groups.keys if key != "model"]
+    stats = common.relabelled(stats, keys).rename({"label": "panel"})
+    panels, too_many = first_series(
+        stats.sort(keys, nulls_last=True).select("panel").unique(maintain_order=True), "panels"
+    )
+    stats = panels.join(stats, "panel", maintain_order="left_right")
+    table = common.numbered(common.with_runs(stats, groups).head(MAX_ROWS // len(distributions.ACROSS)))
+    table = table.select("model", "panel", "count", *distributions.ACROSS, "std_pop", "basis", "row", "run_ids")
+    wide = (
+        axis_for(metric, cells(table.with_columns(pl.col("mean", "median", "min").abs()), "median", "mean")).kind
+        == "log"
+    )
+    scale = _scale(choices) if _scale(choices) != "auto" else "log" if wide else "linear"
+    values = [*cells(table, "min", "mean", "median", "max"), *(std for std in table["std"] if std)]
+    drawn = [name for name in models if name in table["model"]]
+    return Figure(
+        name=figure_name("across", metric, family.replace("-", "_")),
+        title=f"{title(metric)} across {family} models",
+        subtitle=f"A panel for each {', '.join(key for key in keys if stats[key].n_unique() > 1) or 'device'}.",
+        draw=partial(distributions.across, table, drawn, axis_for(metric, values, scale)),
+        table=table,
+        sql=common.grouped_sql(
+            groups.scope, groups.keys, "count(*), min(value), avg(value), median(value), max(value), stddev(value)"
+        ),
+        choices=choices.keeping(
+            "scale", "warmup", "models", metric=metric, family=None if family == "chosen" else family
+        ),
+        metric=metric,
+        notes=[*common.caveats(groups), *notes, *too_many],
+    )
+
+
+def _subjects(scope: Scope, choices: Choices, by_default: list[str]) -> Iterator[tuple[Groups, list[_Subject]]]:
+    held = inventory.metrics(scope)
+    for metric in choices.each_of("metric", held) if choices.get("metric") else [m for m in by_default if m in held]:
+        values = scope.of("samples", metric)
+        if model := choices.get("model"):
+            if model not in common.models(values) and not choices.get("metric"):
+                continue
+            values = values.narrowed(
+                one_of("model", [common.model_value(choices.one_of("model", common.models(values)))])
+            )
+        groups = split(values, always=["model", "device"])
+        drawn = groups.only(groups.table.group_by("model").head(MAX_SERIES)["group_id"].to_list())
+        subjects = []
+        for (name,), table in common.with_runs(groups.table, groups).group_by("model", maintain_order=True):
+            table, notes = first_series(table)
+            table = common.numbered(common.relabelled(table, groups.keys[1:]))
+            subjects.append(_Subject(drawn, name or common.NO_MODEL, table, choices, notes))
+        yield drawn, subjects
+
+
+def _sampled(scope: Scope, choices: Choices, by_default: list[str]) -> Iterator[tuple[_Subject, pl.DataFrame]]:
+    """The subjects that have samples, with their statistics. Printed summaries are no distribution."""
+    for groups, subjects in _subjects(scope, choices, by_default):
+        stats = moments(groups, common.warmup(choices)).drop("label").filter(pl.col("count") > 0, basis="samples")
+        for subject in subjects:
+            table = common.numbered(subject.table.join(stats, "group_id", how="semi", maintain_order="left"))
+            if table.is_empty():
+                choices.refuse(
+                    "model", "There are no samples here: these tools printed only summaries, or the warm-up took all."
+                )
+            subject = replace(subject, table=table)
+            if table.height and (choices.get("model") or (subject.rows(stats)["count"] > 1).any()):
+                yield subject, subject.rows(stats)
+
+
+def _scale(choices: Choices) -> str:
+    return choices.one_of("scale", VIOLIN_SCALES).replace("relative", "auto")

@@ -1,0 +1,57 @@
+"""Tables for people: values in handy units, which move into the headers."""
+
+import polars as pl
+
+from analysis.tuning.search import spell_config
+from analysis.units import unit_for
+from lake.metrics import SUFFIXES
+
+# The columns that are in the unit of a table's metric.
+_STATISTICS = {
+    *("value", "min", "mean", "median", "max", "std", "std_pop", "q1", "q3", "p90", "p99", "whisker_lo", "whisker_hi"),
+    *("unit_mean", "ci_low", "ci_high", "base_mean", "new_mean", "low", "high", "best", "worst", "fitted", "residual"),
+    *("prediction", "prediction_low", "prediction_high"),
+}
+_INTERNAL = ("group_id", "run_ids", "row")
+
+
+def public(table: pl.DataFrame) -> pl.DataFrame:
+    return table.drop(_INTERNAL, strict=False)
+
+
+def readable_table(table: pl.DataFrame, metric: str | None = None) -> pl.DataFrame:
+    """Without empty columns, and with four significant digits. A metric's statistics share one unit."""
+    table = public(table)
+    if table.height:
+        table = table.select(column.name for column in table if column.null_count() < table.height)
+    floats = [column for column in table if column.dtype == pl.Float64]
+    statistics = [column for column in floats if metric and column.name in _STATISTICS]
+    centres = [column for column in statistics if column.name in ("median", "mean", "value")] or statistics
+    shared = unit_for(metric or "", _typical(centres[0]) if centres else None)
+    for column in floats:
+        name = column.name
+        suffix = next((end for end in SUFFIXES if name.endswith(end)), "")
+        unit = shared if metric and name in _STATISTICS else unit_for(name, _typical(column))
+        header = unit.axis(name.removesuffix(suffix))
+        table = table.with_columns((column / unit.size).round_sig_figs(4))
+        table = table.rename({name: name if header in table.columns else header})
+    return table
+
+
+def _typical(column: pl.Series) -> float | None:
+    middle = column.abs().median()
+    return middle if isinstance(middle, float) else None
+
+
+def ranked_trials(table: pl.DataFrame) -> pl.DataFrame:
+    """The main columns of `best` and `best --pareto`, with the knobs spelt out and the file's name and line."""
+    apart = [name for name in ("host", "target", "energy_domain") if table[name].n_unique() > 1]
+    first = [name for name in ("rank", "time_ratio", "energy_ratio") if name in table.columns]
+    return table.select(
+        pl.col("workload_label").alias("workload"),
+        *(*first, "mean_cost_s", "gflops", "energy_j", "gflops_per_watt", "line"),
+        pl.col("path").str.replace(r".*[/\\]", "").alias("file"),
+        *apart,
+        pl.Series("config", [spell_config(config) for config in table["config"]], dtype=pl.String),
+        run_ids=pl.concat_list("run_id"),
+    )

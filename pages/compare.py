@@ -1,0 +1,47 @@
+"""Which is faster, by how much, and how sure that is."""
+
+import streamlit as st
+
+from analysis import contests, inventory
+from analysis.statistics.verdicts import THRESHOLD
+from charts.figures import common
+from charts.figures.comparisons import dated
+from pages.parts import figures, session, text, widgets
+
+st.title("Compare")
+scope = session.scope()
+metrics = inventory.metrics(scope)
+if not metrics:
+    widgets.nothing("measurements", "bench openvino big_dense --threads 1,2", "ingest before/ after/")
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    metric = widgets.choose("Metric", metrics, "metric", 190)
+    values = scope.of("samples", metric)
+    dimensions = contests.dimensions(values)
+    dimension = widgets.choose("Sides differ in", list(dimensions), "dimension", 160)
+    percent = st.number_input(
+        "Threshold (%)",
+        0.0,
+        1000.0,
+        100 * THRESHOLD,
+        1.0,
+        "%g",
+        "threshold",
+        "A smaller change does not count.",
+        width=130,
+        bind="query-params",
+    )
+sides = [str(value) for value in dimensions.get(dimension, [])]
+left, right = st.columns(2)
+base = left.selectbox("Base", sides, key="base", bind="query-params")
+new = right.selectbox("New", [name for name in sides if name != base], key="new", bind="query-params")
+
+choices = {"metric": metric, "threshold": percent / 100}
+figures.draw("ratios", dimension=dimension, base=base, new=new, **choices)
+figures.draw("grid", **choices)
+figures.draw("tradeoff", **choices)
+if models := common.models(dated(values)):
+    st.divider()
+    figures.draw("history", model=widgets.choose("Model", models, "model", 320), **choices)
+else:
+    text.aside("These runs have no dates, so there is no history to draw.")

@@ -1,0 +1,51 @@
+"""Relabelling and removing runs."""
+
+import streamlit as st
+
+from lake.labels import RELABELLED_COLUMNS
+from lake.upkeep import edit
+from pages.parts import session, text
+
+_PARAMETER = "a parameter"
+
+
+def buttons(run_ids: list[int], which: str) -> None:
+    """`which` is our own words for the runs."""
+    with st.container(horizontal=True):
+        if st.button(f"Relabel {which}", icon=":material/label:", disabled=not run_ids):
+            _relabel(run_ids)
+        if st.button(f"Remove {which}", icon=":material/delete:", disabled=not run_ids):
+            _remove(run_ids)
+    text.plain(st.session_state.pop("edited", ""))
+
+
+@st.dialog("Relabel")
+def _relabel(run_ids: list[int]) -> None:
+    name = st.selectbox("Set", [*RELABELLED_COLUMNS, _PARAMETER])
+    if name == _PARAMETER:
+        name = "params." + st.text_input("Its name").strip()
+    value = st.text_input("To", help="Leave it empty to unset the label.")
+    if st.button(f"Relabel {_runs(run_ids)}", type="primary"):
+        with text.errors_in_words():
+            edit.relabel_runs(session.folder(), run_ids, edit.parse_changes({name: value.strip()}))
+            _done(f"Relabelled {_runs(run_ids)}.")
+
+
+@st.dialog("Remove")
+def _remove(run_ids: list[int]) -> None:
+    st.write(
+        f"This takes {_runs(run_ids)} out of the lake for good. Your log files stay, but the lake may hold the only copy of what was measured or uploaded."
+    )
+    if st.button("Yes, remove", type="primary"):
+        with text.errors_in_words():
+            edit.remove(session.folder(), run_ids)
+            _done(f"Removed {_runs(run_ids)}.")
+
+
+def _done(message: str) -> None:
+    st.session_state["edited"] = message
+    st.rerun()
+
+
+def _runs(run_ids: list[int]) -> str:
+    return f"{len(run_ids):,} run{'' if len(run_ids) == 1 else 's'}"

@@ -1,0 +1,98 @@
+"""A figure on a page: its chart, caveats and numbers, and the ways to take it elsewhere."""
+
+import shlex
+from functools import partial
+from typing import Any
+
+import altair as alt
+import streamlit as st
+
+from analysis.scope import Scope
+from charts.catalogue import KINDS
+from charts.export.render import Sheet, config, raster, render
+from charts.figure import Choices, Figure, Style
+from charts.readable import public
+from charts.tables import as_csv
+from pages.parts import runs, session, text, widgets
+
+_TYPES = {"png": "image/png", "pdf": "application/pdf", "svg": "image/svg+xml", "csv": "text/csv"}
+
+
+def draw(kind: str, **choices: object) -> None:
+    """Show the figures of a kind that these choices give, under the shared filters. Other kinds' choices are ignored."""
+    scope = session.scope()
+    given = {name: str(value) for name, value in choices.items() if name in KINDS[kind].settings and value is not None}
+    with text.errors_in_words():
+        stamp = (str(scope.lake.folder), scope.lake.manifest.lake_id, scope.lake.manifest.version, scope.conditions)
+        for figure in _figures(stamp, kind, given, scope):
+            show(figure, _command(figure, scope))
+
+
+@st.cache_resource(max_entries=100, show_spinner="Querying the lake")
+def _figures(stamp: tuple[Any, ...], kind: str, given: dict[str, str], _scope: Scope) -> list[Figure]:
+    return list(KINDS[kind].figures(_scope, Choices(given)))
+
+
+def show(figure: Figure, command: str | None) -> None:
+    text.heading(figure.title, figure.subtitle)
+    picked = _chart(figure)
+    text.plain(*figure.remarks)
+    text.notes(*figure.notes)
+    picked = widgets.table(figure.table, f"table {figure.name}", figure.metric) or picked
+    _tools(figure, command)
+    for place in picked[:1]:
+        runs.of_row(figure.table, place)
+
+
+def _chart(figure: Figure) -> list[int]:
+    """Draw the chart, and give the row of the mark that the user has clicked."""
+    style = Style(dark=st.context.theme.type == "dark")
+    if figure.kind == "surface":
+        st.image(raster(figure.draw(Style(560, 9, style.dark)), "png", 180), width=760, alt=figure.title)
+        return []
+    chart = figure.draw(style)
+    panels = isinstance(chart, alt.FacetChart)
+    chart = chart.configure(**config(style), background="transparent", font="Source Sans, sans-serif")
+    if not panels:
+        chart = chart.properties(autosize=alt.AutoSizeParams(type="fit-x", contains="padding"))
+    key = f"chart {figure.name} {hash(tuple(figure.choices.items()))} {figure.table.height}"
+    event = st.altair_chart(chart, theme=None, width="content" if panels else "stretch", key=key, on_select="rerun")
+    return [int(mark["row"]) for mark in event.selection.get("pick", []) if "row" in mark]
+
+
+def _tools(figure: Figure, command: str | None) -> None:
+    with st.container(horizontal=True, gap="small", vertical_alignment="center"):
+        for format, mime in _TYPES.items():
+            content, name = partial(_file, figure, format), f"{figure.name}.{format}"
+            st.download_button(
+                format.upper(),
+                content,
+                name,
+                mime,
+                name,
+                on_click="ignore",
+                type="tertiary",
+                icon=":material/download:",
+            )
+        with st.popover("SQL", icon=":material/code:", type="tertiary", key=f"sql {figure.name}"):
+            st.code(figure.sql, language="sql", wrap_lines=True)
+            widgets.link("sql", "Open in the SQL page", {"query": figure.sql})
+        if command:
+            with st.popover("Command", icon=":material/terminal:", type="tertiary", key=f"command {figure.name}"):
+                st.caption("This draws the figure as it is now. Add `--width 85mm` for a paper's column.")
+                st.code(command, language="bash", wrap_lines=True)
+        st.caption("Select a mark or a row to see its run.", width="content")
+
+
+def _file(figure: Figure, format: str) -> bytes:
+    if format == "csv":
+        return as_csv(public(figure.table if figure.data is None else figure.data)).encode()
+    return render(figure, (format,), Sheet())[format]
+
+
+def _command(figure: Figure, scope: Scope) -> str:
+    words = ["benchlake", "report", "figures", "--only", figure.name]
+    words += [word for name, value in figure.choices.items() for word in ("--set", f"{name}={value}")]
+    if conditions := [condition for condition in scope.conditions if condition]:
+        words += ["--where", " AND ".join(f"({c})" if len(conditions) > 1 else c for c in conditions)]
+    return shlex.join(words) + session.lake_option()

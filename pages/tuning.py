@@ -1,0 +1,43 @@
+"""How tuning went, and the best configs."""
+
+import json
+
+import streamlit as st
+
+from analysis.tuning import ranking, search
+from analysis.tuning.objectives import OBJECTIVES
+from analysis.units import title
+from charts.draw.axes import SCALES
+from charts.figure import Choices
+from charts.figures.tuning import Tuning
+from charts.readable import ranked_trials
+from lake.quoting import one_of
+from pages.parts import figures, runs, session, text, widgets
+
+st.title("Tuning")
+trials = session.scope().of("trials")
+if trials.runs.is_empty():
+    widgets.nothing("tuning trials", "ingest autotvm.log", "bench tvm matmul:128x128x128 --trials 32")
+
+held = search.experiments(trials)
+logs = st.multiselect("Tuning experiments", held, held[:1], key="logs", bind="query-params") or held[:1]
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    offered = {title(name): name for name in search.objectives(trials.narrowed(one_of("experiment", logs)))}
+    objective = offered[widgets.switch("Objective", list(offered), "objective")]
+    scale = widgets.switch("Axis", SCALES, "scale")
+choices = {"experiments": json.dumps(logs, ensure_ascii=False), "objective": objective, "scale": scale}
+figures.draw("progress", **choices)
+
+tuning = Tuning.of(trials, logs, Choices(choices))
+text.heading(f"The best five configs of each workload, by {title(objective)}")
+best = ranking.best(tuning.scope, OBJECTIVES[objective])
+text.notes(*best.messages)
+ranked = ranked_trials(best.table)
+for place in widgets.table(ranked, "best", rows=10):
+    runs.of_row(ranked, place)
+
+st.divider()
+workload = widgets.choose("Workload", tuning.longest["label"].to_list(), "workload", width=520)
+text.aside(" on ".join(tuning.searches.filter(label=workload).select("workload", "target").fill_null("?").row(0)))
+for kind in ("trials", "pareto", "knobs"):
+    figures.draw(kind, workload=workload, **choices)

@@ -1,0 +1,46 @@
+"""How a metric's values spread, for one model and across models."""
+
+import json
+
+import streamlit as st
+
+from analysis import inventory
+from analysis.families import OTHERS, families
+from charts.figures import common
+from charts.figures.variance import MAX_MODELS, VIOLIN_SCALES
+from lake.metrics import metric as about
+from pages.parts import figures, session, text, widgets
+
+st.title("Variance")
+scope = session.scope()
+metrics = inventory.metrics(scope)
+if not metrics:
+    widgets.nothing("measurements", "ingest results/", "bench openvino relu_act big_dense")
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    metric = widgets.choose("Metric", metrics, "metric", 190)
+    models = common.models(scope.of("samples", metric))
+    model = widgets.choose("Model", models, "model", 230)
+    scale = widgets.switch("Axis", VIOLIN_SCALES, "scale", "*relative* divides each violin by its own median.")
+    warmup = st.number_input(
+        "Warm-up", 0, key="warmup", width=90, help="Calls to drop from each round.", bind="query-params"
+    )
+    bins = st.number_input("Bins", 2, 100, 16, key="bins", width=80, bind="query-params")
+text.aside(about(metric).description or "")
+choices = {"metric": metric, "scale": scale, "warmup": warmup or None}
+for kind in ("violin", "histogram", "ecdf", "order"):
+    figures.draw(kind, model=model, bins=bins, **choices)
+
+named = [name for name in models if name != common.NO_MODEL]
+if len(named) > 1:
+    st.divider()
+    by_family = families(named)
+    own = [family for family, members in by_family.items() if model in members]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        family = (
+            widgets.choose("Family", list(dict.fromkeys([*own, *by_family])), "family", 160)
+            if set(by_family) != {OTHERS}
+            else OTHERS
+        )
+        chosen = st.multiselect("Or these models", named, key="across", max_selections=MAX_MODELS, bind="query-params")
+    figures.draw("across", family=family, models=json.dumps(chosen, ensure_ascii=False) if chosen else None, **choices)
