@@ -192,7 +192,7 @@ def read_table(folder: Path, manifest: Manifest, table: str) -> pl.DataFrame:
 def _sweep(folder: Path, manifest: Manifest, present: Collection[str]) -> None:
     """Delete the files that were retired long ago, and those of unfinished changes."""
     for path in set(present) - manifest.files.keys() - _recently_retired(manifest).keys():
-        if path.endswith((".parquet", ".tmp", ".tmp.wal")):
+        if path.endswith((".parquet", ".tmp")):
             with suppress(OSError):
                 os.unlink(folder / path)
 

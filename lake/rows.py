@@ -92,12 +92,11 @@ def _run_row(run: Run, key: str) -> dict[str, Any]:
 
 
 def _frames(runs: Sequence[tuple[int, Run]]) -> Iterator[tuple[str, pl.DataFrame]]:
-    ok = [(run_id, run) for run_id, run in runs if run.error is None]
-    if samples := [(i, s.metric, s.round, s.iteration, s.t_s, s.values) for i, run in ok for s in run.samples]:
+    if samples := [(i, s.metric, s.round, s.iteration, s.t_s, s.values) for i, run in runs for s in run.samples]:
         yield "samples", _long("samples", samples)
     if readings := [(i, r.sensor, r.metric, r.t_s, r.values) for i, run in runs for r in run.readings]:
         yield "telemetry", _long("telemetry", readings)
-    if summaries := [(i, s.metric, s.statistic, s.value, s.count) for i, run in ok for s in run.summaries]:
+    if summaries := [(i, s.metric, s.statistic, s.value, s.count) for i, run in runs for s in run.summaries]:
         yield "summaries", pl.DataFrame(summaries, schema=TABLES["summaries"], orient="row")
     for run_id, run in runs:
         if run.trials is not None:

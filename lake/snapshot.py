@@ -136,10 +136,10 @@ class Snapshot:
             return QueryError(f"The query was stopped after {self._limits.seconds:g} s. `benchlake sql` has no limit.")
         if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
             return QueryError("The query ran out of memory. Narrow it with a condition, or aggregate sooner.")
-        if isinstance(error, duckdb.PermissionException):
-            return QueryError("A query reads the lake's views and no other file. Bring a file in with `ingest`.")
         if not isinstance(error, _MISTAKES) and (damage := self._damage()):
             return damage
+        if isinstance(error, duckdb.PermissionException):
+            return QueryError("A query reads the lake's views and no other file. Bring a file in with `ingest`.")
         return QueryError(text or str(error))
 
     def _damage(self) -> LakeError | None:

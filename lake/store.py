@@ -62,8 +62,10 @@ def store(lake: Change, entries: Sequence[Entry]) -> list[int]:
         runs += own.values()
     put_rows(lake, "sources", sources)
     put_rows(lake, "runs", runs)
+    failed = pl.col("run_id").is_in([run["run_id"] for run in runs if run["status"] == "failed"])
     for table, frame in value_frames(parts):
-        append_values(lake, table, frame)
+        # A run that came in pieces may have failed only in its last.
+        append_values(lake, table, frame.remove(failed) if table in ("samples", "summaries") else frame)
     return [source["source_id"] for source in sources]
 
 

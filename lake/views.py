@@ -5,6 +5,8 @@ from __future__ import annotations
 import glob
 import hashlib
 import os
+import shutil
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,9 +27,11 @@ RUN_COLUMNS = (
     *("run_id", "source_id", "path", "experiment", "host", "tool", "model", "device"),
     *("params", "started_at", "env", "note"),
 )
+# Old clients can open it, and with the usual blocks it would take 270 kB.
+_CATALOG_SETTINGS = {"storage_compatibility_version": "v1.0.0", "default_block_size": "16384", "threads": "1"}
 
 
-def connect(path: str = ":memory:", **settings: str | int | bool) -> DuckDBPyConnection:
+def connect(path: str = ":memory:", **settings: str) -> DuckDBPyConnection:
     """A DuckDB that downloads nothing and sees no Python variable."""
     import duckdb
 
@@ -67,18 +71,19 @@ def write_catalog(folder: Path, manifest: Manifest) -> Path:
     """Write the next `lake.duckdb` under a temporary name. Its stamp tells when its absolute paths are stale."""
     import duckdb
 
-    draft = folder / DATA / f"catalog-{os.urandom(8).hex()}.tmp"
-    try:
-        with connect(str(draft), storage_compatibility_version="v1.0.0", threads=1) as connection:
-            views = definitions(folder, manifest)
-            stamp = f"CREATE VIEW stored.stamp AS SELECT {literal(_stamp(views))} AS stamp;"
-            connection.execute(f"BEGIN; {views} {stamp} COMMIT; CHECKPOINT;")
-    except duckdb.Error as error:
-        raise LakeError(
-            f"Cannot write to the lake {folder}: {error}. Nothing was changed. "
-            "Free some disk space, or find a damaged file with `benchlake lake check`."
-        ) from error
-    return draft
+    views = definitions(folder, manifest)
+    stamp = f"CREATE VIEW stored.stamp AS SELECT {literal(_stamp(views))} AS stamp;"
+    with tempfile.TemporaryDirectory() as scratch:  # DuckDB cannot write in a folder that has a `?` in its path
+        made = os.path.join(scratch, CATALOG)
+        try:
+            with connect(made, **_CATALOG_SETTINGS) as connection:
+                connection.execute(f"BEGIN; {views} {stamp} COMMIT; CHECKPOINT;")
+        except duckdb.Error as error:
+            raise LakeError(
+                f"Cannot make {folder / CATALOG}: {error}. Nothing was changed. Free some disk space in "
+                f"{tempfile.gettempdir()}, or find a damaged file with `benchlake lake check`."
+            ) from error
+        return shutil.copyfile(made, folder / DATA / f"catalog-{os.urandom(8).hex()}.tmp")
 
 
 def install_catalog(folder: Path, draft: Path) -> None:
@@ -101,7 +106,7 @@ def _stamp_on_disk(folder: Path) -> str | None:
     import duckdb
 
     # The file may have come from someone else, so its views must reach nothing outside it.
-    settings: dict[str, str | int | bool] = {"access_mode": "read_only", "enable_external_access": False, "threads": 1}
+    settings = {"access_mode": "read_only", "enable_external_access": "false", "threads": "1"}
     with suppress(duckdb.Error, ValueError), connect(str(folder / CATALOG), **settings) as connection:
         [(stamp,)] = connection.sql("FROM stored.stamp LIMIT 1").fetchall()
         return str(stamp)

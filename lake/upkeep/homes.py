@@ -12,9 +12,10 @@ import polars as pl
 
 _JSON_COLUMNS = {"details", "params", "env", "relabelled", "config"}
 _START = r"(?:(?<![\w.~])(?<!:/)|(?<=-[A-Za-z]))"  # of an absolute path, or after an option such as -I; no URL
+_SLASH = r"(?:/|\\{1,2})"
 _NAME = r"[\w.@$+-]+(?:'\w+)?"
 _ANY_HOME = (
-    rf"(?:[A-Za-z]:)?(?:[\\/]{{1,2}}[\w.-]+){{0,8}}?[\\/]{{1,2}}"
+    rf"(?:[A-Za-z]:)?(?:{_SLASH}[\w.-]+){{0,8}}?{_SLASH}"
     rf"(?:[Uu]sers[\\/]+{_NAME}(?: {_NAME})+(?=[\\/])|(?:homes?\d?|[Uu]sers)[\\/]+{_NAME})"
 )
 

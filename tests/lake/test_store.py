@@ -1,0 +1,93 @@
+"""Runs in, rows out."""
+
+from datetime import datetime
+
+import polars as pl
+import pytest
+
+from lake import change as changing
+from lake import rows as rowing
+from lake.records import Readings, Run, Samples, Summary
+from lake.snapshot import open_lake
+from lake.upkeep import edit, export, merge
+from lake.views import VIEWS
+
+TRIALS = pl.DataFrame({"workload": "w", "costs_s": [[0.5]], "mean_cost_s": 0.5, "flop": 2e9, "energy_j": 4.0})
+EVERYTHING = Run(
+    model="net",
+    started_at=datetime(2024, 5, 1),
+    samples=[Samples("latency_s", [3.0, 1.0, 2.0], round=[0, 0, 1], iteration=[0, 1, 0])],
+    summaries=[Summary("latency_s", "mean", 9.0), Summary("energy_j", "median", 0.25, 10)],
+    readings=[Readings("gpu0", "power_w", [0.0, 1.0], [30.0, 40.0])],
+    trials=TRIALS,
+)
+
+
+def test_every_view(benchlake):
+    benchlake.store(EVERYTHING)
+    assert benchlake.sql("SELECT round, iteration, value FROM samples ORDER BY 1, 2") == [
+        (0, 0, 3),
+        (0, 1, 1),
+        (1, 0, 2),
+    ]
+    assert benchlake.sql("SELECT metric, mean, median, count, basis FROM results ORDER BY 1") == [
+        ("energy_j", None, 0.25, 10, "summary"),
+        ("latency_s", 2.0, 2.0, 3, "samples"),
+    ]
+    assert benchlake.sql("SELECT gflops, power_w, gflops_per_watt FROM trials") == [(4.0, 8.0, 0.5)]
+    assert benchlake.sql("SELECT sensor, t_s, value FROM telemetry ORDER BY 2") == [("gpu0", 0, 30), ("gpu0", 1, 40)]
+
+
+def test_merge_and_export_carry_every_view(benchlake, lake, lake_at):
+    benchlake.store(EVERYTHING, Run(error="out of memory"))
+    merged, exported = lake_at("merged"), lake_at("exported")
+    merge.merge(merged.folder, lake.folder)
+    export.export(lake.folder, benchlake.open().manifest, exported.folder)
+    snapshots = [open_lake(each.folder) for each in (lake, merged, exported)]
+    for view in VIEWS:
+        original, *copies = (snapshot.frame(f"FROM {view} ORDER BY ALL").rows() for snapshot in snapshots)
+        assert original and copies == [original, original]
+
+
+def test_a_users_metric_gets_its_unit_from_its_name(benchlake):
+    benchlake.store(Run(samples=[Samples("tokens_per_s", [1.0]), Samples("score", [1.0])]))
+    query = "SELECT metric, unit, better FROM metrics WHERE description IS NULL ORDER BY 1"
+    assert benchlake.sql(query) == [("score", None, None), ("tokens_per_s", "1/s", "higher")]
+
+
+@pytest.mark.parametrize("spill", [0, 10**6])
+def test_pieces_join_and_a_run_that_fails_in_its_last_has_no_samples(benchlake, monkeypatch, spill):
+    monkeypatch.setattr(rowing, "SPILL_WEIGHT", spill)
+    pieces = [Run(key=key, model=key, samples=[Samples("latency_s", [value])]) for value in (2.0, 1.0) for key in "ab"]
+    benchlake.store(*pieces, Run(key="b", model="b", error="killed"))
+    assert benchlake.sql("SELECT model, status FROM runs") == [("a", "ok"), ("b", "failed")]
+    assert benchlake.sql("SELECT run_id, value FROM stored.samples") == [(2, 2.0), (2, 1.0)]
+
+
+def test_large_tables_are_split_and_only_the_files_concerned_are_rewritten(lake, monkeypatch):
+    monkeypatch.setattr(changing, "FILE_ROWS", 4)
+    lake.put(a=[1.0] * 6, b=[2.0] * 6, c=[3.0] * 4)
+    first, *_, last = lake.manifest["tables"]["samples"]
+    edit.remove(lake.folder, lake.ids("b"))
+    assert lake.manifest["tables"]["samples"][::2] == [first, last]
+    assert lake.values() == [("a", [1.0] * 6), ("c", [3.0] * 4)]
+
+
+def test_small_files_are_merged_as_commits_pile_up(lake, monkeypatch):
+    monkeypatch.setattr(changing, "MAX_SMALL_FILES", 3)
+    lake.put("bench:cell", a=[9.0])
+    for value in (8.0, 7.0, 6.0, 5.0):
+        lake.put("bench:cell", extends=1, a=[value])
+    assert len(lake.manifest["tables"]["samples"]) == 2
+    assert lake.sql("SELECT value FROM stored.samples") == [(9,), (8,), (7,), (6,), (5,)]
+
+
+@pytest.mark.parametrize("spill", [0, 10**6])
+def test_removed_runs_stay_out_of_a_growing_file_until_it_is_read_afresh(lake, monkeypatch, spill):
+    monkeypatch.setattr(rowing, "SPILL_WEIGHT", spill)
+    lake.put(a=[1.0], b=[2.0])
+    edit.remove(lake.folder, lake.ids("a"))
+    lake.put(replaces=1, a=[1.0], b=[2.0, 3.0])
+    assert lake.values() == [("b", [2.0, 3.0])] and lake.sql("SELECT count(*) FROM stored.samples") == [(2,)]
+    lake.put(replaces=1, afresh=True, a=[1.0], b=[2.0, 3.0, 4.0])
+    assert lake.values() == [("a", [1.0]), ("b", [2.0, 3.0, 4.0])]
