@@ -68,6 +68,10 @@ class Groups:
         statement = f"WITH grouped AS NOT MATERIALIZED ({grouped}) FROM (\n{query}\n)"
         return scope.lake.frame(statement, members=self.members.select(needed), **tables)
 
+    def labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Rows that have a `group_id`, after their group's label and keys, and in the groups' order."""
+        return self.table.select("group_id", "label", *self.keys).join(rows, "group_id", maintain_order="left_right")
+
     def only(self, group_ids: Sequence[int]) -> Groups:
         """Some of the groups, under the same ids."""
         wanted = pl.col("group_id").is_in(list(group_ids))

@@ -228,4 +228,8 @@ _SQL_TYPES = {
 _RESERVED = {
     *("basis", "group_id", "label", "mixed", "varied", "experiments", "notes", "runs", "flags", "status", "error"),
     *("count", "min", "mean", "median", "max", "std", "unit", "units", "term", "points", "ratio", "rank"),
+    *("std_pop", "q1", "q3", "p90", "p99", "whisker_lo", "whisker_hi", "unit_mean", "unit_std", "ci_low", "ci_high"),
+    *("base_mean", "new_mean", "verdict", "rounds_needed", "reason", "higher_is_better", "standing", "times_best"),
+    *("estimate", "std_error", "r2", "cv_error", "fitted", "residual", "extrapolated"),
+    *("prediction", "prediction_low", "prediction_high"),
 }

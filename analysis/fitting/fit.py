@@ -43,10 +43,9 @@ class Fits:
         """A row a group and term."""
         rows = [(group_id, *row) for group_id, law in self.laws.items() for row in _rows(law)]
         found = pl.DataFrame(rows, _SCHEMA, orient="row").fill_nan(None)
-        table = self.groups.table.select("group_id", "label", *self.groups.keys, "mixed")
-        table = table.join(found, "group_id", maintain_order="left_right")
-        flags = joined(mixed=pl.col("mixed"), poor_fit=pl.col("poor"))
-        return table.select(pl.exclude("mixed", "poor", "reason"), flags.alias("flags"), "reason")
+        found = found.join(self.groups.table.select("group_id", "mixed"), "group_id", maintain_order="left")
+        flags = joined(mixed=pl.col("mixed"), poor_fit=pl.col("poor")).alias("flags")
+        return self.groups.labelled(found.select(pl.exclude("mixed", "poor", "reason"), flags, "reason"))
 
     @cached_property
     def points(self) -> pl.DataFrame:
@@ -63,7 +62,7 @@ class Fits:
         found = {"prediction": value, "prediction_low": value - half, "prediction_high": value + half}
         outside = [~pl.col(name).is_between(*ends) for name, ends in law.ranges.items()]
         return at.with_columns(
-            *(pl.Series(name, np.where(np.isfinite(v), v, np.nan), nan_to_null=True) for name, v in found.items()),
+            *(pl.Series(name, numbers, nan_to_null=True) for name, numbers in found.items()),
             extrapolated=pl.any_horizontal(False, *outside) if law.solution else pl.lit(None, pl.Boolean),
         )
 

@@ -40,7 +40,7 @@ class Law:
             return np.full(size, np.nan), np.full(size, np.nan)
         rows = design(self.terms, columns, size)
         with np.errstate(all="ignore"):
-            values = rows @ self.solution.estimates
+            values = np.nan_to_num(rows @ self.solution.estimates, nan=np.nan, posinf=np.nan, neginf=np.nan)
             return values, self.solution.margin(rows, values if self.relative else 1.0)
 
     def unsupported(self) -> list[Term]:

@@ -1,17 +1,20 @@
-"""Which is faster: two sides of a comparison, or the several devices that ran one model."""
+"""Whether the new side of a comparison is slower than its base, group by group."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.groups import Groups
 from analysis.scope import Scope
 from analysis.statistics.describe import describe
 from analysis.statistics.pairing import Pairs, differences, pair, pairing_keys
+from analysis.statistics.standings import winners
 from analysis.statistics.summaries import needing_median, printed
 from analysis.statistics.verdicts import NOISE, THRESHOLD, Rules, judge, side
+from lake.errors import UsageError
 from lake.metrics import metric
+
+__all__ = ["COLUMNS", "Comparison", "compare", "winners"]
 
 COLUMNS = (
     *("metric", "base_mean", "new_mean", "ratio", "ci_low", "ci_high"),
@@ -73,69 +76,32 @@ def compare(
     Several `metrics` may stand for the scope's own. They share one allowance for a false `slower`.
     """
     rules = Rules(threshold, noise)
+    if not (base.strip() and new.strip()):
+        raise UsageError("Each side needs a condition, such as experiment = 'main'.")
     scopes = {name: scope.of("samples", name) for name in metrics or [scope.metric or ""]}
     sides = {name: (whole.narrowed(base), whole.narrowed(new)) for name, whole in scopes.items()}
-    by = pairing_keys(list(sides.values())) if by is None else by
+    by = pairing_keys(list(sides.values())) if by is None else [name for name in by if name.lower() != "metric"]
     paired = {name: pair(*both, by) for name, both in sides.items()}
     keys = next(iter(paired.values())).base.keys
-    rows = pl.concat([_rows(pairs, warmup, higher_is_better) for pairs in paired.values()], how="vertical_relaxed")
-    table = judge(rows, rules).rename({"base_unit_mean": "base_mean", "new_unit_mean": "new_mean"})
-    table = table.with_columns(flags=_both_flags(), reason=_reason())
+    rows = judge(pl.concat(_rows(pairs, warmup, higher_is_better) for pairs in paired.values()), rules)
+    rows = rows.with_columns(base_mean="base_unit_mean", new_mean="new_unit_mean")
+    rows = rows.with_columns(flags=_both_flags(), reason=_reason()).select(*COLUMNS, "higher_is_better")
+    named = pl.concat((pairs.table.select("label", *keys) for pairs in paired.values()), how="vertical_relaxed")
+    table = named.hstack(rows)
     return Comparison(
         keys,
-        table.select("label", *keys, *COLUMNS, "higher_is_better"),
+        table,
         list(dict.fromkeys(said for pairs in paired.values() for said in _messages(pairs, higher_is_better))),
         list(dict.fromkeys(note for pairs in paired.values() for note in (*pairs.base.notes, *pairs.new.notes))),
         [_why_no_ratio(pairs) for name, pairs in paired.items() if not table.filter(metric=name)["ratio"].count()],
     )
 
 
-def winners(
-    groups: Groups,
-    among: str,
-    threshold: float = THRESHOLD,
-    noise: float = NOISE,
-    within: Sequence[str] = ("model",),
-    warmup: int = 0,
-) -> pl.DataFrame:
-    """Rows of `describe` with `times_best`, 1 or more, and a `standing` among the groups that are equal in `within`.
-
-    A group `loses` if `compare` would call it slower than the best. The best `wins` if every other value of the key
-    `among` loses, and is `alone` if there is none. The rest are `ties`.
-    """
-    higher = metric(groups.scope.metric or "").better == "higher"
-    shared = [key for key in within if key in groups.keys]
-    contest = pl.min("group_id").over(shared) if shared else pl.lit(0)
-    contests = groups.table.select("group_id", contest=contest)
-    lacking = contests.filter(pl.col("group_id").is_in(needing_median(printed(groups)).implode()))
-    by_median = contests.join(lacking, "contest", how="semi")["group_id"]
-    table = describe(groups, warmup, by_median).drop_nulls("unit_mean").join(contests, "group_id")
-
-    rival = pl.col(among) if among in groups.keys else pl.lit(0)
-    entries = table.with_columns(rival=rival).sort("unit_mean", "group_id", descending=[higher, False])
-    best = side(entries.unique("contest", keep="first"), "base", "contest", "rival", "group_id")
-    pairs = side(entries, "new", "contest", "rival", "group_id").join(best, "contest", suffix="_best")
-    is_best, is_rival = pl.col("group_id") == pl.col("group_id_best"), pl.col("rival").ne_missing(pl.col("rival_best"))
-    pairs = judge(pairs.with_columns(higher_is_better=higher), Rules(threshold, noise), pairs.filter(~is_best).height)
-    loses = pl.col("verdict") == "slower"
-    standing = (
-        pl.when(~is_rival.any().over("contest"))
-        .then(pl.lit("alone"))
-        .when(loses)
-        .then(pl.lit("loses"))
-        .when(is_best, (loses | ~is_rival).all().over("contest"))
-        .then(pl.lit("wins"))
-        .otherwise(pl.lit("ties"))
-    )
-    found = pairs.select("group_id", times_best=pl.col("ratio") ** (-1.0 if higher else 1.0), standing=standing)
-    return table.drop("contest").join(found, "group_id").sort("group_id")
-
-
 def _rows(pairs: Pairs, warmup: int, higher_is_better: bool | None) -> pl.DataFrame:
     """Each pair with what `judge` needs of its two sides."""
     name = pairs.base.scope.metric or ""
     by_median = pl.concat([needing_median(printed(groups)) for groups in (pairs.base, pairs.new)])
-    table = pairs.table
+    table = pairs.table.select("group_id")
     for prefix, groups in (("base", pairs.base), ("new", pairs.new)):
         described = describe(groups, warmup, by_median).rename({"flags": f"{prefix}_flags"})
         own = side(described, prefix, "group_id", f"{prefix}_flags")

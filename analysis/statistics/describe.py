@@ -20,7 +20,7 @@ INFERRED = ("unit", "units", "unit_mean", "ci_low", "ci_high", "flags")
 
 def moments(groups: Groups, warmup: int = 0) -> pl.DataFrame:
     """`group_id`, `label`, the keys and `MOMENTS`. A group with no value left has a count of 0."""
-    return _moments(Values(groups, warmup)).select("group_id", "label", *groups.keys, *MOMENTS)
+    return groups.labelled(_moments(Values(groups, warmup)).select("group_id", *MOMENTS))
 
 
 def describe(groups: Groups, warmup: int = 0, by_median: pl.Series | None = None) -> pl.DataFrame:
@@ -34,7 +34,7 @@ def describe(groups: Groups, warmup: int = 0, by_median: pl.Series | None = None
     inferred = intervals(unit_means(round_means(values, by_median), cut))
     table = _moments(values).join(inferred, "group_id", how="left", maintain_order="left")
     table = table.with_columns(flags=flags(values))
-    return table.select("group_id", "label", *groups.keys, *MOMENTS, *INFERRED, "unit_std")
+    return groups.labelled(table.select("group_id", *MOMENTS, *INFERRED, "unit_std"))
 
 
 def _moments(values: Values) -> pl.DataFrame:
@@ -42,7 +42,7 @@ def _moments(values: Values) -> pl.DataFrame:
     sampled = spread(values).join(whiskers(values), "group_id")
     summarised = _pooled(printed(groups)).join(sampled, "group_id", how="anti")
     found = pl.concat([sampled.drop("low", "high"), summarised], how="diagonal")
-    table = groups.table.select("group_id", "label", *groups.keys, "runs", "basis", "mixed")
+    table = groups.table.select("group_id", "runs", "basis", "mixed")
     table = table.join(found, "group_id", how="left", maintain_order="left")
     return table.with_columns(count=pl.when(basis="samples").then(pl.col("count").fill_null(0)).otherwise("count"))
 

@@ -69,7 +69,9 @@ def _settings(runs: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
 def _renumbered(groups: Groups, pairs: pl.DataFrame) -> Groups:
     """A side under the ids and labels of the pairs."""
     keys = groups.keys
-    table = groups.table.drop("label").rename({"group_id": "own_id"}).cast({key: pairs.schema[key] for key in keys})
+    table = (
+        groups.table.drop("label").rename({"group_id": "own_group_id"}).cast({key: pairs.schema[key] for key in keys})
+    )
     table = table.join(pairs, keys, nulls_equal=True) if keys else table.join(pairs, how="cross")
-    members = groups.members.with_columns(pl.col("group_id").replace_strict(table["own_id"], table["group_id"]))
-    return Groups(groups.scope, keys, table.drop("own_id").sort("group_id"), members)
+    members = groups.members.with_columns(pl.col("group_id").replace_strict(table["own_group_id"], table["group_id"]))
+    return Groups(groups.scope, keys, table.drop("own_group_id").sort("group_id"), members)

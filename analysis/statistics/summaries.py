@@ -63,11 +63,11 @@ def apart(groups: Groups) -> Groups:
     )
     own = own.join(groups.table.drop(set(own.columns) - {"group_id", "run_id"}), "group_id")
     table = pl.concat([groups.table.filter(~_ONLY_SUMMARY), own], how="diagonal_relaxed").sort("group_id", "run_id")
-    table = table.with_columns(new_id=pl.int_range(pl.len(), dtype=pl.Int32))
-    ids = table.select("group_id", "new_id", own_id=pl.when(_ONLY_SUMMARY).then("run_id"))
-    members = groups.members.with_columns(own_id=pl.when(_ONLY_SUMMARY).then("run_id"))
-    members = members.join(ids, ["group_id", "own_id"], nulls_equal=True, maintain_order="left").drop("own_id")
-    table, members = (rows.with_columns(group_id="new_id").drop("new_id") for rows in (table, members))
+    table = table.with_columns(new_group_id=pl.int_range(pl.len(), dtype=pl.Int32))
+    ids = table.select("group_id", "new_group_id", own_run_id=pl.when(_ONLY_SUMMARY).then("run_id"))
+    members = groups.members.with_columns(own_run_id=pl.when(_ONLY_SUMMARY).then("run_id"))
+    members = members.join(ids, ["group_id", "own_run_id"], nulls_equal=True, maintain_order="left").drop("own_run_id")
+    table, members = (rows.with_columns(group_id="new_group_id").drop("new_group_id") for rows in (table, members))
     return Groups(groups.scope, groups.keys, table, members)
 
 

@@ -74,7 +74,7 @@ def _show(found: Comparison, format: Format, threshold: float) -> None:
     explanations = shared.explained(table["flags"])
     if table["rounds_needed"].count():
         explanations.append(
-            f"rounds needed: Measure that many a side, in all, to settle a change of {threshold * 100:g}%."
+            f"needs: So many rounds (or runs) a side, in all, would settle a change of {threshold * 100:g}%."
         )
     warnings = [*shared.about(table.select("label", "reason").iter_rows()), *found.messages, *shared.noted(found.notes)]
     as_comment = format is Format.MARKDOWN and table.height
@@ -114,7 +114,7 @@ def _readable(found: Comparison) -> pl.DataFrame:
             "95% interval": [interval(row["ci_low"], row["ci_high"]) for row in rows],
             "base": [readable(row["metric"], row["base_mean"]) for row in rows],
             "new": [readable(row["metric"], row["new_mean"]) for row in rows],
-            "rounds needed": table["rounds_needed"].to_list(),
+            "needs": table["rounds_needed"].to_list(),
             "flags": shared.spaced(table["flags"]),
         }
     )

@@ -60,7 +60,9 @@ def fit(
         place = _place(predict, fits)
         table = table.join(fits.predictions(place), "group_id", how="left", maintain_order="left")
         remarks += _doubts(table, fits, place)
-    print_rows(table.drop("group_id", "label"), format, _readable(table, groups.keys, scope.metric or ""))
+    print_rows(
+        table.drop("group_id", "label"), format, _readable(table, groups.keys, scope.metric or "", auto is not None)
+    )
     shared.require_runs(scope)
     shared.footer([], [*shared.about(remarks), *groups.messages, *shared.noted(groups.notes)])
     if fits.failed:
@@ -99,7 +101,7 @@ def _doubts(table: pl.DataFrame, fits: Fits, place: dict[str, float]) -> Iterato
             )
 
 
-def _readable(table: pl.DataFrame, keys: list[str], metric: str) -> pl.DataFrame:
+def _readable(table: pl.DataFrame, keys: list[str], metric: str, searched: bool) -> pl.DataFrame:
     """What is the same for all the terms of a group stands on its first row only."""
     from analysis.units import digits, readable
 
@@ -123,8 +125,7 @@ def _readable(table: pl.DataFrame, keys: list[str], metric: str) -> pl.DataFrame
             between(readable(metric, row.get("prediction_low")), readable(metric, row.get("prediction_high")))
             for row in rows
         ],
-        "cv_error": [None if row["cv_error"] is None else f"{row['cv_error']:.1%}" for row in rows],
-        "flags": shared.spaced(table["flags"]),
+        "cv_error": [f"{row['cv_error']:.1%}" if searched and row["cv_error"] else None for row in rows],
     }
     firsts = table["group_id"].is_first_distinct()
     name, *rest = (

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+import shutil
+import sys
 from importlib import import_module
 from threading import Thread
 from typing import TYPE_CHECKING, Any
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 commands = typer.Typer()
+
+_WIDE = 140
 
 
 @commands.command(epilog="Example: benchlake stats --metric latency_s --by model,device --warmup 1")
@@ -39,7 +44,7 @@ def stats(
     # Runs with only summaries may be equal in every key.
     own_ids = [groups.table["run_id"]] if "run_id" in groups.table.columns and "run_id" not in groups.keys else []
     rows = table.select(*groups.keys, *MOMENTS, *INFERRED).with_columns(own_ids)
-    print_rows(rows, format, _readable(table, groups.keys, scope.metric or ""))
+    print_rows(rows, format, _readable(table, groups.keys, scope.metric or "", _has_room(format)))
     shared.require_runs(scope)
 
     left = f"after the first {warmup:,} iterations" if warmup else "that is a finite number"
@@ -47,21 +52,24 @@ def stats(
     shared.footer(shared.explained(table["flags"]), [*empty, *groups.messages, *shared.noted(groups.notes)])
 
 
-def _readable(table: pl.DataFrame, keys: list[str], metric: str) -> pl.DataFrame:
+def _has_room(format: Format) -> bool:
+    return format is not Format.TABLE or not sys.stdout.isatty() or shutil.get_terminal_size().columns >= _WIDE
+
+
+def _readable(table: pl.DataFrame, keys: list[str], metric: str, wide: bool) -> pl.DataFrame:
     from analysis.units import readable
 
     def amounts(*names: str) -> dict[str, list[Any]]:
         return {name: [readable(metric, value) for value in table[name]] for name in names}
 
-    margins = ((table["ci_high"] - table["unit_mean"]) / table["unit_mean"].abs()).fill_nan(None)
+    margins = (table["ci_high"] - table["unit_mean"]) / table["unit_mean"].abs()
     evidence = table.select("basis", "units", "unit").iter_rows()
     return shared.for_people(
         shared.named_columns(table, keys)
         | {"count": [None if count is None else f"{count:,}" for count in table["count"]]}
-        | amounts("median", "mean")
-        | {"±95%": [None if margin is None else f"{margin:.1%}" for margin in margins]}
+        | (amounts("min", "median", "p99", "max", "std", "mean") if wide else amounts("median", "p99", "mean"))
+        | {"±95%": [f"{margin:.1%}" if margin is not None and math.isfinite(margin) else None for margin in margins]}
         | {"from": [_evidence(*row) for row in evidence], "flags": shared.spaced(table["flags"])}
-        | amounts("p99", "min", "max", "std")
     )
 
 

@@ -1,4 +1,4 @@
-"""`stats`, with its intervals and flags, against a bare DuckDB quantile query on one Parquet file of the same values."""
+"""`stats`, with its intervals and flags, against a bare DuckDB quantile query on a Parquet file of the same values."""
 
 import sys
 

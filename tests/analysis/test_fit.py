@@ -1,0 +1,188 @@
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx
+from scipy import optimize, stats
+
+from analysis.fitting.fit import fit, term_parameters
+from analysis.fitting.law import find_law
+from analysis.fitting.search import cells, cv_error
+from analysis.fitting.terms import parse
+from lake.errors import BenchlakeError, UsageError
+from tests.analysis.sampled import sampled, scope_of, steady, summarised
+
+SIZES = 2.0 ** np.arange(1, 8)
+GRID = list(product([10, 20, 40, 80], [1, 5, 10, 30]))
+
+
+def sweep(law, model="m", noise=0.01, grid=GRID):
+    return [sampled(model, steady(law(n, i), n + i, 2, 3, noise), n=n, i=i) for n, i in grid]
+
+
+def law_of(terms, x, y, **options):
+    return find_law(terms and parse(terms, str), {"x": np.asarray(x, float)}, np.asarray(y, float), **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "spelt", "value"),
+    [
+        ("1", "1", 1),
+        (" n * i ", "n*i", 12),
+        ("n^-1", "n^-1", 0.25),
+        ("n ^ (3/2)", "n^(3/2)", 8),
+        ("n^(-1/2)*i**2", "n^(-1/2)*i^2", 4.5),
+        ("n^0.5*log2( n )^2", "n^0.5*log2(n)^2", 8),
+    ],
+)
+def test_terms_are_read(text, spelt, value):
+    (term,) = parse(text, str)
+    assert (term.text, term.at({"n": np.array([4.0]), "i": np.array([3.0])}, 1)[0]) == (spelt, approx(value))
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("log(n)", "nearest: log2(n)."),
+        ("sqrt(n)", "nearest: n^(1/2)."),
+        ("n^3/2", "nearest: n^(3/2)."),
+        ("1/n", "nearest: n^-1."),
+        ("n + 1", "nearest: n, 1."),
+        ("n i", "nearest: n*i."),
+        ("n^(1/0)", "cannot be read"),
+        ("2*n", "cannot be read"),
+        ("__import__('os')", "cannot be read"),
+        (" , ", "Give 1 to 32 terms"),
+    ],
+)
+def test_other_text_is_refused_with_the_nearest_term(text, said):
+    with pytest.raises(UsageError) as refusal:
+        parse(text, str)
+    assert said in str(refusal.value)
+
+
+@pytest.mark.parametrize("weights", ["none", "relative"])
+def test_estimates_and_errors_agree_with_curve_fit_on_round_means(benchlake, weights):
+    fits = fit(scope_of(benchlake, *sweep(lambda n, i: 0.5 * n + 0.04 * n * i + 2)), "n, n*i, 1", weights=weights)
+    points = fits.points.with_columns(cell=pl.mean("value").over("n", "i"))
+    sigma = points["cell"].to_numpy() if weights == "relative" else None
+    x, y = points.select("n", "i").to_numpy().T, points["value"].to_numpy()
+    best, covariance = optimize.curve_fit(lambda x, a, b, c: a * x[0] + b * x[0] * x[1] + c, x, y, sigma=sigma)
+    errors = np.diag(covariance) ** 0.5
+    assert fits.table["points"].to_list() == [32] * 3
+    assert fits.table["estimate"].to_list() == approx(best, rel=1e-5)
+    assert fits.table["ci_high"].to_list() == approx(best + stats.t.ppf(0.975, 29) * errors, rel=1e-5)
+    assert fits.table["r2"][0] == approx(1 - (points["residual"] ** 2).sum() / (32 * y.var()))
+    assert (fits.failed, fits.warnings(0)) == (False, [])
+
+
+def test_a_high_polynomial_keeps_its_digits():
+    x = np.arange(1000, 21001, 1000)
+    exact = [Fraction(1, 1000**power) for power in range(6)]
+    y = [sum(c * int(v) ** power for power, c in enumerate(exact)) for v in x]
+    estimates = law_of("1, x, x^2, x^3, x^4, x^5", x, y).solution.estimates
+    assert estimates == approx(np.array(exact, float), rel=1e-8, abs=0)
+
+
+def test_r2_is_about_zero_without_a_constant():
+    assert law_of("x", [1, 2, 3], [3, 3, 4]).r2 == approx(21**2 / 14 / 34)
+
+
+@pytest.mark.parametrize("relative", [False, True])
+def test_prediction_intervals_hold_95_percent_of_new_rounds(relative):
+    rng, x, held = np.random.default_rng(4), np.repeat(SIZES, 3), []
+    for _ in range(600):
+        truth = 5 + np.append(x, 200)
+        y = truth + rng.standard_normal(len(truth)) * (0.02 * truth if relative else 1)
+        value, half = law_of("x, 1", x, y[:-1], relative=relative).predict({"x": np.array([200.0])}, 1)
+        held.append(abs(y[-1] - value[0]) <= half[0])
+    assert 0.92 < np.mean(held) < 0.98
+
+
+def test_a_prediction_outside_the_measured_range_says_so(benchlake):
+    fits = fit(scope_of(benchlake, *sweep(lambda n, i: n * i, noise=0)), "n*i")
+    found = fits.predict(0, pl.DataFrame({"n": [15, 81, 20], "i": [30.0, 2.0, 0.5]}))
+    assert found["prediction"].to_list() == approx([450, 162, 10])
+    assert found["extrapolated"].to_list() == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("terms", "x", "y", "reason"),
+    [
+        ("x, 1", [1], [1], "There is 1 point for the terms x, 1."),
+        ("x, log2(x)", [0, 1, 2], [1, 2, 3], "log2(x) is not finite"),
+        ("x, x^2, 1", [3, 3, 3], [1, 2, 3], "The terms x, x^2, 1 cannot be told apart"),
+        ("x, 1, x^1", [1, 2, 3, 4], [1, 2, 3, 4], "The terms x, x^1 cannot be told apart"),
+        ("log2(x), 1", [1, 1, 1], [1, 2, 3], "The term log2(x) is 0 at every point"),
+        (None, [1, 2, 3, 3], [1, 2, 3, 3], "takes 4 different values of x, and the runs have 3"),
+        ("x", [], [], "No run has a value with a number for x"),
+    ],
+)
+def test_no_fit_has_a_reason(terms, x, y, reason):
+    law = law_of(terms, x, y)
+    assert law.solution is None
+    assert reason in law.reason
+
+
+def test_what_is_undefined_is_null(benchlake):
+    runs = [sampled("exact", [n + 1], n=n) for n in (1, 2)] + [sampled("zeros", [0], n=n) for n in (1, 2, 3)]
+    scope = scope_of(benchlake, *runs)
+    exact, _, zeros, _ = fit(scope, "n, 1").table.rows(named=True)
+    assert (exact["estimate"], exact["std_error"], exact["ci_low"]) == (approx(1), None, None)
+    assert (zeros["estimate"], zeros["r2"]) == (0, None)
+    assert "as many points as terms" in exact["reason"] and "same value" in zeros["reason"]
+    assert "one is 0" in fit(scope, "n, 1", weights="relative").warnings(1)[0]
+
+
+def test_the_error_left_out_equals_refitting_without_each_cell():
+    y = 3 + SIZES**1.2
+    rows = np.column_stack([SIZES, np.ones(7)]) / y[:, None]
+    missed = [1 - rows[n] @ np.linalg.lstsq(np.delete(rows, n, 0), np.ones(6))[0] for n in range(7)]
+    assert cv_error(parse("x, 1", str), cells({"x": SIZES}, y)) == approx(np.sqrt(np.mean(np.square(missed))))
+
+
+@pytest.mark.parametrize("term", ["x", "x^2", "log2(x)", "x*log2(x)", "x^-1", "x^(1/2)", "x^(7/3)*log2(x)^2"])
+def test_auto_finds_a_law_and_spells_it_as_it_is_typed(term):
+    shape = parse(term, str)[0].at({"x": SIZES}, 7)
+    y = (1 + 20 * shape / shape.max()) * steady(1, rounds=1, calls=7, noise=0.002)[0]
+    assert [found.text for found in law_of(None, SIZES, y).terms] == [term, "1"]
+
+
+def test_auto_finds_a_constant_and_copes_with_zero_and_negative_numbers():
+    assert [term.text for term in law_of(None, SIZES, steady(5, rounds=1, calls=7)[0]).terms] == ["1"]
+    assert [term.text for term in law_of(None, range(6), 2 * np.arange(6) - 4).terms] == ["x", "1"]
+
+
+def test_auto_in_two_parameters_prints_what_the_typed_terms_would(benchlake):
+    scope = scope_of(benchlake, *sweep(lambda n, i: 0.5 * n + 0.04 * n * i + 2))
+    assert fit(scope, auto=["n", "i"]).table.equals(fit(scope, "n, n*i, 1").table)
+
+
+def test_a_poor_fit_and_a_needless_term_are_warned_of(benchlake):
+    runs = sweep(lambda n, i: n**3, "cubic") + sweep(lambda n, i: 9 + n, "line")
+    fits = fit(scope_of(benchlake, *runs), "n, i, 1")
+    assert fits.table["flags"].to_list() == ["poor_fit"] * 3 + [""] * 3
+    assert fits.warnings(1) == ["The data does not support i: the interval holds 0. Try a law with fewer terms."]
+
+
+def test_a_summary_is_one_point_and_a_run_without_a_number_is_none(benchlake):
+    runs = [summarised("m", {"mean": 2.0 * n}, 100, n=n) for n in (1, 2, 3)] + [summarised("m", {"mean": 9}, n="auto")]
+    fits = fit(scope_of(benchlake, *runs), "n")
+    assert fits.table.select("estimate", "points").rows() == [(approx(2), 3)]
+    assert fits.warnings(0) == ["1 of the runs gave no point, for want of a value or of a number for n."]
+
+
+def test_two_sweeps_of_one_configuration_are_two_fits(benchlake):
+    for name, slope in (("old", 1), ("recent", 2)):
+        benchlake.store(*(sampled("m", [slope * n], n=n) for n in (1, 2, 3)), experiment=name)
+    table = fit(scope_of(benchlake), "n").table
+    assert table.select("experiment", "estimate").rows() == [("old", approx(1)), ("recent", approx(2))]
+
+
+def test_terms_name_parameters(benchlake):
+    scope = scope_of(benchlake, sampled("m", [1], batch_size=1, count=2))
+    assert term_parameters(scope, "params.count, BATCH_SIZE*count, 1") == ["params.count", "batch_size"]
+    with pytest.raises(BenchlakeError, match=r"no numeric parameter 'batch'\. The nearest: batch_size"):
+        term_parameters(scope, "batch")
