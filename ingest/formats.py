@@ -1,6 +1,7 @@
 """The readers on offer, and which of them takes a file."""
 
 import importlib
+import math
 import pkgutil
 from collections.abc import Iterator
 from functools import cache
@@ -56,6 +57,7 @@ def read(reader: Reader, log: Log) -> Iterator[Run]:
     try:
         for run in reader.read(log):
             empty = False
+            _check_finite(run)
             yield log.labels.fill(run)
     except (BenchlakeError, OSError):
         raise
@@ -73,6 +75,14 @@ def read(reader: Reader, log: Log) -> Iterator[Run]:
         raise BadFile(f"no line could be read as {reader.name}; {log.problems[0]}")
     if empty and not reader.may_be_empty:
         raise BadFile(f"it looks like {reader.name}, but holds no measurement. Check that the run finished")
+
+
+def _check_finite(run: Run) -> None:
+    """A number that is finite in a log may overflow on its way to the stored unit."""
+    series = [(s.metric, s.values) for s in run.samples] + [(r.metric, r.values) for r in run.readings]
+    for metric, values in series + [(s.metric, [s.value]) for s in run.summaries]:
+        if not math.isfinite(sum(values)):
+            raise BadFile(f"one of its numbers is too large to be a {metric}. Mend or remove that line")
 
 
 def _why_not(log: Log) -> str:

@@ -19,7 +19,8 @@ from ingest.reader import BadFile
 
 HEAD_BYTES = 8192
 MAX_FILE_BYTES = 16 * 2**30
-MAX_UNZIPPED_BYTES = 4 * 2**30
+MAX_UNZIPPED_BYTES = 2**30  # or, if that is more, MAX_GZIP_RATIO times the file
+MAX_GZIP_RATIO = 100
 MAX_WHOLE_BYTES = 128 * 2**20
 MAX_PROBLEMS = 20
 _GZIP = b"\x1f\x8b"
@@ -102,11 +103,15 @@ class Log:
         """Refuse a file past the limits before any time goes into reading it."""
         size = 0 if self._small else os.path.getsize(self.path)
         check_size(size)
-        if self.gzipped and size * _GZIP_BEST_RATIO > MAX_UNZIPPED_BYTES:
+        limit = max(MAX_UNZIPPED_BYTES, size * MAX_GZIP_RATIO)
+        if self.gzipped and size * _GZIP_BEST_RATIO > limit:
             with self.open() as file:
-                while file.read(2**20):
-                    if file.tell() > MAX_UNZIPPED_BYTES:
-                        raise BadFile(f"it unpacks to over {MAX_UNZIPPED_BYTES >> 30} GiB, the limit. Split it")
+                while file.read(2**16):
+                    check_size(file.tell())
+                    if file.tell() > limit:
+                        raise BadFile(
+                            f"it unpacks to over {limit >> 20:,} MiB, the limit for its size. Unpack it first"
+                        )
 
     def top(self, count: int) -> str:
         """The first lines, even where they outrun the head."""
@@ -195,14 +200,16 @@ class Log:
         return self.folder() or None
 
     def beside(self, name: str) -> Log | None:
-        """Another file of this folder. When it comes, goes or changes, this file is read again."""
-        path = os.path.join(os.path.dirname(self.path), name)
-        self.companions[name] = companion_digest(path)
-        if self.companions[name] is None:
-            return None
-        other = Log(path, hints=self.hints, growing=self._growing, top=self._above)
-        other.check_size()
-        return other
+        """Another file of this folder, gzipped or not. When it comes, goes or changes, this file is read again."""
+        stem, extension = os.path.splitext(name)
+        for spelt in dict.fromkeys((name, stem + extension.lower(), stem + extension.upper(), f"{name}.gz")):
+            path = os.path.join(os.path.dirname(self.path), spelt)
+            self.companions[spelt] = companion_digest(path)
+            if self.companions[spelt]:
+                other = Log(path, hints=self.hints, growing=self._growing, top=self._above)
+                other.check_size()
+                return other
+        return None
 
     def _texts(self, max_line: int) -> Iterator[tuple[int, str]]:
         if self._small and self.is_text:

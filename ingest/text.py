@@ -63,10 +63,10 @@ def blocks(file: IO[bytes], encoding: str | None, max_line: int = MAX_LINE_BYTES
         # A `\r` at the very end may be the first half of a line end.
         end = (text.rfind("\n") + 1 or text.rstrip("\r").rfind("\r") + 1) if chunk else len(text)
         block, rest = clean(text[:end]), text[end:]
-        if len(rest) > max_line:
-            raise BadFile(f"it is over {max_line >> 20} MiB long, the limit for one line. Split it", number)
         if block:
             yield number, block
             number += block.count("\n")
+        if len(rest) > max_line:
+            raise BadFile(f"it is over {max_line >> 20} MiB long, the limit for one line. Split it", number)
         if not chunk:
             return

@@ -36,7 +36,7 @@ def read(log: Log) -> Iterator[Run]:
             raise Declined(no_value_column(block.names))
         if columns.clash:
             raise BadFile(columns.clash)
-        for run in runs.pieces(block, columns) if block.lines else ():
+        for run in runs.pieces(block, columns):
             if len({(summary.metric, summary.statistic) for summary in run.summaries}) < len(run.summaries):
                 log.say("several rows give one statistic of one run. All are kept, and `results` shows their mean")
             yield run

@@ -61,6 +61,7 @@ class Layout:
         others = [column for column in self.columns if not column.value and column.place not in self.long]
         self.labels = [column for column in others if column.role not in ("round", "ignore")]
         self.rounds = [column for column in others if column.role == "round"]
+        self.counters = [column for column in others if column.role in ("round", "ignore") and not column.given]
         self.unitless = [column for column in self.labels if not column.given and names.lacks_unit(column.name)]
         # Beside the columns that --value names, one such as compile_time_s is still what it says.
         spread = [column for column, _ in self.values if column.given] or [column for column, _ in self.values]

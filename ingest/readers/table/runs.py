@@ -1,5 +1,6 @@
 """Rows into runs: rows that are equal in run columns and parameters are one run, however far apart they lie."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,11 @@ from lake.records import Param, Run, Samples, Summary
 MAX_RUNS = 250_000
 MAX_ROUNDS = 5_000_000
 GAPS = frozenset(("", "-", "na", "n/a", "nan", "null"))
+_TOTALS = frozenset(
+    spelt(word)
+    for word in ("total", "sum", "average", "avg", "mean", "median", "min", "max", "std", "stdev")
+    for spelt in (str.lower, str.upper, str.title)
+)
 
 T = TypeVar("T")
 H = TypeVar("H", bound=Hashable)
@@ -57,6 +63,8 @@ class Runs:
         self._rounds = 0
 
     def pieces(self, block: Block, layout: Layout) -> Iterator[Run]:
+        if not (block := _without_totals(block, layout)).lines:
+            return
         for column in layout.unitless:
             for line, cell in zip(block.lines, block.columns[column.place], strict=True):
                 if NUMBER_LIKE.fullmatch(cell):
@@ -126,7 +134,19 @@ class Runs:
         return self._groups.get(key) or self._groups.setdefault(key, _Group(labels, key))
 
 
+def _without_totals(block: Block, layout: Layout) -> Block:
+    """A spreadsheet's `Average` in place of a run's number would pass for one more sample."""
+    for column in layout.counters:
+        cells = block.columns[column.place]
+        if not _TOTALS.isdisjoint(cells):
+            totals = {line: cell for line, cell in zip(block.lines, cells, strict=True) if cell in _TOTALS}
+            block.bad.update({line: f"its '{cell}' is of other rows, and no sample" for line, cell in totals.items()})
+            block = block.take([row for row, line in enumerate(block.lines) if line not in totals])
+    return block
+
+
 def _label(role: str, cell: str) -> Param:
+    cell = unicodedata.normalize("NFC", cell)  # macOS spells é in two parts
     if role in RUN_COLUMNS:
         return device_name(cell) if role == "device" else cell
     return param_value(cell)
