@@ -1,5 +1,6 @@
 """From a monitor's lines to one run, a few MiB at a time, with the times that the lines give or imply."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -72,5 +73,7 @@ def _polls(log: Log, first: int, lines: list[str], parse: Callable[[str], Poll |
             continue
         if poll and timed and not poll.moment:
             log.skip(number, "it has no time, unlike the other lines")
+        elif poll and not math.isfinite(sum(poll.values.values())):
+            log.skip(number, "it holds a number that no sensor gives")
         elif poll:
             yield poll

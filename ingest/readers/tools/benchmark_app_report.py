@@ -8,11 +8,11 @@ throughput;790.51
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from ingest import delimited
 from ingest.log import Log
 from ingest.reader import BadFile, Reader, Rival
+from ingest.readers.tools.console import filled_rows
 from ingest.readers.tools.figures import model_name, once, percentile, stated, summaries
 from ingest.spelling import integer, number, seconds
 from lake.labels import device_name
@@ -38,7 +38,7 @@ class _Report:
             self._read_json()
         elif header := _first_row(log):
             self._delimiter = header.delimiter
-            for line, (label, *cells) in delimited.rows(log, replace(header, line=0, cells=[])):
+            for line, (label, *cells) in filled_rows(log, delimited.Header(0, header.delimiter, [])):
                 self.values.setdefault(_label(label), (line, header.delimiter.join(cells)))
 
     def _read_json(self) -> None:
@@ -129,7 +129,8 @@ def _label(cell: str) -> str:
 
 
 def _first_row(log: Log) -> delimited.Header | None:
-    return delimited.find_header(log.head, lambda cells: len(cells) > 1 and _label(cells[0]) in _TELLING_LABELS)
+    head = log.head.replace('"', "")
+    return delimited.find_header(head, lambda cells: len(cells) > 1 and _label(cells[0]) in _TELLING_LABELS)
 
 
 READER = Reader(

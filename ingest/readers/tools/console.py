@@ -8,8 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ingest import spelling
-from ingest.delimited import decimal_mark
+from ingest import delimited, spelling
 from ingest.log import Log
 
 # Wider than a number, so that `2,65` or `1.2.3` is reported, and never read in part.
@@ -25,6 +24,15 @@ def may_hold(log: Log, character: str) -> bool:
     if character not in log.head or log.name.endswith(_CODE):
         return False
     return not (log.name.endswith(".json") and log.first_line[:1] == "{")
+
+
+def filled_rows(log: Log, header: delimited.Header) -> Iterator[tuple[int, list[str]]]:
+    """A tool's rows without empty cells, also where a spreadsheet missed the separator and quoted whole lines."""
+    for line, cells in delimited.rows(log, header):
+        if not any(cells[1:]):
+            cells = delimited.split(cells[0], header.delimiter)
+        if (filled := [cell for cell in cells if cell]) and filled != header.cells:
+            yield line, filled
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,7 @@ class Passage:
     def _value(self, match: re.Match[str]) -> float | None:
         line, text = self._line_of(match), match["value"]
         try:
-            return spelling.number(text, decimal_mark(self.log, " ", [(line, text)]))
+            return spelling.number(text, delimited.decimal_mark(self.log, " ", [(line, text)]))
         except ValueError as error:
             self.log.skip(line, str(error))
             return None

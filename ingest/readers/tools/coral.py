@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from ingest import delimited
 from ingest.log import Log
 from ingest.reader import BadFile, Declined, Reader
+from ingest.readers.tools.console import filled_rows
 from ingest.readers.tools.figures import model_name, stated, summaries
 from ingest.spelling import number, seconds
 from lake.records import Run
@@ -38,7 +39,7 @@ def read(log: Log) -> Iterator[Run]:
             "it times training on the device, in seconds or in ms depending on the library. "
             "Save it as a table with the unit in its header, such as model,total_time_s"
         )
-    rows = [(line, [cell for cell in cells if cell]) for line, cells in delimited.rows(log, header)]
+    rows = list(filled_rows(log, header))
     decimal = delimited.decimal_mark(log, header.delimiter, ((line, cells[-1]) for line, cells in rows))
     for line, cells in rows:
         try:
@@ -64,7 +65,7 @@ def _header(log: Log) -> delimited.Header | None:
     def fits(cells: list[str]) -> bool:
         return len(cells) > 1 and cells[0].upper() == "MODEL" and cells[-1].upper() in _TIMES
 
-    for line, text in enumerate(log.head.split("\n")[: delimited.HEADER_LINES], 1):
+    for line, text in enumerate(log.head.replace('"', "").split("\n")[: delimited.HEADER_LINES], 1):
         if fits(text.split()) and "\t" not in text:
             return delimited.Header(line, " ", text.split())
     return delimited.find_header(log.head, fits)

@@ -1,5 +1,6 @@
 """From the figures and labels that a tool printed to records. A printed 0 was not measured, and is left out."""
 
+import math
 import re
 from collections.abc import Mapping
 
@@ -11,11 +12,13 @@ ENDS_EARLY = "the log ends before the results"
 
 def once(**figures: float | None) -> list[Samples]:
     """Metrics that are measured once a run."""
-    return [Samples(metric, [value]) for metric, value in figures.items() if value and value > 0]
+    return [Samples(metric, [value]) for metric, value in figures.items() if value and 0 < value < math.inf]
 
 
 def summaries(metric: str, figures: Mapping[str, float | None], count: int | None = None) -> list[Summary]:
-    return [Summary(metric, name, value, count or None) for name, value in figures.items() if value and value > 0]
+    return [
+        Summary(metric, name, value, count or None) for name, value in figures.items() if value and 0 < value < math.inf
+    ]
 
 
 def percentile(rank: str) -> str:

@@ -26,7 +26,7 @@ _RATES = {
 def recognise(log: Log) -> bool:
     # Further down, it is in console output that repeats the file.
     top = log.head[:200]
-    return _TITLE in top and any(_TITLE in line for line in top.lstrip().split("\n")[:2])
+    return _TITLE in top and any(_TITLE in line for line in [*filter(str.strip, top.split("\n"))][:2])
 
 
 def read(log: Log) -> Iterator[Run]:

@@ -7,6 +7,7 @@ SAVED = {
     "as written": lambda text: text.replace("\n", "\r\n"),
     "with commas": lambda text: text.replace(" ", ","),
     "with decimal commas": lambda text: re.sub(r"(?m)\.(\d+)$", r",\1", text.replace(" ", ";")),
+    "as one quoted column": lambda text: re.sub(".+", r'"\g<0>"', text),
     "aligned, below a title": lambda text: "Second try\n\n" + text.replace(" ", "   ") + "\n \n",
     "with a header in lower case": lambda text: text.lower(),
 }
