@@ -52,9 +52,10 @@ def require_runs(scope: Scope) -> None:
 
 
 def named_columns(table: pl.DataFrame, keys: Sequence[str]) -> dict[str, list[Any]]:
-    """The first column of a table for people: each row's label, under the names of the keys."""
-    heading = ", ".join(keys) if 0 < len(keys) <= 2 else "group"
-    return {heading: table["label"].to_list()}
+    """The first column of a table for people: each row's label, under the one or two keys that tell the rows apart."""
+    groups = table["label"].n_unique()
+    telling = next((keys[:n] for n in (1, 2) if keys and table.select(keys[:n]).n_unique() >= groups), ["group"])
+    return {", ".join(telling): table["label"].to_list()}
 
 
 def for_people(columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
