@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -121,8 +122,11 @@ def merge(
         parts += [f"{merged.removed_here:,} removed here earlier and left out"] if merged.removed_here else []
         parts += [f"new queries: {', '.join(merged.queries)}"] if merged.queries else []
         say(f"{other}: {', '.join(parts)}.")
-        for path in merged.forked:
-            warn(f"{path} began alike in both lakes and went on differently. Both are kept: its start counts twice.")
+        _list(
+            "These have other results under the same name or with the same start. Both are kept; "
+            "if one repeats the other, take it out with `lake remove`:",
+            merged.namesakes,
+        )
     if failed:
         raise typer.Exit(1)
 
@@ -191,11 +195,16 @@ def _report_damage(findings: Findings) -> None:
     if unlabelled := findings.count("unlabelled"):
         warn(f"The values of {counted(unlabelled, 'run')} can be saved without their labels.")
     for fate, words in (("partial", "can be saved in part"), ("lost", "cannot be saved")):
-        if paths := findings.runs.filter(fate=fate)["path"].unique().sort().to_list():
-            more = [f"... and {len(paths) - _LISTED:,} more"] if len(paths) > _LISTED else []
-            warn("\n  ".join([f"{counted(findings.count(fate), 'run')} {words}, from:", *paths[:_LISTED], *more]))
+        paths = findings.runs.filter(fate=fate)["path"].unique().sort().to_list()
+        _list(f"{counted(findings.count(fate), 'run')} {words}, from:", paths)
     if findings.count("whole") < findings.runs.height:
         say("Where you still have the logs, `benchlake ingest --replace` reads them again into the saved lake.")
+
+
+def _list(title: str, paths: Sequence[str]) -> None:
+    if paths:
+        more = [f"... and {len(paths) - _LISTED:,} more"] if len(paths) > _LISTED else []
+        warn("\n  ".join([title, *paths[:_LISTED], *more]))
 
 
 def _open(folder: Path) -> Snapshot:

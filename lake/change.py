@@ -28,6 +28,7 @@ from lake.stored import files
 FILE_ROWS = 1_000_000
 FILE_BYTES = 128 * 2**20  # in memory; it is trials that reach this first
 SMALL_ROWS = 100_000
+SMALL_BYTES = 2**19  # on disk; a file of long trials may be full with few rows, and must not be merged for ever
 MAX_SMALL_FILES = 16
 RETIRED_FOR_S = 600
 LOCK_WAIT_S = 600
@@ -80,6 +81,10 @@ class Change:
                 if rest.height < facts.rows:
                     self._replace(table, path, rest)
 
+    def small_files(self, table: str, scale: int = 1) -> list[str]:
+        live = {path: self.manifest.files[path] for path in self.manifest.tables[table]}
+        return [path for path, f in live.items() if f.rows < scale * SMALL_ROWS and f.bytes < scale * SMALL_BYTES]
+
     def merge_files(self, table: str, paths: Collection[str]) -> None:
         """Rewrite these files as few."""
         self._flush(table)
@@ -121,8 +126,7 @@ class Change:
         manifest = self.manifest
         for table in TABLES:
             self._flush(table)
-            small = [path for path in manifest.tables[table] if manifest.files[path].rows < SMALL_ROWS]
-            if len(small) > MAX_SMALL_FILES:
+            if len(small := self.small_files(table)) > MAX_SMALL_FILES:
                 self.merge_files(table, small)
         manifest.retired = _recently_retired(manifest)
         manifest.version += 1

@@ -111,8 +111,7 @@ def _lineage(entry: Entry, earlier: Row | None) -> Lineage:
     grown = not entry.afresh and (new.bytes or 0) > (earlier["bytes"] or 0)
     if not (same_bytes or grown):
         return Lineage().then(fingerprint)
-    only_reread = same_bytes and (entry.afresh or to_json(new.details) == earlier["details"])
-    return Lineage(before.versions, {} if only_reread else dict.fromkeys(before.removed, True)).then(fingerprint)
+    return Lineage(before.versions, {} if entry.afresh else dict.fromkeys(before.removed, True)).then(fingerprint)
 
 
 def _source_row(source: Source) -> Row:

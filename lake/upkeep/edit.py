@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from lake import store
-from lake.change import FILE_ROWS, Change, change
+from lake.change import Change, change
 from lake.errors import UsageError
 from lake.labels import RELABELLED_COLUMNS, device_name, param_value, relabel, storable
 from lake.records import Param
@@ -81,8 +81,7 @@ def compact(folder: Path) -> tuple[int, int]:
     with change(folder) as lake:
         before = len(lake.manifest.files)
         for table in TABLES:
-            short = [path for path in lake.manifest.tables[table] if lake.manifest.files[path].rows < FILE_ROWS // 2]
-            if len(short) > 1:
+            if len(short := lake.small_files(table, scale=5)) > 1:
                 lake.merge_files(table, short)
     return before, len(lake.manifest.files)
 

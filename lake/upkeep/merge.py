@@ -1,4 +1,4 @@
-"""Gathering another lake into this one, as often as one likes. Nothing is ever counted twice or matched by name."""
+"""Gathering another lake into this one, as often as one likes. Sources are matched by lineage, never by name."""
 
 from __future__ import annotations
 
@@ -18,13 +18,13 @@ from lake.upkeep.copying import copy_values
 
 @dataclass(frozen=True)
 class Merged:
-    """Counts of runs. `forked` has the paths of sources that went on differently in the two lakes."""
+    """Counts of runs. `namesakes` has the paths of sources that were kept beside one with their start or name."""
 
     added: int
     updated: int
     known: int
     removed_here: int
-    forked: Sequence[str]
+    namesakes: Sequence[str]
     queries: Sequence[str]
 
 
@@ -35,6 +35,10 @@ class _Held:
     row: Row
     lineage: Lineage
     runs: dict[str, Row]
+
+    @property
+    def name(self) -> tuple[str | None, str]:
+        return self.row["machine"], self.row["path"]
 
 
 @dataclass
@@ -53,13 +57,14 @@ def merge(folder: Path, other: Path) -> Merged:
     if manifest is None:
         raise LakeError(f"There is no lake at {other.absolute()}. Name the folder that holds {manifests.NAME}.")
     theirs = _held(*(read_table(other, manifest, table).to_dicts() for table in ("sources", "runs")))
-    plan, forked = _Plan(), []
+    plan, namesakes = _Plan(), []
     with change(folder) as lake:
         ours = _held(lake.read("sources").to_dicts(), lake.read("runs").to_dicts())
         versions = {version for source in ours for version in source.lineage.versions}
+        names = {source.name for source in ours}
         for their, our in _pairs(theirs, ours):
-            if our is None and versions.intersection(their.lineage.versions):
-                forked.append(their.row["path"])
+            if our is None and (their.name in names or not versions.isdisjoint(their.lineage.versions)):
+                namesakes.append(their.row["path"])
             _plan(lake, plan, their, our)
         remove_runs(lake, plan.updated + plan.obsolete)
         put_rows(lake, "sources", plan.sources)
@@ -67,7 +72,7 @@ def merge(folder: Path, other: Path) -> Merged:
         copy_values(lake, other, manifest.tables, plan.ids)
     known = manifest.rows("runs") - len(plan.runs) - plan.removed_here
     carried = queries.carry(folder, queries.saved(other))
-    return Merged(len(plan.runs) - len(plan.updated), len(plan.updated), known, plan.removed_here, forked, carried)
+    return Merged(len(plan.runs) - len(plan.updated), len(plan.updated), known, plan.removed_here, namesakes, carried)
 
 
 def _held(sources: list[Row], runs: list[Row]) -> list[_Held]:

@@ -47,6 +47,9 @@ def test_a_relative_lake_works_from_any_folder(benchlake, tmp_path, monkeypatch)
     benchlake.ingest({"a.csv": "model,latency_s\nnet,0.5\n"}, "--lake", "here")
     monkeypatch.chdir("input")
     assert by_duckdb(tmp_path / "here") == [("net", 0.5)]
+    (tmp_path / "link").symlink_to("here")
+    for spelling in ("../here", "../link/"):
+        assert benchlake.rows("sql", "SELECT value FROM samples", "--lake", spelling) == [{"value": 0.5}]
 
 
 @pytest.mark.parametrize("state", ["missing", "damaged", "behind"])

@@ -81,7 +81,7 @@ def test_copies_of_one_lake_that_went_on_differently_are_both_kept(benchlake, la
     shutil.copytree(board.folder, lake.folder)
     lake.put("bench:cell", extends=1, net=[2.0])
     board.put("bench:cell", extends=1, net=[3.0])
-    assert "went on differently" in benchlake("lake", "merge", board.folder).said
+    assert "Both are kept" in benchlake("lake", "merge", board.folder).said
     assert gather(lake, board) == (0, 0)
     assert lake.values() == [("net", [1.0, 2.0]), ("net", [1.0, 3.0])]
 
@@ -100,6 +100,7 @@ def test_results_that_a_board_has_overwritten_stay_here(lake, board, values):
     board.put(net=[1.0])
     gather(lake, board)
     board.put(replaces=1, afresh=True, net=values)
+    assert merge(lake.folder, board.folder).namesakes == ["/logs/a.csv"]
     gather(lake, board)
     assert lake.values() == [("net", [1.0]), ("net", values)]
 

@@ -26,6 +26,10 @@ IN_BOTH = [
 WITH_RUN = ("runs", "samples", "summaries", "results", "trials", "telemetry")
 
 
+def rounded(rows):
+    return json.loads(json.dumps(rows), parse_float=lambda text: round(float(text), 12))
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not importlib.util.find_spec("pyspark"), reason="PySpark is not installed")
 @pytest.mark.skipif(not (shutil.which("java") or os.environ.get("JAVA_HOME")), reason="Java is not installed")
@@ -50,6 +54,6 @@ def test_spark_gives_the_counts_and_medians_of_stats(benchlake, tmp_path):
     expected = [{name: row[name] for name in ("model", "device", "count", "median")} for row in stats]
     assert [row["count"] for row in expected] == [50, 31, 50, 31]
     expected += [row for query in IN_BOTH for row in benchlake.rows("sql", query)]
-    assert rows[: len(expected)] == [pytest.approx(row, rel=1e-12) for row in expected]
+    assert rounded(rows[: len(expected)]) == rounded(expected)
     columns = [row[0] for view in WITH_RUN for row in benchlake.sql(f"DESCRIBE {view}")]
     assert [row["col_name"] for row in rows[len(expected) :]] == columns

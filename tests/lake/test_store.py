@@ -82,6 +82,14 @@ def test_small_files_are_merged_as_commits_pile_up(lake, monkeypatch):
     assert lake.sql("SELECT value FROM stored.samples") == [(9,), (8,), (7,), (6,), (5,)]
 
 
+def test_heavy_files_of_few_rows_are_not_merged_again_and_again(lake, monkeypatch):
+    monkeypatch.setattr(changing, "MAX_SMALL_FILES", 1)
+    monkeypatch.setattr(changing, "SMALL_BYTES", 100)
+    lake.put(a=[1.0])
+    lake.put("/logs/b.csv", b=[2.0])
+    assert lake.manifest["retired"] == {}
+
+
 @pytest.mark.parametrize("spill", [0, 10**6])
 def test_removed_runs_stay_out_of_a_growing_file_until_it_is_read_afresh(lake, monkeypatch, spill):
     monkeypatch.setattr(rowing, "SPILL_WEIGHT", spill)

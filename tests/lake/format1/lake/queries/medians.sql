@@ -1,0 +1,1 @@
+SELECT model, median FROM results ORDER BY model
