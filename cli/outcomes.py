@@ -1,6 +1,7 @@
 """What `ingest` tells the user about each file, and its closing table."""
 
 import os
+import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from ingest.pipeline import Watcher
 
 _LISTED = 20
 _PROBLEMS = 5
+_KIND_CHARS = 80
 
 
 def report(outcomes: Sequence[Outcome], verbose: bool) -> None:
@@ -68,13 +70,17 @@ def _list_by_reason(title: str, items: Sequence[tuple[str, str]], limit: int | N
     by_reason = defaultdict(list)
     for reason, path in items:
         by_reason[reason].append(path)
-    if limit and len(by_reason) > limit:
-        say(f"{title}: {len(by_reason) - limit:,} more messages are left out; --verbose shows them.")
-    for reason, paths in list(by_reason.items())[:limit]:
-        if len(paths) == 1:
+    kinds, left_out = Counter[str](), 0  # a reason may quote its file, so that thousands differ only in that
+    for reason, paths in by_reason.items():
+        kinds[kind := re.sub(r"\d+", "", reason[:_KIND_CHARS])[: _KIND_CHARS // 2]] += 1
+        if limit and kinds[kind] > limit:
+            left_out += len(paths)
+        elif len(paths) == 1:
             say(f"{title}: {_short(paths[0])}: {reason.removesuffix('.')}.")
         else:
             _list(f"{title}, {len(paths):,} files: {reason.removesuffix('.')}.", paths, limit)
+    if left_out:
+        say(f"{title}: {counted(left_out, 'more file')} like those above; --verbose lists them.")
 
 
 def _list(title: str, lines: Sequence[str], limit: int | None) -> None:

@@ -111,3 +111,12 @@ def test_timestamps_go_even_below_a_ci_job_s_own_lines(benchlake):
 
 def test_a_number_that_overflows_fails_its_file(benchlake):
     assert "too large" in benchlake.ingest({"t.csv": "first,avgTail\n1e308,-1e308\n"}, status=1).said
+
+
+def test_many_like_messages_are_cut_short_but_hide_no_other(benchlake):
+    for n in range(30):
+        benchlake.write(f"{n}.csv", f"id,label_{n}\n")
+    folder = benchlake.write("z.zip", b"PK\0").parent
+    said = benchlake("ingest", folder).said
+    assert ("10 more files like those" in said, "Unpack it" in said) == (True, True)
+    assert benchlake("ingest", folder, "--verbose").said.count("label_") == 30
