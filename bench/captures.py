@@ -48,11 +48,12 @@ class Place:
 class Capture:
     """What the lake has of a cell. `stale_runs` go with the next step: a failure, or what outlived removed rounds.
 
-    `details` holds its `cell` key, what is `pinned`, the `applied` settings and the runner's `memo`.
+    `details` holds its `cell` key, its `pins`, the `applied` settings and the runner's `memo`.
     """
 
     source_id: int
     path: str
+    host: str
     details: dict[str, Any]
     done: frozenset[int]
     stale_runs: list[int]
@@ -116,7 +117,7 @@ def _captures(
         started_at = next((run["started_at"] for run in own if run["key"] == _GATHERED), None)
         details = json.loads(source["details"])
         captures[source["cell"]] = Capture(
-            source["source_id"], source["path"], details, frozenset(done), stale, started_at
+            source["source_id"], source["path"], source["machine"], details, frozenset(done), stale, started_at
         )
     return captures
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import shlex
-import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
+from time import monotonic, sleep
 from typing import Any
 
 from bench import machine
@@ -16,13 +15,13 @@ from bench.captures import Capture, Piece, Place, commit, read_captures
 from bench.job import Job
 from bench.meters.meter import Meter
 from bench.meters.monitor import Meters, Monitor, find_meters, sysfs_root
+from bench.pins import Pins
 from bench.runner import Absent, Cell, Failed, Measured, Ready, Step
 from bench.worker import Worker
 from lake.errors import BenchlakeError, UsageError, unknown
 from lake.records import Run
 
 _START_S = 600
-_BYTES = "the bytes of "
 _USUAL_METERS = ("ina3221", "rapl")
 
 
@@ -61,14 +60,16 @@ class Sweep:
         self._meters = Meters([], {}) if self._runner.on_board else find_meters()
         files = list(dict.fromkeys(path for cell in self.cells for path in cell.files))
         digests = self._worker.call("digests", files, timeout_s=_START_S)
-        self._states = {cell: self._state(cell, captures, digests, ready) for cell in self.cells}
-        self._refuse_changes(captures)
+        self._states = {c: self._state(c, captures.get(self.place.key(c)), digests, ready) for c in self.cells}
+        for capture in captures.values():  # other cells too, so that no curve is half of one file and half of another
+            if capture.done and capture.host == self.place.host:
+                self._refuse(Pins(**capture.details["pins"]).changed_file(digests))
         for message in (*ready.messages, *machine.warnings(self._env)):
             self._tell(message)
 
     def run(self, advance: Callable[[], None]) -> None:
         """`advance` is called between steps, once for each that was missing."""
-        committed, first = time.monotonic(), True
+        committed, first = monotonic(), True
         try:
             for number in range(self.steps):
                 for cell, state in self._states.items():
@@ -76,12 +77,12 @@ class Sweep:
                         continue
                     if cell not in self.failures:
                         if not first:
-                            time.sleep(self.job.pause_s)
+                            sleep(self.job.pause_s)
                         self._pending.append(self._step(cell, state, number))
                         first = False
-                    if time.monotonic() - committed + self.job.pause_s >= self._runner.commit_every_s:
+                    if monotonic() - committed + self.job.pause_s >= self._runner.commit_every_s:
                         self._commit()
-                        committed = time.monotonic()
+                        committed = monotonic()
                     advance()
         finally:
             self.close()
@@ -102,28 +103,19 @@ class Sweep:
             raise Failed(f"{self._runner.tool} could not start: {error}\n{self._worker.output_tail()}") from error
         return ready
 
-    def _state(self, cell: Cell, captures: dict[str, Capture], digests: dict[str, str], ready: Ready) -> _State:
-        files = {_BYTES + Path(path).name: digests[path] for path in cell.files if path in digests}
-        details = {"pinned": self._runner.pinned() | files}
-        meter = self._meter(cell, ready)
-        earlier = captures.get(self.place.key(cell))
-        if earlier and earlier.done:
-            return _State(meter, earlier.details | details, earlier.done, earlier.started_at)
-        return _State(meter, details, frozenset(), None)
+    def _state(self, cell: Cell, earlier: Capture | None, digests: dict[str, str], ready: Ready) -> _State:
+        pins = Pins(self._runner.pinned(), [(path, digests.get(path)) for path in cell.files])
+        if not (earlier and earlier.done):
+            return _State(self._meter(cell, ready), {"pins": asdict(pins)}, frozenset(), None)
+        self._refuse(Pins(**earlier.details["pins"]).changed(pins))
+        return _State(self._meter(cell, ready), earlier.details, earlier.done, earlier.started_at)
 
-    def _refuse_changes(self, captures: dict[str, Capture]) -> None:
-        """Every cell of a model counts, so that a curve is never half of one file and half of another."""
-        pinned = {cell.model: state.details["pinned"] for cell, state in self._states.items()}
-        for key, capture in captures.items():
-            cell = json.loads(key)
-            if capture.done and (cell["host"], cell["tool"]) == (self.place.host, self.place.tool):
-                now, before = pinned.get(cell["model"], {}), capture.details["pinned"]
-                for name in sorted(name for name in now if before.get(name, now[name]) != now[name]):
-                    what = name if name.startswith(_BYTES) else f"{name} (it was {before[name] or 'not given'})"
-                    raise BenchlakeError(
-                        f"Cannot resume the experiment {self._experiment}: {what} changed since {cell['model']} was "
-                        "measured. Undo that, or name a new --experiment."
-                    )
+    def _refuse(self, changed: str | None) -> None:
+        if changed:
+            raise BenchlakeError(
+                f"Cannot resume the experiment {self._experiment}: {changed} changed since it was measured. "
+                "Undo that, or name a new --experiment."
+            )
 
     def _meter(self, cell: Cell, ready: Ready) -> Meter | None:
         asked = self.job.meter

@@ -15,6 +15,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -54,7 +55,7 @@ class Worker:
         if not self.running:
             self._start()
         for stream in STREAMS:
-            os.truncate(Path(self.scratch, stream), 0)
+            Path(self.scratch, stream).write_bytes(b"")
         with suppress(OSError):  # if it has died, the wait says how
             self._pipe.send((method, arguments, monitor and monitor.offer()))
         return self._wait(timeout_s, monitor)
@@ -84,8 +85,14 @@ class Worker:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(self._subject, theirs, self.scratch))
-        process.start()
-        self._process = process
+        # Until it has left our session, a Ctrl-C would reach it too, and make it print a traceback.
+        resource_tracker.ensure_running()  # first, as this lifts the block
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            process.start()
+            self._process = process
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         theirs.close()
         self._wait(_START_S, None)
 
@@ -137,6 +144,7 @@ def _serve(subject: object, pipe: Connection, scratch: str) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.stdout = open(1, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
     _leave_guard(pipe, scratch)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     # OpenVINO reports to Google Analytics as it is imported. The variable covers programs that we start, too.
     os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
     with suppress(OSError):  # when memory runs out, the kernel should take this process and not the sweep

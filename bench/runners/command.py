@@ -19,8 +19,9 @@ from lake.labels import param_value
 from lake.records import Param, Run, Samples
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_SCRIPTS = (".py", ".sh")
 # Arguments that are part of what is measured. Any other file may well be one that the program writes.
-_INPUTS = (".py", ".sh", ".onnx", ".tflite", ".xml")
+_INPUTS = (*_SCRIPTS, ".onnx", ".tflite", ".xml")
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ class Command(ProgramRunner):
         for choice in grid({name: list(map(param_value, texts)) for name, texts in self.params.items()}):
             words = self._filled(choice)
             inputs = [word.rpartition("=")[2] for word in words[1:] if word.lower().endswith(_INPUTS)]
-            model = self.model or os.path.basename(words[0])
+            script = [word for word in words[1:2] if word.endswith(_SCRIPTS)]
+            model = self.model or os.path.basename([*script, *words][0])
             cells.append(Cell(model, self.device, choice, self.site.spelt(words), [words[0], *inputs]))
         return cells
 

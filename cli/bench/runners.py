@@ -155,7 +155,7 @@ def cmd(
     extract: Annotated[
         list[str] | None, option("A value for each match in the output. May be repeated.", "METRIC:UNIT=REGEX")
     ] = None,
-    model: Annotated[str | None, option("A label. By default, the program's name.", "NAME")] = None,
+    model: Annotated[str | None, option("A label. By default, the program's or script's name.", "NAME")] = None,
     device: Annotated[str | None, option("A label. GPU also chooses the GPU's meter.", "NAME")] = None,
     as_: Annotated[
         str | None, option("The output's format, or none. By default, it is found.", "FORMAT", "--as")
