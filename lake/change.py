@@ -11,6 +11,7 @@ from __future__ import annotations
 import os
 import time
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -43,6 +44,7 @@ class Change:
         self.changed = False
         self.with_catalog = True
         self._pending: dict[str, list[pl.DataFrame]] = {table: [] for table in TABLES}
+        self._load: dict[str, Counter[str]] = {table: Counter() for table in TABLES}  # the size of what is pending
         self._written: set[str] = set()
         self._retired: dict[str, list[str]] = {table: [] for table in TABLES}
 
@@ -61,9 +63,10 @@ class Change:
         if frame.is_empty():
             return
         self.changed = True
-        pending = self._pending[table]
-        pending.append(frame)
-        if sum(f.height for f in pending) >= FILE_ROWS or sum(f.estimated_size() for f in pending) >= FILE_BYTES:
+        self._pending[table].append(frame)
+        load = self._load[table]
+        load.update(rows=frame.height, bytes=int(frame.estimated_size()))
+        if load["rows"] >= FILE_ROWS or load["bytes"] >= FILE_BYTES:
             self._flush(table)
 
     def delete(self, table: str, ids: Collection[int]) -> None:
@@ -114,6 +117,7 @@ class Change:
     def _flush(self, table: str) -> None:
         if self._pending[table]:
             frame, self._pending[table] = pl.concat(self._pending[table]), []
+            self._load[table].clear()
             self.manifest.tables[table] += [self._write(table, part) for part in frame.iter_slices(FILE_ROWS)]
 
     def _write(self, table: str, frame: pl.DataFrame) -> str:
@@ -149,7 +153,7 @@ def change(folder: Path) -> Iterator[Change]:
             # First of all, so that Parquet files without a manifest always mean damage, and are never swept away.
             publish(folder, manifest := manifests.empty())
         present = _present(folder)
-        # With a manifest older than its files, as after half a restore, the sweep would delete the only copies.
+        # If one is missing, the manifest may be older than the files, and the sweep would delete the only copies.
         if missing := manifest.files.keys() - present:
             raise DamagedFile(folder / min(missing), "missing")
         _sweep(folder, manifest, present)  # first, because a full disk needs the space
@@ -196,7 +200,7 @@ def read_table(folder: Path, manifest: Manifest, table: str) -> pl.DataFrame:
 def _sweep(folder: Path, manifest: Manifest, present: Collection[str]) -> None:
     """Delete the files that were retired long ago, and those of unfinished changes."""
     for path in set(present) - manifest.files.keys() - _recently_retired(manifest).keys():
-        if path.endswith((".parquet", ".tmp")):
+        if path.endswith(".tmp") or (path.endswith(".parquet") and files.table_of(path) in TABLES):
             with suppress(OSError):
                 os.unlink(folder / path)
 

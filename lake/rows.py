@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import groupby, repeat
 from typing import IO, Any
 
 import polars as pl
@@ -98,19 +98,27 @@ def _frames(runs: Sequence[tuple[int, Run]]) -> Iterator[tuple[str, pl.DataFrame
         yield "telemetry", _long("telemetry", readings)
     if summaries := [(i, s.metric, s.statistic, s.value, s.count) for i, run in runs for s in run.summaries]:
         yield "summaries", pl.DataFrame(summaries, schema=TABLES["summaries"], orient="row")
-    for run_id, run in runs:
-        if run.trials is not None:
-            yield "trials", conform("trials", run.trials.with_columns(run_id=run_id))
+    tuned = [(run_id, run.trials) for run_id, run in runs if run.trials is not None]
+    for _, alike in groupby(tuned, key=lambda pair: pair[1].schema):
+        ids, frames = zip(*alike, strict=True)
+        run_ids = pl.Series(ids, dtype=pl.Int64).gather(_owners([frame.height for frame in frames]))
+        yield "trials", conform("trials", pl.concat(frames).with_columns(run_id=run_ids))
+
+
+def _owners(lengths: Sequence[int]) -> pl.Series:
+    """For the rows of parts of these lengths, laid end to end, the place of each one's part."""
+    places = pl.int_range(pl.len()).repeat_by("n").explode().drop_nulls()
+    return pl.DataFrame({"n": lengths}).select(places).to_series()
 
 
 def _long(table: str, series: Sequence[tuple[Any, ...]]) -> pl.DataFrame:
     """A row a value, from tuples in the table's column order whose last item is the values."""
     lengths = [len(item[-1]) for item in series]
-    owners = pl.DataFrame({"n": lengths}).select(pl.int_range(pl.len()).repeat_by("n").explode().drop_nulls())
+    owners = _owners(lengths)
     columns = []
     for (name, kind), cells in zip(TABLES[table].items(), zip(*series, strict=True), strict=True):
         if all(_is_single(cell) for cell in cells):
-            columns.append(pl.Series(name, cells, dtype=kind).gather(owners.to_series()))
+            columns.append(pl.Series(name, cells, dtype=kind).gather(owners))
             continue
         flat: list[Any] = []
         for cell, length in zip(cells, lengths, strict=True):

@@ -91,6 +91,13 @@ def test_an_error_inside_a_change_leaves_nothing(lake):
     assert lake.bytes() == before
 
 
+def test_a_users_own_file_in_the_lake_is_not_swept_away(lake):
+    lake.put(a=[1.0])
+    (lake.folder / "data/my-notes.parquet").write_text("mine")
+    lake.put("/logs/b.csv", b=[2.0])
+    assert lake.strays() == {"data/my-notes.parquet"}
+
+
 @contextmanager
 def files_limited_to(size):
     import resource

@@ -49,6 +49,14 @@ def test_merge_and_export_carry_every_view(benchlake, lake, lake_at):
         assert original and copies == [original, original]
 
 
+def test_trials_stay_with_their_runs(benchlake):
+    frames = {"a": {"line": [1, 2]}, "none": {"line": []}, "b": {"line": [3]}, "c": {"line": [4], "flop": [8]}}
+    typed = {model: pl.DataFrame(columns).cast(pl.Int64) for model, columns in frames.items()}
+    benchlake.store(*(Run(model=model, trials=trials) for model, trials in typed.items()))
+    rows = benchlake.sql("SELECT model, line, flop FROM trials ORDER BY line")
+    assert rows == [("a", 1, None), ("a", 2, None), ("b", 3, None), ("c", 4, 8.0)]
+
+
 def test_a_users_metric_gets_its_unit_from_its_name(benchlake):
     benchlake.store(Run(samples=[Samples("tokens_per_s", [1.0]), Samples("score", [1.0])]))
     query = "SELECT metric, unit, better FROM metrics WHERE description IS NULL ORDER BY 1"
