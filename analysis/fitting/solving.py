@@ -28,18 +28,18 @@ class Solution:
 
     @property
     def std_errors(self) -> Array:
-        errors: Array = self.sigma * np.linalg.norm(self.root, axis=1)
+        errors: Array = self.sigma * _length(self.root.T)
         return errors
 
     def margin(self, rows: Array, noise: Array | float) -> Array:
         """Half the 95% interval for one new point at each row, whose own noise is `noise` times `sigma`."""
-        half: Array = self.t * self.sigma * np.hypot(noise, np.linalg.norm(rows @ self.root, axis=1))
+        half: Array = self.t * self.sigma * np.hypot(noise, _length((rows @ self.root).T))
         return half
 
 
 def solve(matrix: Array, values: Array) -> Solution:
     """There must be at least as many rows as columns."""
-    norms = np.hypot.reduce(np.abs(matrix), axis=0)
+    norms = _length(matrix)
     u, s, vt = np.linalg.svd(matrix / np.where(norms > 0, norms, 1), full_matrices=False)
     if (lost := s <= _SINGULAR * s[0]).any():
         raise DependentError(np.flatnonzero(np.abs(vt[lost]).max(axis=0) > 1e-6).tolist())
@@ -47,7 +47,7 @@ def solve(matrix: Array, values: Array) -> Solution:
     estimates = root @ (u.T @ values)
     estimates += root @ (u.T @ (values - matrix @ estimates))
     spare = len(values) - len(estimates)
-    sigma = float(np.linalg.norm(values - matrix @ estimates)) / spare**0.5 if spare else np.nan
+    sigma = float(_length(values - matrix @ estimates)) / spare**0.5 if spare else np.nan
     return Solution(estimates, root, sigma, float(special.stdtrit(spare, 0.975)))
 
 
@@ -55,5 +55,11 @@ def r_squared(values: Array, fitted: Array, has_constant: bool) -> float:
     """About the mean if the law has a constant, else about 0. It is NaN if there is nothing to explain."""
     if np.ptp(values) == 0 and (has_constant or values[0] == 0):
         return np.nan
-    total = np.square(values - (values.mean() if has_constant else 0)).sum()
-    return float(1 - np.square(values - fitted).sum() / total)
+    total = _length(values - (values.mean() if has_constant else 0))
+    return float(1 - (_length(values - fitted) / total) ** 2)
+
+
+def _length(columns: Array) -> Array:
+    """Each column's norm, which no square can overflow."""
+    lengths: Array = np.hypot.reduce(columns, axis=0, initial=0)
+    return lengths

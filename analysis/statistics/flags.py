@@ -26,7 +26,7 @@ EXPLANATIONS = {
 
 _TOLERANCE = 0.05
 _ENOUGH_UNITS = 5
-_FEWEST_FOR_TIMER, _FIRST_FOR_TIMER = 20, 1000
+_FEWEST_FOR_TIMER, _GLANCE, _FIRST_FOR_TIMER = 20, 50, 1000
 _FEWEST_FOR_MODES = 100
 
 
@@ -82,15 +82,20 @@ def _coarse_timer(values: Values) -> list[int]:
     """The groups of times whose first values repeat, with wide steps between them."""
     if metric(values.groups.scope.metric or "").unit != "s":
         return []
-    enough = spread(values).filter(pl.col("count") >= _FEWEST_FOR_TIMER).select("group_id", "median")
-    early = rounds(values).filter(pl.col("before") < _FIRST_FOR_TIMER).join(enough, "group_id", how="semi")
-    early = early.with_columns(stop=(_FIRST_FOR_TIMER - pl.col("before")).clip(upper_bound=pl.col("count")))
-    distinct = values.placed("SELECT group_id, value, count(*) AS n FROM placed GROUP BY ALL", early).group_by(
-        "group_id"
-    )
-    found = distinct.agg(repeats=pl.len() <= pl.sum("n") / 2, step=pl.col("value").sort().diff().min())
-    wide = pl.col("step").is_null() | (pl.col("step") > 0.01 * pl.col("median").abs())
-    return found.join(enough, "group_id").filter("repeats", wide)["group_id"].to_list()
+    suspects = spread(values).filter(pl.col("count") >= _FEWEST_FOR_TIMER).select("group_id", "median")
+    # One small step clears a group, and nearly every group has one among its first few values.
+    suspects = _without_small_steps(values, suspects, _GLANCE).drop("repeats")
+    return _without_small_steps(values, suspects, _FIRST_FOR_TIMER).filter("repeats")["group_id"].to_list()
+
+
+def _without_small_steps(values: Values, suspects: pl.DataFrame, first: int) -> pl.DataFrame:
+    """The suspects whose `first` values are equal or over 1% apart. `repeats` says that at most half are distinct."""
+    early = rounds(values).filter(pl.col("before") < first).join(suspects, "group_id", how="semi")
+    early = early.with_columns(stop=(first - pl.col("before")).clip(upper_bound=pl.col("count")))
+    distinct = values.placed("SELECT group_id, value, count(*) AS n FROM placed GROUP BY ALL", early)
+    step = pl.col("value").sort().diff().min().fill_null(float("inf"))
+    found = distinct.group_by("group_id").agg(repeats=pl.len() <= pl.sum("n") / 2, step=step)
+    return suspects.join(found, "group_id").filter(pl.col("step") > 0.01 * pl.col("median").abs()).drop("step")
 
 
 @remembered
