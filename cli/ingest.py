@@ -1,5 +1,6 @@
 """`benchlake ingest` and `benchlake formats`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -61,6 +62,7 @@ def ingest(
     hints = Hints(as_, encoding, decimal, wide, pairs("--value", value or []), pairs("--column", column or []))
     options = Options(labels, hints, strict, replace, keep, dry_run)
     say(f"Lake: {lake.absolute()}" + (" (a dry run: nothing is written)" if dry_run else ""))
+    gc.set_threshold(100_000)  # rows pile up and hold no cycles; looking for some takes a sixth of the time
     if watch:
         raise typer.Exit(0 if follow(pipeline.Watcher(lake, paths, options), verbose) else 1)
     with progress_bar("Reading") as progress:

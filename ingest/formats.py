@@ -3,6 +3,7 @@
 import importlib
 import math
 import pkgutil
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -16,6 +17,11 @@ from lake.records import Run
 NOT_A_LOG = "no reader knows it. `benchlake formats` lists what can be read"
 _TOO_DEEP = "its JSON is nested past the limit of about 1,000 levels, which no log is"
 _ARCHIVES, _WORKBOOKS = (".zip", ".tar", ".tgz", ".7z", ".xz", ".bz2", ".zst"), (".xlsx", ".xls", ".ods")
+_NEVER_LOGS = re.compile(
+    r"\.(?:jpe?g|png|gif|bmp|webp|tiff?|svg|pdf|mp[34]|wav|avi|pyc?|pyi|ipynb|c|cc|cpp|cu|h|hpp|js|ts|css|java|rs|go"
+    r"|o|a|so|dll|exe|whl|np[yz]|onnx|tflite|safetensors|gguf|engine|pb|h5)",
+    re.IGNORECASE,
+)
 
 
 @cache
@@ -32,6 +38,11 @@ def named(name: str) -> Reader:
     if name not in readers():
         raise UsageError(str(unknown("format", name, readers())))
     return readers()[name]
+
+
+def may_be_log(path: str) -> bool:
+    """False for pictures, code and models, which are most of a project's files and need not be opened."""
+    return not _NEVER_LOGS.fullmatch(path, path.rfind("."))
 
 
 def recognise(log: Log) -> Reader:

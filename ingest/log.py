@@ -22,6 +22,7 @@ MAX_FILE_BYTES = 16 * 2**30
 MAX_UNZIPPED_BYTES = 2**30  # or, if that is more, MAX_GZIP_RATIO times the file
 MAX_GZIP_RATIO = 100
 MAX_WHOLE_BYTES = 128 * 2**20
+MAX_JSON_PARTS = 5_000_000  # an empty one takes 3 bytes in a file, and over 60 in memory
 MAX_PROBLEMS = 20
 _GZIP = b"\x1f\x8b"
 _GZIP_BEST_RATIO = 1032
@@ -165,6 +166,8 @@ class Log:
 
     def json(self) -> Any:
         content = self._whole(block for _, block in self._texts(MAX_WHOLE_BYTES))
+        if content.count("[") + content.count("{") > MAX_JSON_PARTS:
+            raise BadFile(f"it holds over {MAX_JSON_PARTS:,} JSON arrays and objects, the limit. Split it")
         try:
             return json.loads(content)
         except json.JSONDecodeError as error:
@@ -174,7 +177,7 @@ class Log:
         """Count a bad line, which the reader then leaves out."""
         self.skipped += 1
         if len(self.problems) < MAX_PROBLEMS:
-            self.problems.append(f"line {line}: {cause[:300]}")
+            self.problems.append(f"line {line}: {cause[:300]}".replace("\n", "\\n"))
 
     def say(self, message: str) -> None:
         """Tell the user something about this file that is no fault."""

@@ -97,6 +97,9 @@ class _Job:
 
     def _examine(self, found: Found) -> Candidate | None:
         """Settle the file's outcome, unless it has to be read."""
+        if not (formats.may_be_log(found.path) or found.named or self._known.holds(found)):
+            self._settle(Outcome(found.name, Fate.NOT_RECOGNISED, "it is a picture, code or a model, by its name"))
+            return None
         log = None
         try:
             # A file that is new is hashed only once it is recognised: it may be a model of many GB.

@@ -48,13 +48,14 @@ def write_latencies(folder, rng):
 
 def write_unrelated(folder, rng):
     """What lies about in a project: images, code, notes, settings, other logs and tables, and a model."""
-    words = ["the", "model", "layer", "import", "return", "time", "batch", "train", "image", "value", "of", "in"]
+    words = "the model time value of in Results GPU Running Images: [INFO] (ms) #12 TensorRT MLP a/b 50% n=4 Start"
+    words = words.split()
     kinds = {
         "jpg": lambda: b"\xff\xd8\xff\xe0" + rng.randbytes(12_000),
         "npy": lambda: b"\x93NUMPY" + rng.randbytes(3_000),
         "py": lambda: "".join(f"{rng.choice(words)}_{i} = load({i})\n" for i in range(200)),
         "txt": lambda: "".join(" ".join(rng.choices(words, k=10)) + "\n" for _ in range(100)),
-        "log": lambda: "".join(f"INFO request {rng.getrandbits(32)} served\n" for _ in range(300)),
+        "log": lambda: "".join(f"12:00:07 INFO {rng.choice(words)} {rng.getrandbits(32)}\n" for _ in range(300)),
         "json": lambda: "{\n" + ",\n".join(f'  "key{i}": {rng.random()}' for i in range(50)) + "\n}\n",
         "csv": lambda: "id,label\n" + "".join(f"{rng.getrandbits(32)},{rng.choice(words)}\n" for _ in range(200)),
     }

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from math import isnan
@@ -95,8 +95,8 @@ class Runs:
         metric, place, *unit = layout.long
         kinds: list[Value | None] = [None] * len(block.lines)
         values = [0.0] * len(block.lines)
-        names = list(zip(*(block.columns[column] for column in (metric, *unit)), strict=True))
-        for name, rows in _rows_by(names, range(len(names))).items():
+        names = zip(*(block.columns[column] for column in (metric, *unit)), strict=True)
+        for name, rows in _rows_by(names, range(len(kinds))).items():
             if value := layout.long_value(*name):
                 kind = value.converted()
                 for row, number in zip(rows, self._numbers.read(block.take(rows), place, value.measure), strict=True):
@@ -113,7 +113,7 @@ class Runs:
         if all(cells.count(cells[0]) == len(cells) for cells in columns):
             return {self._group([cells[0] for cells in columns], layout): every}
         groups: dict[_Group, Sequence[int]] = {}
-        for cells, rows in _rows_by(list(zip(*columns, strict=True)), every).items():
+        for cells, rows in _rows_by(zip(*columns, strict=True), every).items():
             group = self._group(cells, layout)
             groups[group] = sorted([*groups[group], *rows]) if group in groups else rows  # cpu and CPU, 8 and 8.0
         if len(self._groups) * max(1, len(layout.wide)) > MAX_RUNS:
@@ -156,7 +156,7 @@ def _parsed(cells: Sequence[str]) -> list[Param]:
     return list(map({cell: param_value(cell) for cell in set(cells)}.__getitem__, cells))
 
 
-def _rows_by(keys: Sequence[H], rows: Sequence[int]) -> dict[H, list[int]]:
+def _rows_by(keys: Iterable[H], rows: Sequence[int]) -> dict[H, list[int]]:
     found = defaultdict(list)
     for key, row in zip(keys, rows, strict=True):
         found[key].append(row)

@@ -70,6 +70,12 @@ def test_hidden_folders_are_read_only_when_named(benchlake):
     assert benchlake("ingest", hidden).status == 0
 
 
+def test_code_is_opened_only_when_named(benchlake):
+    path = benchlake.write("sample.PY", "first,avgTail\n2,1\n")
+    assert "a picture, code or a model" in benchlake("ingest", path.parent).said
+    assert benchlake("ingest", path).status == 0
+
+
 def test_strict_fails_a_file_with_a_bad_line(benchlake):
     files = {"bad.csv": "time_s\n2\nOOM\n", "good.csv": GOOD}
     assert "line 3" in benchlake.ingest(files, "--strict", status=1).said

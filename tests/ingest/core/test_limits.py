@@ -23,6 +23,7 @@ ROWS = "n,run,time_s\n" + "".join(f"{n},{n},1\n" for n in range(2000))
         ("ingest.readers.latency_csv.MAX_VALUES", "t.csv", "first,avgTail\n" + "1,1\n" * 501, "1,000 values"),
         ("ingest.log.MAX_WHOLE_BYTES", "t.parquet.gz", gzip.compress(b"PAR1" * 300), "the limit for this format"),
         ("ingest.log.MAX_WHOLE_BYTES", "t.json", '{"benchmarks": [' + "0,\n" * 500 + "0]}", "for this format"),
+        ("ingest.log.MAX_JSON_PARTS", "t.json", "[" + "[]," * 1000 + "0]", "1,000 JSON arrays"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
 )

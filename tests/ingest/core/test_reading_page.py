@@ -23,6 +23,7 @@ def test_the_stated_limits_are_the_real_ones():
         f"a file | {log.MAX_FILE_BYTES >> 30} GiB",
         f"{log.MAX_UNZIPPED_BYTES >> 30} GiB, or {log.MAX_GZIP_RATIO} times",
         f"Parquet | {log.MAX_WHOLE_BYTES >> 20} MiB",
+        f"{log.MAX_JSON_PARTS:,} arrays",
         f"a line | {text.MAX_LINE_BYTES >> 20} MiB",
         f"{runs.MAX_RUNS:,} runs, {runs.MAX_ROUNDS:,} rounds, {files.MAX_COLUMNS:,} columns",
         f"{latency_csv.MAX_VALUES:,} values",
