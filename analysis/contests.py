@@ -36,7 +36,8 @@ def contests(scope: Scope, threshold: float) -> Contests:
     groups = split(scope.narrowed("model IS NOT NULL"), always=["model", "device"])
     cases = ["model", *(key for key in groups.keys if key in scope.parameters and _parts_cases(groups, key))]
     rivals = [key for key in groups.keys if key in ("device", "host", "experiment")]
-    contested = groups.table.filter(pl.struct(set(rivals) - {"experiment"}).n_unique().over(cases) > 1)
+    entrant = [key for key in rivals if key != "experiment"]
+    contested = groups.table.filter(pl.struct(entrant).n_unique().over(cases) > 1)
     groups = groups.only(contested["group_id"].to_list())
     if contested.select(*cases, *rivals).is_duplicated().any():
         rivals += [key for key in groups.keys if key not in (*cases, *rivals)] + ["basis"]
@@ -44,9 +45,11 @@ def contests(scope: Scope, threshold: float) -> Contests:
         case=pl.Series(labels(contested, cases), dtype=pl.String),
         rival=pl.Series(labels(contested, rivals), dtype=pl.String),
     )
-    groups = Groups(groups.scope, [*groups.keys, "rival"], groups.table.join(names, "group_id"), groups.members)
-    table = winners(groups, "rival", threshold, within=cases) if contested.height else names
-    return Contests(groups, table.join(names.select("group_id", "case"), "group_id"))
+    # A device that ties only with its own repeat in another experiment has still won.
+    entrants = groups.table.with_columns(entrant=pl.struct(entrant).rank("dense"))
+    ranked = Groups(groups.scope, [*groups.keys, "entrant"], entrants, groups.members)
+    table = winners(ranked, "entrant", threshold, within=cases) if contested.height else names
+    return Contests(groups, table.join(names, "group_id"))
 
 
 def _parts_cases(groups: Groups, key: str) -> bool:

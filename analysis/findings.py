@@ -65,7 +65,7 @@ def _winners(scope: Scope) -> Iterator[Finding]:
             f"Its lead is widest on {case}, where the next takes {margin:.3g} times as long.{others}",
             own,
         )
-    if (ties := table.filter(standing="ties")).height:
+    if (ties := table.filter(standing="ties").join(wins, "case", "anti")).height:
         cases = ties["case"].unique(maintain_order=True).to_list()
         yield finding(f"The lowest {words} is too close to call on {_some(cases)}.", ties)
 
@@ -90,7 +90,7 @@ def _failed_runs(scope: Scope) -> Iterator[Finding]:
     runs = scope.runs.with_columns(of=pl.len().over("experiment"))
     parts = sorted(runs.filter(status="failed").partition_by("experiment"), key=len, reverse=True)
     for failed, name in zip(parts[:_MOST], shorten([part["experiment"][0] for part in parts]), strict=False):
-        cause = failed["error"].fill_null("").str.split("\n").list.first().mode().sort()[0][:200].rstrip(". ")
+        cause = failed["error"].fill_null("").str.split("\n").list.first().mode().sort()[0][:200].rstrip(".! ")
         text = f"In {name}, {failed.height:,} of {failed['of'][0]:,} runs failed. The usual cause: {cause}."
         choices = {"experiments": failed["experiment"][0], "status": "failed"}
         yield Finding("What failed", text, "data", choices, inventory.caveats(failed))
@@ -107,7 +107,7 @@ def _failed_trials(scope: Scope) -> Iterator[Finding]:
     for (experiment, failed, trials, cause), name in zip(
         table.rows(), shorten(table["experiment"].to_list()), strict=True
     ):
-        cause = (cause or "").partition("\n")[0][:200].rstrip(". ")
+        cause = (cause or "").partition("\n")[0][:200].rstrip(".! ")
         text = f"In {name}, {failed:,} of {trials:,} tuning trials failed. The usual cause: {cause}."
         notes = inventory.caveats(scope.runs.filter(experiment=experiment))
         yield Finding("What failed", text, "tuning", {"logs": experiment}, notes)

@@ -9,11 +9,16 @@ from charts.figure import Choices, Figure
 from charts.figures import comparisons, resources, scaling, tuning, variance
 from lake.errors import UsageError, unknown
 
+Figures = Callable[[Scope, Choices], Iterator[Figure]]
+
 
 @dataclass(frozen=True)
 class Kind:
-    figures: Callable[[Scope, Choices], Iterator[Figure]]
+    """`unasked` gives a whole report fewer figures, where another kind repeats some."""
+
+    figures: Figures
     settings: tuple[str, ...]
+    unasked: Figures | None = None
 
 
 _MODEL = ("metric", "model", "scale", "warmup")
@@ -21,7 +26,8 @@ _SEARCH = ("experiments", "workload", "objective", "scale")
 _LAW = ("metric", "series", "terms", "auto", "weights", "predict", "scale", "warmup")
 
 KINDS = {
-    "violin": Kind(variance.violins, _MODEL),
+    "rounds": Kind(variance.round_violins, _MODEL[1:]),
+    "violin": Kind(variance.violins, _MODEL, variance.other_violins),
     "histogram": Kind(variance.histograms, (*_MODEL, "bins")),
     "ecdf": Kind(variance.ecdfs, _MODEL),
     "order": Kind(variance.orders, _MODEL),
@@ -50,8 +56,11 @@ def figures(scope: Scope, choices: Choices, only: Sequence[str] = ()) -> Iterato
     if strays := sorted(set(choices.given) - settings):
         raise UsageError(str(unknown("setting", strays[0], settings)))
     for kind in kinds:
+        if not only:
+            yield from (KINDS[kind].unasked or KINDS[kind].figures)(scope, choices)
+            continue
         for figure in KINDS[kind].figures(scope, choices):
-            if not only or any(pattern == kind or fnmatchcase(figure.name, pattern) for pattern in only):
+            if any(pattern == kind or fnmatchcase(figure.name, pattern) for pattern in only):
                 yield figure
 
 

@@ -33,7 +33,9 @@ def readable_table(table: pl.DataFrame, metric: str | None = None) -> pl.DataFra
         suffix = next((end for end in SUFFIXES if name.endswith(end)), "")
         unit = shared if metric and name in _STATISTICS else unit_for(name, _typical(column))
         header = unit.axis(name.removesuffix(suffix))
-        table = table.with_columns((column / unit.size).round_sig_figs(4))
+        # By way of text, because arithmetic rounding leaves such as 64.36999999999999.
+        rounded = [value and float(f"{value / unit.size:.4g}") for value in column]
+        table = table.with_columns(pl.Series(name, rounded, pl.Float64))
         table = table.rename({name: name if header in table.columns else header})
     return table
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli import app, bench, best, ingest, lake, query, report, statistics
+from cli import app, bench, best, demo, ingest, lake, query, report, statistics
 from cli.messages import say
 from lake.errors import BenchlakeError, UsageError
 
@@ -17,7 +17,7 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (app, ingest, query, statistics, best, report):
+for module in (demo, app, ingest, query, statistics, best, report):
     cli.add_typer(module.commands)
 cli.add_typer(bench.commands, name="bench")
 cli.add_typer(lake.commands, name="lake")

@@ -1,14 +1,18 @@
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
 from cli.main import run
+from ingest.pipeline import ingest
 from lake.change import change
 from lake.records import Source
 from lake.rows import Rows
 from lake.snapshot import open_lake
 from lake.store import Entry, store
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
 
 @dataclass
@@ -73,3 +77,11 @@ class Workbench:
 def benchlake(tmp_path, capsys, monkeypatch):
     monkeypatch.delenv("BENCHLAKE_LAKE", raising=False)
     return Workbench(tmp_path, capsys)
+
+
+@pytest.fixture(scope="session")
+def examples_lake(tmp_path_factory):
+    """A lake of examples/, which tests must not change."""
+    folder = tmp_path_factory.mktemp("examples") / "lake"
+    ingest(folder, sorted(EXAMPLES.glob("*-*/")))
+    return folder

@@ -37,11 +37,13 @@ class Axis:
         value = pl.col(column) / self.unit.size
         return pl.when(value > 0).then(value) if self.kind == "log" else value
 
-    def channel(self, channel: Any, field: str, ticks: int = 7) -> Any:
-        """`channel` is `alt.X` or `alt.Y`."""
+    def channel(self, channel: Any, field: str, ticks: int = 7, narrow: bool = False) -> Any:
+        """`channel` is `alt.X` or `alt.Y`. Under a `narrow` panel the title takes two lines."""
+        title = self.title if self.kind == "linear" else f"{self.title}, log scale"
+        lines = [self.name, title.removeprefix(self.name).strip(" ,")] if narrow else title
         if self.kind == "linear":
             scale = alt.Scale(zero=self.zero, nice=True, padding=0 if self.zero else 8)
-            return channel(f"{field}:Q", title=self.title, scale=scale, axis=alt.Axis(tickCount=ticks))
+            return channel(f"{field}:Q", title=lines, scale=scale, axis=alt.Axis(tickCount=ticks))
         if self.kind == "log":
             margin = max((self.high / self.low) ** 0.04, 1.02)
             scale = alt.Scale(type="log", domain=[self.low / margin, self.high * margin], nice=False)
@@ -52,7 +54,7 @@ class Axis:
         axis = alt.Axis(
             values=self._ticks(ticks) or alt.Undefined, format=",~r", labelOverlap="greedy", labelSeparation=4
         )
-        return channel(f"{field}:Q", title=f"{self.title}, log scale", scale=scale, axis=axis)
+        return channel(f"{field}:Q", title=lines, scale=scale, axis=axis)
 
     def tooltip(self, field: str, name: str | None = None) -> alt.Tooltip:
         return tooltip(f"{field}:Q", self.unit.axis(name or self.name), format=",.6~r")

@@ -35,7 +35,7 @@ def ratios(table: pl.DataFrame, threshold: float, style: Style) -> alt.LayerChar
         alt.Chart(band).mark_rule(color=style.ink, opacity=0.6).encode(x="one:Q"),
         alt.Chart(rows)
         .mark_rule(strokeWidth=stroke(style), clip=True)
-        .encode(name, x="ci_low:Q", x2="ci_high:Q", stroke=_VERDICTS.lines(style)["stroke"]),
+        .encode(name, x="ci_low:Q", x2="ci_high:Q", color=_VERDICTS.colour(style)),
         alt.Chart(rows)
         .mark_point(filled=True, opacity=1, size=dot(style, 1.2))
         .encode(name, x="ratio:Q", tooltip=tips, **_VERDICTS.points(style))
@@ -102,7 +102,7 @@ def history(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> al
     base = alt.Chart().encode(date, tooltip=tips)
     return alt.layer(
         base.mark_rule(strokeWidth=stroke(style), clip=True).encode(
-            axis.channel(alt.Y, "ci_low"), y2="ci_high:Q", stroke=series.lines(style)["stroke"]
+            axis.channel(alt.Y, "ci_low"), y2="ci_high:Q", color=series.colour(style)
         ),
         base.mark_point(filled=True, opacity=1, size=dot(style))
         .encode(y="unit_mean:Q", **series.points(style))

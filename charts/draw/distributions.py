@@ -89,7 +89,7 @@ def across(table: pl.DataFrame, models: list[str], axis: Axis, style: Style) -> 
     columns = math.ceil(len(panels) / math.ceil(len(panels) / most))
     width = room / columns - style.font
     base = alt.Chart().encode(
-        axis.channel(alt.X, "value", ticks=max(int(width / style.font / 3.5), 3)),
+        axis.channel(alt.X, "value", ticks=max(int(width / style.font / 3.5), 3), narrow=True),
         alt.Y(
             "model:N",
             title=None,

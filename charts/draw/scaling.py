@@ -18,12 +18,13 @@ def curves(
         axis.of(f"prediction{end}").alias(name) for end, name in (("", "value"), ("_low", "low"), ("_high", "high"))
     ]
     fitted, asked = fitted.select("label", "x", *band), asked.select("label", "x", *band)
+    if axis.kind == "log":  # a band that reaches 0 runs off the bottom
+        fitted = fitted.with_columns(pl.col("low").fill_null(axis.low / 100))
     tips = [tooltip("label:N", "series"), x.tooltip("x"), axis.tooltip("value")]
-    shade = alt.Fill("label:N", scale=series.colour(style)["scale"], legend=None)
     layers: list[Any] = [
         alt.Chart(fitted)
         .mark_area(opacity=0.13, clip=True)
-        .encode(x.channel(alt.X, "x"), axis.channel(alt.Y, "low"), shade, y2="high:Q"),
+        .encode(x.channel(alt.X, "x"), axis.channel(alt.Y, "low"), series.colour(style), y2="high:Q"),
         alt.Chart(fitted)
         .mark_line(strokeWidth=stroke(style), clip=True)
         .encode(x="x:Q", y="value:Q", **series.lines(style)),
@@ -42,7 +43,7 @@ def curves(
                 y="value:Q"
             ),
         ]
-    return alt.layer(*layers).resolve_scale(fill="independent").properties(width=style.width, height=style.height)
+    return alt.layer(*layers).properties(width=style.width, height=style.height)
 
 
 def residuals(points: pl.DataFrame, x: Axis, series: Series, axis: Axis, style: Style) -> alt.LayerChart:

@@ -22,6 +22,9 @@ _COLOURS = (
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right", "triangle-left")
 _DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
 
+# Altair checks each part against its schema as it is made, which doubles a chart's time. The tests check whole charts.
+alt.utils.schemapi.disable_debug_mode()
+
 # A click on a mark picks its row of the figure's table.
 PICK = alt.selection_point(name="pick", fields=["row"], toggle=False)
 
@@ -67,10 +70,9 @@ class Series:
         for colour in self.colours:
             dashes.append(_DASHES[seen[colour] % len(_DASHES)])
             seen[colour] += 1
-        return {
-            "stroke": alt.Stroke("label:N", scale=self._scale(self.colours), legend=None),
-            "strokeDash": alt.StrokeDash("label:N", scale=self._scale(dashes), legend=None),
-        }
+        # A legend that one layer turns off is off for all of them, so these name the same one as `points`.
+        dash = alt.StrokeDash("label:N", scale=self._scale(dashes), legend=self._legend(style))
+        return {"color": self.colour(style), "strokeDash": dash}
 
     def _scale(self, looks: Sequence[Any]) -> alt.Scale:
         return alt.Scale(domain=list(self.labels), range=list(looks))

@@ -63,6 +63,8 @@ def surface(
         side_axis.labelpad = style.font - 10
         side_axis.set_pane_color((0.5, 0.5, 0.5, 0.07))
         side_axis.line.set_color(style.ink)
+    plot.zaxis.set_rotate_label(False)
+    plot.zaxis.label.set_rotation(90)
     plot.locator_params(nbins=5)
     plot.tick_params(labelsize=style.font, colors=style.ink, pad=style.font / 2 - 6)
     plot.legend(loc="upper left", fontsize=style.font, frameon=False, labelcolor=style.ink)

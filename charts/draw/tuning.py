@@ -84,7 +84,7 @@ def knobs(table: pl.DataFrame, axis: Axis, style: Style) -> alt.FacetChart:
     return (
         alt.layer(
             base.mark_rule(color=_QUIET, strokeWidth=stroke(style)).encode(
-                axis.channel(alt.X, "worst", 4), x2="best:Q"
+                axis.channel(alt.X, "worst", 4, narrow=True), x2="best:Q"
             ),
             base.transform_fold(list(series.labels), as_=["label", "value"])
             .mark_point(filled=True, opacity=1, size=dot(style))

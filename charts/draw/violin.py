@@ -1,6 +1,8 @@
 """Violins side by side, marked with mean, median, quartiles and whiskers."""
 
 import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import altair as alt
@@ -11,7 +13,7 @@ from charts.draw.series import PICK, Series, dot, stroke
 from charts.figure import Style
 
 _MARKED = ("min", "whisker_lo", "q1", "median", "mean", "q3", "whisker_hi", "max")
-LEGEND = "Dot: median. Diamond: mean. Bar: quartiles. Line: whiskers."
+LEGEND = "Dot: median. Diamond: mean. Bar: quartiles. Line: whiskers. Ticks: extremes."
 
 
 def violins(
@@ -22,7 +24,7 @@ def violins(
     A series with only summaries has no shape: it is a square, with its printed range as a dashed line.
     """
     lines = [label.split(", ") for label in series.labels]
-    upright = max(style.span(line) for parts in lines for line in parts) < style.width / len(lines) - style.font / 2
+    upright = _fits_upright(series.labels, style)
     place, place2, value, value2 = (alt.X, alt.X2, alt.Y, alt.Y2) if upright else (alt.Y, alt.Y2, alt.X, alt.X2)
     names = alt.Axis(
         values=list(range(len(lines))),
@@ -44,6 +46,7 @@ def violins(
         a=pl.col("row") - half * pl.col("density"),
         b=pl.col("row") + half * pl.col("density"),
     )
+    colour = series.colour(style, legend=False)
     layers: list[Any] = [
         alt.Chart(body)
         .mark_area(orient="horizontal" if upright else "vertical", fillOpacity=0.75, strokeWidth=stroke(style, 0.5))
@@ -51,8 +54,8 @@ def violins(
             place("a:Q", scale=slots, axis=names),
             place2("b:Q"),
             axis.channel(value, "value"),
-            series.colour(style, legend=False),
-            stroke=series.lines(style)["stroke"],
+            colour,
+            stroke=alt.Stroke("label:N", scale=colour["scale"], legend=None),
         ),
         alt.Chart(_rules(stats, style))
         .mark_rule(color=style.ink)
@@ -65,7 +68,7 @@ def violins(
                 "basis:N", legend=None, scale=alt.Scale(domain=["samples", "summary"], range=[[1, 0], [3, 2]])
             ),
         ),
-        alt.Chart(_markers(stats, points.select("row", value=axis.of("value")), series, style))
+        alt.Chart(_markers(stats, points.select("row", value=axis.of("value")), series, upright, style))
         .mark_point(opacity=1, stroke=style.ink, strokeWidth=stroke(style, 0.5))
         .encode(
             place("at:Q"),
@@ -81,6 +84,21 @@ def violins(
     return alt.layer(*layers).properties(width=style.width, height=height)
 
 
+def together(draws: Sequence[Callable[[Style], Any]], labels: Sequence[str], style: Style) -> Any:
+    """Several metrics' violins in one figure: in a row if the labels leave room, else one below another."""
+    narrow = replace(style, width=style.width / len(draws))
+    if _fits_upright(labels, narrow):
+        chart = alt.hconcat(*(draw(narrow).properties(height=style.height * 0.8) for draw in draws), spacing=style.font)
+    else:
+        chart = alt.vconcat(*(draw(style) for draw in draws), spacing=style.font)
+    return chart.resolve_scale(color="independent", stroke="independent")
+
+
+def _fits_upright(labels: Sequence[str], style: Style) -> bool:
+    widest = max(style.span(line) for label in labels for line in label.split(", "))
+    return widest < style.width / len(labels) - style.font / 2
+
+
 def _rules(stats: pl.DataFrame, style: Style) -> pl.DataFrame:
     sampled = pl.col("basis") == "samples"
     spans = (("whisker_lo", "whisker_hi", 0.6, sampled), ("q1", "q3", 3, sampled), ("min", "max", 0.6, ~sampled))
@@ -90,10 +108,13 @@ def _rules(stats: pl.DataFrame, style: Style) -> pl.DataFrame:
     ).drop_nulls()
 
 
-def _markers(stats: pl.DataFrame, points: pl.DataFrame, series: Series, style: Style) -> pl.DataFrame:
+def _markers(stats: pl.DataFrame, points: pl.DataFrame, series: Series, upright: bool, style: Style) -> pl.DataFrame:
     """The mean and the points stand a little aside, so that neither hides the median of a tight series."""
     stats = stats.with_columns(colour=pl.Series(series.colours))
-    sampled, aside = stats.filter(pl.col("basis") == "samples"), min(0.07, len(series.labels) * 0.02)
+    sampled, aside = (
+        stats.filter(pl.col("basis") == "samples"),
+        style.font * 0.7 * len(series.labels) / style.width if upright else 0.2,
+    )
 
     def marker(
         frame: pl.DataFrame, value: pl.Expr, shape: str, fill: pl.Expr, size: float, shift: float
@@ -101,10 +122,11 @@ def _markers(stats: pl.DataFrame, points: pl.DataFrame, series: Series, style: S
         look = {"shape": pl.lit(shape), "fill": fill, "size": pl.lit(dot(style, size)), "at": pl.col("row") + shift}
         return frame.select(*stats.columns, value=value, **look)
 
-    own = pl.col("colour")
+    own, tick = pl.col("colour"), "M-1,0H1" if upright else "M0,-1V1"
     return pl.concat(
         [
             marker(points.join(sampled, on="row"), pl.col("value"), "circle", own, 0.6, -2 * aside),
+            *(marker(sampled, pl.col(end), tick, own, 0.8, 0.0) for end in ("min", "max")),
             marker(sampled, pl.col("mean"), "diamond", own, 1.2, aside),
             marker(sampled, pl.col("median"), "circle", pl.lit(style.paper), 0.9, 0.0),
             marker(stats.filter(pl.col("basis") != "samples"), pl.coalesce("median", "mean"), "square", own, 1.3, 0.0),

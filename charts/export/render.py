@@ -12,7 +12,7 @@ from charts.figure import Figure, Style
 from lake.errors import UsageError
 
 _POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0, "pt": 1.0}
-_USUAL = Style(width=380, font=8.5)
+_USUAL = Style(width=400, font=8)
 _SMALLEST_FONT = 7.0
 _SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
 
@@ -37,7 +37,11 @@ def render(figure: Figure, formats: tuple[str, ...], sheet: Sheet) -> dict[str, 
     """The figure in each of `formats`: svg, pdf or png."""
     import vl_convert
 
-    style = _USUAL if sheet.width is None else Style(sheet.width * 0.8, _SMALLEST_FONT if sheet.width < 400 else 8.5)
+    style = (
+        _USUAL
+        if sheet.width is None
+        else Style(sheet.width * 0.8, _SMALLEST_FONT if sheet.width < 400 else _USUAL.font)
+    )
     drawn = figure.draw(style)
     if hasattr(drawn, "savefig"):
         whole = replace(style, width=sheet.width or style.width * 1.15)
@@ -113,7 +117,13 @@ def config(style: Style) -> dict[str, Any]:
     text["titleFontWeight"] = "normal"
     lines = {"gridColor": "#8a909c", "gridOpacity": 0.2, "domainColor": "#8a909c", "tickColor": "#8a909c"}
     return {
-        "axis": {**text, **lines, "tickSize": style.font / 3, "titleLimit": 10_000},
+        "axis": {
+            **text,
+            **lines,
+            "tickSize": style.font / 3,
+            **dict.fromkeys(("gridWidth", "domainWidth", "tickWidth"), style.font / 12),
+            "titleLimit": 10_000,
+        },
         "legend": {**text, "offset": style.font * 0.7, "rowPadding": style.font / 8},
         "header": text,
         "view": {"stroke": None},

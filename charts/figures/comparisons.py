@@ -20,7 +20,7 @@ from lake.quoting import one_of
 
 MAX_LINES = 60
 _ROUNDS = ("run_id", "round")
-_BY_DEFAULT = ("steady_latency_s", "latency_s", "step_time_s", "total_time_s")
+_BY_DEFAULT = ("steady_latency_s", "latency_s", "step_time_s", "epoch_time_s", "total_time_s")
 
 
 def ratios(scope: Scope, choices: Choices) -> Iterator[Figure]:
@@ -101,7 +101,7 @@ def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
             rivals, "rival", "semi", maintain_order="left"
         )
         texts = pl.Series([readable(metric, value) for value in drawn["unit_mean"]], dtype=pl.String)
-        keys = [key for key in found.groups.keys if key != "rival"]
+        keys = found.groups.keys
         yield Figure(
             name=figure_name("grid", metric),
             title=f"{title(metric)}: the best for each model",

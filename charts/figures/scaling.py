@@ -109,7 +109,7 @@ class Law:
         ]
         if not parts:
             return "There is no fit."
-        r2 = "" if rows["r2"][0] is None else f", R² = {rows['r2'][0]:.3f}"
+        r2 = "" if rows["r2"][0] is None else f", R² = {rows['r2'][0]:.4f}"
         return f"{self.metric} = {' + '.join(parts).replace('+ -', '− ')}{r2}."
 
     def figure(self, kind: str, words: str, legend: str, settings: tuple[str, ...] = (), **parts: Any) -> Figure:
@@ -146,13 +146,17 @@ def curves(scope: Scope, choices: Choices) -> Iterator[Figure]:
         x, *others = law.fits.parameters
         points, asked = law.placed(law.points), law.placed(law.asked)
         series, across = law.series(points, asked), law.across([*points["x"], *asked["x"]])
-        places = pl.concat([frame.select(pl.col(x, *others).cast(float)) for frame in (points, asked)])
-        grid = pl.DataFrame({x: _span(places[x], _CURVE_POINTS, across.kind == "log")})
-        grid = grid.join(places.select(others).unique(), how="cross") if others else grid
-        fitted = law.placed(law.fits.predict(law.group_id, grid)).drop_nulls("prediction")
-        scale = "log" if across.kind == "log" and choices.get("scale") is None else choices.one_of("scale", SCALES)
+        places = pl.concat([frame.select(pl.col(x, *others).cast(float), "label") for frame in (points, asked)])
+        lines = []
+        for own in places.partition_by("label"):
+            along = _span(own[x] if own[x].n_unique() > 1 else places[x], _CURVE_POINTS, across.kind == "log")
+            lines.append(pl.DataFrame({x: along}).with_columns(**{name: own[name][0] for name in others}))
+        fitted = law.placed(law.fits.predict(law.group_id, pl.concat(lines))).drop_nulls("prediction")
         values = [*points["value"], *cells(asked, "prediction", "prediction_low", "prediction_high")]
-        axis = axis_for(law.metric, values, "linear" if scale == "auto" else scale, zero=True)
+        scale = choices.one_of("scale", SCALES)
+        if scale == "auto":  # on one log axis a straight law would look bent
+            scale = "log" if across.kind == "log" and min(points["value"]) > 0 else "linear"
+        axis = axis_for(law.metric, values, scale, zero=True)
         legend = "Points are measured, lines fitted; the band should hold 95% of new rounds."
         drawn = partial(draw.curves, points, fitted, asked, across, series, axis)
         notes = law.fits.warnings(law.group_id)

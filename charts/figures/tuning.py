@@ -71,7 +71,7 @@ def progress(scope: Scope, choices: Choices) -> Iterator[Figure]:
         lines, notes = first_series(drawable, "workloads")
         if lacking := tuning.searches.height - drawable.height:
             notes.append(
-                f"{lacking:,} of {tuning.searches.height:,} workloads have no trial with {title(column)}, and no line."
+                f"Workloads with no line, for want of a trial with {title(column)}: {lacking:,} of {tuning.searches.height:,}."
             )
         table = common.numbered(tuning.searches.join(lines, ["run_id", "workload"], "semi", maintain_order="left"))
         sql = search.progress_sql(

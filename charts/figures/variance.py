@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,6 +25,8 @@ from lake.quoting import one_of
 
 VIOLIN_SCALES = (*SCALES, "relative")
 MAX_MODELS = 40
+_ROUND_METRICS = ("steady_latency_s", "first_latency_s", "first_penalty_s")
+_CALLS = ["latency_s", "step_time_s"]  # what has enough values for a report to draw each model's distribution unasked
 _VIOLIN_ROWS = 64
 _PLACES = ("min", "whisker_lo", "q1", "median", "mean", "q3", "whisker_hi", "max")
 _SHOWN = ("count", "min", "mean", "median", "max", "std", "q1", "q3", "p90", "p99", "whisker_lo", "whisker_hi")
@@ -71,9 +74,9 @@ class _Subject:
         )
 
 
-def violins(scope: Scope, choices: Choices) -> Iterator[Figure]:
+def violins(scope: Scope, choices: Choices, metrics: list[str] | None = None) -> Iterator[Figure]:
     scale, warmup = choices.one_of("scale", VIOLIN_SCALES), common.warmup(choices)
-    for groups, subjects in _subjects(scope, choices, inventory.metrics(scope)):
+    for groups, subjects in _subjects(scope, choices, inventory.metrics(scope) if metrics is None else metrics):
         stats = describe(groups, warmup)
         outlines = distribution.violins(groups, warmup, max_rows=_VIOLIN_ROWS * groups.table.height)
         points = distribution.points(groups, warmup, max_rows=_VIOLIN_ROWS // 2 * groups.table.height)
@@ -81,6 +84,32 @@ def violins(scope: Scope, choices: Choices) -> Iterator[Figure]:
             table = subject.rows(stats.drop("label"))
             if choices.get("model") or (table.filter(basis="samples")["count"] > 1).any():
                 yield _violin(subject, table, subject.rows(outlines), subject.rows(points), scale)
+
+
+def other_violins(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    """Those that `round_violins` does not hold."""
+    return violins(scope, choices, [name for name in inventory.metrics(scope) if name not in _ROUND_METRICS])
+
+
+def round_violins(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    """A model's steady, first and first-minus-steady latency in one figure."""
+    by_model: dict[str, list[Figure]] = defaultdict(list)
+    for figure in [] if choices.get("metric") else violins(scope, choices, list(_ROUND_METRICS)):
+        by_model[figure.choices["model"]].append(figure)
+    for model, parts in by_model.items():
+        table = pl.concat(part.table.select(pl.lit(part.metric).alias("metric"), pl.all()) for part in parts)
+        yield replace(
+            parts[0],
+            name=figure_name("rounds", common.model_value(model)),
+            title=f"The rounds of {model}",
+            draw=partial(violin.together, [part.draw for part in parts], parts[0].table["label"].to_list()),
+            table=table,
+            sql="\nUNION ALL BY NAME\n".join(
+                f"SELECT '{part.metric}' AS metric, * FROM ({part.sql})" for part in parts
+            ),
+            choices=choices.keeping("scale", "warmup", model=model),
+            remarks=sorted({remark for part in parts for remark in part.remarks}),
+        )
 
 
 def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, points: pl.DataFrame, scale: str) -> Figure:
@@ -93,8 +122,7 @@ def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, poin
             f.join(medians, "row").with_columns(pl.col("value") / pl.col("by")) for f in (outlines, points)
         )
         drawn = table.with_columns(pl.col(_PLACES) / pl.col("median"))
-    values = [*cells(drawn, "whisker_lo", "whisker_hi", "mean", "median"), *outlines["value"], *points["value"]]
-    values += cells(drawn.filter(basis="summary"), "min", "max")
+    values = cells(drawn, "min", "max", "mean", "median")
     axis = axis_for(subject.metric, values, scale)
     if scale == "relative":
         axis = replace(axis_for("", values), name=f"{axis.name} ÷ its median", unit=Unit("", 1.0))
@@ -127,7 +155,7 @@ def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, poin
 
 def histograms(scope: Scope, choices: Choices) -> Iterator[Figure]:
     bins, warmup = int(choices.number("bins", 16, 2, 100)), common.warmup(choices)
-    for subject, stats in _sampled(scope, choices, ["steady_latency_s", "latency_s", "step_time_s"]):
+    for subject, stats in _sampled(scope, choices, _CALLS):
         axis = axis_for(subject.metric, cells(stats, "min", "max"), _scale(choices))
         counts = distribution.histogram(subject.own, bins, axis.kind == "log", warmup)
         table = common.numbered(subject.rows(counts).filter(pl.col("count") > 0))
@@ -136,7 +164,7 @@ def histograms(scope: Scope, choices: Choices) -> Iterator[Figure]:
 
 
 def ecdfs(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    for subject, stats in _sampled(scope, choices, ["latency_s", "step_time_s"]):
+    for subject, stats in _sampled(scope, choices, _CALLS):
         steps = subject.rows(distribution.ecdf(subject.own, common.warmup(choices), MAX_ROWS // 2))
         axis = axis_for(subject.metric, steps["value"], _scale(choices))
         draw = partial(distributions.ecdf, steps, common.series_of(scope, subject.table), axis)
@@ -145,7 +173,7 @@ def ecdfs(scope: Scope, choices: Choices) -> Iterator[Figure]:
 
 
 def orders(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    for subject, stats in _sampled(scope, choices, ["latency_s", "step_time_s"]):
+    for subject, stats in _sampled(scope, choices, _CALLS):
         values = subject.rows(distribution.in_order(subject.own, common.warmup(choices), MAX_ROWS // 2))
         if values.is_empty():
             choices.refuse("model", "These logs have lost the order in which their values were measured.")

@@ -16,6 +16,7 @@ from charts.tables import as_csv
 from pages.parts import runs, session, text, widgets
 
 _TYPES = {"png": "image/png", "pdf": "application/pdf", "svg": "image/svg+xml", "csv": "text/csv"}
+_WHOLE_TABLE, _PART_OF_TABLE = 12, 5  # rows
 
 
 def draw(kind: str, **choices: object) -> None:
@@ -38,7 +39,8 @@ def show(figure: Figure, command: str | None) -> None:
     picked = _chart(figure)
     text.plain(*figure.remarks)
     text.notes(*figure.notes)
-    picked = widgets.table(figure.table, f"table {figure.name}", figure.metric) or picked
+    rows = figure.table.height if figure.table.height <= _WHOLE_TABLE else _PART_OF_TABLE
+    picked = widgets.table(figure.table, f"table {figure.name}", figure.metric, rows=rows) or picked
     _tools(figure, command)
     for place in picked[:1]:
         runs.of_row(figure.table, place)
@@ -46,7 +48,7 @@ def show(figure: Figure, command: str | None) -> None:
 
 def _chart(figure: Figure) -> list[int]:
     """Draw the chart, and give the row of the mark that the user has clicked."""
-    style = Style(dark=st.context.theme.type == "dark")
+    style = Style(880, dark=st.context.theme.type == "dark")
     if figure.kind == "surface":
         st.image(raster(figure.draw(Style(560, 9, style.dark)), "png", 180), width=760, alt=figure.title)
         return []

@@ -1,0 +1,51 @@
+import numpy as np
+
+from lake.records import Run, Samples
+
+
+def rounds(model, device, mean, spread=0.01, note=None, **params):
+    values = mean * (1 + spread * np.tile([-1.0, 1.0, 0.5, -0.5], 3))
+    samples = [Samples("steady_latency_s", values.tolist(), list(range(12)))]
+    return Run(model=model, device=device, params=params, note=note, samples=samples)
+
+
+def texts(benchlake, topic):
+    return [row["finding"] for row in benchlake.rows("findings") if row["topic"] == topic]
+
+
+def test_which_device_wins_where_and_ties_are_ties(benchlake):
+    benchlake.store(
+        *(rounds("small", "CPU", 1), rounds("small", "GPU", 4)),
+        *(rounds("large", "CPU", 9), rounds("large", "GPU", 3, note="The GPU was overclocked.")),
+        *(rounds("even", "CPU", 2), rounds("even", "GPU", 2.01)),
+    )
+    cpu, gpu, tie = [row for row in benchlake.rows("findings") if row["topic"] == "Which is fastest"]
+    assert cpu["finding"] == (
+        "CPU has the lowest steady latency in 1 of its 3 cases. Its lead is widest on small, where the next takes 4 times as long."
+    )
+    assert ("widest on large" in gpu["finding"], gpu["notes"], cpu["notes"]) == (True, "The GPU was overclocked.", None)
+    assert tie["finding"] == "The lowest steady latency is too close to call on even."
+
+
+def test_unlike_amounts_of_work_never_compete(benchlake):
+    benchlake.store(rounds("net", "CPU", 1, batch_size=1), rounds("net", "GPU", 4, batch_size=32))
+    assert texts(benchlake, "Which is fastest") == []
+
+
+def test_a_setting_that_belongs_to_a_device_does_not_keep_it_from_competing(benchlake):
+    benchlake.store(rounds("net", "CPU", 4, precision="f32"), rounds("net", "GPU", 1, precision="f16"))
+    assert texts(benchlake, "Which is fastest")[0].startswith("GPU has the lowest")
+
+
+def test_a_device_that_ties_only_with_its_own_repeat_has_won(benchlake):
+    benchlake.store(rounds("net", "CPU", 1), rounds("net", "GPU", 4), experiment="monday")
+    benchlake.store(rounds("net", "CPU", 1.001), experiment="tuesday")
+    assert [text[:24] for text in texts(benchlake, "Which is fastest")] == ["CPU (monday) has the low"]
+
+
+def test_what_to_doubt_and_what_failed(benchlake):
+    benchlake.store(
+        rounds("calm", "CPU", 1), rounds("wild", "CPU", 1, 0.5), Run(model="big", error="out of memory\nmore")
+    )
+    assert texts(benchlake, "What to doubt")[0].startswith("1 of 2 series of steady latency is flagged noisy: wild.")
+    assert texts(benchlake, "What failed") == ["In test, 1 of 3 runs failed. The usual cause: out of memory."]

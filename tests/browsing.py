@@ -1,0 +1,55 @@
+"""A freshly started app and a headless Chromium, for the tests and the benchmarks."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+BENCHLAKE = [sys.executable, str(Path(__file__).resolve().parents[1] / "benchlake.py")]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+MARKS = '[data-testid="stVegaLiteChart"] .role-mark path'
+PATIENCE_MS = 120_000
+
+
+@contextmanager
+def served(lake, *words, command=BENCHLAKE, cwd=None):
+    """Gives the app's URL."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server = subprocess.Popen([*command, "app", "--lake", str(lake), "--port", str(port), "--debug", *words], cwd=cwd)
+    try:
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        while not _listening(port):
+            assert server.poll() is None and time.monotonic() < deadline, "the app did not start"
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
+
+
+@contextmanager
+def chromium():
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+        yield browser
+        browser.close()
+
+
+def settle(page):
+    """Wait until the page's script has ended and its parts have loaded, and fail if it raised."""
+    page.wait_for_selector("h1, .bl-problem", timeout=PATIENCE_MS)
+    page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]', timeout=PATIENCE_MS)
+    page.wait_for_selector('[data-testid="stSkeleton"]', state="detached", timeout=PATIENCE_MS)
+    assert page.get_by_test_id("stException").all_inner_texts() == []
+
+
+def _listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0

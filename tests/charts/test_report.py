@@ -1,0 +1,68 @@
+import io
+import re
+
+import pytest
+from PIL import Image
+
+from analysis.scope import Scope
+from charts.catalogue import KINDS, figures
+from charts.export.render import Sheet, points, render
+from charts.figure import Choices
+from lake.records import Run, Samples
+from lake.snapshot import open_lake
+
+HOSTILE = ["<script>alert(1)</script>", "=1+1", "a/b", "a_b", 'o\'brien "x" $y$']
+
+
+def timed(model, device="CPU"):
+    return Run(model=model, device=device, samples=[Samples("compile_time_s", [1.0, 2.0, 4.0], [0, 1, 2])])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"history"}))
+def test_each_kind_fits_a_papers_column_with_legible_text(examples_lake, kind):
+    figure = next(figures(Scope(open_lake(examples_lake), "runs"), Choices(), [kind]))
+    files = render(figure, ("svg", "pdf", "png"), Sheet(points("85mm"), dpi=300))
+    assert float(re.search(rb"MediaBox \[ ?0 0 ([\d.]+)", files["pdf"])[1]) == pytest.approx(85 / 25.4 * 72, abs=0.1)
+    assert Image.open(io.BytesIO(files["png"])).width == pytest.approx(85 / 25.4 * 300, abs=2)
+    if kind != "surface":
+        assert min(map(float, re.findall(rb'font-size="([\d.]+)px"', files["svg"]))) >= 7
+
+
+@pytest.mark.slow
+def test_a_whole_report_works_offline_and_keeps_names_as_text(benchlake):
+    benchlake.store(*map(timed, HOSTILE))
+    folder = benchlake.folder / "report"
+    assert benchlake("report", folder, "--dpi", 40).status == 0
+    names = [row["name"] for row in benchlake.rows("report", "--list")]
+    assert len(names) == len(HOSTILE) + 1
+    assert all((folder / f"{name}.{format}").stat().st_size for name in names for format in ("pdf", "png", "csv"))
+    page = (folder / "index.html").read_text()
+    assert ("<script" in page, "&lt;script&gt;" in page, "http" in page) == (False, True, False)
+    assert all((folder / link).is_file() for link in re.findall(r'(?:src|href)="([^#"]+)"', page))
+    assert "'=1+1" in (folder / "stats-compile_time_s.csv").read_text()
+
+
+def test_only_and_where_give_a_single_figure(benchlake):
+    benchlake.store(timed("net"), timed("net", "GPU"), timed("other"))
+    folder = benchlake.folder / "one"
+    words = ["--only", "violin-compile_time_s-net", "--where", "device = 'GPU'", "--set", "scale=log", "--dpi", 40]
+    assert benchlake("report", folder, *words).status == 0
+    assert sorted(path.suffix for path in folder.iterdir()) == [".csv", ".pdf", ".png"]
+    assert [line.split(",")[0] for line in next(folder.glob("*.csv")).read_text().splitlines()] == ["label", "GPU"]
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "said"),
+    [
+        (["--only", "violn"], 2, "nearest: violin"),
+        (["--only", "violin-nothing"], 1, "--list"),
+        (["--set", "bin=4"], 2, "nearest: bins"),
+        (["--only", "violin", "--set", "metric=compile"], 1, "nearest: compile_time_s"),
+        (["--width", "85"], 2, "85"),
+    ],
+)
+def test_a_wrong_request_says_what_would_do_and_writes_nothing(benchlake, words, status, said):
+    benchlake.store(timed("net"))
+    result = benchlake("report", benchlake.folder / "out", *words)
+    assert (result.status, said in result.err, (benchlake.folder / "out").exists()) == (status, True, False)

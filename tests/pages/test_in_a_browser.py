@@ -1,0 +1,153 @@
+"""The app as a user meets it. AppTest draws no chart, so only a browser can see that marks are there."""
+
+import csv
+import io
+import re
+import zipfile
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from lake.records import Run, Samples
+from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, chromium, served, settle
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started.new_context(viewport={"width": 1366, "height": 1400})
+
+
+@pytest.fixture
+def page(browser):
+    """No page may ask anything of another host."""
+    opened, hosts = browser.new_page(), set()
+    opened.set_default_timeout(PATIENCE_MS)
+    opened.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    yield opened
+    opened.close()
+    assert hosts <= {"127.0.0.1", None}
+
+
+@pytest.fixture(scope="module")
+def app(examples_lake):
+    with served(examples_lake) as url:
+        yield url
+
+
+def visit(page, url, **choices):
+    page.goto(f"{url}?{urlencode(choices)}")
+    settle(page)
+
+
+def charts(page):
+    return page.get_by_test_id("stVegaLiteChart")
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).first.click()
+    return download.value.path().read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("path", "choices", "count"),
+    [
+        ("tuning", {}, 4),  # first, so that a deep link meets a cold server
+        ("variance", {}, 5),
+        ("scaling", {}, 3),
+        ("resources", {}, 4),
+        ("resources", {"show": "Monitors"}, 4),
+        ("compare", {}, 3),
+        ("sql", {"as": "chart", "colour": "device"}, 1),
+    ],
+)
+def test_each_page_draws_marks_in_all_its_charts(page, app, path, choices, count):
+    visit(page, f"{app}/{path}", **choices)
+    expect(charts(page)).to_have_count(count)
+    for chart in charts(page).all():
+        expect(chart.locator(".role-mark path").first).to_be_attached()
+    expect(page.get_by_test_id("stSidebar").get_by_text("Experiment")).to_be_visible()
+    assert page.locator(".bl-problem").all_inner_texts() == []
+    assert path == "sql" or page.get_by_text("Synthetic data").count() >= count
+
+
+def test_a_finding_leads_to_its_chart(page, app):
+    visit(page, app)
+    expect(page.get_by_text("CPU has the lowest steady latency")).to_be_visible()
+    page.get_by_role("link", name="Show").first.click()
+    expect(page.get_by_text("Steady latency: the best for each model")).to_be_visible()
+
+
+def test_a_mark_leads_to_its_file_and_line_and_a_chart_to_its_sql_and_files(page, app):
+    visit(page, f"{app}/tuning")
+    charts(page).first.locator(".mark-symbol.role-mark path").last.click(force=True)
+    expect(page.get_by_text(re.compile(r"from .*synthetic-tuning.*, line \d+"))).to_be_visible()
+    settle(page)
+    starts = {"PNG": b"\x89PNG", "PDF": b"%PDF", "SVG": b"<svg", "CSV": b"run_id,"}
+    assert [name for name, start in starts.items() if not downloaded(page, name).startswith(start)] == []
+    page.get_by_role("button", name="SQL").first.click()
+    page.get_by_role("link", name="Open in the SQL page").click()
+    expect(page.get_by_role("textbox", name="Query", exact=True)).to_have_value(re.compile("so_far"))
+    expect(page.get_by_text(re.compile(r"^\d+ rows$"))).to_be_visible()
+
+
+def test_upload_filter_share_the_link_edit_the_sql_and_download(page, benchlake):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for device, seconds in (("CPU", 0.002), ("GPU", 0.008)):
+            rows = "".join(f"0.02,{seconds * (1 + place / 100)}\n" for place in range(11))
+            zipped.writestr(f"march/detector/avg_{device}_openvino_sync.csv", "first,avgTail\n" + rows)
+    with served(benchlake.lake) as url:
+        visit(page, f"{url}/data")
+        file = {"name": "results.zip", "mimeType": "application/zip", "buffer": archive.getvalue()}
+        with page.expect_response(lambda response: "upload_file" in response.url):
+            page.locator("input[type=file]").set_input_files(file)
+        page.get_by_role("button", name="Read into the lake").click()
+        expect(page.get_by_text("Files: 2 read.")).to_be_visible()
+        page.get_by_role("link", name="Variance").click()
+        expect(charts(page).first).to_contain_text("CPU")
+        page.get_by_role("combobox", name="Device").click()
+        page.get_by_role("option", name="GPU").click()
+        page.keyboard.press("Escape")
+        expect(charts(page).first).not_to_contain_text("CPU")
+        page.get_by_role("radio", name="log", exact=True).click()
+        expect(charts(page).first).to_contain_text("log scale")
+        link = page.url.removeprefix(url)
+    with served(benchlake.lake) as url:
+        page.goto(url + link)
+        expect(charts(page).first).to_contain_text("log scale")
+        expect(charts(page).first).not_to_contain_text("CPU")
+        expect(page.locator(MARKS).first).to_be_attached()
+        page.get_by_role("link", name="SQL").first.click()
+        query = page.get_by_role("textbox", name="Query", exact=True)
+        query.fill(
+            "SELECT model, '=1+1' AS text, median(value) AS s FROM samples WHERE metric LIKE 'steady%' AND device = 'GPU' GROUP BY 1"
+        )
+        page.get_by_role("button", name="Run").click()
+        expect(page.get_by_text("1 row", exact=True)).to_be_visible()
+        settle(page)
+        [row] = csv.DictReader(io.StringIO(downloaded(page, "Download CSV").decode()))
+        assert (row["model"], row["text"], float(row["s"])) == ("detector", "'=1+1", pytest.approx(0.0084))
+        query.fill("SELECT modl FROM samples")
+        page.get_by_role("button", name="Run").click()
+        expect(page.get_by_text("LINE 1: SELECT modl")).to_be_visible()
+
+
+def test_names_stay_text_and_live_follows_a_commit(page, benchlake):
+    name = "<script>alert(1)</script> a*b*c ![](http://example.invalid/x) 50%_x o'brien"
+
+    def measured(device):
+        return Run(model=name, device=device, note=name, samples=[Samples("latency_s", [1.0, 2.0])])
+
+    benchlake.store(measured("CPU"))
+    with served(benchlake.lake) as url:
+        visit(page, f"{url}/variance", live="true")
+        expect(page.get_by_text(f"Latency of {name}", exact=True)).to_be_visible()
+        expect(page.get_by_text(name, exact=True).last).to_be_visible()
+        benchlake.store(measured("Hailo-8"), experiment="later")
+        expect(charts(page).first).to_contain_text("Hailo-8")
