@@ -20,14 +20,10 @@ def print_results(folder: Path, source_ids: Sequence[int], format: Format) -> No
     params = [json.loads(row["params"]) for row in rows]
     names = dict.fromkeys(name for own in params for name in own)
     varying = [name for name in names if len({own[name] for own in params if name in own}) > 1]
-    shown = pl.DataFrame(
-        [_for_people(row, own, varying) for row, own in zip(rows, params, strict=True)], infer_schema_length=None
-    )
-    dull = [name for name in shown.columns if shown[name].is_null().all()]
-    dull += [name for name in ("tool", "status") if name in shown.columns and shown[name].n_unique() == 1]
-    print_rows(
-        frame, format, shown.drop(dull) if (frame["status"] == "ok").any() else shown.drop(set(dull) - {"status"})
-    )
+    lines = [_for_people(row, own, varying) for row, own in zip(rows, params, strict=True)]
+    shown = pl.DataFrame(lines, infer_schema_length=None)
+    dull = {"tool": frame["tool"].n_unique() == 1, "status": (frame["status"] == "ok").all()}
+    print_rows(frame, format, shown.select(c.name for c in shown if c.count() and not dull.get(c.name)))
 
 
 def _for_people(row: dict[str, Any], params: dict[str, Any], varying: Sequence[str]) -> dict[str, Any]:
@@ -38,7 +34,7 @@ def _for_people(row: dict[str, Any], params: dict[str, Any], varying: Sequence[s
         **{name: row[name] for name in ("tool", "model", "device")},
         "params": " ".join(f"{name}={params[name]}" for name in varying if name in params) or None,
         **{name: row[name] for name in ("status", "metric")},
-        **{name: value(name) for name in ("median", "min", "max", "baseline")},
+        **{name: value(name) for name in ("median", "min", "max", "printed_mean", "baseline")},
         "speed-up": row["speedup"] and f"{digits(row['speedup'])}×",
         **{name: row[name] for name in ("count", "rounds")},
     }

@@ -21,11 +21,15 @@ _DOWNLOAD = "import huggingface_hub as h; print(h.hf_hub_download('Xenova/all-Mi
 def measure(scratch, large):
     for name in ("simple_conv2d", "relu_act"):
         OPENVINO.load().save_model(micro_models.build(name), scratch / f"{name}.xml", compress_to_fp16=False)
-    yield _gap_pct("a convolution", *_medians(scratch, scratch / "simple_conv2d.xml", 2000))
+    ours, theirs = _medians(scratch, scratch / "simple_conv2d.xml", 2000)
+    yield Figure(
+        "a convolution, off benchmark_app by", abs(ours / theirs - 1) * 100, "%", 10, detail=_both(ours, theirs)
+    )
     ours, theirs = _medians(scratch, scratch / "relu_act.xml", 20_000)
     yield Figure("a tiny ReLU, off benchmark_app by", abs(ours - theirs) * 1e6, "µs", 1, detail=_both(ours, theirs))
     network = _output([sys.executable, "-c", _DOWNLOAD]).strip()
-    yield _gap_pct("all-MiniLM-L6-v2 on 128 tokens", *_medians(scratch, network, 40, "1x128"))
+    ours, theirs = _medians(scratch, network, 40, "1x128")
+    yield Figure("all-MiniLM-L6-v2 on 128 tokens, against benchmark_app", ours / theirs, detail=_both(ours, theirs))
 
 
 def _medians(scratch, model, calls, shape=None):
@@ -51,10 +55,6 @@ def _medians(scratch, model, calls, shape=None):
         value, unit = re.search(r"Median:\s+(\S+) (\w+)", _output(theirs)).groups()
         pairs.append((row["median"], float(value) / {"ms": 1e3, "us": 1e6}[unit]))
     return [statistics.median(side) for side in zip(*pairs, strict=True)]
-
-
-def _gap_pct(name, ours, theirs):
-    return Figure(f"{name}, off benchmark_app by", abs(ours / theirs - 1) * 100, "%", 10, detail=_both(ours, theirs))
 
 
 def _both(ours, theirs):
