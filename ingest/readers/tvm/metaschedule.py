@@ -90,7 +90,7 @@ def _workloads(log: Log) -> _Workloads:
     name = _RECORD_NAME.sub(lambda match: "WORKLOAD" if match[0].isupper() else "workload", records)
     workloads: _Workloads = {}
     try:
-        if name != records and (file := log.beside(name) or log.beside(f"{name}.gz")):
+        if name != records and (file := log.beside(name)):
             for index, line in enumerate(record_lines(file)):
                 with suppress(msgspec.DecodeError):
                     digest, module = _workload(line)

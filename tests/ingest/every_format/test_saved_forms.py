@@ -135,7 +135,10 @@ def test_a_saved_form_gives_the_same_records(sample, form, tmp_path):
     for other in saved.parent.iterdir() if form.encoding else ():
         if other != saved and other.is_file():
             other.write_bytes(other.read_text().encode(form.encoding))
-    assert records(saved, form.encoding) == records(sample.path)
+    name, runs, skipped = records(sample.path)
+    # A monitor's log reports every line that is no reading, since a title looks like a shell's prompt.
+    title = (sample.format, form.name) == ("nvidia_smi_csv", "a title")
+    assert records(saved, form.encoding) == (name, runs, skipped + title)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
