@@ -51,11 +51,14 @@ def digest(path: str, size: int = sys.maxsize) -> Stamp:
 
 def _head(path: str) -> bytes:
     """With the system's own calls, which take half the time of `open`. Most files are read no further."""
-    file = os.open(path, _BINARY)
+    head, file = b"", os.open(path, _BINARY)
     try:
-        return os.read(file, HEAD_BYTES)
+        # A network drive may give less than was asked for, and a short head is taken for the whole file.
+        while len(head) < HEAD_BYTES and (chunk := os.read(file, HEAD_BYTES - len(head))):
+            head += chunk
     finally:
         os.close(file)
+    return head
 
 
 class Log:

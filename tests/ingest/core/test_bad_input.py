@@ -126,3 +126,8 @@ def test_many_like_messages_are_cut_short_but_hide_no_other(benchlake):
     said = benchlake("ingest", folder).said
     assert ("10 more files like those" in said, "Unpack it" in said) == (True, True)
     assert benchlake("ingest", folder, "--verbose").said.count("label_") == 30
+
+
+def test_half_a_character_in_a_parameter_leaves_the_lake_readable(benchlake):
+    benchlake.ingest({"t.jsonl": '{"tag": "\\ud800", "time_s": 1}\n'})
+    assert benchlake.sql("SELECT params FROM runs") == [({"tag": "\\ud800"},)]

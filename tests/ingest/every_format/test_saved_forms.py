@@ -133,7 +133,7 @@ def test_a_saved_form_gives_the_same_records(sample, form, tmp_path):
         content = form.edit(content.decode()).encode(form.encoding or "utf-8")
     saved = sample.save(tmp_path / form.folder, form.pack(content), form.rename(sample.path.name))
     for other in saved.parent.iterdir() if form.encoding else ():
-        if other != saved and other.is_file():
+        if other != saved and other.suffix == ".json":
             other.write_bytes(other.read_text().encode(form.encoding))
     name, runs, skipped = records(sample.path)
     # A monitor's log reports every line that is no reading, since a title looks like a shell's prompt.
