@@ -9,7 +9,8 @@ from itertools import combinations
 
 import polars as pl
 
-from analysis.groups import CONFIGURATION, Groups, labels, split
+from analysis.groups import CONFIGURATION, Groups, split
+from analysis.naming import labels
 from analysis.scope import Scope
 from analysis.statistics.compare import winners
 from analysis.statistics.describe import moments

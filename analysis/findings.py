@@ -7,7 +7,8 @@ import polars as pl
 
 from analysis import inventory
 from analysis.contests import contests
-from analysis.groups import shorten, split
+from analysis.groups import split
+from analysis.naming import shorten
 from analysis.scope import Scope
 from analysis.statistics.describe import describe
 from analysis.statistics.flags import EXPLANATIONS

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
+from analysis.naming import labels, shorten
 from analysis.scope import Scope
 from lake.quoting import identifier
 
@@ -102,41 +102,6 @@ def split(
         if not repeats:
             runs, keys = _apart_by_origin(scope, runs, keys, settings)
     return _collect(scope, runs, keys, [name for name in free if name not in keys], by_basis=not repeats)
-
-
-def shorten(names: Sequence[str]) -> list[str]:
-    """Paths cut to the part that differs: the fewest last folders that tell each from the others."""
-    parts = {name: name.replace("\\", "/").split("/") for name in names}
-    depth = dict.fromkeys(parts, 1)
-    while True:
-        short = {name: "/".join(folders[-depth[name] :]) for name, folders in parts.items()}
-        counts = pl.Series(list(short.values()), dtype=pl.String).is_duplicated()
-        clashing = [n for n, clash in zip(short, counts, strict=True) if clash and depth[n] < len(parts[n])]
-        if not clashing:
-            return [short[name] for name in names]
-        depth.update({name: depth[name] + 1 for name in clashing})
-
-
-def labels(table: pl.DataFrame, keys: Sequence[str]) -> list[str]:
-    """A short name for each row. Keys that tell no more rows apart, as a tool that follows its device, are left out."""
-    telling: list[str] = []
-    for key in keys:
-        if table.select(*telling, key).n_unique() > (table.select(telling).n_unique() if telling else 1):
-            telling.append(key)
-    columns = [_spelt(key, table[key].to_list()) for key in telling or keys[:1]]
-    rows = [", ".join(filter(None, parts)) for parts in zip(*columns, strict=True)] if columns else [""] * table.height
-    return [row or (f"no {telling[0]}" if telling else "all runs") for row in rows]
-
-
-def _spelt(key: str, values: list[Any]) -> list[str]:
-    if key in ("experiment", "path"):
-        names = list({value for value in values if value is not None})
-        short = dict(zip(names, shorten(names), strict=True))
-        return [short.get(value, "") for value in values]
-    bare = key in (*CONFIGURATION, "basis", "sensor", "environment", "layout", "optimizer", "mode", "precision")
-    return [
-        "" if v is None else str(v) if bare else f"{key}={str(v).lower() if isinstance(v, bool) else v}" for v in values
-    ]
 
 
 def _with_row_keys(scope: Scope, keys: list[str]) -> pl.DataFrame:

@@ -57,7 +57,8 @@ def experiments(scope: Scope) -> pl.DataFrame:
 def sources(scope: Scope) -> pl.DataFrame:
     """The sources of the scope's runs, the newest first. Without conditions, those with no runs too."""
     kept = "source_id IN (SELECT source_id FROM chosen)" if any(scope.conditions) else "true"
-    query = f"""SELECT source_id, path, format, count(run_id) AS runs, count(*) FILTER (status = 'failed') AS failed_runs,
+    query = f"""SELECT source_id, path, format, count(run_id) AS runs,
+                       count(*) FILTER (status = 'failed') AS failed_runs,
                        skipped_lines, bytes, ingested_at, from_json(details->'problems', '["VARCHAR"]') AS problems
                 FROM sources LEFT JOIN (SELECT source_id, run_id, status FROM runs) USING (source_id)
                 WHERE {kept} GROUP BY ALL ORDER BY source_id DESC"""

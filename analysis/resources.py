@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.groups import Groups, labels, split
+from analysis.groups import Groups, split
+from analysis.naming import labels
 from analysis.queries import query_beside
 from analysis.scope import Scope
 from lake.quoting import literal
@@ -42,7 +43,7 @@ def sweep_groups(scope: Scope, sweep: Sweep) -> Groups | None:
 
 
 def sweep_points(groups: Groups, sweep: Sweep) -> pl.DataFrame:
-    """`group_id`, `x`, `value`, `count` and `run_ids`. A run with only summaries gives the statistic that it printed."""
+    """`group_id`, `x`, `value`, `count` and `run_ids`. A run with only summaries gives what it printed."""
     over = sweep.highest_over if sweep.highest_over in groups.members.columns else None
     settings = groups.members.select("run_id", x=sweep.x, reduced=pl.col(over) if over else pl.lit(0))
     printed = groups.members.filter(pl.col("basis") == "summary").select("run_id", "group_id")

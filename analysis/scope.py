@@ -10,7 +10,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import polars as pl
 
@@ -146,13 +146,14 @@ class Scope:
     @cached_property
     def _tests(self) -> list[tuple[str, set[str]]]:
         """Each part of the conditions that AND joins, as safe SQL, with the columns that it names."""
-        tests = []
-        for text in self.conditions:
-            if text and text.strip():
-                tree = self.lake.parse_condition(text)
-                for part in tree["children"] if tree["type"] == "CONJUNCTION_AND" else [tree]:
-                    names = self._bind(part)
-                    tests.append((self.lake.spell_condition(part), names))
+        texts = [text for text in self.conditions if text and text.strip()]
+        return [test for t in texts for test in self.lake.remember(("tests", self.view, t), partial(self._parse, t))]
+
+    def _parse(self, text: str) -> list[tuple[str, set[str]]]:
+        tree, tests = self.lake.parse_condition(text), []
+        for part in tree["children"] if tree["type"] == "CONJUNCTION_AND" else [tree]:
+            names = self._bind(part)
+            tests.append((self.lake.spell_condition(part), names))
         return tests
 
     def _bind(self, part: guard.Node) -> set[str]:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from analysis.scope import Scope
 from charts.figure import Choices, Figure
-from charts.figures import comparisons, resources, scaling, tuning, variance
+from charts.figures import across, comparisons, resources, scaling, tuning, variance
 from lake.errors import UsageError, unknown
 
 Figures = Callable[[Scope, Choices], Iterator[Figure]]
@@ -31,7 +31,7 @@ KINDS = {
     "histogram": Kind(variance.histograms, (*_MODEL, "bins")),
     "ecdf": Kind(variance.ecdfs, _MODEL),
     "order": Kind(variance.orders, _MODEL),
-    "across": Kind(variance.across, ("metric", "family", "models", "scale", "warmup")),
+    "across": Kind(across.across, ("metric", "family", "models", "scale", "warmup")),
     "progress": Kind(tuning.progress, ("experiments", "objective", "scale")),
     "trials": Kind(tuning.trials, _SEARCH),
     "pareto": Kind(tuning.pareto, _SEARCH),

@@ -16,6 +16,9 @@ from lake.errors import BenchlakeError, UsageError, unknown
 MAX_SERIES = 32
 MAX_ROWS = 4000  # of marks, which leaves room for a chart's small layers under 5,000 in all
 
+# An Altair chart or a Matplotlib figure. Their classes share no base, and are too slow to import for a type.
+Drawing = Any
+
 
 @dataclass(frozen=True)
 class Style:
@@ -44,7 +47,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Figure:
-    """`draw` gives an Altair chart or a Matplotlib figure. `choices` are those that give this very figure again.
+    """`choices` are those that give this very figure again.
 
     `table` is in stored units, and its statistics are of `metric`. A chart's marks carry `row`, a place in `table`,
     whose `run_ids` (and `line`) lead back to the logs. `data` is what was drawn, where `table` only sums it up.
@@ -54,7 +57,7 @@ class Figure:
     name: str
     title: str
     subtitle: str
-    draw: Callable[[Style], Any]
+    draw: Callable[[Style], Drawing]
     table: pl.DataFrame
     sql: str
     choices: Mapping[str, str]

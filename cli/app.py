@@ -2,6 +2,7 @@
 
 import os
 import socket
+import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -32,12 +33,9 @@ def app(
     read_only: Annotated[bool, typer.Option("--read-only", help="Hide all that would change the lake.")] = False,
 ) -> None:
     """Serve the web app, until Ctrl-C."""
-    from streamlit.web.cli import main as streamlit
+    from lake import manifest
 
-    from lake import manifest, views
-
-    if held := manifest.read(lake):  # refuses a folder that is no lake here, and not in the browser
-        views.mend_catalog(lake.absolute(), held)
+    manifest.read(lake)  # refuses a folder that is no lake here, and not in the browser
     port = _free_port(address, port)
     local = address in ("localhost", "::1") or address.startswith("127.")
     os.environ["BENCHLAKE_LAKE"] = str(lake.absolute())
@@ -65,7 +63,11 @@ def app(
     flags = [f"--{name}={value}" for name, value in settings.items()]
     # Another site could otherwise reach a loopback server, by pointing its own name at this machine.
     flags += [f"--server.allowedHosts={host}" for host in {LOOPBACK, "localhost", address} if local]
-    streamlit(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str(ROOT / "app.py"), *flags]
+    if os.name == "nt":  # it has no exec
+        raise typer.Exit(subprocess.call(command))
+    sys.stdout.flush()
+    os.execv(sys.executable, command)
 
 
 def _free_port(address: str, wanted: int | None) -> int:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _TABLE_ROWS = 2000
-_LEAST_TEXT = 14
+_LEAST_TEXT, _LONGEST_WORD = 14, 28
 _LEAST_HEADER = 9
 _GAP = "  "
 
@@ -65,7 +65,9 @@ def print_table(headers: Sequence[str], rows: Sequence[Sequence[str]], right: Se
     if sys.stdout.isatty():
         least = [
             # A number stays whole, under a header that may wrap.
-            max(min(width, _LEAST_HEADER), *map(cell_len, column[1:]), 0) if is_number else min(width, _LEAST_TEXT)
+            max(min(width, _LEAST_HEADER), *map(cell_len, column[1:]), 0)
+            if is_number
+            else min(width, _longest_word(column))
             for width, column, is_number in zip(widths, zip(*lines, strict=True), right, strict=True)
         ]
         widths = _fitted(widths, least, shutil.get_terminal_size().columns)
@@ -74,6 +76,11 @@ def print_table(headers: Sequence[str], rows: Sequence[Sequence[str]], right: Se
     typer.echo("\n".join(["─" * (sum(widths) + len(_GAP) * (len(widths) - 1)), *body]))
     if hidden := headers[len(widths) :]:
         say(f"No room for {', '.join(hidden)}. Widen the terminal, or pass --format csv.")
+
+
+def _longest_word(cells: Sequence[str]) -> int:
+    """The room that text needs so that no name is folded, unless it is as long as a path."""
+    return min(max(_LEAST_TEXT, *(len(word) for cell in cells for word in cell.split(" "))), _LONGEST_WORD)
 
 
 def _fitted(widths: Sequence[int], least: Sequence[int], room: int) -> list[int]:

@@ -47,7 +47,7 @@ VIEWS = {
 }
 
 
-def create_views(spark, lake):
+def create_views(spark: SparkSession, lake: str | Path) -> None:
     """Only the manifest knows which files are live: `data/` also holds replaced ones."""
     lake = Path(lake).absolute()
     manifest = json.loads((lake / "manifest.json").read_text())

@@ -36,6 +36,7 @@ DESCRIPTIONS = {
     "total_time_s": "A whole run: one cell of a build-and-run sweep, or a wrapped command",
     "energy_j": "Energy for one call; the parameter energy_domain says what was metered",
     "round_energy_j": "Energy that a meter counted during a whole round",
+    "epoch_energy_j": "Energy for one training epoch",
     "gpu_share_pct": "The share of a CPU+GPU run's work that the GPU did",
     "step_time_s": "One training step",
     "epoch_time_s": "One training epoch",

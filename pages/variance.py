@@ -7,7 +7,7 @@ import streamlit as st
 from analysis import inventory
 from analysis.families import OTHERS, families
 from charts.figures import common
-from charts.figures.variance import MAX_MODELS, VIOLIN_SCALES
+from charts.figures.across import MAX_MODELS
 from lake.metrics import metric as about
 from pages.parts import figures, session, text, widgets
 
@@ -21,7 +21,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     metric = widgets.choose("Metric", metrics, "metric", 190)
     models = common.models(scope.of("samples", metric))
     model = widgets.choose("Model", models, "model", 230)
-    scale = widgets.switch("Axis", VIOLIN_SCALES, "scale", "*relative* divides each violin by its own median.")
+    scale = widgets.switch("Axis", common.VIOLIN_SCALES, "scale", "*relative* divides each violin by its own median.")
     warmup = st.number_input(
         "Warm-up", 0, key="warmup", width=90, help="Calls to drop from each round.", bind="query-params"
     )

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.groups import CONFIGURATION, Groups, labels, split
+from analysis.groups import CONFIGURATION, Groups, split
+from analysis.naming import labels
 from analysis.scope import Scope
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from analysis.groups import Groups, labels
+from analysis.groups import Groups
+from analysis.naming import labels
 from lake.quoting import literal
 
 # Each column of `stats`, and the printed statistics that can fill it.

@@ -11,7 +11,7 @@ from lake.errors import UsageError
 
 @dataclass(frozen=True)
 class Objective:
-    """A workload's FLOP count is a constant, so ranking needs only the least `cost`, even where the count is unknown."""
+    """A workload's FLOP count is a constant, so ranking needs only the least `cost`, known count or not."""
 
     column: str
     cost: str

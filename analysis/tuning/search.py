@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from analysis.groups import labels
+from analysis.naming import labels
 from analysis.queries import query_beside
 from analysis.scope import Scope
 from analysis.tuning.objectives import OBJECTIVES, Objective, with_labels
@@ -17,7 +17,8 @@ _MAX_KNOB_TRIALS = 50_000
 def experiments(scope: Scope) -> list[str]:
     """Those with trials, the most telling first: with energy, then with the longest search."""
     each = f"""SELECT experiment, count(energy_j) AS metered, count(*) AS trials
-               FROM ({scope.sql(["experiment", "run_id", "workload", "energy_j"])}) GROUP BY experiment, run_id, workload"""
+               FROM ({scope.sql(["experiment", "run_id", "workload", "energy_j"])})
+               GROUP BY experiment, run_id, workload"""
     order = "max(metered) > 0 DESC, max(trials) DESC, experiment"
     return scope.lake.frame(f"SELECT experiment FROM ({each}) GROUP BY 1 ORDER BY {order}")["experiment"].to_list()
 

@@ -18,7 +18,7 @@ _WIDE = 20  # a ratio past which a linear axis flattens the smaller values
 
 @dataclass(frozen=True)
 class Axis:
-    """`low`, `high` and `knee` are in `unit`. A log axis over values that are not all positive is linear within `knee` of 0."""
+    """`low`, `high` and `knee` are in `unit`. A log axis that reaches 0 is `symlog`: linear within `knee` of 0."""
 
     name: str
     unit: Unit

@@ -7,14 +7,14 @@ import polars as pl
 
 from charts.draw.axes import Axis, tooltip
 from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Style
+from charts.figure import Drawing, Style
 
 _VERDICTS = Series(["slower", "faster", "same", "inconclusive"], ["#d6453d", "#1f9d63", "#4269d0", "#8a909c"])
 _STANDINGS = {"wins": "#1f9d63", "ties": "#d9a514", "loses": "#8a909c", "alone": "#8a909c"}
 _SERIES = tooltip("label:N", "series")
 
 
-def ratios(table: pl.DataFrame, threshold: float, style: Style) -> alt.LayerChart:
+def ratios(table: pl.DataFrame, threshold: float, style: Style) -> Drawing:
     """A row of `table` a line, in its order. The band is the threshold within which a change does not count."""
     rows = table.select("row", "ratio", "ci_low", "ci_high", name="label", label="verdict").drop_nulls("ratio")
     # An interval from two rounds can span decades, and would flatten all the others.
@@ -43,7 +43,7 @@ def ratios(table: pl.DataFrame, threshold: float, style: Style) -> alt.LayerChar
     ).properties(width=style.width, height=max(rows.height, 3) * style.font * 1.6)
 
 
-def grid(table: pl.DataFrame, style: Style) -> alt.LayerChart:
+def grid(table: pl.DataFrame, style: Style) -> Drawing:
     """`table` has `case`, `rival`, `standing`, `times_best` and `text`. Words mark the standing, as well as colour."""
     mark = pl.col("standing").replace_strict({"wins": "  best", "ties": "  tie"}, default="")
     cells = table.select("row", "case", "rival", "standing", "times_best", text=pl.col("text") + mark)
@@ -78,20 +78,19 @@ def grid(table: pl.DataFrame, style: Style) -> alt.LayerChart:
     ).properties(width=style.width, height=len(cases) * style.font * 1.9)
 
 
-def trade_off(table: pl.DataFrame, series: Series, time: Axis, cost: Axis, style: Style) -> alt.Chart:
+def trade_off(table: pl.DataFrame, series: Series, time: Axis, cost: Axis, style: Style) -> Drawing:
     """`table` has `label`, `case`, `time` and `cost`."""
     points = table.select("row", "label", "case", time=time.of("time"), cost=cost.of("cost"))
     tips = [tooltip("case:N", "case"), _SERIES, time.tooltip("time"), cost.tooltip("cost")]
-    chart: alt.Chart = (
+    return (
         alt.Chart(points, width=style.width, height=style.height)
         .mark_point(filled=True, opacity=0.85, size=dot(style, 1.2))
         .encode(time.channel(alt.X, "time"), cost.channel(alt.Y, "cost"), tooltip=tips, **series.points(style))
         .add_params(PICK)
     )
-    return chart
 
 
-def history(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> alt.LayerChart:
+def history(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> Drawing:
     """`table` has a row a run, with `started_at`, `unit_mean`, `ci_low` and `ci_high`."""
     values = (axis.of(name).alias(name) for name in ("unit_mean", "ci_low", "ci_high"))
     # As text without a zone, the time is shown as the log gave it, wherever the browser is.

@@ -7,13 +7,13 @@ import polars as pl
 
 from charts.draw.axes import Axis, counter, tooltip
 from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Style
+from charts.figure import Drawing, Style
 
 ACROSS = ("min", "mean", "median", "max", "std")
 _SERIES = tooltip("label:N", "series")
 
 
-def histogram(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> alt.LayerChart:
+def histogram(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> Drawing:
     """`table` has `label`, `low`, `high` and `count`. Series of unequal size compare by share."""
     low, high = pl.col("low"), pl.col("high")
     bins = table.select(
@@ -39,7 +39,7 @@ def histogram(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> 
     ).properties(width=style.width, height=style.height)
 
 
-def ecdf(steps: pl.DataFrame, series: Series, axis: Axis, style: Style) -> alt.LayerChart:
+def ecdf(steps: pl.DataFrame, series: Series, axis: Axis, style: Style) -> Drawing:
     """`steps` has `label`, `value` and `share`. Markers stand at the quartiles, the 99th percentile and the ends."""
     band = pl.sum_horizontal(pl.col("share") >= level for level in (0.25, 0.5, 0.75, 0.99, 1.0))
     steps = steps.select(
@@ -60,11 +60,11 @@ def ecdf(steps: pl.DataFrame, series: Series, axis: Axis, style: Style) -> alt.L
     ).properties(width=style.width, height=style.height)
 
 
-def in_order(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> alt.Chart:
+def in_order(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> Drawing:
     """`table` has `label`, `position`, `round`, `iteration` and `value`."""
     values = table.select("row", "label", "position", "round", "iteration", value=axis.of("value"))
     tips = [_SERIES, axis.tooltip("value"), tooltip("round:Q", "round"), tooltip("iteration:Q", "call")]
-    chart: alt.Chart = (
+    return (
         alt.Chart(values, width=style.width, height=style.height)
         .mark_point(filled=True, opacity=0.75, size=dot(style, 0.3 if values.height > 600 else 0.7))
         .encode(
@@ -75,10 +75,9 @@ def in_order(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> a
         )
         .add_params(PICK)
     )
-    return chart
 
 
-def across(table: pl.DataFrame, models: list[str], axis: Axis, style: Style) -> alt.FacetChart:
+def across(table: pl.DataFrame, models: list[str], axis: Axis, style: Style) -> Drawing:
     """`table` has a row for each `model` and `panel`, with the statistics `ACROSS`."""
     panels = table["panel"].unique(maintain_order=True).to_list()
     values = table.unpivot(ACROSS, index=["row", "panel", "model"], variable_name="label")

@@ -5,15 +5,13 @@ import polars as pl
 
 from charts.draw.axes import tooltip
 from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Style
+from charts.figure import Drawing, Style
 
 MARKS = ("points", "lines", "bars")
 
 
-def free(
-    rows: pl.DataFrame, x: str, y: str, series: Series | None, mark: str, log: bool, style: Style
-) -> alt.LayerChart:
-    """`rows` has `x`, `y` and, with a series, `label`. Under their own names, a column such as `p99.9` draws nothing."""
+def free(rows: pl.DataFrame, x: str, y: str, series: Series | None, mark: str, log: bool, style: Style) -> Drawing:
+    """`rows` has `x`, `y` and, with a series, `label`. Under its own name, a column `p99.9` would draw nothing."""
     kinds = {
         name: "Q" if kind.is_numeric() else "T" if kind.is_temporal() else "N" for name, kind in rows.schema.items()
     }

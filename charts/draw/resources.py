@@ -7,10 +7,10 @@ import polars as pl
 
 from charts.draw.axes import Axis, axis_for, tooltip
 from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Style
+from charts.figure import Drawing, Style
 
 
-def sweep(table: pl.DataFrame, x: str, name: str, series: Series, axis: Axis, style: Style) -> alt.LayerChart:
+def sweep(table: pl.DataFrame, x: str, name: str, series: Series, axis: Axis, style: Style) -> Drawing:
     """The values of the column `x` are evenly spaced, in their own order."""
     points = table.select("row", "label", "count", x=x, value=axis.of("value"))
     order = points["x"].unique().sort().to_list()
@@ -26,7 +26,7 @@ def sweep(table: pl.DataFrame, x: str, name: str, series: Series, axis: Axis, st
     ).properties(width=style.width, height=style.height)
 
 
-def traces(readings: pl.DataFrame, metric: str, series: Series, style: Style) -> alt.LayerChart:
+def traces(readings: pl.DataFrame, metric: str, series: Series, style: Style) -> Drawing:
     """`readings` has `label`, `t_s` and `value`. A marker stands on each sensor's highest reading."""
     axis = axis_for(metric, readings["value"].to_list(), "linear", zero=metric != "temperature_c")
     time = _time_axis(readings["t_s"].to_list())

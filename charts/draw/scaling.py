@@ -7,12 +7,12 @@ import polars as pl
 
 from charts.draw.axes import Axis, tooltip
 from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Style
+from charts.figure import Drawing, Style
 
 
 def curves(
     points: pl.DataFrame, fitted: pl.DataFrame, asked: pl.DataFrame, x: Axis, series: Series, axis: Axis, style: Style
-) -> alt.LayerChart:
+) -> Drawing:
     """All have `label` and `x`. `points` are measured. `fitted` is a fine grid of predictions, `asked` the user's."""
     band = [
         axis.of(f"prediction{end}").alias(name) for end, name in (("", "value"), ("_low", "low"), ("_high", "high"))
@@ -46,7 +46,7 @@ def curves(
     return alt.layer(*layers).properties(width=style.width, height=style.height)
 
 
-def residuals(points: pl.DataFrame, x: Axis, series: Series, axis: Axis, style: Style) -> alt.LayerChart:
+def residuals(points: pl.DataFrame, x: Axis, series: Series, axis: Axis, style: Style) -> Drawing:
     """`points` has `label`, `x`, `residual` and `residual_pct`."""
     values = points.select("row", "label", "x", "residual_pct", residual=axis.of("residual"))
     tips = [tooltip("label:N", "series"), x.tooltip("x"), axis.tooltip("residual")]

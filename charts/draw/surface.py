@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -26,14 +26,14 @@ def surface(
     view: tuple[float, float],
     style: Style,
 ) -> Figure:
-    """`measured` has `x`, `y` and `value`, and `fitted` a square grid of `prediction`. `view` is elevation and azimuth."""
+    """`measured` has `x`, `y` and `value`, and `fitted` a square grid. `view` is the elevation and the azimuth."""
     from matplotlib.colors import Normalize
     from matplotlib.figure import Figure
     from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
     x, y, z = measured.select("x", "y", axis.of("value")).to_numpy().T
     figure = Figure(figsize=(style.width / 72, style.width / 72 * 0.72), facecolor=style.paper)
-    plot = figure.add_axes((0, 0.07, 0.8, 0.93), projection="3d", computed_zorder=False, facecolor=style.paper)
+    plot: Any = figure.add_axes((0, 0.07, 0.8, 0.93), projection="3d", computed_zorder=False, facecolor=style.paper)
     shades = Normalize(z.min(), z.max())
     if faces := patches(dict(zip(zip(x, y, strict=True), z, strict=True))):
         sheet = Poly3DCollection(faces, cmap="viridis", norm=shades, alpha=0.85)
@@ -57,7 +57,7 @@ def surface(
         label="measured",
     )
     plot.view_init(*view)
-    text = {"fontsize": style.font, "color": style.ink, "parse_math": False}
+    text: dict[str, Any] = {"fontsize": style.font, "color": style.ink, "parse_math": False}
     for side_axis, name in zip((plot.xaxis, plot.yaxis, plot.zaxis), (*names, axis.title), strict=True):
         side_axis.set_label_text(name, **text)
         side_axis.labelpad = style.font - 10

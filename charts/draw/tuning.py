@@ -5,14 +5,14 @@ import polars as pl
 
 from charts.draw.axes import Axis, counter, tooltip
 from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Style
+from charts.figure import Drawing, Style
 
 _TRIAL = [tooltip("iteration:Q", "trial"), tooltip("line:Q", "line in the log")]
 _KNOBS = tooltip("knobs:N", "config")
 _QUIET, _LOUD = "#8fa3c4", "#e5604d"
 
 
-def progress(steps: pl.DataFrame, series: Series, axis: Axis, style: Style) -> alt.LayerChart:
+def progress(steps: pl.DataFrame, series: Series, axis: Axis, style: Style) -> Drawing:
     """`steps` has `label`, `iteration`, `best` and `improved`. A marker is a trial that improved on the best."""
     steps = steps.select("row", "label", "iteration", "line", "improved", best=axis.of("best"))
     base = alt.Chart().encode(counter("iteration", "Trial"), axis.channel(alt.Y, "best"))
@@ -26,14 +26,14 @@ def progress(steps: pl.DataFrame, series: Series, axis: Axis, style: Style) -> a
     ).properties(width=style.width, height=style.height)
 
 
-def trials(table: pl.DataFrame, column: str, axis: Axis, style: Style) -> alt.Chart:
+def trials(table: pl.DataFrame, column: str, axis: Axis, style: Style) -> Drawing:
     """`table` has a row a trial, with `near_best`."""
     series = Series(["trial", "within 5% of the best"], [_QUIET, _LOUD])
     label = pl.when("near_best").then(pl.lit(series.labels[1])).otherwise(pl.lit(series.labels[0]))
     points = table.select(
         "row", "iteration", "line", knobs=pl.col("config").str.head(200), value=axis.of(column), label=label
     )
-    chart: alt.Chart = (
+    return (
         alt.Chart(points, width=style.width, height=style.height)
         .mark_point(filled=True, opacity=0.85, size=dot(style, 0.9))
         .encode(
@@ -44,10 +44,9 @@ def trials(table: pl.DataFrame, column: str, axis: Axis, style: Style) -> alt.Ch
         )
         .add_params(PICK)
     )
-    return chart
 
 
-def pareto(table: pl.DataFrame, time: Axis, energy: Axis, style: Style) -> alt.LayerChart:
+def pareto(table: pl.DataFrame, time: Axis, energy: Axis, style: Style) -> Drawing:
     """`table` has a row a trial, with `on_front`."""
     series = Series(["trial", "Pareto front"], [_QUIET, _LOUD])
     label = pl.when("on_front").then(pl.lit(series.labels[1])).otherwise(pl.lit(series.labels[0]))
@@ -70,7 +69,7 @@ def pareto(table: pl.DataFrame, time: Axis, energy: Axis, style: Style) -> alt.L
     ).properties(width=style.width, height=style.height)
 
 
-def knobs(table: pl.DataFrame, axis: Axis, style: Style) -> alt.FacetChart:
+def knobs(table: pl.DataFrame, axis: Axis, style: Style) -> Drawing:
     """`table` has a row for each `knob` and `setting`, the best first, with `best`, `median` and `worst`."""
     series = Series(["best", "median"], [_LOUD, "#4269d0"])
     values = table.select(

@@ -10,7 +10,7 @@ import polars as pl
 
 from charts.draw.axes import Axis, tooltip
 from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Style
+from charts.figure import Drawing, Style
 
 _MARKED = ("min", "whisker_lo", "q1", "median", "mean", "q3", "whisker_hi", "max")
 LEGEND = "Dot: median. Diamond: mean. Bar: quartiles. Line: whiskers. Ticks: extremes."
@@ -18,8 +18,8 @@ LEGEND = "Dot: median. Diamond: mean. Bar: quartiles. Line: whiskers. Ticks: ext
 
 def violins(
     table: pl.DataFrame, shapes: pl.DataFrame, points: pl.DataFrame, series: Series, axis: Axis, style: Style
-) -> alt.LayerChart:
-    """`table` has a series' statistics in each row. `shapes` (`value`, `density`) and `points` (`value`) name its `row`.
+) -> Drawing:
+    """A row of `table` is a series. `shapes` (`value`, `density`) and `points` (`value`) name its `row`.
 
     A series with only summaries has no shape: it is a square, with its printed range as a dashed line.
     """
@@ -84,9 +84,10 @@ def violins(
     return alt.layer(*layers).properties(width=style.width, height=height)
 
 
-def together(draws: Sequence[Callable[[Style], Any]], labels: Sequence[str], style: Style) -> Any:
+def together(draws: Sequence[Callable[[Style], Drawing]], labels: Sequence[str], style: Style) -> Drawing:
     """Several metrics' violins in one figure: in a row if the labels leave room, else one below another."""
     narrow = replace(style, width=style.width / len(draws))
+    chart: Drawing
     if _fits_upright(labels, narrow):
         chart = alt.hconcat(*(draw(narrow).properties(height=style.height * 0.8) for draw in draws), spacing=style.font)
     else:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 import polars as pl
 
 from analysis import inventory
-from analysis.groups import Groups, labels
+from analysis.groups import Groups
+from analysis.naming import labels
 from analysis.scope import Scope
+from charts.draw.axes import SCALES
 from charts.draw.series import Series, device_colours
 from charts.figure import Choices
 from lake.quoting import identifier, one_of
 
 NO_MODEL = "(no model)"
+VIOLIN_SCALES = (*SCALES, "relative")
 
 
 def colours(scope: Scope) -> dict[str | None, str]:
@@ -61,6 +64,11 @@ def models(scope: Scope) -> list[str]:
 
 def model_value(name: str) -> str | None:
     return None if name == NO_MODEL else name
+
+
+def scale(choices: Choices) -> str:
+    """The violins' choice of axis, for the charts beside them, which have no `relative` one."""
+    return choices.one_of("scale", VIOLIN_SCALES).replace("relative", "auto")
 
 
 def warmup(choices: Choices) -> int:

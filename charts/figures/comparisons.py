@@ -6,7 +6,8 @@ from functools import partial
 import polars as pl
 
 from analysis import contests, inventory
-from analysis.groups import labels, shorten, split
+from analysis.groups import split
+from analysis.naming import labels, shorten
 from analysis.scope import Scope
 from analysis.statistics.compare import compare
 from analysis.statistics.describe import describe
@@ -65,7 +66,7 @@ def ratios(scope: Scope, choices: Choices) -> Iterator[Figure]:
             name=figure_name("ratios", values.metric, dimension, f"{base} {new}"),
             title=f"{title(values.metric or '')}: {dimension} {names[1]} against {names[0]}",
             subtitle=common.sentences(
-                f"Worst first, with intervals that hold together at 95%. The grey band is ±{100 * _threshold(choices):g}%.",
+                f"Worst first. The intervals hold together at 95%, and the band is ±{100 * _threshold(choices):g}%.",
                 common.split_by(found.table, found.keys),
             ),
             draw=partial(

@@ -6,7 +6,8 @@ from functools import partial
 import polars as pl
 
 from analysis import inventory, resources
-from analysis.groups import Groups, labels
+from analysis.groups import Groups
+from analysis.naming import labels
 from analysis.resources import SWEEPS, Sweep
 from analysis.scope import Scope
 from analysis.units import readable, title

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from analysis import inventory
-from analysis.groups import shorten
+from analysis.naming import shorten
 from analysis.scope import Scope
 from analysis.tuning import ranking, search
 from analysis.tuning.objectives import OBJECTIVES, Objective
@@ -71,7 +71,7 @@ def progress(scope: Scope, choices: Choices) -> Iterator[Figure]:
         lines, notes = first_series(drawable, "workloads")
         if lacking := tuning.searches.height - drawable.height:
             notes.append(
-                f"Workloads with no line, for want of a trial with {title(column)}: {lacking:,} of {tuning.searches.height:,}."
+                f"Workloads with no {title(column)}, and so no line: {lacking:,} of {tuning.searches.height:,}."
             )
         table = common.numbered(tuning.searches.join(lines, ["run_id", "workload"], "semi", maintain_order="left"))
         sql = search.progress_sql(
@@ -85,7 +85,8 @@ def progress(scope: Scope, choices: Choices) -> Iterator[Figure]:
             "progress",
             choices,
             title=f"Best {title(column)} so far",
-            subtitle=f"A line for each workload of {', '.join(shorten(tuning.experiments))}. A marker is a trial that improved on the best.",
+            subtitle=f"A line for each workload of {', '.join(shorten(tuning.experiments))}. "
+            "A marker is a trial that improved on the best.",
             draw=partial(
                 draw.progress, steps, Series.plain(table["label"].to_list()), tuning.axis(steps["best"], choices)
             ),
@@ -133,14 +134,14 @@ def pareto(scope: Scope, choices: Choices) -> Iterator[Figure]:
         both = [front.table.select(others.columns).head(500).with_columns(on_front=True)]
         both.append(others.join(front.table, "iteration", "anti").with_columns(on_front=False))
         table, scale = _trial_table(pl.concat(both)), choices.one_of("scale", SCALES)
-        axes = (axis_for(name, table[name], scale) for name in ("mean_cost_s", "energy_j"))
+        time, energy = (axis_for(name, table[name], scale) for name in ("mean_cost_s", "energy_j"))
         yield tuning.figure(
             "pareto",
             choices,
             row["label"],
             title="Time against energy",
             subtitle=f"{row['label']}. No trial beats one on the front in both.",
-            draw=partial(draw.pareto, table, *axes),
+            draw=partial(draw.pareto, table, time, energy),
             table=table,
             sql=front.sql,
             remarks=[ranking.trade_off(part) for part in front.table.partition_by("energy_domain")],

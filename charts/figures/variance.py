@@ -1,4 +1,4 @@
-"""How a metric varies: for one model by series, and across models."""
+"""How one model's values of a metric vary, series by series."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from functools import partial
 import polars as pl
 
 from analysis import inventory
-from analysis.families import families
 from analysis.groups import Groups, split
 from analysis.scope import Scope
 from analysis.statistics import distribution
@@ -18,13 +17,12 @@ from analysis.statistics.describe import describe, moments
 from analysis.statistics.flags import EXPLANATIONS
 from analysis.units import Unit, title
 from charts.draw import distributions, violin
-from charts.draw.axes import SCALES, axis_for, cells
+from charts.draw.axes import axis_for, cells
+from charts.draw.series import Series
 from charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, NothingToDraw, figure_name, first_series
 from charts.figures import common
 from lake.quoting import one_of
 
-VIOLIN_SCALES = (*SCALES, "relative")
-MAX_MODELS = 40
 _ROUND_METRICS = ("steady_latency_s", "first_latency_s", "first_penalty_s")
 _CALLS = ["latency_s", "step_time_s"]  # what has enough values for a report to draw each model's distribution unasked
 _VIOLIN_ROWS = 64
@@ -34,7 +32,7 @@ _SHOWN = ("count", "min", "mean", "median", "max", "std", "q1", "q3", "p90", "p9
 
 @dataclass(frozen=True)
 class _Subject:
-    """One model's series of one metric. `groups` may hold other models too, so that all share one pass over the values."""
+    """One model's series of one metric. `groups` may hold other models, which then share its scans."""
 
     groups: Groups
     model: str
@@ -75,7 +73,7 @@ class _Subject:
 
 
 def violins(scope: Scope, choices: Choices, metrics: list[str] | None = None) -> Iterator[Figure]:
-    scale, warmup = choices.one_of("scale", VIOLIN_SCALES), common.warmup(choices)
+    scale, warmup = choices.one_of("scale", common.VIOLIN_SCALES), common.warmup(choices)
     for groups, subjects in _subjects(scope, choices, inventory.metrics(scope) if metrics is None else metrics):
         stats = describe(groups, warmup)
         outlines = distribution.violins(groups, warmup, max_rows=_VIOLIN_ROWS * groups.table.height)
@@ -126,7 +124,7 @@ def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, poin
     axis = axis_for(subject.metric, values, scale)
     if scale == "relative":
         axis = replace(axis_for("", values), name=f"{axis.name} ÷ its median", unit=Unit("", 1.0))
-    series = common.Series(table["label"].to_list(), [common.colours(subject.groups.scope)[d] for d in table["device"]])
+    series = Series(table["label"].to_list(), [common.colours(subject.groups.scope)[d] for d in table["device"]])
     flags = sorted({flag for text in table["flags"].drop_nulls() for flag in text.split(",") if flag})
     summaries = "A square is a tool's printed figure, with its range." if "summary" in table["basis"] else ""
     return subject.figure(
@@ -156,7 +154,7 @@ def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, poin
 def histograms(scope: Scope, choices: Choices) -> Iterator[Figure]:
     bins, warmup = int(choices.number("bins", 16, 2, 100)), common.warmup(choices)
     for subject, stats in _sampled(scope, choices, _CALLS):
-        axis = axis_for(subject.metric, cells(stats, "min", "max"), _scale(choices))
+        axis = axis_for(subject.metric, cells(stats, "min", "max"), common.scale(choices))
         counts = distribution.histogram(subject.own, bins, axis.kind == "log", warmup)
         table = common.numbered(subject.rows(counts).filter(pl.col("count") > 0))
         draw = partial(distributions.histogram, table, common.series_of(scope, subject.table), axis)
@@ -166,7 +164,7 @@ def histograms(scope: Scope, choices: Choices) -> Iterator[Figure]:
 def ecdfs(scope: Scope, choices: Choices) -> Iterator[Figure]:
     for subject, stats in _sampled(scope, choices, _CALLS):
         steps = subject.rows(distribution.ecdf(subject.own, common.warmup(choices), MAX_ROWS // 2))
-        axis = axis_for(subject.metric, steps["value"], _scale(choices))
+        axis = axis_for(subject.metric, steps["value"], common.scale(choices))
         draw = partial(distributions.ecdf, steps, common.series_of(scope, subject.table), axis)
         table = stats.select("label", "count", "min", "q1", "median", "q3", "p90", "p99", "max", "row", "run_ids")
         yield subject.figure("ecdf", "ECDF: {}", draw=draw, table=table, data=steps)
@@ -179,68 +177,10 @@ def orders(scope: Scope, choices: Choices) -> Iterator[Figure]:
             choices.refuse("model", "These logs have lost the order in which their values were measured.")
             continue
         table = common.numbered(values.with_columns(run_ids=pl.concat_list("run_id")))
-        axis = axis_for(subject.metric, table["value"], _scale(choices))
+        axis = axis_for(subject.metric, table["value"], common.scale(choices))
         draw = partial(distributions.in_order, table, common.series_of(scope, subject.table), axis)
         thinned = "Thinned to the lowest and highest of each stretch." if table.height < stats["count"].sum() else ""
         yield subject.figure("order", "In order of measuring: {}", thinned, draw=draw, table=table)
-
-
-def across(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    """The five statistics of each model: of a family, or of the models chosen."""
-    for metric in choices.each_of("metric", inventory.metrics(scope)):
-        named = scope.of("samples", metric).narrowed("model IS NOT NULL")
-        by_family = families(named.runs["model"])
-        if chosen := choices.several("models"):
-            by_family = {"chosen": chosen}
-        for family in [*by_family] if chosen else choices.each_of("family", list(by_family)):
-            if len(by_family[family]) > 1 or choices.get("family") or chosen:
-                yield _across(named, family, by_family[family], choices)
-
-
-def _across(named: Scope, family: str, models: list[str], choices: Choices) -> Figure:
-    metric, notes = named.metric or "", []
-    if len(models) > MAX_MODELS:
-        models, notes = models[:MAX_MODELS], [f"These are the first {MAX_MODELS} of {len(models):,} models."]
-    groups = split(named.narrowed(one_of("model", models)), always=["model", "device"])
-    if groups.table.is_empty():
-        raise NothingToDraw(f"None of these models has {metric}.")
-    keys = [key for key in groups.keys if key not in ("model", "model_path")]
-    stats = moments(groups, common.warmup(choices))
-    # A panel is named by what parts the series of some model, and by nothing that merely differs between models.
-    keys = [
-        key for key in keys if key == "device" or stats.select(pl.col(key).n_unique().over("model").max()).item() > 1
-    ]
-    if stats.select("model", *keys, "basis").is_duplicated().any():
-        keys = [key for key in groups.keys if key != "model"]
-    stats = common.relabelled(stats, keys).rename({"label": "panel"})
-    panels, too_many = first_series(
-        stats.sort(keys, nulls_last=True).select("panel").unique(maintain_order=True), "panels"
-    )
-    stats = panels.join(stats, "panel", maintain_order="left_right")
-    table = common.numbered(common.with_runs(stats, groups).head(MAX_ROWS // len(distributions.ACROSS)))
-    table = table.select("model", "panel", "count", *distributions.ACROSS, "std_pop", "basis", "row", "run_ids")
-    wide = (
-        axis_for(metric, cells(table.with_columns(pl.col("mean", "median", "min").abs()), "median", "mean")).kind
-        == "log"
-    )
-    scale = _scale(choices) if _scale(choices) != "auto" else "log" if wide else "linear"
-    values = [*cells(table, "min", "mean", "median", "max"), *(std for std in table["std"] if std)]
-    drawn = [name for name in models if name in table["model"]]
-    return Figure(
-        name=figure_name("across", metric, family.replace("-", "_")),
-        title=f"{title(metric)} across {family} models",
-        subtitle=f"A panel for each {', '.join(key for key in keys if stats[key].n_unique() > 1) or 'device'}.",
-        draw=partial(distributions.across, table, drawn, axis_for(metric, values, scale)),
-        table=table,
-        sql=common.grouped_sql(
-            groups.scope, groups.keys, "count(*), min(value), avg(value), median(value), max(value), stddev(value)"
-        ),
-        choices=choices.keeping(
-            "scale", "warmup", "models", metric=metric, family=None if family == "chosen" else family
-        ),
-        metric=metric,
-        notes=[*common.caveats(groups), *notes, *too_many],
-    )
 
 
 def _subjects(scope: Scope, choices: Choices, by_default: list[str]) -> Iterator[tuple[Groups, list[_Subject]]]:
@@ -276,7 +216,3 @@ def _sampled(scope: Scope, choices: Choices, by_default: list[str]) -> Iterator[
             subject = replace(subject, table=table)
             if table.height and (choices.get("model") or (subject.rows(stats)["count"] > 1).any()):
                 yield subject, subject.rows(stats)
-
-
-def _scale(choices: Choices) -> str:
-    return choices.one_of("scale", VIOLIN_SCALES).replace("relative", "auto")

@@ -34,7 +34,8 @@ def _relabel(run_ids: list[int]) -> None:
 @st.dialog("Remove")
 def _remove(run_ids: list[int]) -> None:
     st.write(
-        f"This takes {_runs(run_ids)} out of the lake for good. Your log files stay, but the lake may hold the only copy of what was measured or uploaded."
+        f"This takes {_runs(run_ids)} out of the lake for good. "
+        "Your log files stay, but the lake may hold the only copy of what was measured or uploaded."
     )
     if st.button("Yes, remove", type="primary"):
         with text.errors_in_words():

@@ -20,7 +20,7 @@ _WHOLE_TABLE, _PART_OF_TABLE = 12, 5  # rows
 
 
 def draw(kind: str, **choices: object) -> None:
-    """Show the figures of a kind that these choices give, under the shared filters. Other kinds' choices are ignored."""
+    """Show the figures that these choices give, under the shared filters. Other kinds' choices are ignored."""
     scope = session.scope()
     given = {name: str(value) for name, value in choices.items() if name in KINDS[kind].settings and value is not None}
     with text.errors_in_words():

@@ -9,7 +9,7 @@ import streamlit as st
 
 from analysis.scope import Scope
 from lake import manifest as manifests
-from lake.snapshot import Limits, Snapshot
+from lake.snapshot import Limits, Snapshot, open_lake
 
 SQL_LIMITS = Limits(seconds=30, memory_mib=2048)
 
@@ -56,4 +56,4 @@ def _version(manifest: manifests.Manifest | None) -> str:
 
 @st.cache_resource(max_entries=3, show_spinner=False)
 def _open(version: str, limits: Limits | None, _manifest: manifests.Manifest | None) -> Snapshot:
-    return Snapshot(folder(), _manifest or manifests.empty(), limits)
+    return open_lake(folder(), limits) if _manifest else Snapshot(folder(), manifests.empty(), limits)

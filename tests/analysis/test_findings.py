@@ -21,7 +21,8 @@ def test_which_device_wins_where_and_ties_are_ties(benchlake):
     )
     cpu, gpu, tie = [row for row in benchlake.rows("findings") if row["topic"] == "Which is fastest"]
     assert cpu["finding"] == (
-        "CPU has the lowest steady latency in 1 of its 3 cases. Its lead is widest on small, where the next takes 4 times as long."
+        "CPU has the lowest steady latency in 1 of its 3 cases. "
+        "Its lead is widest on small, where the next takes 4 times as long."
     )
     assert ("widest on large" in gpu["finding"], gpu["notes"], cpu["notes"]) == (True, "The GPU was overclocked.", None)
     assert tie["finding"] == "The lowest steady latency is too close to call on even."

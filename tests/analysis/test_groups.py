@@ -2,7 +2,8 @@
 
 import pytest
 
-from analysis.groups import shorten, split
+from analysis.groups import split
+from analysis.naming import shorten
 from analysis.scope import Scope
 from lake.errors import BenchlakeError
 from lake.records import Run, Samples, Summary

@@ -21,10 +21,16 @@ def tuning(*trials, workload=WORKLOAD):
     """Each trial is (tile, seconds, joules); no seconds is a failure."""
     rows = [
         {
-            **{"target": "llvm", "workload": workload, "iteration": place, "line": place + 1, "flop": 1e9},
-            **{"config": json.dumps(tile if isinstance(tile, dict) else {"tile": tile})},
-            **{"mean_cost_s": time and float(time), "energy_j": energy and float(energy)},
-            **{"status": "ok" if time else "failed", "error": None if time else "run_timeout"},
+            "target": "llvm",
+            "workload": workload,
+            "iteration": place,
+            "line": place + 1,
+            "flop": 1e9,
+            "config": json.dumps(tile if isinstance(tile, dict) else {"tile": tile}),
+            "mean_cost_s": time and float(time),
+            "energy_j": energy and float(energy),
+            "status": "ok" if time else "failed",
+            "error": None if time else "run_timeout",
         }
         for place, (tile, time, energy) in enumerate(trials)
     ]

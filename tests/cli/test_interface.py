@@ -1,4 +1,4 @@
-"""Released commands, options and page URLs keep working. A new one is added to released.txt, and no line ever leaves it."""
+"""Released commands, options and page URLs keep working. A line that is in released.txt never leaves it."""
 
 import shlex
 import subprocess

@@ -50,7 +50,7 @@ def charts(page):
 
 def downloaded(page, button):
     with page.expect_download() as download:
-        page.get_by_role("button", name=button).first.click()
+        page.get_by_test_id("stDownloadButton").get_by_role("button", name=button).first.click()
     return download.value.path().read_bytes()
 
 
@@ -126,7 +126,8 @@ def test_upload_filter_share_the_link_edit_the_sql_and_download(page, benchlake)
         page.get_by_role("link", name="SQL").first.click()
         query = page.get_by_role("textbox", name="Query", exact=True)
         query.fill(
-            "SELECT model, '=1+1' AS text, median(value) AS s FROM samples WHERE metric LIKE 'steady%' AND device = 'GPU' GROUP BY 1"
+            "SELECT model, '=1+1' AS text, median(value) AS s FROM samples "
+            "WHERE metric LIKE 'steady%' AND device = 'GPU' GROUP BY 1"
         )
         page.get_by_role("button", name="Run").click()
         expect(page.get_by_text("1 row", exact=True)).to_be_visible()

@@ -16,7 +16,7 @@ from lake.store import Entry, append_values, store
 _DEVICES = ("CPU", "GPU", "TPU", "MYRIAD")
 _MODELS = 20
 _AT_ONCE = 1_000_000
-_BARE = """
+BARE = """
 import duckdb, sys
 duckdb.sql("SELECT model, device, count(*), avg(value), quantile_cont(value, [.25, .5, .75, .99]) "
            f"FROM '{sys.argv[1]}' GROUP BY ALL").fetchall()
@@ -66,5 +66,5 @@ def _timings(lake, bare, shape):
     write_bare(lake, bare)
     return alternate(
         lambda: timed([*BENCHLAKE, "stats", "--metric", "latency_s", "--by", "model,device", "--lake", lake]),
-        lambda: timed([sys.executable, "-c", _BARE, bare]),
+        lambda: timed([sys.executable, "-c", BARE, bare]),
     )
