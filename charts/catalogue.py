@@ -49,19 +49,25 @@ KINDS = {
 }
 
 
-def figures(scope: Scope, choices: Choices, only: Sequence[str] = ()) -> Iterator[Figure]:
+def figures(
+    scope: Scope, choices: Choices, only: Sequence[str] = (), missed: Callable[[str], None] = lambda message: None
+) -> Iterator[Figure]:
     """All that the data supports, or `only` those of some kinds, names or patterns such as `violin-*-big_dense`."""
     kinds = list(dict.fromkeys(kind for pattern in only or ["*"] for kind in _kinds(pattern)))
     settings = {setting for kind in kinds for setting in KINDS[kind].settings}
     if strays := sorted(set(choices.given) - settings):
         raise UsageError(str(unknown("setting", strays[0], settings)))
+    unmet = set(only)
     for kind in kinds:
         if not only:
             yield from (KINDS[kind].unasked or KINDS[kind].figures)(scope, choices)
             continue
         for figure in KINDS[kind].figures(scope, choices):
-            if any(pattern == kind or fnmatchcase(figure.name, pattern) for pattern in only):
+            if met := {pattern for pattern in only if pattern == kind or fnmatchcase(figure.name, pattern)}:
+                unmet -= met
                 yield figure
+    if unmet:
+        missed(f"No figure is named {' or '.join(sorted(unmet))}.")
 
 
 def _kinds(pattern: str) -> list[str]:

@@ -33,6 +33,11 @@ class Style:
         return min(max(self.width * 0.6, 12 * self.font), 26 * self.font)
 
     @property
+    def label_room(self) -> float:
+        """A name beside an axis is cut only past this."""
+        return max(self.width * 0.5, 18 * self.font)
+
+    @property
     def ink(self) -> str:
         return "#e6e8ee" if self.dark else "#23262d"
 

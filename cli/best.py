@@ -40,7 +40,10 @@ def best(
 
     scope = Scope(open_lake(lake), "trials", conditions=(where,))
     found = ranking.pareto(scope) if pareto else ranking.best(scope, OBJECTIVES[objective], top)
-    print_rows(found.table, format, readable_table(ranked_trials(found.table)))
+    shown, paths = ranked_trials(found.table), found.table["path"].unique()
+    print_rows(found.table, format, readable_table(shown.drop("file") if paths.len() == 1 else shown))
+    if paths.len() == 1:
+        say(f"From {paths[0]}")
     for message in [*found.messages, *found.table["note"].drop_nulls().unique(maintain_order=True)]:
         say(message)
     if scope.runs.is_empty():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cli.messages import counted, progress_bar, say
+from cli.messages import counted, progress_bar, say, warn
 from cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
 from cli.output import print_rows
 from lake.errors import BenchlakeError, UsageError
@@ -47,7 +47,7 @@ def report(
         raise UsageError("Name the folder to write, as in `benchlake report figures`, or pass --list.")
     sheet, choices = Sheet(points(width) if width else None, dpi), Choices(pairs("--set", settings or []))
     scope = Scope(open_lake(lake), "runs", conditions=(where,))
-    figures = catalogue.figures(scope, choices, only or ())
+    figures = catalogue.figures(scope, choices, only or (), warn)
     if folder is None or listing:
         names = [(figure.name, figure.title) for figure in figures]
         print_rows(pl.DataFrame(names, {"name": pl.String, "title": pl.String}, orient="row"), format)

@@ -5,16 +5,13 @@ import math
 import pkgutil
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
-from typing import Any
 
 from ingest import readers as package
 from ingest import text
 from ingest.log import Log
 from ingest.reader import BadFile, Declined, Reader
 from lake.errors import BenchlakeError, UsageError, unknown
-from lake.labels import storable
 from lake.records import Run
 
 NOT_A_LOG = "no reader knows it. `benchlake formats` lists what can be read"
@@ -72,7 +69,7 @@ def read(reader: Reader, log: Log) -> Iterator[Run]:
         for run in reader.read(log):
             empty = False
             _check_finite(run)
-            yield _with_sound_json(log.labels.fill(run))
+            yield log.labels.fill(run)
     except (BenchlakeError, OSError):
         raise
     except RecursionError as error:
@@ -97,22 +94,6 @@ def _check_finite(run: Run) -> None:
     for metric, values in series + [(s.metric, [s.value]) for s in run.summaries]:
         if not math.isfinite(sum(values)):
             raise BadFile(f"one of its numbers is too large to be a {metric}. Mend or remove that line")
-
-
-def _with_sound_json(run: Run) -> Run:
-    """Half a character or a NaN in one run's JSON would make every query of `runs` fail."""
-    params, env = _sound(run.params), _sound(run.env)
-    return run if (params, env) == (run.params, run.env) else replace(run, params=params, env=env)
-
-
-def _sound(item: Any) -> Any:
-    if isinstance(item, str):
-        return storable(item)
-    if isinstance(item, dict):
-        return {_sound(name): _sound(value) for name, value in item.items()}
-    if isinstance(item, list):
-        return [_sound(value) for value in item]
-    return str(item) if isinstance(item, float) and not math.isfinite(item) else item
 
 
 def _why_not(log: Log) -> str:

@@ -39,7 +39,7 @@ def decoder(encoding: str | None) -> codecs.IncrementalDecoder:
 
 def clean(text: str) -> str:
     """Text with `\\n` for every kind of line end, and without what a terminal or a CI job added."""
-    text = text.removeprefix("\ufeff")
+    text = text.removeprefix("\ufeff").replace("\xa0", " ")  # a log pasted from a web page has hard spaces
     if "\r" in text:
         text = _LINE_END.sub("\n", text) if "\r\r" in text else text.replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:

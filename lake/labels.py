@@ -50,7 +50,19 @@ def storable(text: str) -> str:
 
 def to_json(value: Mapping[str, Any]) -> str:
     """One spelling for equal objects, so that equal parameters are equal text."""
-    return storable(_ENCODER.encode(value)) if value else "{}"
+    text = _ENCODER.encode(value) if value else "{}"
+    return text if text.isascii() and "NaN" not in text and "Infinity" not in text else _ENCODER.encode(_sound(value))
+
+
+def _sound(item: Any) -> Any:
+    """Half a character or a NaN in one run's JSON would make every query of `runs` fail."""
+    if isinstance(item, Mapping):
+        return {_sound(name): _sound(value) for name, value in item.items()}
+    if isinstance(item, list | tuple):
+        return [_sound(value) for value in item]
+    if item is None or isinstance(item, int) or (isinstance(item, float) and math.isfinite(item)):
+        return item
+    return storable(str(item))
 
 
 def relabel(row: Mapping[str, Any], changes: Mapping[str, Param | None]) -> dict[str, Any]:

@@ -36,7 +36,13 @@ def pareto(scope: Scope) -> Ranking:
     """
     sql = query_beside(__file__, "pareto", trials=_trials(scope))
     table = with_labels(scope.lake.frame(sql))
-    return Ranking(table, sql, [] if table.height else ["No trial has an energy reading, so there is no front."])
+    if table.is_empty():
+        return Ranking(table, sql, ["No trial has an energy reading, so there is no front."])
+    fronts = table.partition_by("host", "target", "workload", "energy_domain")
+    said = [f"{front['workload_label'][0]}: {trade_off(front)}" for front in fronts if front.height > 1]
+    if agreeing := len(fronts) - len(said):
+        said.append(f"For {agreeing:,} of {len(fronts):,} workloads, the fastest config is also the thriftiest.")
+    return Ranking(table, sql, said)
 
 
 def trade_off(front: pl.DataFrame) -> str:

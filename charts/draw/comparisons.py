@@ -24,7 +24,7 @@ def ratios(table: pl.DataFrame, threshold: float, style: Style) -> Drawing:
     margin = (high / low) ** 0.04
     scale = alt.Scale(type="log", domain=[low / margin, high * margin], nice=False)
     ticks = alt.Axis(values=_ratio_ticks(low, high), format=",~r", labelExpr="datum.label + '×'", labelOverlap="greedy")
-    name = alt.Y("name:N", title=None, sort=rows["name"].to_list(), axis=alt.Axis(labelLimit=style.width * 0.55))
+    name = alt.Y("name:N", title=None, sort=rows["name"].to_list(), axis=alt.Axis(labelLimit=style.label_room))
     tips = [tooltip("name:N", "group"), tooltip("label:N", "verdict")]
     tips += [tooltip(f"{column}:Q", column, format=".5~r") for column in ("ratio", "ci_low", "ci_high")]
     band = pl.DataFrame({"low": [1 / (1 + threshold)], "high": [1 + threshold], "one": [1.0]})
@@ -45,7 +45,9 @@ def ratios(table: pl.DataFrame, threshold: float, style: Style) -> Drawing:
 
 def grid(table: pl.DataFrame, style: Style) -> Drawing:
     """`table` has `case`, `rival`, `standing`, `times_best` and `text`. Words mark the standing, as well as colour."""
-    mark = pl.col("standing").replace_strict({"wins": "  best", "ties": "  tie"}, default="")
+    roomy = style.width / table["rival"].n_unique() > 7 * style.font
+    words = {"wins": " best", "ties": " tie"} if roomy else {"wins": "*", "ties": "="}
+    mark = pl.col("standing").replace_strict(words, default="")
     cells = table.select("row", "case", "rival", "standing", "times_best", text=pl.col("text") + mark)
     cases, rivals = cells["case"].unique(maintain_order=True).to_list(), sorted(set(cells["rival"]))
     heads = alt.Axis(
@@ -59,7 +61,7 @@ def grid(table: pl.DataFrame, style: Style) -> Drawing:
     heads["labelPadding"] = style.font * (0.4 + 1.1 * max(rival.count(", ") for rival in rivals))
     base = alt.Chart().encode(
         alt.X("rival:N", title=None, sort=rivals, axis=heads),
-        alt.Y("case:N", title=None, sort=cases, axis=alt.Axis(ticks=False, domain=False, labelLimit=style.width * 0.5)),
+        alt.Y("case:N", title=None, sort=cases, axis=alt.Axis(ticks=False, domain=False, labelLimit=style.label_room)),
         tooltip=[
             *(tooltip("case:N", "case"), tooltip("rival:N", "series"), tooltip("text:N", "mean")),
             *(tooltip("standing:N", "standing"), tooltip("times_best:Q", "times the best", format=".4~r")),
@@ -73,9 +75,9 @@ def grid(table: pl.DataFrame, style: Style) -> Drawing:
         base.mark_rect(stroke=style.paper, strokeWidth=2)
         .encode(fill, fillOpacity=alt.condition(leads, alt.value(0.45), alt.value(0.1)))
         .add_params(PICK),
-        base.mark_text(color=style.ink, fontSize=style.font, limit=style.width / len(rivals)).encode(text="text:N"),
+        base.mark_text(color=style.ink, fontSize=style.font).encode(text="text:N"),
         data=cells,
-    ).properties(width=style.width, height=len(cases) * style.font * 1.9)
+    ).properties(width=max(style.width, 4.4 * style.font * len(rivals)), height=len(cases) * style.font * 1.9)
 
 
 def trade_off(table: pl.DataFrame, series: Series, time: Axis, cost: Axis, style: Style) -> Drawing:

@@ -83,7 +83,7 @@ def across(table: pl.DataFrame, models: list[str], axis: Axis, style: Style) -> 
     values = table.unpivot(ACROSS, index=["row", "panel", "model"], variable_name="label")
     values = values.with_columns(value=axis.of("value")).drop_nulls("value")
     series = Series(ACROSS, ["#6fa8e8", "#e39b14", style.ink, "#e5604d", "#9aa0aa"])
-    room = style.width - min(max(map(style.span, models)), style.width * 0.3)
+    room = style.width - min(max(map(style.span, models)), style.width * 0.4)
     most = max(int(room // (11 * style.font)), 1)
     columns = math.ceil(len(panels) / math.ceil(len(panels) / most))
     width = room / columns - style.font
@@ -93,7 +93,7 @@ def across(table: pl.DataFrame, models: list[str], axis: Axis, style: Style) -> 
             "model:N",
             title=None,
             scale=alt.Scale(domain=models),
-            axis=alt.Axis(grid=True, labelLimit=style.width * 0.45),
+            axis=alt.Axis(grid=True, labelLimit=style.label_room),
         ),
     )
     tips = [

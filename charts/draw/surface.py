@@ -33,7 +33,10 @@ def surface(
 
     x, y, z = measured.select("x", "y", axis.of("value")).to_numpy().T
     figure = Figure(figsize=(style.width / 72, style.width / 72 * 0.72), facecolor=style.paper)
-    plot: Any = figure.add_axes((0, 0.07, 0.8, 0.93), projection="3d", computed_zorder=False, facecolor=style.paper)
+    em = style.font / style.width
+    plot: Any = figure.add_axes(
+        (2.4 * em, 2.2 * em, 1 - 8.6 * em, 1 - 2.2 * em), projection="3d", computed_zorder=False, facecolor=style.paper
+    )
     shades = Normalize(z.min(), z.max())
     if faces := patches(dict(zip(zip(x, y, strict=True), z, strict=True))):
         sheet = Poly3DCollection(faces, cmap="viridis", norm=shades, alpha=0.85)
@@ -68,7 +71,7 @@ def surface(
     plot.locator_params(nbins=5)
     plot.tick_params(labelsize=style.font, colors=style.ink, pad=style.font / 2 - 6)
     plot.legend(loc="upper left", fontsize=style.font, frameon=False, labelcolor=style.ink)
-    bar = figure.colorbar(dots, cax=figure.add_axes((0.84, 0.2, 0.022, 0.6)))
+    bar = figure.colorbar(dots, cax=figure.add_axes((1 - 5.6 * em, 0.2, 0.8 * em, 0.6)))
     bar.set_label(axis.title, **text)
     bar.ax.tick_params(labelsize=style.font, colors=style.ink)
     return figure

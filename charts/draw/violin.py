@@ -31,7 +31,7 @@ def violins(
         labelExpr=f"{json.dumps(lines if upright else list(series.labels))}[datum.value]",
         labelOverlap=False,
         labelFlush=False,
-        labelLimit=style.width * 0.6,
+        labelLimit=style.label_room,
         grid=False,
         title=None,
     )

@@ -8,13 +8,14 @@ import textwrap
 from dataclasses import dataclass, replace
 from typing import Any
 
-from charts.figure import Figure, Style
-from lake.errors import UsageError
+from charts.figure import Drawing, Figure, Style
+from lake.errors import BenchlakeError, UsageError
 
 _POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0, "pt": 1.0}
 _USUAL = Style(width=400, font=8)
 _SMALLEST_FONT = 7.0
 _SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
+_BACKGROUND = re.compile(r'<rect width="[\d.]+"')
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,11 @@ def render(figure: Figure, formats: tuple[str, ...], sheet: Sheet) -> dict[str, 
     if hasattr(drawn, "savefig"):
         whole = replace(style, width=sheet.width or style.width * 1.15)
         return {format: raster(_titled(figure, whole), format, sheet.dpi) for format in formats}
-    svg = _svg(figure, drawn, style) if sheet.width is None else _fitted(figure, style, sheet.width)
+    svg = (
+        _fitted(figure, style, sheet.width)
+        if sheet.width
+        else _svg(drawn, style, _heading(figure, style, style.width * 1.1))
+    )
     makers = {
         "svg": svg.encode,
         "pdf": lambda: vl_convert.svg_to_pdf(svg),
@@ -55,14 +60,14 @@ def render(figure: Figure, formats: tuple[str, ...], sheet: Sheet) -> dict[str, 
     return {format: makers[format]() for format in formats}
 
 
-def raster(drawn: Any, format: str, dpi: int) -> bytes:
+def raster(drawn: Drawing, format: str, dpi: int) -> bytes:
     """A Matplotlib figure's bytes."""
     buffer = io.BytesIO()
     drawn.savefig(buffer, format=format, dpi=dpi, bbox_inches=getattr(drawn, "sheet", None))
     return buffer.getvalue()
 
 
-def _titled(figure: Figure, style: Style) -> Any:
+def _titled(figure: Figure, style: Style) -> Drawing:
     """The Matplotlib figure, on a sheet that is taller by its title."""
     from matplotlib.transforms import Bbox
 
@@ -81,33 +86,37 @@ def _titled(figure: Figure, style: Style) -> Any:
 
 def _fitted(figure: Figure, style: Style, width: float) -> str:
     """Labels and panels take room that is known only once drawn, so draw again with the plot narrower by the excess."""
-    svg, drawn_width, drawn_height = "", width, 0.0
     for _ in range(6):
-        svg = _svg(figure, figure.draw(style), style, width)
-        drawn_width, drawn_height = map(float, _SIZE.findall(svg)[0])
-        if width - 6 <= drawn_width <= width:
+        chart = figure.draw(style)
+        if 0 <= (spare := width - _size(_svg(chart, style))[0]) <= 6:
             break
-        style = replace(style, width=max(style.width + width - 2 - drawn_width, width * 0.2))
-    if drawn_width > width:
-        raise UsageError(
-            f"{figure.name} needs {drawn_width / _POINTS['mm']:.0f}mm for text of {style.font:g} pt. "
-            "Pass a larger --width, or fewer series with --where."
-        )
-    size = f'width="{width:g}" height="{drawn_height:g}" viewBox="0 0 {width:g} {drawn_height:g}"'
-    return _SIZE.sub(size, svg, 1).replace(f'<rect width="{drawn_width:g}"', f'<rect width="{width:g}"', 1)
+        style = replace(style, width=max(style.width + spare - 2, width * 0.2))
+    for room in (1.0, 0.9, 0.75, 0.5):  # the heading is wrapped by a guess at its letters' width
+        svg = _svg(chart, style, _heading(figure, style, width * room - 12))
+        if _size(svg)[0] <= width:
+            height = _size(svg)[1]
+            svg = _SIZE.sub(f'width="{width:g}" height="{height:g}" viewBox="0 0 {width:g} {height:g}"', svg, 1)
+            return _BACKGROUND.sub('<rect width="100%"', svg, 1)
+    raise BenchlakeError(
+        f"{figure.name} needs {_size(svg)[0] / _POINTS['mm']:.0f}mm for text of {style.font:g} pt. "
+        "Pass a larger --width, or fewer series with --where."
+    )
 
 
-def _svg(figure: Figure, chart: Any, style: Style, width: float | None = None) -> str:
+def _size(svg: str) -> list[float]:
+    return [float(length) for length in _SIZE.findall(svg)[0]]
+
+
+def _svg(chart: Drawing, style: Style, heading: tuple[list[str], list[str]] | None = None) -> str:
     import vl_convert
 
-    title, subtitle = _heading(figure, style, (width or style.width * 1.12) - 12)
     spec = chart.to_dict(validate=False)
-    spec["title"] = {"text": title, "subtitle": subtitle, "anchor": "start", "frame": "bounds", "offset": style.font}
-    spec["config"] = config(style)
-    spec["config"]["title"] = {"fontSize": style.font * 1.15, "subtitleFontSize": max(style.font * 0.9, _SMALLEST_FONT)}
-    spec["config"]["title"] |= {"color": style.ink, "subtitleColor": "#565b66"}
     # Without its descriptions for screen readers, a large chart renders in half the time.
-    spec["config"] |= {"aria": False, "background": style.paper}
+    spec["config"] = config(style) | {"aria": False, "background": style.paper}
+    if heading:
+        spec["title"] = {"text": heading[0], "fontSize": style.font * 1.15, "color": style.ink, "anchor": "start"}
+        spec["title"] |= {"subtitle": heading[1], "subtitleFontSize": max(style.font * 0.9, _SMALLEST_FONT)}
+        spec["title"] |= {"subtitleColor": "#565b66", "frame": "bounds", "offset": style.font}
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 

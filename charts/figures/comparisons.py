@@ -107,7 +107,8 @@ def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
             name=figure_name("grid", metric),
             title=f"{title(metric)}: the best for each model",
             subtitle=common.sentences(
-                "Means. It is a tie when the rounds cannot tell one from the best.", common.split_by(found.table, keys)
+                "Means. Green (*) is the best, and yellow (=) too close to it to call.",
+                common.split_by(found.table, keys),
             ),
             draw=partial(draw.grid, drawn.with_columns(text=texts)),
             table=table,

@@ -17,6 +17,7 @@ from datetime import datetime
 from functools import lru_cache
 from itertools import compress
 from operator import sub
+from statistics import median
 
 from ingest import columnar, delimited
 from ingest.log import Log
@@ -35,6 +36,8 @@ _PAIRED = re.compile(r"(first|avgtail)(?:\s*\((.+)\))?", re.IGNORECASE)
 _USUAL_CALLS = 64
 _JOULES_PER_MWH = 3.6
 _WARM_FIRST = "The Edge TPU's first call was a warm one, so its penalty does not compare with OpenVINO's."
+_ON_THE_HOST = "Calls of under 20 µs cannot have reached an Edge TPU: such a model probably ran on the host."
+_QUICKEST_TPU_CALL_S = 20e-6  # a tenth of what the smallest model takes over USB
 
 
 @dataclass(frozen=True)
@@ -60,15 +63,17 @@ def read(log: Log) -> Iterator[Run]:
     if not places:
         return
     for model, by_role in _by_model(header, columns).items():
-        paired = "first" in by_role
+        samples = (
+            _rounds(by_role, places) if "first" in by_role else [_series(log, name, by_role["time"], places, count)]
+        )
         yield Run(
             tool=name.tool,
             model=model or log.folder_as(log.labels.model),
             device=name.device,
             params={"mode": name.mode, "timed": "copy+call"},
             started_at=name.started_at,
-            note=_WARM_FIRST if paired and name.device == "TPU" else None,
-            samples=_rounds(by_role, places) if paired else [_series(log, name, by_role["time"], places, count)],
+            note=_tpu_note(samples) if name.device == "TPU" else None,
+            samples=samples,
         )
 
 
@@ -77,6 +82,8 @@ def _opening(log: Log) -> tuple[_Name, delimited.Header | None]:
     name = _name(log)
     if name.kind not in ("avg", "single", "wh"):
         raise Declined(f"{name.kind}_* files hold no latencies; the avg_* and single_* files do")
+    if name.kind == "single" and "newdata(" in log.first_line.lower():
+        raise Declined("wide single_* files time the copying of inputs, and hold no latencies")
     return name, _header(log, name)
 
 
@@ -154,6 +161,14 @@ def _by_model(header: delimited.Header, columns: dict[int, list[float]]) -> dict
     if lone := [model for model, roles in models.items() if "time" not in roles and len(roles) < 2]:
         raise BadFile(f"{lone[0]} lacks its first or its avgTail column", header.line)
     return models
+
+
+def _tpu_note(samples: list[Samples]) -> str | None:
+    """The Edge TPU's compiler leaves layers that it rejects on the host, and the file does not say so."""
+    values = {series.metric: series.values for series in samples}
+    calls = values.get("steady_latency_s") or values.get("latency_s")
+    notes = [_ON_THE_HOST] if calls and median(calls) < _QUICKEST_TPU_CALL_S else []
+    return " ".join(notes + ([_WARM_FIRST] if "first_latency_s" in values else [])) or None
 
 
 def _rounds(by_role: dict[str, list[float]], rounds: list[int]) -> list[Samples]:

@@ -21,6 +21,7 @@ from lake import manifest as manifests
 from lake.change import change, read_table
 from lake.labels import storable
 from lake.store import Entry, store
+from lake.views import mend_catalog
 
 COMMIT_WEIGHT = 4_000_000  # samples held in memory before a commit
 
@@ -36,6 +37,8 @@ def take_in(
     # A file that was a copy of what a later one has replaced may be all that is left of those results.
     job.take(job.orphans())
     job.commit()
+    if not options.dry_run and (manifest := manifests.read(folder)):
+        mend_catalog(folder.absolute(), manifest)
     return [job.outcomes[found.name] for found in files]
 
 

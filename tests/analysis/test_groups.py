@@ -1,9 +1,10 @@
 """Nothing pools in silence, and conditions and keys may name parameters."""
 
+import polars as pl
 import pytest
 
 from analysis.groups import split
-from analysis.naming import shorten
+from analysis.naming import labels, shorten
 from analysis.scope import Scope
 from lake.errors import BenchlakeError
 from lake.records import Run, Samples, Summary
@@ -97,3 +98,14 @@ def test_an_unknown_name_lists_the_nearest(benchlake):
 
 def test_paths_shorten_to_the_part_that_differs():
     assert shorten(["r/2022/x", "r/2023/x", "r/y", "y"]) == ["2022/x", "2023/x", "r/y", "y"]
+
+
+def test_a_name_holds_every_setting_that_varies_but_an_origin_only_where_it_is_needed():
+    rows = [("CPU", "a", 1, "x/new"), ("CPU", "a", 1, "x/old"), ("GPU", "b", 32, "x/new"), (None, "b", None, "x/new")]
+    table = pl.DataFrame(rows, ["device", "tool", "batch_size", "experiment"], orient="row")
+    names = ["CPU, batch_size=1, new", "CPU, batch_size=1, old", "GPU, batch_size=32", "no device"]
+    assert labels(table, table.columns) == names
+    assert labels(pl.DataFrame({"model": ["pi", None], "host": [None, "pi"]}), ["model", "host"]) == [
+        "pi",
+        "other runs",
+    ]

@@ -24,7 +24,8 @@ def main():
                 target = ", ".join(f"{words} {bound:g}" for words, bound in bounds if bound is not None)
                 verdict = "ok    " if figure.met else "MISSED"
                 print(
-                    f"{verdict} {figure.name}: {figure.value:.4g} {figure.unit} ({target or 'no target'}) {figure.detail}", flush=True
+                    f"{verdict} {figure.name}: {figure.value:.4g} {figure.unit} ({target or 'no target'}) {figure.detail}",
+                    flush=True,
                 )
                 missed += not figure.met
     return 1 if missed else 0

@@ -67,7 +67,7 @@ def pieces(
 def _polls(log: Log, first: int, lines: list[str], parse: Callable[[str], Poll | None], timed: bool) -> Iterator[Poll]:
     for number, line in enumerate(lines, first):
         try:
-            poll = parse(line.replace("\xa0", " ")) if line.strip() else None
+            poll = parse(line) if line.strip() else None
         except ValueError as error:
             log.skip(number, str(error))
             continue

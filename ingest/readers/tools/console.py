@@ -45,7 +45,7 @@ class Passage:
 
     @classmethod
     def whole(cls, log: Log) -> Passage:
-        return cls(log, log.text().replace("\xa0", " "))  # a log pasted from a web page has hard spaces
+        return cls(log, log.text())
 
     def cut(self, starts: Iterable[int]) -> Iterator[Passage]:
         """The parts that begin at these offsets."""

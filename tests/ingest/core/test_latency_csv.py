@@ -81,3 +81,10 @@ def test_equal_bytes_under_other_names_are_no_duplicates(benchlake):
 
 def test_a_model_without_its_second_column_fails(benchlake):
     assert "b lacks" in benchlake.ingest({"w.csv": "first(a),avgTail(a),first(b)\n1,2,3\n"}, status=1).said
+
+
+def test_a_tpu_run_too_quick_for_a_tpu_keeps_its_label_and_gains_a_note(benchlake):
+    name = "single_TPU_coral_sync.csv"
+    benchlake.ingest({f"rejected/{name}": "time\n3e-4\n5e-6\n6e-6\n", f"mapped/{name}": "time\n2e-4\n"})
+    rows = benchlake.sql("SELECT model, device, contains(note, 'ran on the host') FROM runs ORDER BY 1")
+    assert rows == [("mapped", "TPU", None), ("rejected", "TPU", True)]
