@@ -68,7 +68,7 @@ def _winners(scope: Scope) -> Iterator[Finding]:
         )
     if (ties := table.filter(standing="ties").join(wins, "case", "anti")).height:
         cases = ties["case"].unique(maintain_order=True).to_list()
-        yield finding(f"The lowest {words} is too close to call on {_some(cases)}.", ties)
+        yield finding(f"The lowest {words} is too close or too noisy to call on {_some(cases)}.", ties)
 
 
 def _doubts(scope: Scope) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ _USUAL_METRICS = (
     *("total_time_s", "step_time_s", "epoch_time_s", "async_interval_s", "throughput_per_s"),
 )
 _MAX_SETTINGS = 2000
+_NAMED_MODELS = 3  # in front of a note that is about only some of a chart's models
 
 
 def distinct(lake: Snapshot, column: str) -> list[str]:
@@ -71,7 +72,15 @@ def runs(lake: Snapshot, run_ids: Collection[int]) -> pl.DataFrame:
 
 def caveats(runs: pl.DataFrame) -> list[str]:
     """What must be said wherever these runs are shown: that some are made up, and their notes."""
-    notes = runs["note"].drop_nulls().unique(maintain_order=True).to_list()
+    notes = []
+    for note, models in (
+        runs.drop_nulls("note")
+        .group_by("note", maintain_order=True)
+        .agg(pl.col("model").drop_nulls().unique().sort())
+        .rows()
+    ):
+        few = 0 < len(models) <= _NAMED_MODELS and len(models) < runs["model"].n_unique()
+        notes.append(f"{', '.join(models)}: {note}" if few else note)
     if runs["experiment"].str.contains("(^|/)synthetic").any():
         return [SYNTHETIC, *notes]
     return notes

@@ -39,7 +39,9 @@ def sweep_groups(scope: Scope, sweep: Sweep) -> Groups | None:
     if sweep.x not in scope.runs.columns:
         return None
     scope = scope.narrowed(f"{sweep.x} IS NOT NULL")
-    return split(scope, axes=[name for name in (sweep.x, sweep.highest_over) if name in scope.runs.columns])
+    held = [column.name for column in scope.runs if column.null_count() < scope.runs.height]
+    axes, lines = ([name for name in names if name in held] for names in ((sweep.x, sweep.highest_over), sweep.lines))
+    return split(scope, axes=axes, always=lines)
 
 
 def sweep_points(groups: Groups, sweep: Sweep) -> pl.DataFrame:

@@ -43,7 +43,7 @@ class Style:
 
     @property
     def paper(self) -> str:
-        return "#0e1117" if self.dark else "#ffffff"
+        return "#171614" if self.dark else "#ffffff"
 
     def span(self, text: str) -> float:
         """About how wide a text is."""

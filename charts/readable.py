@@ -52,8 +52,8 @@ def ranked_trials(table: pl.DataFrame) -> pl.DataFrame:
     return table.select(
         pl.col("workload_label").alias("workload"),
         *(*first, "mean_cost_s", "gflops", "energy_j", "gflops_per_watt", "line"),
-        pl.col("path").str.replace(r".*[/\\]", "").alias("file"),
         *apart,
         pl.Series("config", [spell_config(config) for config in table["config"]], dtype=pl.String),
+        file=pl.col("path").str.replace(r".*[/\\]", ""),
         run_ids=pl.concat_list("run_id"),
     )

@@ -32,7 +32,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         bind="query-params",
     )
 sides = [str(value) for value in dimensions.get(dimension, [])]
-left, right = st.columns(2)
+left, right = st.columns(2) if max(map(len, sides), default=0) < 50 else (st.container(), st.container())
 base = left.selectbox("Base", sides, key="base", bind="query-params")
 new = right.selectbox("New", [name for name in sides if name != base], key="new", bind="query-params")
 

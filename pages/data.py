@@ -35,6 +35,9 @@ text.notes(
     ][:40]
 )
 
+if (hollow := picked.filter(runs=0)).height and not session.read_only():
+    editing.remove_sources(hollow["source_id"].to_list())
+
 text.heading("Runs", "Select some to see their parameters and environment.")
 status = widgets.switch("Status", ("all", "ok", "failed"), "status")
 listed = scope.runs.join(sources if picked.is_empty() else picked, "source_id", how="semi").sort(

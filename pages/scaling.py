@@ -42,7 +42,6 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     choices["weights"] = widgets.switch(
         "Weights", WEIGHTS, "weights", "*relative* suits noise that grows with the value."
     )
-    choices["scale"] = widgets.switch("Axes", SCALES, "scale")
 
 fits = scaling.fits(values, Choices(choices))
 if not fits.parameters or fits.groups.table.is_empty():
@@ -52,11 +51,12 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     fitted_first = fits.table.sort(pl.col("estimate").is_null(), maintain_order=True)["label"].unique(
         maintain_order=True
     )
-    choices["series"] = widgets.choose("Series", fitted_first.to_list(), "series", 560)
+    choices["series"] = widgets.choose("Series", fitted_first.to_list(), "series", 470)
     example = ", ".join(f"{name}={2 * max(fits.measured[name], default=1):g}" for name in fits.parameters)
     choices["predict"] = (
-        st.text_input("Predict at", placeholder=example, key="predict", width=220, bind="query-params") or ""
+        st.text_input("Predict at", placeholder=example, key="predict", width=170, bind="query-params") or ""
     )
+    choices["scale"] = widgets.switch("Axes", SCALES, "scale")
 
 coefficients = fits.table.select(
     "label", "term", "estimate", "std_error", "ci_low", "ci_high", "r2", "cv_error", "points", "flags", "reason"

@@ -90,4 +90,6 @@ else:
         y = widgets.choose("y", sorted(numbers_first, key=lambda name: name == x), "y", 170)
         colour = widgets.choose("Colour", [_NO_COLOUR, *frame.columns], "colour", 170)
         mark, scale = widgets.switch("Marks", MARKS, "mark"), widgets.switch("Axis", ("linear", "log"), "scale")
-    figures.show(query_figure(frame, query, x, y, None if colour == _NO_COLOUR else colour, mark, scale == "log"), None)
+    figures.show(
+        query_figure(lake, frame, query, x, y, None if colour == _NO_COLOUR else colour, mark, scale == "log"), None
+    )

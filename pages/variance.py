@@ -25,10 +25,11 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     warmup = st.number_input(
         "Warm-up", 0, key="warmup", width=90, help="Calls to drop from each round.", bind="query-params"
     )
-    bins = st.number_input("Bins", 2, 100, 16, key="bins", width=80, bind="query-params")
 text.aside(about(metric).description or "")
 choices = {"metric": metric, "scale": scale, "warmup": warmup or None}
-for kind in ("violin", "histogram", "ecdf", "order"):
+figures.draw("violin", model=model, **choices)
+bins = st.number_input("The histogram's bins", 2, 100, 16, key="bins", width=160, bind="query-params")
+for kind in ("histogram", "ecdf", "order"):
     figures.draw(kind, model=model, bins=bins, **choices)
 
 named = [name for name in models if name != common.NO_MODEL]

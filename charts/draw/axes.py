@@ -13,7 +13,7 @@ import polars as pl
 from analysis.units import Unit, title, unit_for
 
 SCALES = ("auto", "log", "linear")
-_WIDE = 20  # a ratio past which a linear axis flattens the smaller values
+_WIDE = 25  # a ratio past which a linear axis flattens the smaller values
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Axis:
         title = self.title if self.kind == "linear" else f"{self.title}, log scale"
         lines = [self.name, title.removeprefix(self.name).strip(" ,")] if narrow else title
         if self.kind == "linear":
-            scale = alt.Scale(zero=self.zero, nice=True, padding=0 if self.zero else 8)
+            scale = alt.Scale(zero=self.zero, nice=self.zero, padding=0 if self.zero else 10)
             return channel(f"{field}:Q", title=lines, scale=scale, axis=alt.Axis(tickCount=ticks))
         if self.kind == "log":
             margin = max((self.high / self.low) ** 0.04, 1.02)

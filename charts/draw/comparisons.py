@@ -1,5 +1,6 @@
 """Ratios with their intervals, the grid of winners, time against a cost, and runs by date."""
 
+import json
 import math
 
 import altair as alt
@@ -50,13 +51,15 @@ def grid(table: pl.DataFrame, style: Style) -> Drawing:
     mark = pl.col("standing").replace_strict(words, default="")
     cells = table.select("row", "case", "rival", "standing", "times_best", text=pl.col("text") + mark)
     cases, rivals = cells["case"].unique(maintain_order=True).to_list(), sorted(set(cells["rival"]))
+    # Experiments' names differ at their ends, so it is the start that gives way.
+    letters = max(int(style.width / len(rivals) / style.span("x")), 7)
+    names = [[p if len(p) <= letters else "…" + p[1 - letters :] for p in rival.split(", ")] for rival in rivals]
     heads = alt.Axis(
         orient="top",
         labelAngle=0,
-        labelExpr="split(datum.value, ', ')",
+        labelExpr=f"{json.dumps(names)}[indexof({json.dumps(rivals)}, datum.value)]",
         ticks=False,
         domain=False,
-        labelLimit=style.width / len(rivals),
     )
     heads["labelPadding"] = style.font * (0.4 + 1.1 * max(rival.count(", ") for rival in rivals))
     base = alt.Chart().encode(

@@ -81,18 +81,22 @@ def violins(
         .add_params(PICK),
     ]
     height = style.height if upright else len(lines) * style.font * (3.4 if len(lines) <= 12 else 2)
-    return alt.layer(*layers).properties(width=style.width, height=height)
+    return alt.layer(*layers, width=style.width, height=height)
 
 
 def together(draws: Sequence[Callable[[Style], Drawing]], labels: Sequence[str], style: Style) -> Drawing:
     """Several metrics' violins in one figure: in a row if the labels leave room, else one below another."""
     narrow = replace(style, width=style.width / len(draws))
-    chart: Drawing
-    if _fits_upright(labels, narrow):
-        chart = alt.hconcat(*(draw(narrow).properties(height=style.height * 0.8) for draw in draws), spacing=style.font)
-    else:
-        chart = alt.vconcat(*(draw(style) for draw in draws), spacing=style.font)
-    return chart.resolve_scale(color="independent", stroke="independent")
+    shared: dict[str, Any] = {
+        "spacing": style.font,
+        "resolve": {"scale": {"color": "independent", "stroke": "independent"}},
+    }
+    if not _fits_upright(labels, narrow):
+        return alt.vconcat(*(draw(style) for draw in draws), **shared)
+    panels = [draw(narrow) for draw in draws]
+    for panel in panels:
+        panel.height = style.height * 0.8  # `properties` would copy the whole chart
+    return alt.hconcat(*panels, **shared)
 
 
 def _fits_upright(labels: Sequence[str], style: Style) -> bool:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import io
+import json
 import re
 import textwrap
 from dataclasses import dataclass, replace
 from typing import Any
 
 from charts.figure import Drawing, Figure, Style
+from charts.spec import vega_lite
 from lake.errors import BenchlakeError, UsageError
 
 _POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0, "pt": 1.0}
@@ -87,12 +89,11 @@ def _titled(figure: Figure, style: Style) -> Drawing:
 def _fitted(figure: Figure, style: Style, width: float) -> str:
     """Labels and panels take room that is known only once drawn, so draw again with the plot narrower by the excess."""
     for _ in range(6):
-        chart = figure.draw(style)
-        if 0 <= (spare := width - _size(_svg(chart, style))[0]) <= 6:
+        if 0 <= (spare := width - _size(_svg(figure.draw(style), style))[0]) <= 6:
             break
         style = replace(style, width=max(style.width + spare - 2, width * 0.2))
     for room in (1.0, 0.9, 0.75, 0.5):  # the heading is wrapped by a guess at its letters' width
-        svg = _svg(chart, style, _heading(figure, style, width * room - 12))
+        svg = _svg(figure.draw(style), style, _heading(figure, style, width * room - 12))
         if _size(svg)[0] <= width:
             height = _size(svg)[1]
             svg = _SIZE.sub(f'width="{width:g}" height="{height:g}" viewBox="0 0 {width:g} {height:g}"', svg, 1)
@@ -110,9 +111,10 @@ def _size(svg: str) -> list[float]:
 def _svg(chart: Drawing, style: Style, heading: tuple[list[str], list[str]] | None = None) -> str:
     import vl_convert
 
-    spec = chart.to_dict(validate=False)
+    spec = _still(vega_lite(chart, style))
+    spec["datasets"] = {name: json.loads(frame.write_json()) for name, frame in spec["datasets"].items()}
     # Without its descriptions for screen readers, a large chart renders in half the time.
-    spec["config"] = config(style) | {"aria": False, "background": style.paper}
+    spec["config"] |= {"aria": False, "background": style.paper}
     if heading:
         spec["title"] = {"text": heading[0], "fontSize": style.font * 1.15, "color": style.ink, "anchor": "start"}
         spec["title"] |= {"subtitle": heading[1], "subtitleFontSize": max(style.font * 0.9, _SMALLEST_FONT)}
@@ -120,23 +122,14 @@ def _svg(chart: Drawing, style: Style, heading: tuple[list[str], list[str]] | No
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 
-def config(style: Style) -> dict[str, Any]:
-    """Vega-Lite's settings for text and lines, on a page and in a file."""
-    text = {"labelFontSize": style.font, "titleFontSize": style.font, "labelColor": style.ink, "titleColor": style.ink}
-    text["titleFontWeight"] = "normal"
-    lines = {"gridColor": "#8a909c", "gridOpacity": 0.2, "domainColor": "#8a909c", "tickColor": "#8a909c"}
-    return {
-        "axis": {
-            **text,
-            **lines,
-            "tickSize": style.font / 3,
-            **dict.fromkeys(("gridWidth", "domainWidth", "tickWidth"), style.font / 12),
-            "titleLimit": 10_000,
-        },
-        "legend": {**text, "offset": style.font * 0.7, "rowPadding": style.font / 8},
-        "header": text,
-        "view": {"stroke": None},
-    }
+def _still(spec: dict[str, Any]) -> dict[str, Any]:
+    """Without tooltips and selections, which a file cannot use and Vega is slow to compile."""
+    spec.pop("params", None)
+    spec.get("encoding", {}).pop("tooltip", None)
+    for part in [*spec.get("layer", ()), *spec.get("hconcat", ()), *spec.get("vconcat", ()), spec.get("spec")]:
+        if part:
+            _still(part)
+    return spec
 
 
 def _heading(figure: Figure, style: Style, width: float) -> tuple[list[str], list[str]]:

@@ -54,10 +54,7 @@ def _across(named: Scope, family: str, models: list[str], choices: Choices) -> F
     stats = panels.join(stats, "panel", maintain_order="left_right")
     table = common.numbered(common.with_runs(stats, groups).head(MAX_ROWS // len(distributions.ACROSS)))
     table = table.select("model", "panel", "count", *distributions.ACROSS, "std_pop", "basis", "row", "run_ids")
-    wide = (
-        axis_for(metric, cells(table.with_columns(pl.col("mean", "median", "min").abs()), "median", "mean")).kind
-        == "log"
-    )
+    wide = axis_for(metric, [value and abs(value) for value in cells(table, "mean", "median", "max")]).kind == "log"
     scale = common.scale(choices) if common.scale(choices) != "auto" else "log" if wide else "linear"
     values = [*cells(table, "min", "mean", "median", "max"), *(std for std in table["std"] if std)]
     drawn = [name for name in models if name in table["model"]]

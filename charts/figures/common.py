@@ -12,19 +12,20 @@ from charts.draw.axes import SCALES
 from charts.draw.series import Series, device_colours
 from charts.figure import Choices
 from lake.quoting import identifier, one_of
+from lake.snapshot import Snapshot
 
 NO_MODEL = "(no model)"
 VIOLIN_SCALES = (*SCALES, "relative")
 
 
-def colours(scope: Scope) -> dict[str | None, str]:
-    return device_colours(inventory.distinct(scope.lake, "device"))
+def colours(lake: Snapshot) -> dict[str | None, str]:
+    return device_colours(inventory.distinct(lake, "device"))
 
 
 def series_of(scope: Scope, table: pl.DataFrame) -> Series:
     """The looks of a table's labels, by its `device`."""
     each = table.unique("label", maintain_order=True)
-    return Series.of_devices(each["label"].to_list(), each["device"].to_list(), colours(scope))
+    return Series.of_devices(each["label"].to_list(), each["device"].to_list(), colours(scope.lake))
 
 
 def with_runs(table: pl.DataFrame, groups: Groups) -> pl.DataFrame:
@@ -40,7 +41,7 @@ def numbered(table: pl.DataFrame) -> pl.DataFrame:
 
 def relabelled(table: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     """Label the rows by some of their keys, because the others are in the title or on an axis."""
-    keys = [*keys, *(["basis"] if "basis" in table.columns else [])]
+    keys = [*keys, *(["basis"] if "basis" in table.columns and table["basis"].n_unique() > 1 else [])]
     return table.with_columns(label=pl.Series(labels(table, keys), dtype=pl.String))
 
 

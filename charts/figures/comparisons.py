@@ -20,6 +20,7 @@ from charts.figures import common
 from lake.quoting import one_of
 
 MAX_LINES = 60
+_REPEATS = "Repeats in several experiments compete apart. Filter by experiment to leave the old ones out."
 _ROUNDS = ("run_id", "round")
 _BY_DEFAULT = ("steady_latency_s", "latency_s", "step_time_s", "epoch_time_s", "total_time_s")
 
@@ -107,7 +108,7 @@ def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
             name=figure_name("grid", metric),
             title=f"{title(metric)}: the best for each model",
             subtitle=common.sentences(
-                "Means. Green (*) is the best, and yellow (=) too close to it to call.",
+                "Means. Green (*) is the best, and yellow (=) too close or too noisy to call.",
                 common.split_by(found.table, keys),
             ),
             draw=partial(draw.grid, drawn.with_columns(text=texts)),
@@ -115,6 +116,7 @@ def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
             sql=common.grouped_sql(found.groups.scope, [*keys, *_ROUNDS]),
             choices=choices.keeping("threshold", metric=metric),
             metric=metric,
+            remarks=[_REPEATS] if "experiment" in keys else [],
             notes=[*common.caveats(found.groups), *notes],
         )
 

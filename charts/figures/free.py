@@ -8,9 +8,12 @@ from charts.draw.free import free
 from charts.draw.series import Series
 from charts.figure import MAX_ROWS, MAX_SERIES, Figure, NothingToDraw
 from charts.figures import common
+from lake.snapshot import Snapshot
 
 
-def query_figure(frame: pl.DataFrame, sql: str, x: str, y: str, colour: str | None, mark: str, log: bool) -> Figure:
+def query_figure(
+    lake: Snapshot, frame: pl.DataFrame, sql: str, x: str, y: str, colour: str | None, mark: str, log: bool
+) -> Figure:
     if frame.height > MAX_ROWS:
         raise NothingToDraw(
             f"A chart takes at most {MAX_ROWS:,} rows, and these are {frame.height:,}. Aggregate them, or add a LIMIT."
@@ -23,7 +26,9 @@ def query_figure(frame: pl.DataFrame, sql: str, x: str, y: str, colour: str | No
         names = rows["label"].unique(maintain_order=True).to_list()
         if len(names) > MAX_SERIES:
             raise NothingToDraw(f"A chart shows at most {MAX_SERIES} series, and {colour} has {len(names):,} values.")
-        series = Series.plain(names, colour)
+        devices = {device or "NULL": shade for device, shade in common.colours(lake).items()}
+        own = colour == "device" and set(names) <= set(devices)
+        series = Series(names, [devices[name] for name in names], colour) if own else Series.plain(names, colour)
     if log and rows["y"].dtype.is_numeric():
         rows = rows.filter(pl.col("y") > 0)
     if "run_id" in frame.columns and frame["run_id"].dtype.is_integer():

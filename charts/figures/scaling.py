@@ -95,7 +95,7 @@ class Law:
                 f"These terms need {len(names)} lines, and a chart has at most {MAX_SERIES}. Filter the data."
             )
         device = self.fits.groups.only([self.group_id]).members["device"][0]
-        return Series.of_devices(names, [device] * len(names), common.colours(self.fits.groups.scope))
+        return Series.of_devices(names, [device] * len(names), common.colours(self.fits.groups.scope.lake))
 
     def across(self, values: Any) -> Axis:
         return replace(axis_for("", values, self.choices.one_of("scale", SCALES)), name=self.fits.parameters[0])

@@ -134,6 +134,8 @@ def pareto(scope: Scope, choices: Choices) -> Iterator[Figure]:
         both = [front.table.select(others.columns).head(500).with_columns(on_front=True)]
         both.append(others.join(front.table, "iteration", "anti").with_columns(on_front=False))
         table, scale = _trial_table(pl.concat(both)), choices.one_of("scale", SCALES)
+        if "log" in (axis_for(name, table[name], scale).kind for name in ("mean_cost_s", "energy_j")):
+            scale = "log"  # on unlike axes, a steady power would look bent
         time, energy = (axis_for(name, table[name], scale) for name in ("mean_cost_s", "energy_j"))
         yield tuning.figure(
             "pareto",

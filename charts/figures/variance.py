@@ -25,7 +25,7 @@ from lake.quoting import one_of
 
 _ROUND_METRICS = ("steady_latency_s", "first_latency_s", "first_penalty_s")
 _CALLS = ["latency_s", "step_time_s"]  # what has enough values for a report to draw each model's distribution unasked
-_VIOLIN_ROWS = 64
+_VIOLIN_ROWS = 56
 _PLACES = ("min", "whisker_lo", "q1", "median", "mean", "q3", "whisker_hi", "max")
 _SHOWN = ("count", "min", "mean", "median", "max", "std", "q1", "q3", "p90", "p99", "whisker_lo", "whisker_hi")
 
@@ -124,7 +124,7 @@ def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, poin
     axis = axis_for(subject.metric, values, scale)
     if scale == "relative":
         axis = replace(axis_for("", values), name=f"{axis.name} ÷ its median", unit=Unit("", 1.0))
-    series = Series(table["label"].to_list(), [common.colours(subject.groups.scope)[d] for d in table["device"]])
+    series = Series(table["label"].to_list(), [common.colours(subject.groups.scope.lake)[d] for d in table["device"]])
     flags = sorted({flag for text in table["flags"].drop_nulls() for flag in text.split(",") if flag})
     summaries = "A square is a tool's printed figure, with its range." if "summary" in table["basis"] else ""
     return subject.figure(
@@ -172,7 +172,7 @@ def ecdfs(scope: Scope, choices: Choices) -> Iterator[Figure]:
 
 def orders(scope: Scope, choices: Choices) -> Iterator[Figure]:
     for subject, stats in _sampled(scope, choices, _CALLS):
-        values = subject.rows(distribution.in_order(subject.own, common.warmup(choices), MAX_ROWS // 2))
+        values = subject.rows(distribution.in_order(subject.own, common.warmup(choices), MAX_ROWS))
         if values.is_empty():
             choices.refuse("model", "These logs have lost the order in which their values were measured.")
             continue

@@ -19,6 +19,13 @@ def buttons(run_ids: list[int], which: str) -> None:
     text.plain(st.session_state.pop("edited", ""))
 
 
+def remove_sources(source_ids: list[int]) -> None:
+    """For sources without runs, which hold nothing to lose. Any other goes with its last run."""
+    if st.button("Remove the selected sources that have no runs", icon=":material/delete:"):
+        edit.remove_sources(session.folder(), source_ids)
+        _done("Removed those sources.")
+
+
 @st.dialog("Relabel")
 def _relabel(run_ids: list[int]) -> None:
     name = st.selectbox("Set", [*RELABELLED_COLUMNS, _PARAMETER])

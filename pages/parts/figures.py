@@ -4,14 +4,14 @@ import shlex
 from functools import partial
 from typing import Any
 
-import altair as alt
 import streamlit as st
 
 from analysis.scope import Scope
 from charts.catalogue import KINDS
-from charts.export.render import Sheet, config, raster, render
+from charts.export.render import Sheet, raster, render
 from charts.figure import Choices, Figure, Style
 from charts.readable import public
+from charts.spec import vega_lite
 from charts.tables import as_csv
 from pages.parts import runs, session, text, widgets
 
@@ -52,13 +52,15 @@ def _chart(figure: Figure) -> list[int]:
     if figure.kind == "surface":
         st.image(raster(figure.draw(Style(560, 9, style.dark)), "png", 180), width=760, alt=figure.title)
         return []
-    chart = figure.draw(style)
-    panels = isinstance(chart, alt.FacetChart)
-    chart = chart.configure(**config(style), background="transparent", font="Source Sans, sans-serif")
-    if not panels:
-        chart = chart.properties(autosize=alt.AutoSizeParams(type="fit-x", contains="padding"))
+    spec = vega_lite(figure.draw(style), style)
+    spec["background"] = "transparent"
+    spec["config"]["font"] = "Source Sans, sans-serif"
+    panels = "facet" in spec
+    spec["autosize"] = {"type": "pad" if panels else "fit-x", "contains": "padding"}
     key = f"chart {figure.name} {hash(tuple(figure.choices.items()))} {figure.table.height}"
-    event = st.altair_chart(chart, theme=None, width="content" if panels else "stretch", key=key, on_select="rerun")
+    event = st.vega_lite_chart(
+        None, spec, theme=None, width="content" if panels else "stretch", key=key, on_select="rerun"
+    )
     return [int(mark["row"]) for mark in event.selection.get("pick", []) if "row" in mark]
 
 

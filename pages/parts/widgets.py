@@ -40,7 +40,7 @@ def table(frame: pl.DataFrame, key: str, metric: str | None = None, many: bool =
         hide_index=True,
         placeholder="",
         height=_ROW_PX * (min(max(frame.height, 1), rows) + 1) + 3,
-        column_config={c.name: st.column_config.NumberColumn(format="plain") for c in shown if c.dtype.is_float()},
+        column_config={c.name: st.column_config.NumberColumn(format="%g") for c in shown if c.dtype.is_float()},
         # A selection is a place, so it must not outlive the rows that it was made in.
         key=f"{key} {frame.hash_rows().implode().hash().item() if frame.width else 0}",
         on_select="rerun",

@@ -25,7 +25,7 @@ def test_which_device_wins_where_and_ties_are_ties(benchlake):
         "Its lead is widest on small, where the next takes 4 times as long."
     )
     assert ("widest on large" in gpu["finding"], gpu["notes"], cpu["notes"]) == (True, "The GPU was overclocked.", None)
-    assert tie["finding"] == "The lowest steady latency is too close to call on even."
+    assert tie["finding"] == "The lowest steady latency is too close or too noisy to call on even."
 
 
 def test_unlike_amounts_of_work_never_compete(benchlake):

@@ -8,6 +8,7 @@ from charts.catalogue import KINDS, figures
 from charts.draw.axes import axis_for
 from charts.draw.surface import patches
 from charts.figure import MAX_SERIES, Choices, NothingToDraw, Style, figure_name
+from charts.spec import vega_lite
 from lake.records import Readings, Run, Samples, Summary
 from lake.snapshot import open_lake
 
@@ -23,7 +24,7 @@ def measured(metric, values, model="net", device="CPU", **params):
 
 def datasets(figure):
     """The rows that go to the browser."""
-    return [row for rows in figure.draw(Style()).to_dict(validate=False)["datasets"].values() for row in rows]
+    return [row for rows in vega_lite(figure.draw(Style()), Style())["datasets"].values() for row in rows.to_dicts()]
 
 
 @pytest.fixture(scope="module")

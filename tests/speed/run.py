@@ -23,10 +23,8 @@ def main():
                 bounds = (("at most", figure.at_most), ("at least", figure.at_least))
                 target = ", ".join(f"{words} {bound:g}" for words, bound in bounds if bound is not None)
                 verdict = "ok    " if figure.met else "MISSED"
-                print(
-                    f"{verdict} {figure.name}: {figure.value:.4g} {figure.unit} ({target or 'no target'}) {figure.detail}",
-                    flush=True,
-                )
+                said = f"{figure.value:.4g} {figure.unit} ({target or 'no target'})"
+                print(f"{verdict} {figure.name}: {said} {figure.detail}", flush=True)
                 missed += not figure.met
     return 1 if missed else 0
 

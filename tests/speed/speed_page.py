@@ -11,6 +11,7 @@ from speed_stats import BARE, fill, write_bare
 from analysis.scope import Scope
 from charts.catalogue import KINDS
 from charts.figure import Choices, Style
+from charts.spec import vega_lite
 from lake.change import change
 from lake.schema import conform
 from lake.snapshot import open_lake
@@ -92,7 +93,9 @@ def _rows_sent(lake):
     scope, counts, showing = Scope(open_lake(lake), "runs"), [], 0
     for kind in ("violin", "histogram", "ecdf", "order"):
         [figure] = KINDS[kind].figures(scope, Choices({"metric": "latency_s", "model": "model0"}))
-        rows = [row for rows in figure.draw(Style()).to_dict(validate=False)["datasets"].values() for row in rows]
+        rows = [
+            row for rows in vega_lite(figure.draw(Style()), Style())["datasets"].values() for row in rows.to_dicts()
+        ]
         counts.append(len(rows))
         showing += any(round(row.get("value") or row.get("high") or 0) == SPIKE_S * 1000 for row in rows)  # in ms
     yield Figure("most rows that a chart of 10 million samples sends", max(counts), "rows", at_most=5000)
