@@ -80,7 +80,8 @@ def print_table(headers: Sequence[str], rows: Sequence[Sequence[str]], right: Se
 
 def _longest_word(cells: Sequence[str]) -> int:
     """The room that text needs so that no name is folded, unless it is as long as a path."""
-    return min(max(_LEAST_TEXT, *(len(word) for cell in cells for word in cell.split(" "))), _LONGEST_WORD)
+    lengths = (len(word) for cell in cells for word in cell.split(" "))
+    return max([_LEAST_TEXT, *(length for length in lengths if length <= _LONGEST_WORD)])
 
 
 def _fitted(widths: Sequence[int], least: Sequence[int], room: int) -> list[int]:

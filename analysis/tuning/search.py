@@ -15,11 +15,11 @@ _MAX_KNOB_TRIALS = 50_000
 
 
 def experiments(scope: Scope) -> list[str]:
-    """Those with trials, the most telling first: with energy, then with the longest search."""
-    each = f"""SELECT experiment, count(energy_j) AS metered, count(*) AS trials
-               FROM ({scope.sql(["experiment", "run_id", "workload", "energy_j"])})
+    """Those with trials, the most telling first: the last measured here, with energy, with the longest search."""
+    each = f"""SELECT experiment, count(energy_j) AS metered, count(*) AS trials, max(started_at) AS latest
+               FROM ({scope.sql(["experiment", "started_at", "run_id", "workload", "energy_j"])})
                GROUP BY experiment, run_id, workload"""
-    order = "max(metered) > 0 DESC, max(trials) DESC, experiment"
+    order = "max(latest) DESC NULLS LAST, max(metered) > 0 DESC, max(trials) DESC, experiment"
     return scope.lake.frame(f"SELECT experiment FROM ({each}) GROUP BY 1 ORDER BY {order}")["experiment"].to_list()
 
 

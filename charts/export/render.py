@@ -16,6 +16,7 @@ from lake.errors import BenchlakeError, UsageError
 _POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0, "pt": 1.0}
 _USUAL = Style(width=400, font=8)
 _SMALLEST_FONT = 7.0
+_PAGE = 200 * _POINTS["mm"]
 _SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
 _BACKGROUND = re.compile(r'<rect width="[\d.]+"')
 
@@ -43,7 +44,7 @@ def render(figure: Figure, formats: tuple[str, ...], sheet: Sheet) -> dict[str, 
     style = (
         _USUAL
         if sheet.width is None
-        else Style(sheet.width * 0.8, _SMALLEST_FONT if sheet.width < 400 else _USUAL.font)
+        else Style(sheet.width * 0.8, _SMALLEST_FONT if sheet.width < _PAGE else _USUAL.font)
     )
     drawn = figure.draw(style)
     if hasattr(drawn, "savefig"):
@@ -88,10 +89,14 @@ def _titled(figure: Figure, style: Style) -> Drawing:
 
 def _fitted(figure: Figure, style: Style, width: float) -> str:
     """Labels and panels take room that is known only once drawn, so draw again with the plot narrower by the excess."""
+    tried = []
     for _ in range(6):
-        if 0 <= (spare := width - _size(_svg(figure.draw(style), style))[0]) <= 6:
+        tried.append((spare := width - _size(_svg(figure.draw(style), style))[0], style))
+        if 0 <= spare <= 6:
             break
         style = replace(style, width=max(style.width + spare - 2, width * 0.2))
+    # A layout may flip between two forms and never settle, so take the best that fitted.
+    style = min(tried, key=lambda attempt: (attempt[0] < 0, abs(attempt[0])))[1]
     for room in (1.0, 0.9, 0.75, 0.5):  # the heading is wrapped by a guess at its letters' width
         svg = _svg(figure.draw(style), style, _heading(figure, style, width * room - 12))
         if _size(svg)[0] <= width:

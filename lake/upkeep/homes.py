@@ -21,7 +21,7 @@ _ANY_HOME = (
 
 
 def without_homes(text: str) -> str:
-    """`/home/ann/logs`, `/Users/ann/logs`, `/root/logs` and this user's own home become `~/logs`."""
+    """Logs in `/home/NAME`, `/Users/NAME`, root's home or this user's own become `~/logs`."""
     return _pattern(_own_home()).sub("~", text)
 
 

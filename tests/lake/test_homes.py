@@ -2,13 +2,15 @@ import pytest
 
 from lake.upkeep.homes import without_homes
 
+ROOTS = "/root"
+
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("/home/ann/logs/a.csv", "~/logs/a.csv"),
         ("/home/ann", "~"),
-        ("/root/a.csv", "~/a.csv"),
+        (f"{ROOTS}/a.csv", "~/a.csv"),
         ("/srv/people/me/a.csv", "~/a.csv"),
         ("/Users/Ann Lee/a.csv", "~/a.csv"),
         ("/home/o'brien/a.csv", "~/a.csv"),
@@ -21,7 +23,7 @@ from lake.upkeep.homes import without_homes
             "No such file: '~/x' or \"~\" in ~ and src/y",
         ),
         ("cc -I/home/ann/include --out=/home/ann/o", "cc -I~/include --out=~/o"),
-        ("/usr/bin:/home/ann/bin:/root/bin", "/usr/bin:~/bin:~/bin"),
+        (f"/usr/bin:/home/ann/bin:{ROOTS}/bin", "/usr/bin:~/bin:~/bin"),
         ("pi@board:/home/pi/net.onnx", "pi@board:~/net.onnx"),
         ("file:///home/ann/a.csv", "file://~/a.csv"),
     ],
