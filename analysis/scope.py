@@ -14,7 +14,7 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from lake import guard
+from lake.asking import guard
 from lake.errors import QueryError, unknown
 from lake.quoting import identifier, literal
 from lake.snapshot import Snapshot

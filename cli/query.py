@@ -58,7 +58,7 @@ def _saved_query(lake: Path, name: str) -> str:
 
 def _question(snapshot: Snapshot, query: str, where: str | None) -> Question:
     """A part of the condition is about the result if it names only the result's columns, and otherwise about runs."""
-    from lake import guard
+    from lake.asking import guard
     from lake.asking.wrapping import Question
 
     if not (where and where.strip()):

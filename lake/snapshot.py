@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
 
-from lake import guard, views
 from lake import manifest as manifests
+from lake import views
+from lake.asking import guard
 from lake.asking.wrapping import Question, Wrapped, without_wrapper, wrap
 from lake.errors import DamagedFile, LakeError, QueryError
 from lake.manifest import Manifest

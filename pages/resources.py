@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from analysis.resources import SWEEPS, monitored
+from analysis.resources.monitors import monitored
+from analysis.resources.sweeps import SWEEPS
 from analysis.units import title
 from charts.figures.resources import parts
 from pages.parts import figures, session, text, widgets

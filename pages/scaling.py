@@ -3,7 +3,7 @@
 import polars as pl
 import streamlit as st
 
-from analysis import swept
+from analysis.fitting import swept
 from analysis.fitting.fit import WEIGHTS
 from charts.draw.axes import SCALES
 from charts.figure import Choices

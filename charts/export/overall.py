@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from analysis import inventory, swept
+from analysis import inventory
+from analysis.fitting import swept
 from analysis.groups import split
 from analysis.scope import Scope
 from analysis.statistics.describe import apart, describe

@@ -5,10 +5,11 @@ from functools import partial
 
 import polars as pl
 
-from analysis import inventory, resources
+from analysis import inventory
 from analysis.groups import Groups
 from analysis.naming import labels
-from analysis.resources import SWEEPS, Sweep
+from analysis.resources import monitors
+from analysis.resources.sweeps import SWEEPS, Sweep, sweep_groups, sweep_points
 from analysis.scope import Scope
 from analysis.units import readable, title
 from charts.draw import resources as draw
@@ -24,7 +25,7 @@ _WORDS = {"median": "The median", "max": "The highest", "mean": "The mean"}
 
 def parts(scope: Scope, name: str) -> dict[str, Groups]:
     """The lines of each figure of a sweep, by what sets that figure apart."""
-    sweep, groups = SWEEPS[name], resources.sweep_groups(scope, SWEEPS[name])
+    sweep, groups = SWEEPS[name], sweep_groups(scope, SWEEPS[name])
     if groups is None:
         return {}
     keys = [key for key in groups.keys if key not in (*sweep.lines, "experiment")]
@@ -44,9 +45,7 @@ def sweeps(scope: Scope, choices: Choices) -> Iterator[Figure]:
 def _sweep(name: str, sweep: Sweep, part: str, groups: Groups, choices: Choices) -> Figure:
     keys = [key for key in groups.keys if key in (*sweep.lines, "experiment")]
     lines, notes = first_series(common.relabelled(groups.table, keys))
-    points = lines.select("group_id", "label").join(
-        resources.sweep_points(groups, sweep), "group_id", maintain_order="right"
-    )
+    points = lines.select("group_id", "label").join(sweep_points(groups, sweep), "group_id", maintain_order="right")
     table = common.numbered(points.rename({"x": sweep.x}).head(MAX_ROWS))
     names = lines["label"].to_list()
     series = common.series_of(groups.scope, lines) if "device" in keys else Series.plain(names)
@@ -73,11 +72,11 @@ def _sweep(name: str, sweep: Sweep, part: str, groups: Groups, choices: Choices)
 
 def traces(scope: Scope, choices: Choices) -> Iterator[Figure]:
     """A figure for each metric of a monitored run."""
-    runs = resources.monitored(scope)
+    runs = monitors.monitored(scope)
     for label in choices.each_of("run", runs["label"].to_list()):
         run = runs.filter(label=label)
         readings = Scope(scope.lake, "telemetry", conditions=(f"run_id = {run['run_id'].item()}",))
-        sensors = resources.sensors(readings).with_columns(run_ids=run["run_id"].to_list())
+        sensors = monitors.sensors(readings).with_columns(run_ids=run["run_id"].to_list())
         for (metric,), table in sensors.group_by("metric", maintain_order=True):
             if choices.get("metric") in (None, metric):
                 table, notes = first_series(table, "sensors")
@@ -86,7 +85,7 @@ def traces(scope: Scope, choices: Choices) -> Iterator[Figure]:
 
 def _trace(readings: Scope, metric: str, label: str, table: pl.DataFrame, notes: list[str]) -> Figure:
     chosen = readings.narrowed(f"metric = {literal(metric)}")
-    sql = resources.traces_sql(chosen, min(MAX_ROWS // min(table.height, MAX_SERIES) // 2, 500))
+    sql = monitors.traces_sql(chosen, min(MAX_ROWS // min(table.height, MAX_SERIES) // 2, 500))
     drawn = table.select("sensor", "row", label="sensor").join(
         readings.lake.frame(sql), "sensor", maintain_order="right"
     )

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import inventory, swept
+from analysis import inventory
+from analysis.fitting import swept
 from analysis.fitting.fit import WEIGHTS, Fits, fit, parameter, term_parameters
 from analysis.scope import Scope
 from analysis.units import digits, readable, title

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import duckdb
 
-from lake import guard
+from lake.asking import guard
 from lake.quoting import literal, one_of
 from lake.views import VIEWS
 
