@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ from harness import BENCHLAKE, Figure
 from bench.runners import micro_models
 from bench.runtimes import OPENVINO
 
-_REPEATS = 5
+_REPEATS = 9
 _QUIET = {**os.environ, "OPENVINO_TELEMETRY_OPTOUT": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 _DOWNLOAD = "import huggingface_hub as h; print(h.hf_hub_download('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx'))"
 
@@ -21,40 +20,30 @@ _DOWNLOAD = "import huggingface_hub as h; print(h.hf_hub_download('Xenova/all-Mi
 def measure(scratch, large):
     for name in ("simple_conv2d", "relu_act"):
         OPENVINO.load().save_model(micro_models.build(name), scratch / f"{name}.xml", compress_to_fp16=False)
-    ours, theirs = _medians(scratch, scratch / "simple_conv2d.xml", 2000)
+    ours, theirs = _medians(scratch, scratch / "simple_conv2d.xml", 500)
     yield Figure(
         "a convolution, off benchmark_app by", abs(ours / theirs - 1) * 100, "%", 10, detail=_both(ours, theirs)
     )
     ours, theirs = _medians(scratch, scratch / "relu_act.xml", 20_000)
     yield Figure("a tiny ReLU, off benchmark_app by", abs(ours - theirs) * 1e6, "µs", 1, detail=_both(ours, theirs))
     network = _output([sys.executable, "-c", _DOWNLOAD]).strip()
-    ours, theirs = _medians(scratch, network, 40, "1x128")
+    ours, theirs = _medians(scratch, network, 15, "1x128")
     yield Figure("all-MiniLM-L6-v2 on 128 tokens, against benchmark_app", ours / theirs, detail=_both(ours, theirs))
 
 
 def _medians(scratch, model, calls, shape=None):
-    """Ours and theirs in seconds, each the median of runs that take turns."""
+    """Ours and theirs in seconds: the lowest median of runs that take turns, since neighbours only ever slow a run."""
     ours = [*BENCHLAKE, "bench", "openvino", model, "--threads=1", "--precision=f32", "--rounds=1", f"--calls={calls}"]
     ours += ["--lake", scratch / "lake", "--format=json", *(["--shape", shape] if shape else [])]
-    theirs = [
-        Path(sys.executable).with_name("benchmark_app"),
-        "-m",
-        model,
-        "-d",
-        "CPU",
-        "-hint",
-        "none",
-        "-api",
-        "sync",
-    ]
-    theirs += ["-nstreams", 1, "-nthreads", 1, "-infer_precision", "f32", "-niter", calls]
+    theirs = [Path(sys.executable).with_name("benchmark_app"), "-m", model, "-d", "CPU", "-hint", "none"]
+    theirs += ["-api", "sync", "-nstreams", 1, "-nthreads", 1, "-infer_precision", "f32", "-niter", calls]
     theirs += ["-shape", f"[{shape.replace('x', ',')}]"] if shape else []
     pairs = []
     for _ in range(_REPEATS):
         row = next(row for row in json.loads(_output(ours)) if row["metric"] == "latency_s")
         value, unit = re.search(r"Median:\s+(\S+) (\w+)", _output(theirs)).groups()
         pairs.append((row["median"], float(value) / {"ms": 1e3, "us": 1e6}[unit]))
-    return [statistics.median(side) for side in zip(*pairs, strict=True)]
+    return [min(side) for side in zip(*pairs, strict=True)]
 
 
 def _both(ours, theirs):

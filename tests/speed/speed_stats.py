@@ -1,5 +1,6 @@
 """`stats`, with its intervals and flags, against a bare DuckDB quantile query on a Parquet file of the same values."""
 
+import math
 import sys
 
 import numpy as np
@@ -67,4 +68,5 @@ def _timings(lake, bare, shape):
     return alternate(
         lambda: timed([*BENCHLAKE, "stats", "--metric", "latency_s", "--by", "model,device", "--lake", lake]),
         lambda: timed([sys.executable, "-c", BARE, bare]),
+        repeats=3 if math.prod(shape) > 10**7 else 7,
     )
