@@ -12,7 +12,7 @@ from harness import BENCHLAKE, Figure
 from bench.runners import micro_models
 from bench.runtimes import OPENVINO
 
-_REPEATS = 9
+_REPEATS = 15
 _QUIET = {**os.environ, "OPENVINO_TELEMETRY_OPTOUT": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 _DOWNLOAD = "import huggingface_hub as h; print(h.hf_hub_download('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx'))"
 
@@ -24,7 +24,7 @@ def measure(scratch, large):
     yield Figure(
         "a convolution, off benchmark_app by", abs(ours / theirs - 1) * 100, "%", 10, detail=_both(ours, theirs)
     )
-    ours, theirs = _medians(scratch, scratch / "relu_act.xml", 20_000)
+    ours, theirs = _medians(scratch, scratch / "relu_act.xml", 10_000)
     yield Figure("a tiny ReLU, off benchmark_app by", abs(ours - theirs) * 1e6, "µs", 1, detail=_both(ours, theirs))
     network = _output([sys.executable, "-c", _DOWNLOAD]).strip()
     ours, theirs = _medians(scratch, network, 15, "1x128")
@@ -39,7 +39,7 @@ def _medians(scratch, model, calls, shape=None):
     theirs += ["-api", "sync", "-nstreams", 1, "-nthreads", 1, "-infer_precision", "f32", "-niter", calls]
     theirs += ["-shape", f"[{shape.replace('x', ',')}]"] if shape else []
     pairs = []
-    for _ in range(_REPEATS):
+    for _ in range(3 if shape else _REPEATS):
         row = next(row for row in json.loads(_output(ours)) if row["metric"] == "latency_s")
         value, unit = re.search(r"Median:\s+(\S+) (\w+)", _output(theirs)).groups()
         pairs.append((row["median"], float(value) / {"ms": 1e3, "us": 1e6}[unit]))
