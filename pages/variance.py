@@ -2,6 +2,7 @@
 
 import json
 
+import polars as pl
 import streamlit as st
 
 from analysis import inventory
@@ -19,7 +20,8 @@ if not metrics:
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     metric = widgets.choose("Metric", metrics, "metric", 190)
-    models = common.models(scope.of("samples", metric))
+    values = scope.of("samples", metric)
+    models = common.models(values)
     model = widgets.choose("Model", models, "model", 230)
     scale = widgets.switch("Axis", common.VIOLIN_SCALES, "scale", "*relative* divides each violin by its own median.")
     warmup = st.number_input(
@@ -28,9 +30,13 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 text.aside(about(metric).description or "")
 choices = {"metric": metric, "scale": scale, "warmup": warmup or None}
 figures.draw("violin", model=model, **choices)
-bins = st.number_input("The histogram's bins", 2, 100, 16, key="bins", width=160, bind="query-params")
-for kind in ("histogram", "ecdf", "order"):
-    figures.draw(kind, model=model, bins=bins, **choices)
+own_runs = values.runs.filter(pl.col("model").eq_missing(common.model_value(model)))
+if "samples" in own_runs["basis"]:
+    bins = st.number_input("The histogram's bins", 2, 100, 16, key="bins", width=160, bind="query-params")
+    for kind in ("histogram", "ecdf", "order"):
+        figures.draw(kind, model=model, bins=bins, **choices)
+else:
+    text.aside("These tools printed only summaries, so there is no distribution to draw.")
 
 named = [name for name in models if name != common.NO_MODEL]
 if len(named) > 1:

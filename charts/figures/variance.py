@@ -48,6 +48,17 @@ class _Subject:
     def own(self) -> Groups:
         return self.groups.only(self.table["group_id"].to_list())
 
+    @property
+    def sql(self) -> str:
+        """The values, and what was printed by tools that give none."""
+        scope = self.groups.scope.narrowed(one_of("model", [common.model_value(self.model)]))
+        keys, skipped = [*dict.fromkeys([*self.groups.keys, "run_id"])], common.warmup(self.choices)
+        kept = scope.narrowed(f"coalesce(iteration >= {skipped}, true)" if skipped else None)
+        parts = [kept.sql([*keys, "round", "iteration", "value"])]
+        if "summary" in self.table["basis"]:
+            parts.append(scope.of("summaries", self.metric).sql([*keys, "statistic", "value"]))
+        return "\nUNION ALL BY NAME\n".join(parts)
+
     def rows(self, frame: pl.DataFrame) -> pl.DataFrame:
         """This model's part of a frame with `group_id`, with each series' `row` and `label`."""
         return self.table.select("group_id", "row", "label", "run_ids").join(
@@ -57,14 +68,14 @@ class _Subject:
     def figure(
         self, kind: str, words: str, legend: str = "", settings: tuple[str, ...] = (), **parts: object
     ) -> Figure:
-        scope = self.groups.scope.narrowed(one_of("model", [common.model_value(self.model)]))
-        skipped = common.warmup(self.choices)
-        scope = scope.narrowed(f"coalesce(iteration >= {skipped}, true)" if skipped else None)
+        devices = self.table["device"].unique().to_list()
+        subject = "" if self.model == common.NO_MODEL else f" of {self.model}"
+        subject += f" on {devices[0]}" if len(devices) == 1 and devices[0] else ""
         return Figure(
             name=figure_name(kind, self.metric, common.model_value(self.model)),
-            title=words.format(title(self.metric)) + ("" if self.model == common.NO_MODEL else f" of {self.model}"),
+            title=words.format(title(self.metric)) + subject,
             subtitle=common.sentences(common.split_by(self.table, self.groups.keys), legend),
-            sql=scope.sql([*dict.fromkeys([*self.groups.keys, "run_id"]), "round", "iteration", "value"]),
+            sql=self.sql,
             choices=self.choices.keeping("scale", "warmup", *settings, metric=self.metric, model=self.model),
             metric=self.metric,
             notes=[*common.caveats(self.own), *self.notes],

@@ -58,6 +58,7 @@ def test_summaries_are_a_point_with_a_range_and_never_a_distribution(benchlake):
     printed = [Summary("latency_s", name, value) for name, value in {"mean": 2.0, "min": 1.0, "max": 4.0}.items()]
     benchlake.store(Run(model="net", device="GPU", summaries=printed))
     [figure] = draw(benchlake, "violin", metric="latency_s", model="net")
+    assert sorted(benchlake.open().ask(figure.sql).frame["value"]) == [1, 2, 4]
     rows = datasets(figure)
     assert [(row["shape"], row["value"]) for row in rows if "shape" in row] == [("square", 2)]
     assert [(row["low"], row["high"]) for row in rows if "weight" in row] == [(1, 4)]

@@ -148,7 +148,7 @@ def test_names_stay_text_and_live_follows_a_commit(page, benchlake):
     benchlake.store(measured("CPU"))
     with served(benchlake.lake) as url:
         visit(page, f"{url}/variance", live="true")
-        expect(page.get_by_text(f"Latency of {name}", exact=True)).to_be_visible()
+        expect(page.get_by_text(f"Latency of {name} on CPU", exact=True)).to_be_visible()
         expect(page.get_by_text(name, exact=True).last).to_be_visible()
         benchlake.store(measured("Hailo-8"), experiment="later")
         expect(charts(page).first).to_contain_text("Hailo-8")
