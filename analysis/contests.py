@@ -62,7 +62,7 @@ def _parts_cases(groups: Groups, key: str) -> bool:
 def dimensions(scope: Scope) -> dict[str, list[Param]]:
     """What two sides can differ in, with its values. Those with most in common come first, at both levels."""
     runs = scope.runs
-    parameters = [name for name in scope.parameters if name in runs.columns]
+    parameters = scope.parameters_in_use
     found = {}
     for name in ("experiment", "device", "host", "tool", *parameters):
         values = runs[name].drop_nulls().unique().sort().head(_MAX_SIDES).to_list()

@@ -95,7 +95,7 @@ def split(
     keys = list(dict.fromkeys(scope.column(name) for name in [*always, *(by or ())]))
     runs = _with_row_keys(scope, keys)
     runs = runs.with_columns(pl.lit(None).alias(name) for name in [*keys, *axes] if name not in runs.columns)
-    settings = [*CONFIGURATION, *(name for name in scope.parameters if name in scope.runs.columns)]
+    settings = [*CONFIGURATION, *scope.parameters_in_use]
     free = [name for name in settings if name not in axes and name not in keys]
     if by is None:
         keys += [name for name in free if runs[name].n_unique() > 1]

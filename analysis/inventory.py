@@ -46,7 +46,8 @@ def metrics(scope: Scope) -> list[str]:
     runs = scope.of("runs").runs.select("run_id")
     query = """SELECT DISTINCT metric FROM stored.contents SEMI JOIN chosen USING (run_id)
                WHERE "view" IN ('samples', 'summaries')"""
-    names = scope.lake.frame(query, chosen=runs)["metric"].to_list()
+    key = ("metrics", scope.conditions)
+    names = scope.lake.remember(key, lambda: scope.lake.frame(query, chosen=runs)["metric"].to_list())
     return [name for name in _USUAL_METRICS if name in names] + sorted(set(names) - set(_USUAL_METRICS))
 
 

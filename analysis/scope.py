@@ -111,6 +111,11 @@ class Scope:
         """
         return self.lake.remember(("runs", self.view, self.metric, self.conditions), self._find_runs)
 
+    @property
+    def parameters_in_use(self) -> list[str]:
+        """The parameters that are columns of `runs`."""
+        return [name for name in self.parameters if name in self.runs.columns]
+
     @cached_property
     def row_condition(self) -> str:
         """SQL for what `runs` cannot settle. It may name the view's own columns, and those of `runs`."""

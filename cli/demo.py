@@ -9,6 +9,7 @@ import typer
 
 from cli.app import ROOT, PortOption, app
 from cli.messages import say, warn
+from cli.options import INTERRUPTED
 from lake.errors import BenchlakeError
 
 commands = typer.Typer()
@@ -18,7 +19,6 @@ _MEASUREMENTS = {
     "openvino": "bench openvino big_dense_stacked3 simple_conv2d --batch-size 1,2,4,8,16 --rounds 6 --calls 32",
     "tvm": "bench tvm matmul:128x128x128 --trials 24",
 }
-_INTERRUPTED = 130
 _TO_TRY = (
     "findings",
     "stats --metric steady_latency_s --where \"experiment = 'demo-openvino'\"",
@@ -40,7 +40,7 @@ def demo(
     def run(words: list[str], shown: str) -> bool:
         say(f"\n$ benchlake {shown}", "cyan")
         status = context.find_root().command.main([*words, "--lake", str(lake)], "benchlake", standalone_mode=False)
-        if status == _INTERRUPTED:
+        if status == INTERRUPTED:
             raise typer.Exit(status)
         return not status
 

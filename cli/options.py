@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 DEFAULT_LAKE = Path("benchlake-data")
+INTERRUPTED = 130  # the exit status after Ctrl-C
 
 
 class Format(StrEnum):

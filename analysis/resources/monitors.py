@@ -10,7 +10,7 @@ from analysis.scope import Scope
 def monitored(scope: Scope) -> pl.DataFrame:
     """The runs that have readings, each with a `label` of its own, the newest first."""
     scope = scope.of("telemetry")
-    parameters = [name for name in scope.parameters if name in scope.runs.columns]
+    parameters = scope.parameters_in_use
     runs = scope.runs.sort("run_id", descending=True)
     names = labels(runs, ["experiment", "model", "device", *parameters, "path", "run_id"]) if runs.height else []
     return runs.with_columns(label=pl.Series(names, dtype=pl.String))

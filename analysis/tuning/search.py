@@ -34,7 +34,7 @@ def searches(scope: Scope, objective: Objective) -> pl.DataFrame:
     columns = ["run_id", "workload", "target", "operator", "iteration", "line", "config", "status", *OBJECTIVES]
     sql = query_beside(__file__, "searches", trials=scope.sql(columns), cost=objective.cost, **_parts(objective))
     table = with_labels(scope.lake.frame(sql))
-    keys = ["host", "device", "target", *(name for name in scope.parameters if name in scope.runs.columns)]
+    keys = ["host", "device", "target", *scope.parameters_in_use]
     keys += ["experiment", "path", "run_id"]
     runs = table.select("run_id", "target", "workload_label").join(
         scope.runs, on="run_id", how="left", maintain_order="left"

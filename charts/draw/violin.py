@@ -12,7 +12,7 @@ from charts.draw.axes import Axis, tooltip
 from charts.draw.series import PICK, Series, dot, stroke
 from charts.figure import Drawing, Style
 
-_MARKED = ("min", "whisker_lo", "q1", "median", "mean", "q3", "whisker_hi", "max")
+MARKED = ("min", "whisker_lo", "q1", "median", "mean", "q3", "whisker_hi", "max")
 LEGEND = "Dot: median. Diamond: mean. Bar: quartiles. Line: whiskers. Ticks: extremes."
 
 
@@ -37,8 +37,8 @@ def violins(
     )
     slots = alt.Scale(domain=[-0.55, len(lines) - 0.45], nice=False, zero=False, reverse=not upright)
     half = min(0.44, len(lines) * 0.14)
-    stats = table.select("row", "label", "count", "basis", *(axis.of(name).alias(name) for name in _MARKED))
-    tips = [tooltip("label:N", "series"), tooltip("count:Q", "count"), *(axis.tooltip(n, n) for n in _MARKED)]
+    stats = table.select("row", "label", "count", "basis", *(axis.of(name).alias(name) for name in MARKED))
+    tips = [tooltip("label:N", "series"), tooltip("count:Q", "count"), *(axis.tooltip(n, n) for n in MARKED)]
     body = shapes.join(stats.select("row", "label"), on="row").select(
         "row",
         "label",

@@ -14,7 +14,7 @@ from analysis.groups import Groups, split
 from analysis.scope import Scope
 from analysis.statistics import distribution
 from analysis.statistics.describe import describe, moments
-from analysis.statistics.flags import EXPLANATIONS
+from analysis.statistics.flags import EXPLANATIONS, named
 from analysis.units import Unit, title
 from charts.draw import distributions, violin
 from charts.draw.axes import axis_for, cells
@@ -26,8 +26,10 @@ from lake.quoting import one_of
 _ROUND_METRICS = ("steady_latency_s", "first_latency_s", "first_penalty_s")
 _CALLS = ["latency_s", "step_time_s"]  # what has enough values for a report to draw each model's distribution unasked
 _VIOLIN_ROWS = 56
-_PLACES = ("min", "whisker_lo", "q1", "median", "mean", "q3", "whisker_hi", "max")
-_SHOWN = ("count", "min", "mean", "median", "max", "std", "q1", "q3", "p90", "p99", "whisker_lo", "whisker_hi")
+_SHOWN = (
+    *("count", "mean", "ci_low", "ci_high", "flags", "min", "median", "max", "std", "q1", "q3", "p90", "p99"),
+    *("whisker_lo", "whisker_hi", "std_pop", "runs", "basis"),
+)
 
 
 @dataclass(frozen=True)
@@ -130,35 +132,20 @@ def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, poin
         outlines, points = (
             f.join(medians, "row").with_columns(pl.col("value") / pl.col("by")) for f in (outlines, points)
         )
-        drawn = table.with_columns(pl.col(_PLACES) / pl.col("median"))
+        drawn = table.with_columns(pl.col(violin.MARKED) / pl.col("median"))
     values = cells(drawn, "min", "max", "mean", "median")
     axis = axis_for(subject.metric, values, scale)
     if scale == "relative":
         axis = replace(axis_for("", values), name=f"{axis.name} ÷ its median", unit=Unit("", 1.0))
     series = Series(table["label"].to_list(), [common.colours(subject.groups.scope.lake)[d] for d in table["device"]])
-    flags = sorted({flag for text in table["flags"].drop_nulls() for flag in text.split(",") if flag})
     summaries = "A square is a tool's printed figure, with its range." if "summary" in table["basis"] else ""
     return subject.figure(
         "violin",
         "{}",
         common.sentences(violin.LEGEND if "samples" in table["basis"] else "", summaries),
         draw=partial(violin.violins, drawn, outlines, points, series, axis),
-        table=table.select(
-            "label",
-            "count",
-            "mean",
-            "ci_low",
-            "ci_high",
-            "flags",
-            *_SHOWN[1:2],
-            *_SHOWN[3:],
-            "std_pop",
-            "runs",
-            "basis",
-            "row",
-            "run_ids",
-        ),
-        remarks=[f"{flag}: {EXPLANATIONS[flag]}" for flag in flags],
+        table=table.select("label", *_SHOWN, "row", "run_ids"),
+        remarks=[f"{flag}: {EXPLANATIONS[flag]}" for flag in named(table["flags"])],
     )
 
 

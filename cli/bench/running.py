@@ -17,11 +17,9 @@ from bench.sweep import Sweep, refuse_overlap
 from cli.bench.results import print_results
 from cli.bench.shared import Request
 from cli.messages import counted, say, warn
-from cli.options import Format
+from cli.options import INTERRUPTED, Format
 from cli.output import print_rows
 from lake.labels import to_json
-
-_INTERRUPTED = 130
 
 
 def fulfil(request: Request) -> None:
@@ -47,7 +45,7 @@ def fulfil(request: Request) -> None:
         except KeyboardInterrupt:
             again = "" if all(job.experiment for job in request.jobs) else f" with --experiment {new_name}"
             warn(f"Stopped. What was finished is in the lake. To go on, give the same command{again}.")
-            raise typer.Exit(_INTERRUPTED) from None
+            raise typer.Exit(INTERRUPTED) from None
     print_results(request.lake, [source for sweep in sweeps for source in sweep.source_ids()], request.format)
     if failed := sum(len(sweep.failures) for sweep in sweeps):
         say(f"{counted(failed, 'cell')} failed. The same command with --experiment {experiments} tries again.", "red")
