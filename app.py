@@ -17,9 +17,9 @@ PAGES = {
 
 
 def main() -> None:
-    from pages.parts import filters, text
+    from benchlake.pages.parts import filters, text
 
-    folder = Path(__file__).parent / "pages"
+    folder = Path(__file__).resolve().with_name("pages")
     st.set_page_config(page_icon="🌊", layout="wide")  # a Material icon here would be fetched from the web
     page = st.navigation(
         [

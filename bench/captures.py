@@ -15,15 +15,15 @@ from typing import Any
 
 import polars as pl
 
-from bench.runner import Cell
-from lake import manifest as manifests
-from lake.change import change, read_table
-from lake.labels import storable, to_json
-from lake.manifest import Manifest
-from lake.records import Run, Samples, Source
-from lake.rows import Rows
-from lake.store import Entry, remove_runs, store
-from lake.stored import files
+from benchlake.bench.runner import Cell
+from benchlake.lake import manifest as manifests
+from benchlake.lake.change import change, read_table
+from benchlake.lake.labels import storable, to_json
+from benchlake.lake.manifest import Manifest
+from benchlake.lake.records import Run, Samples, Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.store import Entry, remove_runs, store
+from benchlake.lake.stored import files
 
 # The keys of a capture's runs. Summaries cannot be appended to, so a round that has only those is a run by itself.
 _GATHERED = "rounds"

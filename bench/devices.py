@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from bench import runtimes
-from bench.meters.monitor import find_meters
-from bench.runners import litert, openvino, train
-from bench.worker import Worker
-from lake.errors import BenchlakeError
+from benchlake.bench import runtimes
+from benchlake.bench.meters.monitor import find_meters
+from benchlake.bench.runners import litert, openvino, train
+from benchlake.bench.worker import Worker
+from benchlake.errors import BenchlakeError
 
 _RUNTIMES: dict[str, tuple[runtimes.Runtime, Callable[[], dict[str, str]]]] = {
     "openvino": (runtimes.OPENVINO, openvino.devices),

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from bench.runner import Cell, Runner, limit_cells
-from lake.errors import UsageError
+from benchlake.bench.runner import Cell, Runner, limit_cells
+from benchlake.errors import UsageError
 
 MAX_STEPS = 1_000_000
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from lake.records import Param
+from benchlake.lake.records import Param
 
 
 @dataclass(frozen=True)

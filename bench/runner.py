@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ingest.log import digest
-from lake.errors import BenchlakeError, UsageError
-from lake.records import Param, Run, Samples
+from benchlake.errors import BenchlakeError, UsageError
+from benchlake.ingest.log import digest
+from benchlake.lake.records import Param, Run, Samples
 
 if TYPE_CHECKING:
-    from bench.meters.window import Windows
+    from benchlake.bench.meters.window import Windows
 
 MAX_CELLS = 10_000
 

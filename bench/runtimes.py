@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from bench.runner import Absent
+from benchlake.bench.runner import Absent
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,16 @@ from pathlib import Path
 from time import monotonic, sleep
 from typing import Any
 
-from bench import machine
-from bench.captures import Capture, Piece, Place, commit, read_captures
-from bench.job import Job
-from bench.meters.meter import Meter
-from bench.meters.monitor import Meters, Monitor, find_meters, sysfs_root
-from bench.pins import Pins
-from bench.runner import Absent, Cell, Failed, Measured, Ready, Step
-from bench.worker import Worker
-from lake.errors import BenchlakeError, UsageError, unknown
-from lake.records import Run
+from benchlake.bench import machine
+from benchlake.bench.captures import Capture, Piece, Place, commit, read_captures
+from benchlake.bench.job import Job
+from benchlake.bench.meters.meter import Meter
+from benchlake.bench.meters.monitor import Meters, Monitor, find_meters, sysfs_root
+from benchlake.bench.pins import Pins
+from benchlake.bench.runner import Absent, Cell, Failed, Measured, Ready, Step
+from benchlake.bench.worker import Worker
+from benchlake.errors import BenchlakeError, UsageError, unknown
+from benchlake.lake.records import Run
 
 _START_S = 600
 _USUAL_METERS = ("ina3221", "rapl")

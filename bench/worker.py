@@ -21,12 +21,12 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bench.meters.window import Edge, Windows
-from bench.runner import Absent, Failed
-from lake.errors import BenchlakeError
+from benchlake.bench.meters.window import Edge, Windows
+from benchlake.bench.runner import Absent, Failed
+from benchlake.errors import BenchlakeError
 
 if TYPE_CHECKING:
-    from bench.meters.monitor import Monitor
+    from benchlake.bench.meters.monitor import Monitor
 
 MAX_OUTPUT_BYTES = 128 * 2**20
 STREAMS = ("stdout", "stderr")

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ingest.delimited import Header, ambiguous_comma, split
-from ingest.log import Log
-from ingest.reader import BadFile
-from ingest.spelling import Measure, number
+from benchlake.ingest.delimited import Header, ambiguous_comma, split
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile
+from benchlake.ingest.spelling import Measure, number
 
 NUMBER_LIKE = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _MAX_CELL_LINES = 100  # past this, a quote was never closed

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from ingest.log import Log
-from ingest.reader import BadFile
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile
 
 DELIMITERS = "\t;,"
 HEADER_LINES = 20

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from ingest import readers as package
-from ingest import text
-from ingest.log import Log
-from ingest.reader import BadFile, Declined, Reader
-from lake.errors import BenchlakeError, UsageError, unknown
-from lake.records import Run
+from benchlake.errors import BenchlakeError, UsageError, unknown
+from benchlake.ingest import readers as package
+from benchlake.ingest import text
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Declined, Reader
+from benchlake.lake.records import Run
 
 NOT_A_LOG = "no reader knows it. `benchlake formats` lists what can be read"
 _TOO_DEEP = "its JSON is nested past the limit of about 1,000 levels, which no log is"

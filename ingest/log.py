@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, cast
 
-from ingest import text
-from ingest.options import Hints, Labels
-from ingest.reader import BadFile
+from benchlake.ingest import text
+from benchlake.ingest.options import Hints, Labels
+from benchlake.ingest.reader import BadFile
 
 HEAD_BYTES = 8192
 MAX_FILE_BYTES = 16 * 2**30

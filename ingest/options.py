@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from ingest.spelling import measure, normalised
-from lake.errors import UsageError
-from lake.records import Param, Run
+from benchlake.errors import UsageError
+from benchlake.ingest.spelling import measure, normalised
+from benchlake.lake.records import Param, Run
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ingest import formats
-from ingest.options import Options
-from ingest.outcome import Outcome
-from ingest.sources.finding import Found, find
-from ingest.sources.job import Progress, take_in
+from benchlake.ingest import formats
+from benchlake.ingest.options import Options
+from benchlake.ingest.outcome import Outcome
+from benchlake.ingest.sources.finding import Found, find
+from benchlake.ingest.sources.job import Progress, take_in
 
 WATCH_PAUSE_S = 1.0
 _REST_PER_WORK = 3  # a watcher shares its machine with what is being measured

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lake.errors import BenchlakeError
-from lake.records import Run
+from benchlake.errors import BenchlakeError
+from benchlake.lake.records import Run
 
 if TYPE_CHECKING:
-    from ingest.log import Log
+    from benchlake.ingest.log import Log
 
 
 class Declined(BenchlakeError):

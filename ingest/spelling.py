@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from lake.errors import UsageError
+from benchlake.errors import UsageError
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 

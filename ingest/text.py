@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from ingest.reader import BadFile
+from benchlake.ingest.reader import BadFile
 
 MAX_LINE_BYTES = 32 * 2**20
 _CHUNK_BYTES = 4 * 2**20

@@ -11,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from ingest.options import Options
-from ingest.outcome import Fate, Outcome
-from ingest.pipeline import check
-from ingest.reader import BadFile
-from ingest.sources.finding import Found, find
-from ingest.sources.job import take_in
+from benchlake.ingest.options import Options
+from benchlake.ingest.outcome import Fate, Outcome
+from benchlake.ingest.pipeline import check
+from benchlake.ingest.reader import BadFile
+from benchlake.ingest.sources.finding import Found, find
+from benchlake.ingest.sources.job import take_in
 
 MAX_UPLOAD_MIB = 200
 MAX_UNPACKED_MIB = 2048

@@ -19,12 +19,12 @@ from pathlib import Path
 import filelock
 import polars as pl
 
-from lake import manifest as manifests
-from lake import views
-from lake.errors import DamagedFile, LakeError
-from lake.manifest import DATA, Manifest
-from lake.schema import TABLES, id_column
-from lake.stored import files
+from benchlake.errors import DamagedFile, LakeError
+from benchlake.lake import manifest as manifests
+from benchlake.lake import views
+from benchlake.lake.manifest import DATA, Manifest
+from benchlake.lake.schema import TABLES, id_column
+from benchlake.lake.stored import files
 
 FILE_ROWS = 1_000_000
 FILE_BYTES = 128 * 2**20  # in memory; it is trials that reach this first

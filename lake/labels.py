@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from lake.errors import UsageError
-from lake.records import Param
+from benchlake.errors import UsageError
+from benchlake.lake.records import Param
 
 RELABELLED_COLUMNS = ("experiment", "host", "tool", "model", "device", "note")
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from lake.errors import DamagedFile, LakeError
-from lake.stored.columns import COLUMNS
+from benchlake.errors import DamagedFile, LakeError
+from benchlake.lake.stored.columns import COLUMNS
 
 FORMAT_VERSION = 1
 NAME = "manifest.json"

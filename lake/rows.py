@@ -10,10 +10,10 @@ from typing import IO, Any
 
 import polars as pl
 
-from lake.labels import storable, to_json
-from lake.records import Run
-from lake.schema import TABLES, conform
-from lake.stored.lineage import mark
+from benchlake.lake.labels import storable, to_json
+from benchlake.lake.records import Run
+from benchlake.lake.schema import TABLES, conform
+from benchlake.lake.stored.lineage import mark
 
 SPILL_WEIGHT = 500_000
 _TRIAL_WEIGHT = 8  # a trial takes about the memory of this many samples in Python lists

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
 
-from lake import manifest as manifests
-from lake import views
-from lake.asking import guard
-from lake.asking.wrapping import Question, Wrapped, without_wrapper, wrap
-from lake.errors import DamagedFile, LakeError, QueryError
-from lake.manifest import Manifest
-from lake.quoting import literal
-from lake.stored import checksums
+from benchlake.errors import DamagedFile, LakeError, QueryError
+from benchlake.lake import manifest as manifests
+from benchlake.lake import views
+from benchlake.lake.manifest import Manifest
+from benchlake.lake.query import guard
+from benchlake.lake.query.wrapping import Question, Wrapped, without_wrapper, wrap
+from benchlake.lake.quoting import literal
+from benchlake.lake.stored import checksums
 
 if TYPE_CHECKING:
     import polars as pl
@@ -83,7 +83,7 @@ class Snapshot:
         question = Question(query, max_rows, where, run_ids)
         if self._limits is None:
             return self._answer(question)
-        from lake.asking import confined
+        from benchlake.lake.query import confined
 
         work = partial(_answer_afresh, self.folder, self.manifest, self._limits, question)
         try:
@@ -92,7 +92,7 @@ class Snapshot:
             raise self._explain(error) from error
 
     @contextmanager
-    def asking(self, question: Question) -> Iterator[Wrapped]:
+    def wrapped(self, question: Question) -> Iterator[Wrapped]:
         """A user's query behind the guard, ready to fetch from, in this process."""
         with self._cursor() as cursor:
             wrapped = wrap(cursor, question)
@@ -125,7 +125,7 @@ class Snapshot:
             raise self._explain(error) from error
 
     def _answer(self, question: Question) -> Answer:
-        with self.asking(question) as wrapped:
+        with self.wrapped(question) as wrapped:
             frame = wrapped.relation.pl()
         frame.columns, most = wrapped.columns, question.max_rows
         return Answer(frame.slice(0, most), wrapped.json_columns, most is not None and frame.height > most)

@@ -9,12 +9,12 @@ from typing import Any
 
 import polars as pl
 
-from lake.change import Change
-from lake.labels import relabel_again, storable, to_json
-from lake.records import Source
-from lake.rows import Rows, value_frames
-from lake.schema import RUN_TABLES, TABLES, conform, id_column
-from lake.stored.lineage import Lineage
+from benchlake.lake.change import Change
+from benchlake.lake.labels import relabel_again, storable, to_json
+from benchlake.lake.records import Source
+from benchlake.lake.rows import Rows, value_frames
+from benchlake.lake.schema import RUN_TABLES, TABLES, conform, id_column
+from benchlake.lake.stored.lineage import Lineage
 
 Row = dict[str, Any]
 

@@ -11,12 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lake import manifest as manifests
-from lake.errors import LakeError
-from lake.manifest import DATA, Manifest
-from lake.metrics import DESCRIPTIONS, SUFFIXES
-from lake.quoting import identifier, literal
-from lake.stored.columns import COLUMNS
+from benchlake.errors import LakeError
+from benchlake.lake import manifest as manifests
+from benchlake.lake.manifest import DATA, Manifest
+from benchlake.lake.quoting import identifier, literal
+from benchlake.lake.stored.columns import COLUMNS
+from benchlake.metrics import DESCRIPTIONS, SUFFIXES
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

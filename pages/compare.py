@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from analysis import contests, inventory
-from analysis.statistics.verdicts import THRESHOLD
-from charts.figures import common
-from charts.figures.comparisons import dated
-from pages.parts import figures, session, text, widgets
+from benchlake.analysis import contests, inventory
+from benchlake.analysis.statistics.verdicts import THRESHOLD
+from benchlake.charts.figures import common
+from benchlake.charts.figures.comparisons import dated
+from benchlake.pages.parts import figures, session, text, widgets
 
 st.title("Compare")
 scope = session.scope()

@@ -3,8 +3,8 @@
 import polars as pl
 import streamlit as st
 
-from analysis import inventory
-from pages.parts import editing, runs, session, text, upload, widgets
+from benchlake.analysis import inventory
+from benchlake.pages.parts import editing, runs, session, text, upload, widgets
 
 _LISTED = 10_000
 

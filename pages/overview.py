@@ -4,9 +4,9 @@ from itertools import groupby
 
 import streamlit as st
 
-from analysis import inventory
-from analysis.findings import findings
-from pages.parts import session, text, widgets
+from benchlake.analysis import inventory
+from benchlake.analysis.findings import findings
+from benchlake.pages.parts import session, text, widgets
 
 _PAGES = {
     "variance": "Variance: how latencies spread",

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from analysis.resources.monitors import monitored
-from analysis.resources.sweeps import SWEEPS
-from analysis.units import title
-from charts.figures.resources import parts
-from pages.parts import figures, session, text, widgets
+from benchlake.analysis.resources.monitors import monitored
+from benchlake.analysis.resources.sweeps import SWEEPS
+from benchlake.analysis.units import title
+from benchlake.charts.figures.resources import parts
+from benchlake.pages.parts import figures, session, text, widgets
 
 _TRAIN = "bench train --batch-size 8,16,32 --input-px 28,56 --accumulation 1,2,4"
 

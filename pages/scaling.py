@@ -3,12 +3,12 @@
 import polars as pl
 import streamlit as st
 
-from analysis.fitting import swept
-from analysis.fitting.fit import WEIGHTS
-from charts.draw.axes import SCALES
-from charts.figure import Choices
-from charts.figures import scaling
-from pages.parts import figures, session, text, widgets
+from benchlake.analysis.fitting import swept
+from benchlake.analysis.fitting.fit import WEIGHTS
+from benchlake.charts.draw.axes import SCALES
+from benchlake.charts.figure import Choices
+from benchlake.charts.figures import scaling
+from benchlake.pages.parts import figures, session, text, widgets
 
 st.title("Scaling")
 scope = session.scope()

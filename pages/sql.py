@@ -4,15 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from analysis import explore
-from charts.draw.free import MARKS
-from charts.figures.free import query_figure
-from charts.tables import as_csv, as_json
-from lake.errors import BenchlakeError
-from lake.snapshot import Answer, Snapshot
-from lake.upkeep import queries
-from lake.views import VIEWS
-from pages.parts import figures, session, text, widgets
+from benchlake.analysis import explore
+from benchlake.charts.draw.free import MARKS
+from benchlake.charts.figures.free import query_figure
+from benchlake.charts.tables import as_csv, as_json
+from benchlake.errors import BenchlakeError
+from benchlake.lake.snapshot import Answer, Snapshot
+from benchlake.lake.upkeep import queries
+from benchlake.lake.views import VIEWS
+from benchlake.pages.parts import figures, session, text, widgets
 
 _MAX_ROWS = 50_000
 _NO_COLOUR = "(none)"

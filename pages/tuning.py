@@ -4,15 +4,15 @@ import json
 
 import streamlit as st
 
-from analysis.tuning import ranking, search
-from analysis.tuning.objectives import OBJECTIVES
-from analysis.units import title
-from charts.draw.axes import SCALES
-from charts.figure import Choices
-from charts.figures.tuning import Tuning
-from charts.readable import ranked_trials
-from lake.quoting import one_of
-from pages.parts import figures, runs, session, text, widgets
+from benchlake.analysis.tuning import ranking, search
+from benchlake.analysis.tuning.objectives import OBJECTIVES
+from benchlake.analysis.units import title
+from benchlake.charts.draw.axes import SCALES
+from benchlake.charts.figure import Choices
+from benchlake.charts.figures.tuning import Tuning
+from benchlake.charts.readable import ranked_trials
+from benchlake.lake.quoting import one_of
+from benchlake.pages.parts import figures, runs, session, text, widgets
 
 st.title("Tuning")
 trials = session.scope().of("trials")

@@ -5,12 +5,12 @@ import json
 import polars as pl
 import streamlit as st
 
-from analysis import inventory
-from analysis.families import OTHERS, families
-from charts.figures import common
-from charts.figures.across import MAX_MODELS
-from lake.metrics import metric as about
-from pages.parts import figures, session, text, widgets
+from benchlake.analysis import inventory
+from benchlake.analysis.families import OTHERS, families
+from benchlake.charts.figures import common
+from benchlake.charts.figures.across import MAX_MODELS
+from benchlake.metrics import metric as about
+from benchlake.pages.parts import figures, session, text, widgets
 
 st.title("Variance")
 scope = session.scope()

@@ -6,11 +6,10 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-BENCHLAKE = [sys.executable, str(Path(__file__).resolve().parents[1] / "benchlake.py")]
+BENCHLAKE = [sys.executable, "-m", "benchlake"]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 MARKS = '[data-testid="stVegaLiteChart"] .role-mark path'
 PATIENCE_MS = 120_000

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from cli.main import run
-from ingest.pipeline import ingest
-from lake.change import change
-from lake.records import Source
-from lake.rows import Rows
-from lake.snapshot import open_lake
-from lake.store import Entry, store
+from benchlake.cli.main import run
+from benchlake.ingest.pipeline import ingest
+from benchlake.lake.change import change
+from benchlake.lake.records import Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.snapshot import open_lake
+from benchlake.lake.store import Entry, store
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 

@@ -14,7 +14,7 @@ SHARED = ROOT.parent / "shared"
 @pytest.mark.slow
 @pytest.mark.skipif(not (SHARED / "check_cases").exists(), reason="the corpus of real logs is not beside the checkout")
 def test_the_cases_pass():
-    command = shlex.join([sys.executable, str(ROOT / "benchlake.py")])
+    command = shlex.join([sys.executable, "-m", "benchlake"])
     words = [sys.executable, SHARED / "check_cases", "--command", command, *sorted(SHARED.glob("cases/*.json"))]
     done = subprocess.run(words, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

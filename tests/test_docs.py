@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from cli.main import run
+from benchlake.cli.main import run
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -24,9 +24,8 @@ def call(*words, cwd):
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_copy_stands_alone(tmp_path, origin):
     source, home = tmp_path / "source", tmp_path / "elsewhere"
-    shutil.copytree(
-        ROOT, source, ignore=shutil.ignore_patterns(".venv*", ".git", ".*_cache", "__pycache__", "benchlake-*")
-    )
+    untracked = shutil.ignore_patterns(".venv*", ".git", ".*_cache", "__pycache__", "benchlake-*")
+    shutil.copytree(ROOT, source, symlinks=True, ignore=untracked)
     home.mkdir()
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     if origin == "git":

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bench.meters.meter import Clock, Meter, Reading, Unavailable, number
+from benchlake.bench.meters.meter import Clock, Meter, Reading, Unavailable, number
 
 
 class Ina3221(Meter):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lake.errors import BenchlakeError
+from benchlake.errors import BenchlakeError
 
 Clock = Callable[[], float]
 # What a sensor raises when it vanishes, sleeps or is caught mid-update.

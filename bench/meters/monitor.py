@@ -12,10 +12,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.meters import ina3221, nvml, rapl, system
-from bench.meters.meter import UNREADABLE, Clock, Meter, Unavailable
-from bench.meters.window import Edge, Metered, Offer
-from lake.records import Readings
+from benchlake.bench.meters import ina3221, nvml, rapl, system
+from benchlake.bench.meters.meter import UNREADABLE, Clock, Meter, Unavailable
+from benchlake.bench.meters.window import Edge, Metered, Offer
+from benchlake.lake.records import Readings
 
 KINDS = {"rapl": rapl, "nvml": nvml, "ina3221": ina3221, "system": system}
 

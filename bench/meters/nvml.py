@@ -7,7 +7,7 @@ from typing import Any
 
 import pynvml
 
-from bench.meters.meter import Clock, Meter, Reading, Unavailable
+from benchlake.bench.meters.meter import Clock, Meter, Reading, Unavailable
 
 _FIELDS: dict[str, Callable[[Any], float]] = {
     "gpu_util_pct": lambda gpu: pynvml.nvmlDeviceGetUtilizationRates(gpu).gpu,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.meters.meter import Clock, Meter, Reading, Unavailable, number
+from benchlake.bench.meters.meter import Clock, Meter, Reading, Unavailable, number
 
 
 class _Counter:

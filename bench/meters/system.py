@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from bench.meters.meter import UNREADABLE, Clock, Meter, Reading, number
+from benchlake.bench.meters.meter import UNREADABLE, Clock, Meter, Reading, number
 
 
 @dataclass

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum
 from multiprocessing.connection import Connection
 
-from lake.records import Param
+from benchlake.lake.records import Param
 
 
 class Edge(Enum):

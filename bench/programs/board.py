@@ -16,12 +16,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench import machine
-from bench.meters.window import Windows
-from bench.programs.site import Ran, Site
-from bench.runner import Absent, Failed
-from bench.worker import STREAMS
-from lake.errors import UsageError
+from benchlake.bench import machine
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.programs.site import Ran, Site
+from benchlake.bench.runner import Absent, Failed
+from benchlake.bench.worker import STREAMS
+from benchlake.errors import UsageError
 
 _CONNECT_S = 120
 _NEXT = "benchlake-next"

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.meters.window import Windows
-from bench.programs.site import Here, Ran, Site
-from bench.runner import Failed, Runner, Step
-from bench.worker import STREAMS, ending
-from ingest.log import Log
-from ingest.options import Hints, Labels
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.programs.site import Here, Ran, Site
+from benchlake.bench.runner import Failed, Runner, Step
+from benchlake.bench.worker import STREAMS, ending
+from benchlake.ingest.log import Log
+from benchlake.ingest.options import Hints, Labels
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.meters.window import Windows
-from bench.runner import Absent, Failed, file_digests
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.runner import Absent, Failed, file_digests
 
 _FLOOR_MARGIN_BYTES = 2**19
 

@@ -9,13 +9,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bench.meters.window import Windows
-from bench.programs.runner import ProgramRunner, as_log, printed
-from bench.runner import Cell, Failed, Measured, Ready, Step, grid, model_names, single_values
-from ingest import formats
-from ingest.reader import BadFile
-from lake.errors import UsageError
-from lake.records import Param, Run
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.programs.runner import ProgramRunner, as_log, printed
+from benchlake.bench.runner import Cell, Failed, Measured, Ready, Step, grid, model_names, single_values
+from benchlake.errors import UsageError
+from benchlake.ingest import formats
+from benchlake.ingest.reader import BadFile
+from benchlake.lake.records import Param, Run
 
 _GRID = (10, 20, 30, 40, 50)
 _FLAGS = {"CPU": ["--cpu"], "GPU": ["--gpu"], "CPU+GPU": ["--cpu", "--gpu"]}

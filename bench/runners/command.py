@@ -8,15 +8,15 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from bench.meters.window import Windows
-from bench.programs.runner import ProgramRunner, as_log, printed
-from bench.runner import Cell, Failed, Measured, Ready, Step, grid, single_values
-from ingest import formats, spelling, text
-from ingest.options import Labels
-from ingest.reader import BadFile, Declined
-from lake.errors import UsageError
-from lake.labels import param_value
-from lake.records import Param, Run, Samples
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.programs.runner import ProgramRunner, as_log, printed
+from benchlake.bench.runner import Cell, Failed, Measured, Ready, Step, grid, single_values
+from benchlake.errors import UsageError
+from benchlake.ingest import formats, spelling, text
+from benchlake.ingest.options import Labels
+from benchlake.ingest.reader import BadFile, Declined
+from benchlake.lake.labels import param_value
+from benchlake.lake.records import Param, Run, Samples
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _SCRIPTS = (".py", ".sh")

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bench.runner import Cell, Failed, Runner, own_command
-from lake.errors import UsageError
-from lake.records import Param, Samples
+from benchlake.bench.runner import Cell, Failed, Runner, own_command
+from benchlake.errors import UsageError
+from benchlake.lake.records import Param, Samples
 
 _ALL = ""
 Shape = list[int]

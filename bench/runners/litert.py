@@ -13,11 +13,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bench.meters.window import Windows
-from bench.runner import Absent, Cell, Measured, Ready, Step, grid, model_names, single_values
-from bench.runners.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
-from bench.runtimes import LITERT
-from lake.records import Run
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.runner import Absent, Cell, Measured, Ready, Step, grid, model_names, single_values
+from benchlake.bench.runners.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
+from benchlake.bench.runtimes import LITERT
+from benchlake.lake.records import Run
 
 _LIBRARY = "libedgetpu.1.dylib" if sys.platform == "darwin" else "libedgetpu.so.1"
 _TPU_OP = b"edgetpu-custom-op"

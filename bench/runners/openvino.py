@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from bench.meters.window import Windows
-from bench.runner import Absent, Cell, Measured, Ready, Step, grid, model_names, single_values
-from bench.runners import micro_models
-from bench.runners.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
-from bench.runtimes import OPENVINO
-from lake.errors import unknown
-from lake.records import Param, Run, Samples
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.runner import Absent, Cell, Measured, Ready, Step, grid, model_names, single_values
+from benchlake.bench.runners import micro_models
+from benchlake.bench.runners.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
+from benchlake.bench.runtimes import OPENVINO
+from benchlake.errors import unknown
+from benchlake.lake.records import Param, Run, Samples
 
 
 @dataclass(frozen=True)

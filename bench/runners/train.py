@@ -7,11 +7,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench.meters.window import Windows
-from bench.runner import Absent, Cell, Measured, Ready, Runner, Step, grid, own_command
-from bench.runtimes import TORCH
-from lake.errors import UsageError
-from lake.records import Param
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.runner import Absent, Cell, Measured, Ready, Runner, Step, grid, own_command
+from benchlake.bench.runtimes import TORCH
+from benchlake.errors import UsageError
+from benchlake.lake.records import Param
 
 BUILT_IN = "small_cnn"
 
@@ -67,7 +67,7 @@ class Train(Runner):
         return Ready({"torch": str(torch.__version__), "cuda": torch.version.cuda}, meters)
 
     def measure(self, step: Step, meters: Windows) -> Measured:
-        from bench.runners.train_loop import train
+        from benchlake.bench.runners.train_loop import train
 
         return Measured(train(step.cell, torch_device(str(step.cell.device)), self.module, self.epochs, meters))
 

@@ -18,9 +18,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from bench.meters.window import Windows
-from bench.runner import Cell, Failed
-from lake.records import Param, Run, Samples
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.runner import Cell, Failed
+from benchlake.lake.records import Param, Run, Samples
 
 _CLASSES = 10
 _OPTIMIZERS = {"SGD": torch.optim.SGD, "ADAM": torch.optim.Adam, "ADAMW": torch.optim.AdamW}

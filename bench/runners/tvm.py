@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from bench.meters.window import Windows
-from bench.runner import Cell, Failed, Measured, Ready, Runner, Step, grid, own_command
-from bench.runners.tvm_workloads import Workload
-from bench.runtimes import TVM, XGBOOST
-from lake.records import Run
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.runner import Cell, Failed, Measured, Ready, Runner, Step, grid, own_command
+from benchlake.bench.runners.tvm_workloads import Workload
+from benchlake.bench.runtimes import TVM, XGBOOST
+from benchlake.lake.records import Run
 
 if TYPE_CHECKING:
-    from bench.runners.tvm_search import Search
+    from benchlake.bench.runners.tvm_search import Search
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Tvm(Runner):
     def measure(self, step: Step, meters: Windows) -> Measured:
         import polars as pl
 
-        from bench.runners.tvm_search import Search
+        from benchlake.bench.runners.tvm_search import Search
 
         cell = step.cell
         if cell.name not in self._running:

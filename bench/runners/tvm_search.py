@@ -16,11 +16,11 @@ import numpy as np
 import tvm
 from tvm.s_tir import meta_schedule as ms
 
-from bench.meters.window import Windows
-from bench.runner import Cell, Failed
-from bench.runners.tvm_workloads import Workload
-from ingest.readers.tvm.tasks import spell_target, spell_workload
-from lake.labels import to_json
+from benchlake.bench.meters.window import Windows
+from benchlake.bench.runner import Cell, Failed
+from benchlake.bench.runners.tvm_workloads import Workload
+from benchlake.ingest.readers.tvm.tasks import spell_target, spell_workload
+from benchlake.lake.labels import to_json
 
 # TuneContext would spend 25 s on importing this, for int8 and tensor-core schedules that float32 kernels never use.
 sys.modules.setdefault("tvm.s_tir.tensor_intrin", types.ModuleType("tensor_intrin"))

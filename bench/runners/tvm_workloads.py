@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from lake.errors import UsageError
+from benchlake.errors import UsageError
 
 _FORMS = {"matmul": "MxNxK", "dense": "MxNxK", "conv2d": "NxCxHxW[xFILTERS[xKERNEL[xSTRIDE]]]"}
 

@@ -9,13 +9,13 @@ from itertools import combinations
 
 import polars as pl
 
-from analysis.groups import CONFIGURATION, Groups, split
-from analysis.naming import labels
-from analysis.scope import Scope
-from analysis.statistics.compare import winners
-from analysis.statistics.describe import moments
-from lake.quoting import identifier, one_of
-from lake.records import Param
+from benchlake.analysis.groups import CONFIGURATION, Groups, split
+from benchlake.analysis.naming import labels
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.compare import winners
+from benchlake.analysis.statistics.describe import moments
+from benchlake.lake.quoting import identifier, one_of
+from benchlake.lake.records import Param
 
 # They say how much work was done or what a figure covers, so runs that differ in one never compete.
 _WORK = {"batch_size", "input_px", "n", "i", "accumulation", "shape", "image", "scenario", "phase", "mode", "timed"}

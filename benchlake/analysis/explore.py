@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from lake.snapshot import Snapshot
+from benchlake.lake.snapshot import Snapshot
 
 
 def columns(lake: Snapshot, view: str) -> pl.DataFrame:

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis import inventory
-from analysis.contests import contests
-from analysis.groups import split
-from analysis.naming import shorten
-from analysis.scope import Scope
-from analysis.statistics.describe import describe
-from analysis.statistics.flags import EXPLANATIONS
-from analysis.statistics.verdicts import THRESHOLD
-from analysis.units import title
+from benchlake.analysis import inventory
+from benchlake.analysis.contests import contests
+from benchlake.analysis.groups import split
+from benchlake.analysis.naming import shorten
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.describe import describe
+from benchlake.analysis.statistics.flags import EXPLANATIONS
+from benchlake.analysis.statistics.verdicts import THRESHOLD
+from benchlake.analysis.units import title
 
 # Each list gives one metric, its first that the lake has. They repeat one another.
 _RACES = (("steady_latency_s", "latency_s"), ("mean_latency_s",), ("step_time_s",), ("total_time_s",))

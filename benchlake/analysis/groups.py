@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.naming import labels, shorten
-from analysis.scope import Scope
-from lake.quoting import identifier
+from benchlake.analysis.naming import labels, shorten
+from benchlake.analysis.scope import Scope
+from benchlake.lake.quoting import identifier
 
 CONFIGURATION = ("model", "device", "host", "tool")
 # One file of these formats is a single step, so it is their folder that tells runs apart.

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
-from analysis.queries import query_beside
-from analysis.scope import Parameter, Scope
-from lake.quoting import one_of
-from lake.snapshot import Snapshot
+from benchlake.analysis.queries import query_beside
+from benchlake.analysis.scope import Parameter, Scope
+from benchlake.lake.quoting import one_of
+from benchlake.lake.snapshot import Snapshot
 
 FILTERS = ("experiment", "host", "model", "device")
 SYNTHETIC = "Synthetic data: the experiments named synthetic were made up by a seeded script, not measured."

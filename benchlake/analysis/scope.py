@@ -14,11 +14,11 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from lake.asking import guard
-from lake.errors import QueryError, unknown
-from lake.quoting import identifier, literal
-from lake.snapshot import Snapshot
-from lake.views import RUN_COLUMNS
+from benchlake.errors import QueryError, unknown
+from benchlake.lake.query import guard
+from benchlake.lake.quoting import identifier, literal
+from benchlake.lake.snapshot import Snapshot
+from benchlake.lake.views import RUN_COLUMNS
 
 # Each view's columns beyond those of its run.
 _OWN_COLUMNS = {

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from lake.metrics import SUFFIXES, metric
+from benchlake.metrics import SUFFIXES, metric
 
 _SCALES: dict[str | None, list[tuple[str, float]]] = {
     "s": [("ns", 1e-9), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0)],

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from analysis.scope import Scope
-from charts.figure import Choices, Figure
-from charts.figures import across, comparisons, resources, scaling, tuning, variance
-from lake.errors import UsageError, unknown
+from benchlake.analysis.scope import Scope
+from benchlake.charts.figure import Choices, Figure
+from benchlake.charts.figures import across, comparisons, resources, scaling, tuning, variance
+from benchlake.errors import UsageError, unknown
 
 Figures = Callable[[Scope, Choices], Iterator[Figure]]
 

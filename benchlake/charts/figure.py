@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from lake.errors import BenchlakeError, UsageError, unknown
+from benchlake.errors import BenchlakeError, UsageError, unknown
 
 MAX_SERIES = 32
 MAX_ROWS = 4000  # of marks, which leaves room for a chart's small layers under 5,000 in all

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from analysis.tuning.search import spell_config
-from analysis.units import unit_for
-from lake.metrics import SUFFIXES
+from benchlake.analysis.tuning.search import spell_config
+from benchlake.analysis.units import unit_for
+from benchlake.metrics import SUFFIXES
 
 # The columns that are in the unit of a table's metric.
 _STATISTICS = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from charts.figure import Drawing, Style
+from benchlake.charts.figure import Drawing, Style
 
 
 def vega_lite(chart: Drawing, style: Style) -> dict[str, Any]:

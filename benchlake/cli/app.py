@@ -9,14 +9,13 @@ from typing import Annotated
 
 import typer
 
-from cli.messages import say
-from cli.options import DEFAULT_LAKE, LakeOption
-from lake.errors import BenchlakeError
+from benchlake.cli.messages import say
+from benchlake.cli.options import DEFAULT_LAKE, LakeOption
+from benchlake.errors import BenchlakeError
 
 commands = typer.Typer()
 
-# An editable install runs a copy of the launcher, so the project's files are found from here.
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).parents[1]
 LOOPBACK = "127.0.0.1"
 _USUAL_PORTS = range(8501, 8601)
 
@@ -33,7 +32,7 @@ def app(
     read_only: Annotated[bool, typer.Option("--read-only", help="Hide all that would change the lake.")] = False,
 ) -> None:
     """Serve the web app, until Ctrl-C."""
-    from lake import manifest
+    from benchlake.lake import manifest
 
     manifest.read(lake)  # refuses a folder that is no lake here, and not in the browser
     port = _free_port(address, port)
@@ -63,7 +62,7 @@ def app(
     flags = [f"--{name}={value}" for name, value in settings.items()]
     # Another site could otherwise reach a loopback server, by pointing its own name at this machine.
     flags += [f"--server.allowedHosts={host}" for host in {LOOPBACK, "localhost", address} if local]
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(ROOT / "app.py"), *flags]
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str((ROOT / "app.py").resolve()), *flags]
     if os.name == "nt":  # it has no exec
         raise typer.Exit(subprocess.call(command))
     sys.stdout.flush()

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from cli.messages import say
-from cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
-from cli.output import print_rows
-from lake.errors import BenchlakeError
+from benchlake.cli.messages import say
+from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
+from benchlake.cli.output import print_rows
+from benchlake.errors import BenchlakeError
 
 commands = typer.Typer()
 
@@ -32,11 +32,11 @@ def best(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Rank the distinct configs of each host, target and workload in the tuning logs."""
-    from analysis.scope import Scope
-    from analysis.tuning import ranking
-    from analysis.tuning.objectives import OBJECTIVES
-    from charts.readable import ranked_trials, readable_table
-    from lake.snapshot import open_lake
+    from benchlake.analysis.scope import Scope
+    from benchlake.analysis.tuning import ranking
+    from benchlake.analysis.tuning.objectives import OBJECTIVES
+    from benchlake.charts.readable import ranked_trials, readable_table
+    from benchlake.lake.snapshot import open_lake
 
     scope = Scope(open_lake(lake), "trials", conditions=(where,))
     found = ranking.pareto(scope) if pareto else ranking.best(scope, OBJECTIVES[objective], top)

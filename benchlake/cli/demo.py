@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from cli.app import ROOT, PortOption, app
-from cli.messages import say, warn
-from cli.options import INTERRUPTED
-from lake.errors import BenchlakeError
+from benchlake.cli.app import ROOT, PortOption, app
+from benchlake.cli.messages import say, warn
+from benchlake.cli.options import INTERRUPTED
+from benchlake.errors import BenchlakeError
 
 commands = typer.Typer()
 
@@ -44,7 +44,7 @@ def demo(
             raise typer.Exit(status)
         return not status
 
-    examples = sorted(path for path in (ROOT / "examples").iterdir() if path.is_dir() and path.name != "__pycache__")
+    examples = sorted((ROOT / "examples").resolve().glob("*-*/"))
     done = [run(["ingest", *map(str, examples), "--replace"], "ingest examples/*/")]
     for runtime, line in _MEASUREMENTS.items():
         if find_spec(runtime) is None:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from cli.messages import progress_bar, say
-from cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
-from cli.output import print_rows
+from benchlake.cli.messages import progress_bar, say
+from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
+from benchlake.cli.output import print_rows
 
 commands = typer.Typer()
 
@@ -51,11 +51,11 @@ def ingest(
     verbose: Annotated[bool, typer.Option("--verbose", help="List every file, however many there are.")] = False,
 ) -> None:
     """Read logs into the lake. Each file's format is found by itself, and reading one again adds nothing."""
-    from cli.outcomes import follow, report
-    from ingest import pipeline
-    from ingest.options import Hints, Labels, Options
-    from ingest.outcome import succeeded
-    from lake.labels import device_name, pairs, param_value
+    from benchlake.cli.outcomes import follow, report
+    from benchlake.ingest import pipeline
+    from benchlake.ingest.options import Hints, Labels, Options
+    from benchlake.ingest.outcome import succeeded
+    from benchlake.lake.labels import device_name, pairs, param_value
 
     params = {name: param_value(text) for name, text in pairs("--param", param or []).items()}
     labels = Labels(experiment, host, model, device and device_name(device), params)
@@ -77,6 +77,6 @@ def formats(lake: LakeOption = DEFAULT_LAKE, format: FormatOption = Format.TABLE
     """List the formats that ingest reads."""
     import polars as pl
 
-    from ingest.formats import readers
+    from benchlake.ingest.formats import readers
 
     print_rows(pl.DataFrame([{"format": r.name, "description": r.description} for r in readers().values()]), format)

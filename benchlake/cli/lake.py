@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.messages import counted, progress_bar, say, warn
-from cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
-from cli.output import print_rows
-from lake.errors import BenchlakeError, LakeError, UsageError
+from benchlake.cli.messages import counted, progress_bar, say, warn
+from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
+from benchlake.cli.output import print_rows
+from benchlake.errors import BenchlakeError, LakeError, UsageError
 
 if TYPE_CHECKING:
-    from lake.snapshot import Snapshot
-    from lake.upkeep.check import Findings
+    from benchlake.lake.snapshot import Snapshot
+    from benchlake.lake.upkeep.check import Findings
 
 commands = typer.Typer(help="Look after a lake.", epilog="Example: benchlake lake status", no_args_is_help=True)
 
@@ -27,8 +27,8 @@ _LISTED = 20
 @commands.command(epilog="Example: benchlake lake status --where \"device = 'GPU'\"")
 def status(where: WhereOption = None, lake: LakeOption = DEFAULT_LAKE, format: FormatOption = Format.TABLE) -> None:
     """Show what the lake holds, by experiment and host."""
-    from analysis.units import readable
-    from lake.upkeep.status import holdings
+    from benchlake.analysis.units import readable
+    from benchlake.lake.upkeep.status import holdings
 
     snapshot = _open(lake)
     manifest = snapshot.manifest
@@ -55,8 +55,8 @@ def relabel(
     lake: LakeOption = DEFAULT_LAKE,
 ) -> None:
     """Change the labels, parameters or note of runs. The change outlasts a new ingest or merge."""
-    from lake.labels import pairs
-    from lake.upkeep import edit
+    from benchlake.lake.labels import pairs
+    from benchlake.lake.upkeep import edit
 
     changes = edit.parse_changes(pairs("--set", set_))
     snapshot = _open(lake)
@@ -78,8 +78,8 @@ def remove(
     lake: LakeOption = DEFAULT_LAKE,
 ) -> None:
     """Remove runs and their values for good. A source goes with its last run; the logs are not touched."""
-    from lake.quoting import one_of
-    from lake.upkeep import edit
+    from benchlake.lake.quoting import one_of
+    from benchlake.lake.upkeep import edit
 
     if (where is None) == (not source):
         raise UsageError("Say what to remove, with either --where or --source.")
@@ -103,7 +103,7 @@ def merge(
     lake: LakeOption = DEFAULT_LAKE,
 ) -> None:
     """Gather other lakes into this one. Merging again adds only what is new."""
-    from lake.upkeep import merge as merging
+    from benchlake.lake.upkeep import merge as merging
 
     say(f"Lake: {lake.absolute()}")
     failed = False
@@ -138,7 +138,7 @@ def export(
     lake: LakeOption = DEFAULT_LAKE,
 ) -> None:
     """Write a lake to hand on, with the named queries and with no home folder in any path."""
-    from lake.upkeep import export as exporting
+    from benchlake.lake.upkeep import export as exporting
 
     snapshot = _open(lake)
     run_ids = None if where is None else _chosen(snapshot, where)
@@ -149,8 +149,8 @@ def export(
 @commands.command(epilog="Example: benchlake lake compact")
 def compact(lake: LakeOption = DEFAULT_LAKE) -> None:
     """Rewrite small files as few, and free the space of files that were replaced a while ago."""
-    from lake.change import RETIRED_FOR_S
-    from lake.upkeep import edit
+    from benchlake.lake.change import RETIRED_FOR_S
+    from benchlake.lake.upkeep import edit
 
     _open(lake)
     before, after = edit.compact(lake)
@@ -169,7 +169,7 @@ def check(
     lake: LakeOption = DEFAULT_LAKE,
 ) -> None:
     """Find missing or damaged files, and say what can be saved. The lake is left as it is."""
-    from lake.upkeep import check as checking
+    from benchlake.lake.upkeep import check as checking
 
     say(f"Lake: {lake.absolute()}")
     with progress_bar("Checking") as progress:
@@ -208,7 +208,7 @@ def _list(title: str, paths: Sequence[str]) -> None:
 
 
 def _open(folder: Path) -> Snapshot:
-    from lake.snapshot import open_lake
+    from benchlake.lake.snapshot import open_lake
 
     snapshot = open_lake(folder)
     say(f"Lake: {snapshot.folder}")
@@ -216,7 +216,7 @@ def _open(folder: Path) -> Snapshot:
 
 
 def _run_ids(snapshot: Snapshot, where: str | None) -> list[int]:
-    from analysis.scope import Scope
+    from benchlake.analysis.scope import Scope
 
     return Scope(snapshot, "runs", conditions=(where,)).runs["run_id"].to_list()
 
@@ -230,7 +230,7 @@ def _chosen(snapshot: Snapshot, where: str) -> list[int]:
 
 
 def _confirm(snapshot: Snapshot, run_ids: list[int], question: str, yes: bool) -> None:
-    from lake.upkeep.status import holdings
+    from benchlake.lake.upkeep.status import holdings
 
     if run_ids:
         print_rows(holdings(snapshot, run_ids), Format.TABLE)

@@ -5,9 +5,9 @@ import sys
 
 import typer
 
-from cli import app, bench, best, demo, ingest, lake, query, report, statistics
-from cli.messages import say
-from lake.errors import BenchlakeError, UsageError
+from benchlake.cli import app, bench, best, demo, ingest, lake, query, report, statistics
+from benchlake.cli.messages import say
+from benchlake.errors import BenchlakeError, UsageError
 
 cli = typer.Typer(
     name="benchlake",

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from cli.messages import counted, say, warn
-from cli.output import print_table
-from ingest.outcome import Fate, Outcome
-from ingest.pipeline import Watcher
+from benchlake.cli.messages import counted, say, warn
+from benchlake.cli.output import print_table
+from benchlake.ingest.outcome import Fate, Outcome
+from benchlake.ingest.pipeline import Watcher
 
 _LISTED = 20
 _PROBLEMS = 5

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from cli.messages import printable, say
-from cli.options import Format
+from benchlake.cli.messages import printable, say
+from benchlake.cli.options import Format
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,7 +30,7 @@ def print_rows(
     json_columns: Collection[str] = ("params", "env", "config"),
 ) -> None:
     """`readable` is the same rows for people: the main columns, in handy units. CSV and JSON always get `frame`."""
-    from charts import tables
+    from benchlake.charts import tables
 
     shown = frame if readable is None else readable
     if format is Format.JSON:
@@ -49,7 +49,7 @@ def print_rows(
 
 
 def print_json(columns: Sequence[str], rows: Iterable[Sequence[Any]], json_columns: Collection[str]) -> None:
-    from charts import tables
+    from benchlake.charts import tables
 
     sys.stdout.writelines(tables.json_lines(columns, rows, json_columns))
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
-from cli.output import print_json, print_rows
-from lake.errors import UsageError, unknown
+from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
+from benchlake.cli.output import print_json, print_rows
+from benchlake.errors import UsageError, unknown
 
 if TYPE_CHECKING:
-    from lake.asking.wrapping import Question
-    from lake.snapshot import Snapshot
+    from benchlake.lake.query.wrapping import Question
+    from benchlake.lake.snapshot import Snapshot
 
 commands = typer.Typer()
 
@@ -34,21 +34,21 @@ def sql(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Run a read-only SQL query on the lake's views."""
-    from lake.snapshot import open_lake
+    from benchlake.lake.snapshot import open_lake
 
     if (query is None) == (saved is None):
         raise UsageError("Give either a query, in quotes, or --saved NAME.")
     snapshot = open_lake(lake)
     question = _question(snapshot, _saved_query(lake, saved or "") if query is None else query, where)
     if format is Format.JSON:  # scripts ask for this, and plain rows spare them the loading of Polars and Arrow
-        with snapshot.asking(question) as wrapped:
+        with snapshot.wrapped(question) as wrapped:
             print_json(wrapped.columns, wrapped.relation.iter_rows(), wrapped.json_columns)
     else:
         print_rows(snapshot.ask(question.query, where=question.where, run_ids=question.run_ids).frame, format)
 
 
 def _saved_query(lake: Path, name: str) -> str:
-    from lake.upkeep import queries
+    from benchlake.lake.upkeep import queries
 
     saved = queries.saved(lake)
     if name not in saved:
@@ -58,14 +58,14 @@ def _saved_query(lake: Path, name: str) -> str:
 
 def _question(snapshot: Snapshot, query: str, where: str | None) -> Question:
     """A part of the condition is about the result if it names only the result's columns, and otherwise about runs."""
-    from lake.asking import guard
-    from lake.asking.wrapping import Question
+    from benchlake.lake.query import guard
+    from benchlake.lake.query.wrapping import Question
 
     if not (where and where.strip()):
         return Question(query)
-    from analysis.scope import Scope
+    from benchlake.analysis.scope import Scope
 
-    with snapshot.asking(Question(query)) as wrapped:
+    with snapshot.wrapped(Question(query)) as wrapped:
         columns = {name.lower() for name in wrapped.columns}
     tree = snapshot.parse_condition(where)
     on_result: list[str] = []

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from cli.messages import counted, progress_bar, say, warn
-from cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
-from cli.output import print_rows
-from lake.errors import BenchlakeError, UsageError
+from benchlake.cli.messages import counted, progress_bar, say, warn
+from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
+from benchlake.cli.output import print_rows
+from benchlake.errors import BenchlakeError, UsageError
 
 commands = typer.Typer()
 
@@ -32,16 +32,16 @@ def report(
     """Write every figure that the data supports as PDF and PNG, with tables as CSV and a page that works offline."""
     import polars as pl
 
-    from analysis.findings import findings
-    from analysis.scope import Scope
-    from charts import catalogue
-    from charts.export.index import write_index
-    from charts.export.overall import overall_tables
-    from charts.export.render import Sheet, points
-    from charts.export.report import write_figures
-    from charts.figure import Choices
-    from lake.labels import pairs
-    from lake.snapshot import open_lake
+    from benchlake.analysis.findings import findings
+    from benchlake.analysis.scope import Scope
+    from benchlake.charts import catalogue
+    from benchlake.charts.export.index import write_index
+    from benchlake.charts.export.overall import overall_tables
+    from benchlake.charts.export.render import Sheet, points
+    from benchlake.charts.export.report import write_figures
+    from benchlake.charts.figure import Choices
+    from benchlake.lake.labels import pairs
+    from benchlake.lake.snapshot import open_lake
 
     if folder is None and not listing:
         raise UsageError("Name the folder to write, as in `benchlake report figures`, or pass --list.")
@@ -75,9 +75,9 @@ def print_findings(
     """Say which device wins where, which series are not to be trusted, and what failed."""
     import polars as pl
 
-    from analysis.findings import findings
-    from analysis.scope import Scope
-    from lake.snapshot import open_lake
+    from benchlake.analysis.findings import findings
+    from benchlake.analysis.scope import Scope
+    from benchlake.lake.snapshot import open_lake
 
     found = findings(Scope(open_lake(lake), "runs", conditions=(where,)))
     rows = [(finding.topic, finding.text, " ".join(finding.notes) or None) for finding in found]

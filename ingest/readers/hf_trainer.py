@@ -10,11 +10,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ingest.log import HEAD_BYTES, Log
-from ingest.reader import BadFile, Declined, Reader, Rival
-from ingest.readers.tools.figures import once, stated, summaries
-from ingest.spelling import number
-from lake.records import Run, Summary
+from benchlake.ingest.log import HEAD_BYTES, Log
+from benchlake.ingest.reader import BadFile, Declined, Reader, Rival
+from benchlake.ingest.readers.tools.figures import once, stated, summaries
+from benchlake.ingest.spelling import number
+from benchlake.lake.records import Run, Summary
 
 _PHASES = ("train", "eval", "test", "predict")
 _STATE, _ALL = "trainer_state.json", "all_results.json"

@@ -19,11 +19,11 @@ from itertools import compress
 from operator import sub
 from statistics import median
 
-from ingest import columnar, delimited
-from ingest.log import Log
-from ingest.reader import BadFile, Declined, Reader
-from lake.labels import device_name
-from lake.records import Run, Samples
+from benchlake.ingest import columnar, delimited
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Declined, Reader
+from benchlake.lake.labels import device_name
+from benchlake.lake.records import Run, Samples
 
 MAX_VALUES = 5_000_000
 

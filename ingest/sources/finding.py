@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 
-from ingest.outcome import Fate, Outcome
-from lake import manifest
+from benchlake.ingest.outcome import Fate, Outcome
+from benchlake.lake import manifest
 
 MACHINE = socket.gethostname()
 _LAKE = {manifest.NAME, manifest.DATA, manifest.LOCK}

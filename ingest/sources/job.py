@@ -8,20 +8,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ingest import formats
-from ingest.log import Log, digest
-from ingest.options import Options
-from ingest.outcome import Fate, Outcome
-from ingest.reader import BadFile, Declined
-from ingest.sources.finding import Found, unreadable
-from ingest.sources.known import NEW, Known, Plan
-from ingest.sources.parsing import Candidate, Parsed, in_place_of, open_log, parse
-from ingest.sources.rivals import Neighbours, Shelf
-from lake import manifest as manifests
-from lake.change import change, read_table
-from lake.labels import storable
-from lake.store import Entry, store
-from lake.views import mend_catalog
+from benchlake.ingest import formats
+from benchlake.ingest.log import Log, digest
+from benchlake.ingest.options import Options
+from benchlake.ingest.outcome import Fate, Outcome
+from benchlake.ingest.reader import BadFile, Declined
+from benchlake.ingest.sources.finding import Found, unreadable
+from benchlake.ingest.sources.known import NEW, Known, Plan
+from benchlake.ingest.sources.parsing import Candidate, Parsed, in_place_of, open_log, parse
+from benchlake.ingest.sources.rivals import Neighbours, Shelf
+from benchlake.lake import manifest as manifests
+from benchlake.lake.change import change, read_table
+from benchlake.lake.labels import storable
+from benchlake.lake.store import Entry, store
+from benchlake.lake.views import mend_catalog
 
 COMMIT_WEIGHT = 4_000_000  # samples held in memory before a commit
 

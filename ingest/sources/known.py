@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ingest.log import Stamp, companion_digest, digest
-from ingest.options import Options
-from ingest.outcome import Fate
-from ingest.sources.finding import MACHINE, Found
-from lake.labels import storable
+from benchlake.ingest.log import Stamp, companion_digest, digest
+from benchlake.ingest.options import Options
+from benchlake.ingest.outcome import Fate
+from benchlake.ingest.sources.finding import MACHINE, Found
+from benchlake.lake.labels import storable
 
 if TYPE_CHECKING:
     import polars as pl

@@ -6,17 +6,17 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from ingest import formats
-from ingest.log import Log, Stamp
-from ingest.options import Options
-from ingest.outcome import Fate, Outcome
-from ingest.reader import BadFile, Reader
-from ingest.sources.finding import MACHINE, Found
-from ingest.sources.known import Details, Earlier
-from lake.labels import to_json
-from lake.records import Run, Source
-from lake.rows import Rows
-from lake.store import Entry
+from benchlake.ingest import formats
+from benchlake.ingest.log import Log, Stamp
+from benchlake.ingest.options import Options
+from benchlake.ingest.outcome import Fate, Outcome
+from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.sources.finding import MACHINE, Found
+from benchlake.ingest.sources.known import Details, Earlier
+from benchlake.lake.labels import to_json
+from benchlake.lake.records import Run, Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.store import Entry
 
 
 @dataclass(slots=True)

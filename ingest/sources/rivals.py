@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from ingest import formats
-from ingest.log import plain_name
-from ingest.reader import Rival
-from ingest.sources.known import Earlier
+from benchlake.ingest import formats
+from benchlake.ingest.log import plain_name
+from benchlake.ingest.reader import Rival
+from benchlake.ingest.sources.known import Earlier
 
 T = TypeVar("T")
 

@@ -1,7 +1,7 @@
 """Work in a process of its own, which is killed when it passes its limits.
 
 DuckDB looks at its own limits only between steps, so one call such as `repeat('x', 2e9)` takes a minute and 4 GB
-whatever they are. `multiprocessing` would not do: under Streamlit its child runs the page's script again.
+whatever they are.
 """
 
 from __future__ import annotations
@@ -13,12 +13,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import TypeVar
 
 import psutil
 
-from lake.errors import BenchlakeError, QueryError
+from benchlake.errors import BenchlakeError, QueryError
+from benchlake.processes import start_module
 
 T = TypeVar("T")
 
@@ -26,17 +26,15 @@ T = TypeVar("T")
 _START_S = 3
 _START_MIB = 256
 _POLL_S = 0.01
-_CHILD = "import sys; sys.path.insert(0, sys.argv[1]); from lake.asking.confined import serve; serve()"
 
 
 def run(work: Callable[[], T], seconds: float, memory_mib: int) -> T:
     """The result of `work`, which must pickle. Raises `TimeoutError` or `MemoryError` if it had to be killed."""
-    command = [sys.executable, "-P", "-c", _CHILD, str(Path(__file__).parents[2])]
     deadline = time.monotonic() + seconds + _START_S
     with tempfile.TemporaryFile() as request:
         pickle.dump(work, request)
         request.seek(0)
-        with subprocess.Popen(command, stdin=request, stdout=subprocess.PIPE) as child:
+        with start_module(__name__, stdin=request, stdout=subprocess.PIPE) as child:
             try:
                 reply = _wait(child, deadline, (memory_mib + _START_MIB) * 2**20)
             finally:
@@ -49,7 +47,7 @@ def run(work: Callable[[], T], seconds: float, memory_mib: int) -> T:
     return result
 
 
-def serve() -> None:
+def _serve() -> None:
     work = pickle.load(sys.stdin.buffer)
     try:
         result = work()
@@ -67,3 +65,7 @@ def _wait(child: subprocess.Popen[bytes], deadline: float, max_bytes: int) -> by
             if watched.memory_info().rss > max_bytes:
                 raise MemoryError
     raise TimeoutError
+
+
+if __name__ == "__main__":
+    _serve()

@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from lake.errors import QueryError
+from benchlake.errors import QueryError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

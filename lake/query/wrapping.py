@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import duckdb
 
-from lake.asking import guard
-from lake.quoting import literal, one_of
-from lake.views import VIEWS
+from benchlake.lake.query import guard
+from benchlake.lake.quoting import literal, one_of
+from benchlake.lake.views import VIEWS
 
 _PLAIN = re.compile(r'U?(?:TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BOOLEAN|FLOAT|DOUBLE|DECIMAL\(.*\)|VARCHAR|JSON|"NULL"')
 _NESTED = ("list", "array", "struct", "tuple", "map")

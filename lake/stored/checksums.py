@@ -3,8 +3,8 @@
 import hashlib
 from pathlib import Path
 
-from lake.errors import DamagedFile
-from lake.manifest import Manifest
+from benchlake.errors import DamagedFile
+from benchlake.lake.manifest import Manifest
 
 SPOT_CHECK_BYTES = 16 * 2**20
 

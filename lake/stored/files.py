@@ -13,10 +13,10 @@ from pathlib import Path
 
 import polars as pl
 
-from lake.errors import DamagedFile
-from lake.manifest import DATA, FileFacts
-from lake.schema import TABLES, id_column
-from lake.stored import checksums
+from benchlake.errors import DamagedFile
+from benchlake.lake.manifest import DATA, FileFacts
+from benchlake.lake.schema import TABLES, id_column
+from benchlake.lake.stored import checksums
 
 _SUPERSEDES = "benchlake.supersedes"
 

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from lake.labels import to_json
+from benchlake.lake.labels import to_json
 
 _DIGITS = 16
 

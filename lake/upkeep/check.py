@@ -11,15 +11,15 @@ from pathlib import Path
 
 import polars as pl
 
-from lake import manifest as manifests
-from lake.errors import DamagedFile
-from lake.manifest import DATA, Manifest
-from lake.schema import TABLES, VALUE_TABLES, conform
-from lake.store import put_rows
-from lake.stored import files
-from lake.stored.lineage import Lineage
-from lake.upkeep import queries
-from lake.upkeep.copying import copy_values, leaving_out, new_lake
+from benchlake.errors import DamagedFile
+from benchlake.lake import manifest as manifests
+from benchlake.lake.manifest import DATA, Manifest
+from benchlake.lake.schema import TABLES, VALUE_TABLES, conform
+from benchlake.lake.store import put_rows
+from benchlake.lake.stored import files
+from benchlake.lake.stored.lineage import Lineage
+from benchlake.lake.upkeep import queries
+from benchlake.lake.upkeep.copying import copy_values, leaving_out, new_lake
 
 RECOVERED = "recovered"
 _PARTIAL = "Some of its values may have been lost with a damaged file."

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import polars as pl
 
-from lake import manifest as manifests
-from lake.change import Change, change
-from lake.errors import LakeError
-from lake.schema import VALUE_TABLES
-from lake.store import Row, append_values
-from lake.stored import files
-from lake.stored.lineage import Lineage
+from benchlake.errors import LakeError
+from benchlake.lake import manifest as manifests
+from benchlake.lake.change import Change, change
+from benchlake.lake.schema import VALUE_TABLES
+from benchlake.lake.store import Row, append_values
+from benchlake.lake.stored import files
+from benchlake.lake.stored.lineage import Lineage
 
 
 def copy_values(

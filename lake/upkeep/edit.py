@@ -8,14 +8,14 @@ from pathlib import Path
 
 import polars as pl
 
-from lake import store
-from lake.change import Change, change
-from lake.errors import UsageError
-from lake.labels import RELABELLED_COLUMNS, device_name, param_value, relabel, storable
-from lake.records import Param
-from lake.schema import TABLES
-from lake.stored.lineage import Lineage
-from lake.views import RUN_COLUMNS
+from benchlake.errors import UsageError
+from benchlake.lake import store
+from benchlake.lake.change import Change, change
+from benchlake.lake.labels import RELABELLED_COLUMNS, device_name, param_value, relabel, storable
+from benchlake.lake.records import Param
+from benchlake.lake.schema import TABLES
+from benchlake.lake.stored.lineage import Lineage
+from benchlake.lake.views import RUN_COLUMNS
 
 _PREFIX = "params."
 

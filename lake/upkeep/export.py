@@ -7,12 +7,12 @@ from pathlib import Path
 
 import polars as pl
 
-from lake.change import read_table
-from lake.manifest import Manifest
-from lake.schema import TABLES
-from lake.upkeep import queries
-from lake.upkeep.copying import copy_values, leaving_out, new_lake
-from lake.upkeep.homes import frame_without_homes, without_homes
+from benchlake.lake.change import read_table
+from benchlake.lake.manifest import Manifest
+from benchlake.lake.schema import TABLES
+from benchlake.lake.upkeep import queries
+from benchlake.lake.upkeep.copying import copy_values, leaving_out, new_lake
+from benchlake.lake.upkeep.homes import frame_without_homes, without_homes
 
 
 def export(folder: Path, manifest: Manifest, destination: Path, run_ids: Collection[int] | None = None) -> int:

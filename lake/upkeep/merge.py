@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lake import manifest as manifests
-from lake.change import Change, change, read_table
-from lake.errors import LakeError
-from lake.labels import relabel_again
-from lake.store import Row, put_rows, remove_runs
-from lake.stored.lineage import Lineage
-from lake.upkeep import queries
-from lake.upkeep.copying import copy_values
+from benchlake.errors import LakeError
+from benchlake.lake import manifest as manifests
+from benchlake.lake.change import Change, change, read_table
+from benchlake.lake.labels import relabel_again
+from benchlake.lake.store import Row, put_rows, remove_runs
+from benchlake.lake.stored.lineage import Lineage
+from benchlake.lake.upkeep import queries
+from benchlake.lake.upkeep.copying import copy_values
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from lake import manifest as manifests
-from lake.errors import LakeError, UsageError, unknown
-from lake.labels import storable
-from lake.upkeep.homes import without_homes
+from benchlake.errors import LakeError, UsageError, unknown
+from benchlake.lake import manifest as manifests
+from benchlake.lake.labels import storable
+from benchlake.lake.upkeep.homes import without_homes
 
 FOLDER = "queries"
 # A name is a file name on any system that the lake is copied to.

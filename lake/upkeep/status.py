@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from lake.snapshot import Snapshot
+from benchlake.lake.snapshot import Snapshot
 
 
 def holdings(lake: Snapshot, run_ids: Collection[int]) -> pl.DataFrame:

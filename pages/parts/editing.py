@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from lake.labels import RELABELLED_COLUMNS
-from lake.upkeep import edit
-from pages.parts import session, text
+from benchlake.lake.labels import RELABELLED_COLUMNS
+from benchlake.lake.upkeep import edit
+from benchlake.pages.parts import session, text
 
 _PARAMETER = "a parameter"
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from analysis.scope import Scope
-from charts.catalogue import KINDS
-from charts.export.render import Sheet, raster, render
-from charts.figure import Choices, Figure, Style
-from charts.readable import public
-from charts.spec import vega_lite
-from charts.tables import as_csv
-from pages.parts import runs, session, text, widgets
+from benchlake.analysis.scope import Scope
+from benchlake.charts.catalogue import KINDS
+from benchlake.charts.export.render import Sheet, raster, render
+from benchlake.charts.figure import Choices, Figure, Style
+from benchlake.charts.readable import public
+from benchlake.charts.spec import vega_lite
+from benchlake.charts.tables import as_csv
+from benchlake.pages.parts import runs, session, text, widgets
 
 _TYPES = {"png": "image/png", "pdf": "application/pdf", "svg": "image/svg+xml", "csv": "text/csv"}
 _WHOLE_TABLE, _PART_OF_TABLE = 12, 5  # rows

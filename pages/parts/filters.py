@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from analysis import inventory
-from analysis.scope import Scope
-from lake.errors import BenchlakeError
-from pages.parts import session, text
+from benchlake.analysis import inventory
+from benchlake.analysis.scope import Scope
+from benchlake.errors import BenchlakeError
+from benchlake.pages.parts import session, text
 
 _POLL_S = 2
 

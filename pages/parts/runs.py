@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import polars as pl
 import streamlit as st
 
-from analysis import inventory
-from pages.parts import session, text
+from benchlake.analysis import inventory
+from benchlake.pages.parts import session, text
 
 _MOST = 5
 

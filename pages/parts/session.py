@@ -7,9 +7,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from analysis.scope import Scope
-from lake import manifest as manifests
-from lake.snapshot import Limits, Snapshot, open_lake
+from benchlake.analysis.scope import Scope
+from benchlake.lake import manifest as manifests
+from benchlake.lake.snapshot import Limits, Snapshot, open_lake
 
 SQL_LIMITS = Limits(seconds=30, memory_mib=2048)
 

@@ -6,8 +6,8 @@ from html import escape
 
 import streamlit as st
 
-from charts.figure import NothingToDraw
-from lake.errors import BenchlakeError
+from benchlake.charts.figure import NothingToDraw
+from benchlake.errors import BenchlakeError
 
 
 def heading(title: str, below: str = "") -> None:

@@ -3,11 +3,11 @@
 import polars as pl
 import streamlit as st
 
-from ingest.options import Hints, Labels, Options
-from ingest.outcome import Fate, Outcome
-from ingest.uploads import MAX_UPLOAD_MIB, ingest_uploads
-from lake.labels import device_name, pairs, param_value
-from pages.parts import session, text
+from benchlake.ingest.options import Hints, Labels, Options
+from benchlake.ingest.outcome import Fate, Outcome
+from benchlake.ingest.uploads import MAX_UPLOAD_MIB, ingest_uploads
+from benchlake.lake.labels import device_name, pairs, param_value
+from benchlake.pages.parts import session, text
 
 _REWRITTEN = ("refuse it", "replace its rows", "keep both")
 

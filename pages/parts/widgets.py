@@ -7,8 +7,8 @@ from typing import NoReturn
 import polars as pl
 import streamlit as st
 
-from charts.readable import readable_table
-from pages.parts import filters, session
+from benchlake.charts.readable import readable_table
+from benchlake.pages.parts import filters, session
 
 _ROW_PX, _ROWS = 35, 7
 
@@ -28,7 +28,7 @@ def switch(label: str, options: Sequence[str], key: str, help: str | None = None
 
 def link(page: str, label: str, choices: Mapping[str, str] | None = None, icon: str = "arrow_forward") -> None:
     """`label` is read as Markdown, so it must be our own."""
-    target = Path(__file__).parents[1] / f"{page}.py"
+    target = Path(__file__).resolve().parents[1] / f"{page}.py"
     st.page_link(target, label=label, icon=f":material/{icon}:", query_params={**filters.in_url(), **(choices or {})})
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from analysis.groups import split
-from analysis.scope import Scope
-from lake.records import Run, Samples, Summary
+from benchlake.analysis.groups import split
+from benchlake.analysis.scope import Scope
+from benchlake.lake.records import Run, Samples, Summary
 
 LABELS = ("device", "tool", "host", "started_at", "note")
 

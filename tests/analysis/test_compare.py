@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from analysis.statistics.compare import compare, winners
+from benchlake.analysis.statistics.compare import compare, winners
 from tests.analysis.sampled import by_model, groups_of, sampled, scope_of, steady, summarised
 
 BUILDS = ("build = 'old'", "build = 'new'")

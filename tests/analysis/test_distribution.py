@@ -3,8 +3,8 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from analysis.statistics.distribution import ecdf, histogram, in_order, points, violins
-from lake.errors import UsageError
+from benchlake.analysis.statistics.distribution import ecdf, histogram, in_order, points, violins
+from benchlake.errors import UsageError
 from tests.analysis.sampled import groups_of, sampled, steady, summarised
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from lake.records import Run, Samples
+from benchlake.lake.records import Run, Samples
 
 
 def rounds(model, device, mean, spread=0.01, note=None, **params):

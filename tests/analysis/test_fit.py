@@ -7,11 +7,11 @@ import pytest
 from pytest import approx
 from scipy import optimize, stats
 
-from analysis.fitting.fit import fit, term_parameters
-from analysis.fitting.law import find_law
-from analysis.fitting.search import cells, cv_error
-from analysis.fitting.terms import parse
-from lake.errors import BenchlakeError, UsageError
+from benchlake.analysis.fitting.fit import fit, term_parameters
+from benchlake.analysis.fitting.law import find_law
+from benchlake.analysis.fitting.search import cells, cv_error
+from benchlake.analysis.fitting.terms import parse
+from benchlake.errors import BenchlakeError, UsageError
 from tests.analysis.sampled import sampled, scope_of, steady, summarised
 
 SIZES = 2.0 ** np.arange(1, 8)

@@ -1,8 +1,8 @@
 import numpy as np
 from scipy import stats
 
-from analysis.statistics.describe import describe
-from analysis.statistics.flags import EXPLANATIONS, named
+from benchlake.analysis.statistics.describe import describe
+from benchlake.analysis.statistics.flags import EXPLANATIONS, named
 from tests.analysis.sampled import by_model, groups_of, sampled, steady
 
 

@@ -3,11 +3,11 @@
 import polars as pl
 import pytest
 
-from analysis.groups import split
-from analysis.naming import labels, shorten
-from analysis.scope import Scope
-from lake.errors import BenchlakeError
-from lake.records import Run, Samples, Summary
+from benchlake.analysis.groups import split
+from benchlake.analysis.naming import labels, shorten
+from benchlake.analysis.scope import Scope
+from benchlake.errors import BenchlakeError
+from benchlake.lake.records import Run, Samples, Summary
 
 
 def run(value=1.0, model="net", device="CPU", **params):

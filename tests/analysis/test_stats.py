@@ -6,7 +6,7 @@ from matplotlib.cbook import boxplot_stats
 from pytest import approx
 from scipy import stats
 
-from analysis.statistics.describe import MOMENTS, apart, describe, moments
+from benchlake.analysis.statistics.describe import MOMENTS, apart, describe, moments
 from tests.analysis.sampled import by_model, groups_of, sampled, steady, summarised
 
 

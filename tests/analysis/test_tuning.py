@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.scope import Scope
-from analysis.tuning import ranking, search
-from analysis.tuning.objectives import OBJECTIVES, workload_label
-from lake.change import change
-from lake.records import Run, Source
-from lake.rows import Rows
-from lake.snapshot import open_lake
-from lake.store import Entry, store
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.tuning import ranking, search
+from benchlake.analysis.tuning.objectives import OBJECTIVES, workload_label
+from benchlake.lake.change import change
+from benchlake.lake.records import Run, Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.snapshot import open_lake
+from benchlake.lake.store import Entry, store
 
 WORKLOAD = "dense.x86(float32[1,512], float32[10,512])"
 

@@ -2,12 +2,9 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
-
-LAUNCHER = Path(__file__).resolve().parents[2] / "benchlake.py"
 
 
 class Sysfs:
@@ -37,7 +34,7 @@ def sysfs(tmp_path, monkeypatch):
 @pytest.fixture
 def forty_watts(sysfs, monkeypatch):
     """A RAPL package whose counter follows the clock, and wraps every 2.5 s."""
-    from bench.meters import rapl
+    from benchlake.bench.meters import rapl
 
     sysfs.rapl("intel-rapl:0", "package-0", 0, range_j=100)
     read = rapl.number
@@ -75,7 +72,7 @@ def start(benchlake):
 
     def start(*words, env=None):
         environment = {**(env or os.environ), "BENCHLAKE_LAKE": str(benchlake.lake)}
-        command = [sys.executable, LAUNCHER, *map(str, words)]
+        command = [sys.executable, "-m", "benchlake", *map(str, words)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         started.append(subprocess.Popen(command, env=environment, text=True, **pipes))
         return started[-1]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bench.programs.board import _elapsed
+from benchlake.bench.programs.board import _elapsed
 
 pytestmark = pytest.mark.slow
 

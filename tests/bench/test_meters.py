@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from bench import machine
-from bench.meters.monitor import Monitor, find_meters
-from bench.meters.window import Edge
+from benchlake.bench import machine
+from benchlake.bench.meters.monitor import Monitor, find_meters
+from benchlake.bench.meters.window import Edge
 
 
 class Clock:
@@ -81,7 +81,7 @@ def test_rapl_that_only_root_may_read_gets_the_remedy(sysfs, monkeypatch):
         raise PermissionError(13, "Permission denied", str(path))
 
     sysfs.rapl("intel-rapl:0", "package-0", 5)
-    monkeypatch.setattr("bench.meters.rapl.number", denied)
+    monkeypatch.setattr("benchlake.bench.meters.rapl.number", denied)
     assert "sudo chmod a+r" in find_meters().absent["rapl"]
 
 
@@ -157,7 +157,7 @@ def test_nvml_gives_what_each_card_supports(benchlake, start, tmp_path):
 
 
 def test_gpu_utilisation_is_the_mean_of_the_readings_inside_a_window(clock, monkeypatch):
-    from bench.meters import nvml
+    from benchlake.bench.meters import nvml
 
     busy = iter([90, 20, 40])
     monkeypatch.setattr(nvml, "_FIELDS", {"gpu_util_pct": lambda gpu: next(busy)})

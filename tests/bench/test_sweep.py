@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from bench import sweep
+from benchlake.bench import sweep
 
 pytestmark = pytest.mark.slow
 

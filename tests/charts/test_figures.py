@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from analysis.scope import Scope
-from charts.catalogue import KINDS, figures
-from charts.draw.axes import axis_for
-from charts.draw.surface import patches
-from charts.figure import MAX_SERIES, Choices, NothingToDraw, Style, figure_name
-from charts.spec import vega_lite
-from lake.records import Readings, Run, Samples, Summary
-from lake.snapshot import open_lake
+from benchlake.analysis.scope import Scope
+from benchlake.charts.catalogue import KINDS, figures
+from benchlake.charts.draw.axes import axis_for
+from benchlake.charts.draw.surface import patches
+from benchlake.charts.figure import MAX_SERIES, Choices, NothingToDraw, Style, figure_name
+from benchlake.charts.spec import vega_lite
+from benchlake.lake.records import Readings, Run, Samples, Summary
+from benchlake.lake.snapshot import open_lake
 
 
 def draw(benchlake, kind, **choices):

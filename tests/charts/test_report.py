@@ -4,12 +4,12 @@ import re
 import pytest
 from PIL import Image
 
-from analysis.scope import Scope
-from charts.catalogue import KINDS, figures
-from charts.export.render import Sheet, points, render
-from charts.figure import Choices
-from lake.records import Run, Samples
-from lake.snapshot import open_lake
+from benchlake.analysis.scope import Scope
+from benchlake.charts.catalogue import KINDS, figures
+from benchlake.charts.export.render import Sheet, points, render
+from benchlake.charts.figure import Choices
+from benchlake.lake.records import Run, Samples
+from benchlake.lake.snapshot import open_lake
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "a/b", "a_b", 'o\'brien "x" $y$']
 

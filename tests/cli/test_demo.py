@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from cli import demo
+from benchlake.cli import demo
 
 
 @pytest.mark.slow

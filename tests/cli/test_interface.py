@@ -9,7 +9,7 @@ import pytest
 import typer
 
 from app import PAGES
-from cli.main import cli
+from benchlake.cli.main import cli
 
 
 def commands(command=None, words=()):
@@ -41,6 +41,7 @@ def test_each_command_has_an_example_with_its_own_options_and_is_in_the_docs(nam
 
 
 def test_help_loads_no_heavy_library():
-    script = "import sys, cli.main; print(*{'polars', 'duckdb', 'numpy', 'streamlit', 'altair'} & set(sys.modules))"
+    heavy = {"polars", "duckdb", "numpy", "streamlit", "altair"}
+    script = f"import sys, benchlake.cli.main; print(*{heavy} & set(sys.modules))"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parents[2])
     assert (done.returncode, done.stdout.strip()) == (0, "")

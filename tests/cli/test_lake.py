@@ -6,11 +6,11 @@ import json
 import polars as pl
 import pytest
 
-from lake.change import change
-from lake.records import Run, Samples, Source, Summary
-from lake.rows import Rows
-from lake.store import Entry, store
-from lake.upkeep import queries
+from benchlake.lake.change import change
+from benchlake.lake.records import Run, Samples, Source, Summary
+from benchlake.lake.rows import Rows
+from benchlake.lake.store import Entry, store
+from benchlake.lake.upkeep import queries
 
 LOG = {"a.csv": "model,batch_size,latency_s\nnet,16,1\nnet,16,2\nnet,128,3\n"}
 SIZES = "SELECT (params->>'batch_size')::INT, value FROM samples ORDER BY value"

@@ -10,8 +10,8 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from cli.options import Format
-from cli.output import print_rows
+from benchlake.cli.options import Format
+from benchlake.cli.output import print_rows
 
 HOSTILE = [
     *("<script>", "a*b*c", "![](x)", "=1+1", "50%_x", "o'brien", "a|b", "`x`", "_a_", "__init__", "~~a~~"),

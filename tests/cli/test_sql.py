@@ -4,12 +4,11 @@ import json
 import subprocess
 import sys
 from datetime import datetime
-from pathlib import Path
 
 import pytest
 
-from charts import tables
-from lake.records import Run, Samples
+from benchlake.charts import tables
+from benchlake.lake.records import Run, Samples
 
 
 @pytest.fixture(autouse=True)
@@ -112,8 +111,7 @@ def test_a_query_or_a_saved_name_is_needed(benchlake):
 
 
 def test_json_is_printed_without_the_heavy_libraries(benchlake):
-    launcher = Path(__file__).parents[2] / "benchlake.py"
-    command = [sys.executable, "-X", "importtime", launcher, "sql", "FROM runs", "--format", "json"]
+    command = [sys.executable, "-X", "importtime", "-m", "benchlake", "sql", "FROM runs", "--format", "json"]
     done = subprocess.run([*command, "--lake", benchlake.lake], capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "duckdb" in loaded and not loaded & {"polars", "pyarrow", "numpy", "pandas", "filelock"}

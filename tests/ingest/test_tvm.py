@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ingest import text as decoding
-from ingest.readers.tvm.tasks import device_of, spell_target
+from benchlake.ingest import text as decoding
+from benchlake.ingest.readers.tvm.tasks import device_of, spell_target
 
 FIXTURES = Path(__file__).parent / "fixtures"
 AUTOTVM = (FIXTURES / "autotvm/tuning.log").read_text()

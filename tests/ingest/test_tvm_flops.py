@@ -4,8 +4,8 @@ from math import prod
 
 import pytest
 
-from ingest.readers.tvm.formulas import nominal_flop
-from ingest.readers.tvm.modules import Module, read_module
+from benchlake.ingest.readers.tvm.formulas import nominal_flop
+from benchlake.ingest.readers.tvm.modules import Module, read_module
 
 PLAIN = [1, 1, 1]  # strides, padding and dilation
 

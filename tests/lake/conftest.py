@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from lake.change import change
-from lake.records import Run, Samples, Source
-from lake.rows import Rows
-from lake.snapshot import open_lake
-from lake.store import Entry, store
+from benchlake.lake.change import change
+from benchlake.lake.records import Run, Samples, Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.snapshot import open_lake
+from benchlake.lake.store import Entry, store
 
 
 class Lake:

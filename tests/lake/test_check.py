@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from lake import change as changing
-from lake.errors import DamagedFile
-from lake.stored import checksums
-from lake.upkeep import edit, merge, queries
+from benchlake.errors import DamagedFile
+from benchlake.lake import change as changing
+from benchlake.lake.stored import checksums
+from benchlake.lake.upkeep import edit, merge, queries
 
 
 def flip_a_bit(path):

@@ -7,7 +7,7 @@ import duckdb
 import polars as pl
 import pytest
 
-from lake.views import VIEWS
+from benchlake.lake.views import VIEWS
 
 QUERY = "SELECT model, value FROM samples ORDER BY value"
 

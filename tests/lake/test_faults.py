@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from lake import change as changing
-from lake.errors import LakeError
-from lake.manifest import require
-from lake.snapshot import open_lake
-from lake.upkeep import edit
+from benchlake.errors import LakeError
+from benchlake.lake import change as changing
+from benchlake.lake.manifest import require
+from benchlake.lake.snapshot import open_lake
+from benchlake.lake.upkeep import edit
 
 ROOT = Path(__file__).parents[2]
 PROGRAMS = Path(__file__).with_name("programs")
@@ -127,7 +127,7 @@ def in_own_mounts(script, folder):
     private = ["unshare", "--map-root-user", "--mount"]
     if not shutil.which("unshare") or subprocess.run([*private, "mount", "-t", "tmpfs", "x", folder]).returncode:
         pytest.skip("needs a private mount namespace")
-    functions = f'benchlake() {{ "{sys.executable}" "{ROOT}/benchlake.py" "$@" --lake "$LAKE"; echo "status $?"; }}\n'
+    functions = f'benchlake() {{ "{sys.executable}" -m benchlake "$@" --lake "$LAKE"; echo "status $?"; }}\n'
     env = {**os.environ, "LAKE": str(folder)}
     return subprocess.run([*private, "sh", "-c", functions + script], env=env, capture_output=True, text=True)
 

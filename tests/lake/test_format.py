@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from lake.upkeep.merge import merge
+from benchlake.lake.upkeep.merge import merge
 
 FORMAT_1 = Path(__file__).with_name("format1")
 

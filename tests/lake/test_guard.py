@@ -2,8 +2,8 @@
 
 import pytest
 
-from lake.errors import QueryError
-from lake.snapshot import Limits, open_lake
+from benchlake.errors import QueryError
+from benchlake.lake.snapshot import Limits, open_lake
 
 COPY = "WITH x AS (COPY (SELECT 1) TO '{live}' (USE_TMP_FILE false)) FROM x"
 QUOTED_COPY = COPY.replace("'", "''")

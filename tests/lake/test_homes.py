@@ -1,6 +1,6 @@
 import pytest
 
-from lake.upkeep.homes import without_homes
+from benchlake.lake.upkeep.homes import without_homes
 
 ROOTS = "/root"
 

@@ -5,10 +5,10 @@ from itertools import permutations
 
 import pytest
 
-from lake.manifest import require
-from lake.upkeep import edit, queries
-from lake.upkeep.export import export
-from lake.upkeep.merge import merge
+from benchlake.lake.manifest import require
+from benchlake.lake.upkeep import edit, queries
+from benchlake.lake.upkeep.export import export
+from benchlake.lake.upkeep.merge import merge
 
 
 @pytest.fixture

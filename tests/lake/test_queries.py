@@ -1,7 +1,7 @@
 import pytest
 
-from lake.errors import BenchlakeError, LakeError, UsageError
-from lake.upkeep import queries
+from benchlake.errors import BenchlakeError, LakeError, UsageError
+from benchlake.lake.upkeep import queries
 
 
 def test_save_replace_and_delete(lake):

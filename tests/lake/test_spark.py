@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from lake.records import Run, Samples, Summary
+from benchlake.lake.records import Run, Samples, Summary
 
 PROGRAM = Path(__file__).parents[2] / "examples/spark_views.py"
 LOCAL = "--master local[1] --conf spark.ui.enabled=false --conf spark.sql.shuffle.partitions=1 pyspark-shell"

@@ -5,12 +5,12 @@ from datetime import datetime
 import polars as pl
 import pytest
 
-from lake import change as changing
-from lake import rows as rowing
-from lake.records import Readings, Run, Samples, Summary
-from lake.snapshot import open_lake
-from lake.upkeep import edit, export, merge
-from lake.views import VIEWS
+from benchlake.lake import change as changing
+from benchlake.lake import rows as rowing
+from benchlake.lake.records import Readings, Run, Samples, Summary
+from benchlake.lake.snapshot import open_lake
+from benchlake.lake.upkeep import edit, export, merge
+from benchlake.lake.views import VIEWS
 
 TRIALS = pl.DataFrame({"workload": "w", "costs_s": [[0.5]], "mean_cost_s": 0.5, "flop": 2e9, "energy_j": 4.0})
 EVERYTHING = Run(

@@ -9,7 +9,7 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from lake.records import Run, Samples
+from benchlake.lake.records import Run, Samples
 from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, chromium, served, settle
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]

@@ -7,10 +7,10 @@ import pytest
 from streamlit import config
 from streamlit.testing.v1 import AppTest
 
-from analysis.explore import examples
 from app import PAGES
-from lake.records import Run, Samples, Summary
-from lake.snapshot import open_lake
+from benchlake.analysis.explore import examples
+from benchlake.lake.records import Run, Samples, Summary
+from benchlake.lake.snapshot import open_lake
 
 FOLDER = Path(__file__).resolve().parents[2] / "pages"
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BENCHLAKE = [sys.executable, str(ROOT / "benchlake.py")]
+BENCHLAKE = [sys.executable, "-m", "benchlake"]
 
 # A child inherits its parent's peak memory, so each command is started by a small process of its own.
 _TIMER = """

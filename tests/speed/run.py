@@ -15,7 +15,6 @@ def main():
     parser.add_argument("only", nargs="*", help=f"some of: {', '.join(names)}")
     parser.add_argument("--large", action="store_true", help="add the largest sizes")
     options = parser.parse_args()
-    sys.path.insert(1, str(HERE.parents[1]))
     missed = 0
     for name in options.only or names:
         with tempfile.TemporaryDirectory() as scratch:

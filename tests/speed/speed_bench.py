@@ -9,8 +9,8 @@ from pathlib import Path
 
 from harness import BENCHLAKE, Figure
 
-from bench.runners import micro_models
-from bench.runtimes import OPENVINO
+from benchlake.bench.runners import micro_models
+from benchlake.bench.runtimes import OPENVINO
 
 _REPEATS = 15
 _QUIET = {**os.environ, "OPENVINO_TELEMETRY_OPTOUT": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}

@@ -5,10 +5,10 @@ import time
 
 from harness import BENCHLAKE, Figure, alternate, ratio, timed
 
-from lake.change import change
-from lake.records import Run, Samples, Source
-from lake.rows import Rows
-from lake.store import Entry, store
+from benchlake.lake.change import change
+from benchlake.lake.records import Run, Samples, Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.store import Entry, store
 
 VALUES = 1000
 BATCH = 1000

@@ -9,16 +9,16 @@ import polars as pl
 from harness import Figure
 from scipy.signal import lfilter
 
-from analysis.fitting.fit import fit
-from analysis.groups import split
-from analysis.scope import Scope
-from analysis.statistics.describe import describe
-from analysis.statistics.verdicts import Rules, judge, side
-from lake.change import change
-from lake.records import Run, Samples, Source
-from lake.rows import Rows
-from lake.snapshot import open_lake
-from lake.store import Entry, store
+from benchlake.analysis.fitting.fit import fit
+from benchlake.analysis.groups import split
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.describe import describe
+from benchlake.analysis.statistics.verdicts import Rules, judge, side
+from benchlake.lake.change import change
+from benchlake.lake.records import Run, Samples, Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.snapshot import open_lake
+from benchlake.lake.store import Entry, store
 
 PAIRS = 2000
 LAWS = 336

@@ -8,14 +8,14 @@ import polars as pl
 from harness import Figure, alternate, timed
 from speed_stats import BARE, fill, write_bare
 
-from analysis.scope import Scope
-from charts.catalogue import KINDS
-from charts.figure import Choices, Style
-from charts.spec import vega_lite
-from lake.change import change
-from lake.schema import conform
-from lake.snapshot import open_lake
-from lake.store import append_values
+from benchlake.analysis.scope import Scope
+from benchlake.charts.catalogue import KINDS
+from benchlake.charts.figure import Choices, Style
+from benchlake.charts.spec import vega_lite
+from benchlake.lake.change import change
+from benchlake.lake.schema import conform
+from benchlake.lake.snapshot import open_lake
+from benchlake.lake.store import append_values
 from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, chromium, served, settle
 
 SHAPES = {"20 models": (10_000, 10, 100), "one model": (1, 100, 100_000)}

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from harness import BENCHLAKE, Figure, alternate, ratio, timed
 
-from lake.change import change
-from lake.records import Run, Source
-from lake.rows import Rows
-from lake.schema import conform
-from lake.snapshot import open_lake
-from lake.store import Entry, append_values, store
+from benchlake.lake.change import change
+from benchlake.lake.records import Run, Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.schema import conform
+from benchlake.lake.snapshot import open_lake
+from benchlake.lake.store import Entry, append_values, store
 
 _DEVICES = ("CPU", "GPU", "TPU", "MYRIAD")
 _MODELS = 20

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis.fitting.law import Law, find_law
-from analysis.fitting.terms import Array, Term, columns_of, parse
-from analysis.groups import Groups, split
-from analysis.scope import Scope
-from analysis.statistics.flags import joined
-from analysis.statistics.values import Values, round_means
-from lake.errors import BenchlakeError, UsageError, unknown
+from benchlake.analysis.fitting.law import Law, find_law
+from benchlake.analysis.fitting.terms import Array, Term, columns_of, parse
+from benchlake.analysis.groups import Groups, split
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.flags import joined
+from benchlake.analysis.statistics.values import Values, round_means
+from benchlake.errors import BenchlakeError, UsageError, unknown
 
 WEIGHTS = ("none", "relative")
 _SCHEMA = pl.Schema(

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from analysis.fitting.search import FEWEST_VALUES, Cells, cells, cv_error, search
-from analysis.fitting.solving import DependentError, Solution, r_squared, solve
-from analysis.fitting.terms import CONSTANT, Array, Term, design
-from lake.errors import BenchlakeError
+from benchlake.analysis.fitting.search import FEWEST_VALUES, Cells, cells, cv_error, search
+from benchlake.analysis.fitting.solving import DependentError, Solution, r_squared, solve
+from benchlake.analysis.fitting.terms import CONSTANT, Array, Term, design
+from benchlake.errors import BenchlakeError
 
 POOR_FIT = 0.10
 

@@ -14,7 +14,7 @@ from operator import mul
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.fitting.terms import CONSTANT, Array, Factor, Term, design
+from benchlake.analysis.fitting.terms import CONSTANT, Array, Factor, Term, design
 
 FEWEST_VALUES = 4
 

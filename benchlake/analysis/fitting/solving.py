@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from analysis.fitting.terms import Array
+from benchlake.analysis.fitting.terms import Array
 
 _SINGULAR = 1e-13
 

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from analysis import inventory
-from analysis.groups import CONFIGURATION
-from analysis.scope import Scope
+from benchlake.analysis import inventory
+from benchlake.analysis.groups import CONFIGURATION
+from benchlake.analysis.scope import Scope
 
 # A sweep of builds and runs: seconds a build, seconds an inference, and the start-up.
 BUILDS_AND_RUNS = "n, n*i, 1"

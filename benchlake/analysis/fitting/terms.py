@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lake.errors import UsageError
+from benchlake.errors import UsageError
 
 Array = NDArray[np.float64]
 

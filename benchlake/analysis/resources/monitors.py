@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from analysis.naming import labels
-from analysis.queries import query_beside
-from analysis.scope import Scope
+from benchlake.analysis.naming import labels
+from benchlake.analysis.queries import query_beside
+from benchlake.analysis.scope import Scope
 
 
 def monitored(scope: Scope) -> pl.DataFrame:

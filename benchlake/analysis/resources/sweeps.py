@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.groups import Groups, split
-from analysis.queries import query_beside
-from analysis.scope import Scope
-from lake.quoting import literal
+from benchlake.analysis.groups import Groups, split
+from benchlake.analysis.queries import query_beside
+from benchlake.analysis.scope import Scope
+from benchlake.lake.quoting import literal
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.scope import Scope
-from analysis.statistics.describe import describe
-from analysis.statistics.pairing import Pairs, differences, pair, pairing_keys
-from analysis.statistics.standings import winners
-from analysis.statistics.summaries import needing_median, printed
-from analysis.statistics.verdicts import NOISE, THRESHOLD, Rules, judge, side
-from lake.errors import UsageError
-from lake.metrics import metric
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.describe import describe
+from benchlake.analysis.statistics.pairing import Pairs, differences, pair, pairing_keys
+from benchlake.analysis.statistics.standings import winners
+from benchlake.analysis.statistics.summaries import needing_median, printed
+from benchlake.analysis.statistics.verdicts import NOISE, THRESHOLD, Rules, judge, side
+from benchlake.errors import UsageError
+from benchlake.metrics import metric
 
 __all__ = ["COLUMNS", "Comparison", "compare", "winners"]
 

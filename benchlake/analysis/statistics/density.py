@@ -8,7 +8,7 @@ import polars as pl
 import scipy
 from numpy.typing import NDArray
 
-from analysis.statistics.values import Values, remembered, spread, sql
+from benchlake.analysis.statistics.values import Values, remembered, spread, sql
 
 BINS = 512
 FEWEST = 10

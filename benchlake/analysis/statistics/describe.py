@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from analysis.groups import Groups
-from analysis.statistics.density import whiskers
-from analysis.statistics.flags import flags
-from analysis.statistics.intervals import batches, intervals, unit_means
-from analysis.statistics.summaries import apart, needing_median, printed
-from analysis.statistics.values import Values, round_means, spread
+from benchlake.analysis.groups import Groups
+from benchlake.analysis.statistics.density import whiskers
+from benchlake.analysis.statistics.flags import flags
+from benchlake.analysis.statistics.intervals import batches, intervals, unit_means
+from benchlake.analysis.statistics.summaries import apart, needing_median, printed
+from benchlake.analysis.statistics.values import Values, round_means, spread
 
 __all__ = ["INFERRED", "MOMENTS", "apart", "describe", "moments"]
 

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from analysis.groups import Groups
-from analysis.statistics.density import Curve, curves, grids
-from analysis.statistics.values import Values, before, remembered, rounds, spread, sql
-from lake.errors import UsageError
+from benchlake.analysis.groups import Groups
+from benchlake.analysis.statistics.density import Curve, curves, grids
+from benchlake.analysis.statistics.values import Values, before, remembered, rounds, spread, sql
+from benchlake.errors import UsageError
 
 MAX_ROWS = 4000
 MAX_BINS = 1000

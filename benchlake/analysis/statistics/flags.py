@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from analysis.statistics.density import Array, curves
-from analysis.statistics.intervals import SHORTEST_FOR_WARMUP, leading_sums, places_squared, t_quantile
-from analysis.statistics.values import Values, remembered, rounds, spread
-from lake.metrics import metric
+from benchlake.analysis.statistics.density import Array, curves
+from benchlake.analysis.statistics.intervals import SHORTEST_FOR_WARMUP, leading_sums, places_squared, t_quantile
+from benchlake.analysis.statistics.values import Values, remembered, rounds, spread
+from benchlake.metrics import metric
 
 EXPLANATIONS = {
     "one_round": "One round cannot show how much a fresh load or process differs, so measure 5 rounds or more.",

@@ -3,7 +3,7 @@
 import polars as pl
 import scipy
 
-from analysis.statistics.values import Values, remembered, rounds
+from benchlake.analysis.statistics.values import Values, remembered, rounds
 
 BATCHES = 5
 RUNS_AS_UNITS = 3

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.groups import CONFIGURATION, Groups, split
-from analysis.naming import labels
-from analysis.scope import Scope
+from benchlake.analysis.groups import CONFIGURATION, Groups, split
+from benchlake.analysis.naming import labels
+from benchlake.analysis.scope import Scope
 
 
 @dataclass(frozen=True)

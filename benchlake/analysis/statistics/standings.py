@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from analysis.groups import Groups
-from analysis.statistics.describe import describe
-from analysis.statistics.summaries import needing_median, printed
-from analysis.statistics.verdicts import NOISE, SIDE, THRESHOLD, Rules, judge, side
-from lake.metrics import metric
+from benchlake.analysis.groups import Groups
+from benchlake.analysis.statistics.describe import describe
+from benchlake.analysis.statistics.summaries import needing_median, printed
+from benchlake.analysis.statistics.verdicts import NOISE, SIDE, THRESHOLD, Rules, judge, side
+from benchlake.metrics import metric
 
 
 def winners(

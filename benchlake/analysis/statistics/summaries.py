@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from analysis.groups import Groups
-from analysis.naming import labels
-from lake.quoting import literal
+from benchlake.analysis.groups import Groups
+from benchlake.analysis.naming import labels
+from benchlake.lake.quoting import literal
 
 # Each column of `stats`, and the printed statistics that can fill it.
 _PRINTED = {

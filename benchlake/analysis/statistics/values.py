@@ -9,10 +9,10 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import polars as pl
 
-from analysis.groups import Groups
-from analysis.queries import query_beside
-from analysis.statistics.summaries import as_rounds, needing_median, printed
-from lake.errors import UsageError
+from benchlake.analysis.groups import Groups
+from benchlake.analysis.queries import query_beside
+from benchlake.analysis.statistics.summaries import as_rounds, needing_median, printed
+from benchlake.errors import UsageError
 
 P = ParamSpec("P")
 T = TypeVar("T")

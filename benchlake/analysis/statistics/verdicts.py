@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 from scipy import special
 
-from analysis.statistics.intervals import t_quantile
-from lake.errors import UsageError
+from benchlake.analysis.statistics.intervals import t_quantile
+from benchlake.errors import UsageError
 
 THRESHOLD = 0.03
 NOISE = 0.10

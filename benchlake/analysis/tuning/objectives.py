@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from lake.errors import UsageError
+from benchlake.errors import UsageError
 
 
 @dataclass(frozen=True)

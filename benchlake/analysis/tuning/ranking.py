@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analysis.queries import query_beside
-from analysis.scope import Scope
-from analysis.tuning.objectives import Objective, with_labels
-from lake.views import RUN_COLUMNS
+from benchlake.analysis.queries import query_beside
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.tuning.objectives import Objective, with_labels
+from benchlake.lake.views import RUN_COLUMNS
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from analysis.naming import labels
-from analysis.queries import query_beside
-from analysis.scope import Scope
-from analysis.tuning.objectives import OBJECTIVES, Objective, with_labels
-from lake.quoting import literal, one_of
+from benchlake.analysis.naming import labels
+from benchlake.analysis.queries import query_beside
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.tuning.objectives import OBJECTIVES, Objective, with_labels
+from benchlake.lake.quoting import literal, one_of
 
 _MAX_KNOB_TRIALS = 50_000
 

@@ -10,7 +10,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from analysis.units import Unit, title, unit_for
+from benchlake.analysis.units import Unit, title, unit_for
 
 SCALES = ("auto", "log", "linear")
 _WIDE = 25  # a ratio past which a linear axis flattens the smaller values

@@ -6,9 +6,9 @@ import math
 import altair as alt
 import polars as pl
 
-from charts.draw.axes import Axis, tooltip
-from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Drawing, Style
+from benchlake.charts.draw.axes import Axis, tooltip
+from benchlake.charts.draw.series import PICK, Series, dot, stroke
+from benchlake.charts.figure import Drawing, Style
 
 _VERDICTS = Series(["slower", "faster", "same", "inconclusive"], ["#d6453d", "#1f9d63", "#4269d0", "#8a909c"])
 _STANDINGS = {"wins": "#1f9d63", "ties": "#d9a514", "loses": "#8a909c", "alone": "#8a909c"}

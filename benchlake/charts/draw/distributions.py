@@ -5,9 +5,9 @@ import math
 import altair as alt
 import polars as pl
 
-from charts.draw.axes import Axis, counter, tooltip
-from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Drawing, Style
+from benchlake.charts.draw.axes import Axis, counter, tooltip
+from benchlake.charts.draw.series import PICK, Series, dot, stroke
+from benchlake.charts.figure import Drawing, Style
 
 ACROSS = ("min", "mean", "median", "max", "std")
 _SERIES = tooltip("label:N", "series")

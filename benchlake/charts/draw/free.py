@@ -3,9 +3,9 @@
 import altair as alt
 import polars as pl
 
-from charts.draw.axes import tooltip
-from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Drawing, Style
+from benchlake.charts.draw.axes import tooltip
+from benchlake.charts.draw.series import PICK, Series, dot, stroke
+from benchlake.charts.figure import Drawing, Style
 
 MARKS = ("points", "lines", "bars")
 

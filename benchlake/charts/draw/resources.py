@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import altair as alt
 import polars as pl
 
-from charts.draw.axes import Axis, axis_for, tooltip
-from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Drawing, Style
+from benchlake.charts.draw.axes import Axis, axis_for, tooltip
+from benchlake.charts.draw.series import PICK, Series, dot, stroke
+from benchlake.charts.figure import Drawing, Style
 
 
 def sweep(table: pl.DataFrame, x: str, name: str, series: Series, axis: Axis, style: Style) -> Drawing:

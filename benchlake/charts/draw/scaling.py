@@ -5,9 +5,9 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from charts.draw.axes import Axis, tooltip
-from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Drawing, Style
+from benchlake.charts.draw.axes import Axis, tooltip
+from benchlake.charts.draw.series import PICK, Series, dot, stroke
+from benchlake.charts.figure import Drawing, Style
 
 
 def curves(

@@ -10,7 +10,7 @@ from typing import Any
 
 import altair as alt
 
-from charts.figure import Style
+from benchlake.charts.figure import Style
 
 _DEVICES = {"CPU": "#2f7ed8", "GPU": "#2aa66b", "CPU+GPU": "#a067d6", "MYRIAD": "#e8932c", "TPU": "#dd4b5e"}
 _OTHER_DEVICES = ("#1fb0c4", "#a2703f", "#e272b8", "#9aa823", "#5c66d9", "#d4b400", "#3c8278", "#c9623a")

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from charts.draw.axes import Axis
-from charts.figure import Style
+from benchlake.charts.draw.axes import Axis
+from benchlake.charts.figure import Style
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

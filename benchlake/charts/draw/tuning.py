@@ -3,9 +3,9 @@
 import altair as alt
 import polars as pl
 
-from charts.draw.axes import Axis, counter, tooltip
-from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Drawing, Style
+from benchlake.charts.draw.axes import Axis, counter, tooltip
+from benchlake.charts.draw.series import PICK, Series, dot, stroke
+from benchlake.charts.figure import Drawing, Style
 
 _TRIAL = [tooltip("iteration:Q", "trial"), tooltip("line:Q", "line in the log")]
 _KNOBS = tooltip("knobs:N", "config")

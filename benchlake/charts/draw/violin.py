@@ -8,9 +8,9 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from charts.draw.axes import Axis, tooltip
-from charts.draw.series import PICK, Series, dot, stroke
-from charts.figure import Drawing, Style
+from benchlake.charts.draw.axes import Axis, tooltip
+from benchlake.charts.draw.series import PICK, Series, dot, stroke
+from benchlake.charts.figure import Drawing, Style
 
 MARKED = ("min", "whisker_lo", "q1", "median", "mean", "q3", "whisker_hi", "max")
 LEGEND = "Dot: median. Diamond: mean. Bar: quartiles. Line: whiskers. Ticks: extremes."

@@ -8,10 +8,10 @@ from string import Template
 
 import polars as pl
 
-from analysis.findings import Finding
-from charts.figure import Figure
-from charts.readable import readable_table
-from charts.tables import as_csv, cells, right_aligned
+from benchlake.analysis.findings import Finding
+from benchlake.charts.figure import Figure
+from benchlake.charts.readable import readable_table
+from benchlake.charts.tables import as_csv, cells, right_aligned
 
 _TABLE_ROWS = 40
 

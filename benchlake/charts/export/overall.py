@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from analysis import inventory
-from analysis.fitting import swept
-from analysis.groups import split
-from analysis.scope import Scope
-from analysis.statistics.describe import apart, describe
-from analysis.tuning.objectives import OBJECTIVES
-from analysis.tuning.ranking import best
-from charts.figure import Choices, figure_name
-from charts.figures.scaling import fits
-from charts.readable import public
+from benchlake.analysis import inventory
+from benchlake.analysis.fitting import swept
+from benchlake.analysis.groups import split
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.describe import apart, describe
+from benchlake.analysis.tuning.objectives import OBJECTIVES
+from benchlake.analysis.tuning.ranking import best
+from benchlake.charts.figure import Choices, figure_name
+from benchlake.charts.figures.scaling import fits
+from benchlake.charts.readable import public
 
 
 def overall_tables(scope: Scope) -> dict[str, pl.DataFrame]:

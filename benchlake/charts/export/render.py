@@ -9,9 +9,9 @@ import textwrap
 from dataclasses import dataclass, replace
 from typing import Any
 
-from charts.figure import Drawing, Figure, Style
-from charts.spec import vega_lite
-from lake.errors import BenchlakeError, UsageError
+from benchlake.charts.figure import Drawing, Figure, Style
+from benchlake.charts.spec import vega_lite
+from benchlake.errors import BenchlakeError, UsageError
 
 _POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0, "pt": 1.0}
 _USUAL = Style(width=400, font=8)

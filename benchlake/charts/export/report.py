@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from charts.export.render import Sheet, render
-from charts.figure import Figure
-from charts.readable import public
-from charts.tables import as_csv
-from lake.errors import BenchlakeError
+from benchlake.charts.export.render import Sheet, render
+from benchlake.charts.figure import Figure
+from benchlake.charts.readable import public
+from benchlake.charts.tables import as_csv
+from benchlake.errors import BenchlakeError
 
 FORMATS = ("pdf", "png")
 _WORTH_WORKERS = 4  # figures; a worker takes about two seconds to start

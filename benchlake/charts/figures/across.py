@@ -5,17 +5,17 @@ from functools import partial
 
 import polars as pl
 
-from analysis import inventory
-from analysis.families import families
-from analysis.groups import split
-from analysis.scope import Scope
-from analysis.statistics.describe import moments
-from analysis.units import title
-from charts.draw import distributions
-from charts.draw.axes import axis_for, cells
-from charts.figure import MAX_ROWS, Choices, Figure, NothingToDraw, figure_name, first_series
-from charts.figures import common
-from lake.quoting import one_of
+from benchlake.analysis import inventory
+from benchlake.analysis.families import families
+from benchlake.analysis.groups import split
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.describe import moments
+from benchlake.analysis.units import title
+from benchlake.charts.draw import distributions
+from benchlake.charts.draw.axes import axis_for, cells
+from benchlake.charts.figure import MAX_ROWS, Choices, Figure, NothingToDraw, figure_name, first_series
+from benchlake.charts.figures import common
+from benchlake.lake.quoting import one_of
 
 MAX_MODELS = 40
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from analysis import inventory
-from analysis.groups import Groups
-from analysis.naming import labels
-from analysis.scope import Scope
-from charts.draw.axes import SCALES
-from charts.draw.series import Series, device_colours
-from charts.figure import Choices
-from lake.quoting import identifier, one_of
-from lake.snapshot import Snapshot
+from benchlake.analysis import inventory
+from benchlake.analysis.groups import Groups
+from benchlake.analysis.naming import labels
+from benchlake.analysis.scope import Scope
+from benchlake.charts.draw.axes import SCALES
+from benchlake.charts.draw.series import Series, device_colours
+from benchlake.charts.figure import Choices
+from benchlake.lake.quoting import identifier, one_of
+from benchlake.lake.snapshot import Snapshot
 
 NO_MODEL = "(no model)"
 VIOLIN_SCALES = (*SCALES, "relative")

@@ -5,19 +5,19 @@ from functools import partial
 
 import polars as pl
 
-from analysis import contests, inventory
-from analysis.groups import split
-from analysis.naming import labels, shorten
-from analysis.scope import Scope
-from analysis.statistics.compare import compare
-from analysis.statistics.describe import describe
-from analysis.statistics.verdicts import THRESHOLD
-from analysis.units import readable, title
-from charts.draw import comparisons as draw
-from charts.draw.axes import SCALES, axis_for, cells
-from charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
-from charts.figures import common
-from lake.quoting import one_of
+from benchlake.analysis import contests, inventory
+from benchlake.analysis.groups import split
+from benchlake.analysis.naming import labels, shorten
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.compare import compare
+from benchlake.analysis.statistics.describe import describe
+from benchlake.analysis.statistics.verdicts import THRESHOLD
+from benchlake.analysis.units import readable, title
+from benchlake.charts.draw import comparisons as draw
+from benchlake.charts.draw.axes import SCALES, axis_for, cells
+from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
+from benchlake.charts.figures import common
+from benchlake.lake.quoting import one_of
 
 MAX_LINES = 60
 _REPEATS = "Repeats in several experiments compete apart. Filter by experiment to leave the old ones out."

@@ -4,11 +4,11 @@ from functools import partial
 
 import polars as pl
 
-from charts.draw.free import free
-from charts.draw.series import Series
-from charts.figure import MAX_ROWS, MAX_SERIES, Figure, NothingToDraw
-from charts.figures import common
-from lake.snapshot import Snapshot
+from benchlake.charts.draw.free import free
+from benchlake.charts.draw.series import Series
+from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Figure, NothingToDraw
+from benchlake.charts.figures import common
+from benchlake.lake.snapshot import Snapshot
 
 
 def query_figure(

@@ -5,19 +5,19 @@ from functools import partial
 
 import polars as pl
 
-from analysis import inventory
-from analysis.groups import Groups
-from analysis.naming import labels
-from analysis.resources import monitors
-from analysis.resources.sweeps import SWEEPS, Sweep, sweep_groups, sweep_points
-from analysis.scope import Scope
-from analysis.units import readable, title
-from charts.draw import resources as draw
-from charts.draw.axes import SCALES, axis_for
-from charts.draw.series import Series
-from charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name, first_series
-from charts.figures import common
-from lake.quoting import literal
+from benchlake.analysis import inventory
+from benchlake.analysis.groups import Groups
+from benchlake.analysis.naming import labels
+from benchlake.analysis.resources import monitors
+from benchlake.analysis.resources.sweeps import SWEEPS, Sweep, sweep_groups, sweep_points
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.units import readable, title
+from benchlake.charts.draw import resources as draw
+from benchlake.charts.draw.axes import SCALES, axis_for
+from benchlake.charts.draw.series import Series
+from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name, first_series
+from benchlake.charts.figures import common
+from benchlake.lake.quoting import literal
 
 _AXES = {"batch_size": "Batch size", "accumulation": "Batches an optimizer step (accumulation)"}
 _WORDS = {"median": "The median", "max": "The highest", "mean": "The mean"}

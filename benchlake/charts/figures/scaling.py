@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from analysis import inventory
-from analysis.fitting import swept
-from analysis.fitting.fit import WEIGHTS, Fits, fit, parameter, term_parameters
-from analysis.scope import Scope
-from analysis.units import digits, readable, title
-from charts.draw import scaling as draw
-from charts.draw.axes import SCALES, Axis, axis_for, cells
-from charts.draw.resources import sweep
-from charts.draw.series import Series
-from charts.draw.surface import surface
-from charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, NothingToDraw, figure_name
-from charts.figures import common
-from lake.errors import UsageError
-from lake.labels import pairs, param_value
-from lake.quoting import identifier
+from benchlake.analysis import inventory
+from benchlake.analysis.fitting import swept
+from benchlake.analysis.fitting.fit import WEIGHTS, Fits, fit, parameter, term_parameters
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.units import digits, readable, title
+from benchlake.charts.draw import scaling as draw
+from benchlake.charts.draw.axes import SCALES, Axis, axis_for, cells
+from benchlake.charts.draw.resources import sweep
+from benchlake.charts.draw.series import Series
+from benchlake.charts.draw.surface import surface
+from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, NothingToDraw, figure_name
+from benchlake.charts.figures import common
+from benchlake.errors import UsageError
+from benchlake.lake.labels import pairs, param_value
+from benchlake.lake.quoting import identifier
 
 ELEVATION, AZIMUTH = 24, -125
 SHARE = "gpu_share_pct"

@@ -10,19 +10,19 @@ from typing import Any
 
 import polars as pl
 
-from analysis import inventory
-from analysis.naming import shorten
-from analysis.scope import Scope
-from analysis.tuning import ranking, search
-from analysis.tuning.objectives import OBJECTIVES, Objective
-from analysis.units import readable, title
-from charts.draw import tuning as draw
-from charts.draw.axes import SCALES, Axis, axis_for, cells
-from charts.draw.series import Series
-from charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name, first_series
-from charts.figures import common
-from lake.errors import unknown
-from lake.quoting import one_of
+from benchlake.analysis import inventory
+from benchlake.analysis.naming import shorten
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.tuning import ranking, search
+from benchlake.analysis.tuning.objectives import OBJECTIVES, Objective
+from benchlake.analysis.units import readable, title
+from benchlake.charts.draw import tuning as draw
+from benchlake.charts.draw.axes import SCALES, Axis, axis_for, cells
+from benchlake.charts.draw.series import Series
+from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name, first_series
+from benchlake.charts.figures import common
+from benchlake.errors import unknown
+from benchlake.lake.quoting import one_of
 
 _WORTH_A_FIGURE = 10  # trials; a best-only log has about one a workload
 _MAX_KNOBS, _MAX_SETTINGS = 12, 10

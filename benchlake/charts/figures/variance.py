@@ -9,19 +9,19 @@ from functools import partial
 
 import polars as pl
 
-from analysis import inventory
-from analysis.groups import Groups, split
-from analysis.scope import Scope
-from analysis.statistics import distribution
-from analysis.statistics.describe import describe, moments
-from analysis.statistics.flags import EXPLANATIONS, named
-from analysis.units import Unit, title
-from charts.draw import distributions, violin
-from charts.draw.axes import axis_for, cells
-from charts.draw.series import Series
-from charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, NothingToDraw, figure_name, first_series
-from charts.figures import common
-from lake.quoting import one_of
+from benchlake.analysis import inventory
+from benchlake.analysis.groups import Groups, split
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics import distribution
+from benchlake.analysis.statistics.describe import describe, moments
+from benchlake.analysis.statistics.flags import EXPLANATIONS, named
+from benchlake.analysis.units import Unit, title
+from benchlake.charts.draw import distributions, violin
+from benchlake.charts.draw.axes import axis_for, cells
+from benchlake.charts.draw.series import Series
+from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, NothingToDraw, figure_name, first_series
+from benchlake.charts.figures import common
+from benchlake.lake.quoting import one_of
 
 _ROUND_METRICS = ("steady_latency_s", "first_latency_s", "first_penalty_s")
 _CALLS = ["latency_s", "step_time_s"]  # what has enough values for a report to draw each model's distribution unasked

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from cli.bench import runners
-from cli.bench.shared import DryRunOption, ExperimentOption, HostOption, Request, commands
-from cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
-from cli.output import print_rows
+from benchlake.cli.bench import runners
+from benchlake.cli.bench.shared import DryRunOption, ExperimentOption, HostOption, Request, commands
+from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
+from benchlake.cli.output import print_rows
 
 __all__ = ["commands", "runners"]
 
@@ -24,7 +24,7 @@ def sweep(
     format: FormatOption = Format.TABLE,
 ) -> Request:
     """Run several sweeps from one file, which is checked whole before anything runs."""
-    from cli.bench.plan import read_plan
+    from benchlake.cli.bench.plan import read_plan
 
     given = {name: value for name, value in (("experiment", experiment), ("host", host)) if value}
     return Request(read_plan(plan, context, given), lake, dry_run, format)
@@ -35,6 +35,6 @@ def devices(lake: LakeOption = DEFAULT_LAKE, format: FormatOption = Format.TABLE
     """List the runtimes, devices and meters that were found, and how to get those that were not."""
     import polars as pl
 
-    from bench.devices import findings
+    from benchlake.bench.devices import findings
 
     print_rows(pl.DataFrame(list(findings())), format)

@@ -14,8 +14,8 @@ from typing import Any
 
 import typer
 
-from bench.job import Job
-from lake.errors import BenchlakeError, UsageError, unknown
+from benchlake.bench.job import Job
+from benchlake.errors import BenchlakeError, UsageError, unknown
 
 _NOT_RUNNERS = ("sweep", "devices")
 _OF_THE_WHOLE_PLAN = ("lake", "format", "dry_run")

@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from analysis.queries import query_beside
-from analysis.units import digits, readable
-from cli.options import Format
-from cli.output import print_rows
-from lake.snapshot import open_lake
+from benchlake.analysis.queries import query_beside
+from benchlake.analysis.units import digits, readable
+from benchlake.cli.options import Format
+from benchlake.cli.output import print_rows
+from benchlake.lake.snapshot import open_lake
 
 
 def print_results(folder: Path, source_ids: Sequence[int], format: Format) -> None:

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.bench.shared import choices, counts, option, runner_command, within, words
-from lake.errors import UsageError
+from benchlake.cli.bench.shared import choices, counts, option, runner_command, within, words
+from benchlake.errors import UsageError
 
 if TYPE_CHECKING:
-    from bench.programs.site import Site
-    from bench.runner import Runner
+    from benchlake.bench.programs.site import Site
+    from benchlake.bench.runner import Runner
 
 _CALLS = 64
 BatchSizes = Annotated[str | None, option("Replaces each input's first dimension.", "N,..")]
@@ -36,7 +36,7 @@ def openvino(
     include_copy: IncludeCopy = False,
 ) -> "Runner":
     """Time inference with OpenVINO: every call, and each round's compile time."""
-    from bench.runners.openvino import OpenVino
+    from benchlake.bench.runners.openvino import OpenVino
 
     return OpenVino(
         [name for model in models for name in ([model] if "." in model else words("MODELS", model))],
@@ -62,7 +62,7 @@ def litert(
     include_copy: IncludeCopy = False,
 ) -> "Runner":
     """Time inference with LiteRT, on the CPU or a Coral Edge TPU."""
-    from bench.runners.litert import LiteRt
+    from benchlake.bench.runners.litert import LiteRt
 
     devices = choices("--device", device, "CPU", "TPU")
     sizes = counts("--batch-size", batch_size)
@@ -82,7 +82,7 @@ def tvm(
     database: Annotated[str | None, option("Also save the records here, for TVM to load.", "DIR")] = None,
 ) -> "Runner":
     """Tune a kernel for this CPU with TVM's MetaSchedule. Each trial is checked against NumPy, and metered."""
-    from bench.runners.tvm import Tvm
+    from benchlake.bench.runners.tvm import Tvm
 
     return Tvm(
         [name for workload in workloads for name in words("WORKLOADS", workload)],
@@ -110,7 +110,7 @@ def acl(
     adb: Adb = False,
 ) -> "Runner":
     """Sweep Arm Compute Library programs, here or on a board."""
-    from bench.runners.acl import Acl
+    from benchlake.bench.runners.acl import Acl
 
     devices = choices("--device", device, "CPU", "GPU", "CPU+GPU")
     grid = counts("--n", n), counts("--i", i), counts("--threads", threads)
@@ -131,7 +131,7 @@ def train(
     module: Annotated[str | None, option("Builds your net, in place of a small one.", "FILE:FUNCTION")] = None,
 ) -> "Runner":
     """Train with torch on made-up inputs: step time, epoch time, peak memory and GPU utilisation."""
-    from bench.runners.train import Train
+    from benchlake.bench.runners.train import Train
 
     devices = [name.replace("CUDA", "GPU").replace(":", ".") for name in words("--device", device.upper())]
     return Train(
@@ -164,8 +164,8 @@ def cmd(
     adb: Adb = False,
 ) -> "Runner":
     """Measure any program: wall time, peak memory, energy, and the values that it prints."""
-    from bench.runners.command import Command, Extraction
-    from lake.labels import device_name, pairs
+    from benchlake.bench.runners.command import Command, Extraction
+    from benchlake.lake.labels import device_name, pairs
 
     params = {name: words(f"--param {name}", text) for name, text in pairs("--param", param or []).items()}
     if len(params) < len(param or []):
@@ -175,8 +175,8 @@ def cmd(
 
 
 def _site(ssh: str | None, adb: bool) -> "Site":
-    from bench.programs.board import Board
-    from bench.programs.site import Here
+    from benchlake.bench.programs.board import Board
+    from benchlake.bench.programs.site import Here
 
     if ssh is not None and adb:
         raise UsageError("--ssh and --adb each name the board. Choose one.")

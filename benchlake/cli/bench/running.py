@@ -11,15 +11,15 @@ from os import urandom
 import polars as pl
 import typer
 
-from bench.job import Job
-from bench.runner import limit_cells
-from bench.sweep import Sweep, refuse_overlap
-from cli.bench.results import print_results
-from cli.bench.shared import Request
-from cli.messages import counted, say, warn
-from cli.options import INTERRUPTED, Format
-from cli.output import print_rows
-from lake.labels import to_json
+from benchlake.bench.job import Job
+from benchlake.bench.runner import limit_cells
+from benchlake.bench.sweep import Sweep, refuse_overlap
+from benchlake.cli.bench.results import print_results
+from benchlake.cli.bench.shared import Request
+from benchlake.cli.messages import counted, say, warn
+from benchlake.cli.options import INTERRUPTED, Format
+from benchlake.cli.output import print_rows
+from benchlake.lake.labels import to_json
 
 
 def fulfil(request: Request) -> None:

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, comma_list
-from lake.errors import UsageError
+from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, comma_list
+from benchlake.errors import UsageError
 
 if TYPE_CHECKING:
-    from bench.job import Job
-    from bench.runner import Runner
+    from benchlake.bench.job import Job
+    from benchlake.bench.runner import Runner
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Request:
 
 def _fulfil(request: Request | None) -> None:
     if request:
-        from cli.bench.running import fulfil
+        from benchlake.cli.bench.running import fulfil
 
         fulfil(request)
 
@@ -86,7 +86,7 @@ def runner_command(example: str, **defaults: Any) -> Callable[[Callable[..., Run
     def register(make_runner: Callable[..., Runner]) -> None:
         @wraps(make_runner, assigned=("__name__", "__doc__"))
         def command(**options: Any) -> Request:
-            from bench.job import Job
+            from benchlake.bench.job import Job
 
             given = {name: options.pop(name) for name in _SHARED}
             pace = given["rounds"], given["timeout"], given["pause"], given["poll"]
@@ -112,7 +112,7 @@ def words(name: str, text: str | None) -> list[str]:
 
 
 def counts(name: str, text: str | None) -> list[int]:
-    from lake.labels import param_value
+    from benchlake.lake.labels import param_value
 
     values = [param_value(word) for word in words(name, text)]
     if any(type(value) is not int or value < 1 for value in values):

@@ -2,7 +2,7 @@
 
 import typer
 
-from cli.statistics import compare, fit, stats
+from benchlake.cli.statistics import compare, fit, stats
 
 commands = typer.Typer()
 for module in (stats, compare, fit):

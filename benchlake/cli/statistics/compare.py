@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.messages import counted, printable, say
-from cli.options import DEFAULT_LAKE, ByOption, Format, FormatOption, LakeOption, WhereOption, comma_list
-from cli.output import print_rows
-from cli.statistics import shared
-from lake.errors import BenchlakeError
+from benchlake.cli.messages import counted, printable, say
+from benchlake.cli.options import DEFAULT_LAKE, ByOption, Format, FormatOption, LakeOption, WhereOption, comma_list
+from benchlake.cli.output import print_rows
+from benchlake.cli.statistics import shared
+from benchlake.errors import BenchlakeError
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from analysis.statistics.compare import Comparison
+    from benchlake.analysis.statistics.compare import Comparison
 
 commands = typer.Typer()
 
@@ -49,8 +49,8 @@ def compare(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Say for each group whether the new runs are slower than the base, faster, the same, or too noisy to tell."""
-    from analysis.scope import require_metric
-    from analysis.statistics import compare as comparing
+    from benchlake.analysis.scope import require_metric
+    from benchlake.analysis.statistics import compare as comparing
 
     metrics = comma_list(",".join(metric or ())) or []
     scope = shared.scope_of(lake, next(iter(metrics), None), where)
@@ -67,8 +67,8 @@ def compare(
 
 def _show(found: Comparison, format: Format, threshold: float) -> None:
     """Markdown is a whole comment for a pull request, so what is said about the rows goes with them."""
-    from analysis.statistics.compare import COLUMNS
-    from charts.tables import markdown_text
+    from benchlake.analysis.statistics.compare import COLUMNS
+    from benchlake.charts.tables import markdown_text
 
     table = found.table
     explanations = shared.explained(table["flags"])
@@ -97,7 +97,7 @@ def _headline(table: pl.DataFrame, threshold: float) -> str:
 
 
 def _readable(found: Comparison) -> pl.DataFrame:
-    from analysis.units import digits, readable
+    from benchlake.analysis.units import digits, readable
 
     table = found.worst_first
     rows = table.rows(named=True)

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.messages import counted
-from cli.options import DEFAULT_LAKE, ByOption, Format, FormatOption, LakeOption, WhereOption, comma_list
-from cli.output import print_rows
-from cli.statistics import shared
-from lake.errors import BenchlakeError, UsageError
+from benchlake.cli.messages import counted
+from benchlake.cli.options import DEFAULT_LAKE, ByOption, Format, FormatOption, LakeOption, WhereOption, comma_list
+from benchlake.cli.output import print_rows
+from benchlake.cli.statistics import shared
+from benchlake.errors import BenchlakeError, UsageError
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from analysis.fitting.fit import Fits
+    from benchlake.analysis.fitting.fit import Fits
 
 commands = typer.Typer()
 
@@ -48,7 +48,7 @@ def fit(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Fit a scaling law to each group's round means, by least squares."""
-    from analysis.fitting import fit as fitting
+    from benchlake.analysis.fitting import fit as fitting
 
     scope = shared.scope_of(lake, metric, where)
     fits = fitting.fit(scope, terms, comma_list(auto), comma_list(by), weights.value, warmup)
@@ -71,7 +71,7 @@ def fit(
 
 
 def _place(text: str, fits: Fits) -> dict[str, float]:
-    from analysis.fitting.fit import parameter
+    from benchlake.analysis.fitting.fit import parameter
 
     example = ",".join(f"{name}=80" for name in fits.parameters)
     wrong = UsageError(f"--predict takes one number for each parameter of the law, as in {example or 'n=80'}.")
@@ -103,7 +103,7 @@ def _doubts(table: pl.DataFrame, fits: Fits, place: dict[str, float]) -> Iterato
 
 def _readable(table: pl.DataFrame, keys: list[str], metric: str, searched: bool) -> pl.DataFrame:
     """What is the same for all the terms of a group stands on its first row only."""
-    from analysis.units import digits, readable
+    from benchlake.analysis.units import digits, readable
 
     def number(value: float | None, significant: int) -> str | None:
         return None if value is None else digits(value, significant)

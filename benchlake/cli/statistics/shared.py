@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cli.messages import say, warn
-from lake.errors import BenchlakeError
+from benchlake.cli.messages import say, warn
+from benchlake.errors import BenchlakeError
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from analysis.scope import Scope
+    from benchlake.analysis.scope import Scope
 
 MetricOption = Annotated[
     str | None,
@@ -29,9 +29,9 @@ _MOST_LABELS, _MOST_NOTES = 4, 10
 
 def scope_of(folder: Path, metric: str | None, where: str | None) -> Scope:
     """The samples of a metric that the lake has."""
-    from analysis.scope import Scope, metric_names, require_metric
-    from lake.errors import UsageError
-    from lake.snapshot import open_lake
+    from benchlake.analysis.scope import Scope, metric_names, require_metric
+    from benchlake.errors import UsageError
+    from benchlake.lake.snapshot import open_lake
 
     lake = open_lake(folder)
     if metric is None:
@@ -86,7 +86,7 @@ def some(labels: Sequence[str]) -> str:
 
 
 def explained(flags: Iterable[str]) -> list[str]:
-    from analysis.statistics.flags import EXPLANATIONS, named
+    from benchlake.analysis.statistics.flags import EXPLANATIONS, named
 
     return [f"{name}: {EXPLANATIONS[name]}" for name in named(flags)]
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from cli.options import DEFAULT_LAKE, ByOption, Format, FormatOption, LakeOption, WhereOption, comma_list
-from cli.output import print_rows
-from cli.statistics import shared
+from benchlake.cli.options import DEFAULT_LAKE, ByOption, Format, FormatOption, LakeOption, WhereOption, comma_list
+from benchlake.cli.output import print_rows
+from benchlake.cli.statistics import shared
 
 if TYPE_CHECKING:
     import polars as pl
@@ -33,8 +33,8 @@ def stats(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Describe a metric for each group: its quantiles, a 95% interval for its mean, and flags for noise."""
-    from analysis.groups import split
-    from analysis.statistics.describe import INFERRED, MOMENTS, apart, describe
+    from benchlake.analysis.groups import split
+    from benchlake.analysis.statistics.describe import INFERRED, MOMENTS, apart, describe
 
     scope = shared.scope_of(lake, metric, where)
     groups = apart(split(scope, comma_list(by)))
@@ -57,7 +57,7 @@ def _has_room(format: Format) -> bool:
 
 
 def _readable(table: pl.DataFrame, keys: list[str], metric: str, wide: bool) -> pl.DataFrame:
-    from analysis.units import readable
+    from benchlake.analysis.units import readable
 
     def amounts(*names: str) -> dict[str, list[Any]]:
         return {name: [readable(metric, value) for value in table[name]] for name in names}

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ingest.log import Log
-from ingest.reader import BadFile, Reader
-from ingest.readers.acl.cells import TARGETS, cell_run, count, device
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.readers.acl.cells import TARGETS, cell_run, count, device
+from benchlake.lake.records import Run
 
 _SERIES = re.compile(rf"(.+?)\s+({TARGETS})", re.IGNORECASE)
 _OPENING = re.compile(rf'\s*\{{\s*"[^"]{{1,200}} {TARGETS}"\s*:\s*\{{\s*(?:\}}|"\d[^" ]* \d)', re.IGNORECASE)

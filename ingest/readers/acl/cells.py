@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from ingest.spelling import integer
-from lake.records import Run, Samples
+from benchlake.ingest.spelling import integer
+from benchlake.lake.records import Run, Samples
 
 TARGETS = r"(?:cpu[ \t]+gpu|gpu[ \t]+cpu|cpu|gpu)"
 

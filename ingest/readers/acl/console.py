@@ -11,11 +11,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ingest.log import Log
-from ingest.reader import Reader
-from ingest.readers.acl.cells import cell_run, count, device
-from ingest.spelling import NUMBER
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.acl.cells import cell_run, count, device
+from benchlake.ingest.spelling import NUMBER
+from benchlake.lake.records import Run
 
 _HEADER = re.compile(rf"CPU: *({NUMBER}), *GPU: *({NUMBER}), *Images: *({NUMBER})[ \t]*$", re.MULTILINE)
 _COMPLETED = re.compile(rf"Completed (CPU|GPU): *({NUMBER}) inferences")

@@ -2,8 +2,8 @@
 
 import re
 
-from ingest.log import Log
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.lake.records import Run
 
 # Other instruments time single kernels.
 WALL_CLOCK = re.compile(r"Wall clock(?:/Wall clock time)?", re.IGNORECASE)

@@ -9,11 +9,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ingest.log import Log
-from ingest.reader import BadFile, Reader
-from ingest.readers.acl.stock import WALL_CLOCK, labelled_run, say_untimed
-from ingest.spelling import integer, number, seconds
-from lake.records import Run, Samples
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.readers.acl.stock import WALL_CLOCK, labelled_run, say_untimed
+from benchlake.ingest.spelling import integer, number, seconds
+from benchlake.lake.records import Run, Samples
 
 _ADVICE = (
     "ACL itself breaks its JSON with --log-format=json (use --json-file), and when an error's message holds quotes"

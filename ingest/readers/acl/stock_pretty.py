@@ -10,11 +10,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ingest.log import Log
-from ingest.reader import Reader
-from ingest.readers.acl.stock import WALL_CLOCK, labelled_run, say_untimed
-from ingest.spelling import NUMBER, integer, number, seconds
-from lake.records import Run, Summary
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.acl.stock import WALL_CLOCK, labelled_run, say_untimed
+from benchlake.ingest.spelling import NUMBER, integer, number, seconds
+from benchlake.lake.records import Run, Summary
 
 _RUNNING = re.compile(r"^[ \t]*Running \[\d+\] '(.+)'", re.MULTILINE)
 _HEAD = re.compile(r"(iterations|threads)\s*=\s*(\S+)", re.IGNORECASE)

@@ -8,11 +8,11 @@ graph_tiny_2 cpu gpu
 import re
 from collections.abc import Iterator
 
-from ingest.log import Log
-from ingest.reader import Reader, Rival
-from ingest.readers.acl.cells import TARGETS, cell_run, count, device
-from ingest.spelling import NUMBER
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Reader, Rival
+from benchlake.ingest.readers.acl.cells import TARGETS, cell_run, count, device
+from benchlake.ingest.spelling import NUMBER
+from benchlake.lake.records import Run
 
 _OPENING_CHARS = 400  # room for a shell prompt or a title above the first heading
 _HEADING_END = re.compile(r"pu[ \t]*\n")  # a far quicker search than for a whole heading

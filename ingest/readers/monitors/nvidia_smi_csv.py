@@ -11,14 +11,14 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from ingest import delimited
-from ingest.log import Log
-from ingest.reader import BadFile, Declined, Reader
-from ingest.readers.monitors.stamps import Stamps
-from ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
-from ingest.readers.tools.console import may_hold
-from ingest.spelling import integer, number
-from lake.records import Run
+from benchlake.ingest import delimited
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Declined, Reader
+from benchlake.ingest.readers.monitors.stamps import Stamps
+from benchlake.ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
+from benchlake.ingest.readers.tools.console import may_hold
+from benchlake.ingest.spelling import integer, number
+from benchlake.lake.records import Run
 
 # In lower case. Of two columns for one metric, the later here is read.
 _COLUMNS = {

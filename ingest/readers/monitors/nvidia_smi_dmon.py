@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from ingest.log import Log
-from ingest.reader import BadFile, Reader
-from ingest.readers.monitors.stamps import Stamps
-from ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
-from ingest.readers.tools.console import may_hold
-from ingest.spelling import integer, number
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.readers.monitors.stamps import Stamps
+from benchlake.ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
+from benchlake.ingest.readers.tools.console import may_hold
+from benchlake.ingest.spelling import integer, number
+from benchlake.lake.records import Run
 
 # `mem` is the time that memory was busy, not the memory in use.
 _COLUMNS = {

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from ingest.log import Log
-from ingest.reader import Reader
-from ingest.readers.monitors.stamps import Stamps
-from ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
-from ingest.readers.tools.console import may_hold
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.monitors.stamps import Stamps
+from benchlake.ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
+from benchlake.ingest.readers.tools.console import may_hold
+from benchlake.lake.records import Run
 
 _N = r"\d{1,12}(?:\.\d+)?"
 _SIGN = re.compile(r"\bRAM \d+/\d+MB \(lfb")

@@ -7,9 +7,9 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from ingest.log import Log
-from ingest.reader import BadFile
-from lake.records import Readings, Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile
+from benchlake.lake.records import Readings, Run
 
 MIB, MHZ = 2.0**20, 1e6
 

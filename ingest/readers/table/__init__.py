@@ -9,13 +9,13 @@ What the headers leave open, `--value`, `--column`, `--wide` and `--decimal` set
 
 from collections.abc import Iterator
 
-from ingest.columnar import Numbers
-from ingest.log import Log
-from ingest.reader import BadFile, Declined, Reader
-from ingest.readers.table.files import MAX_COLUMNS, open_table
-from ingest.readers.table.layout import layout, no_value_column
-from ingest.readers.table.runs import GAPS, Runs
-from lake.records import Run
+from benchlake.ingest.columnar import Numbers
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Declined, Reader
+from benchlake.ingest.readers.table.files import MAX_COLUMNS, open_table
+from benchlake.ingest.readers.table.layout import layout, no_value_column
+from benchlake.ingest.readers.table.runs import GAPS, Runs
+from benchlake.lake.records import Run
 
 _TEXT = (".csv", ".tsv", ".jsonl", ".ndjson")
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from ingest import columnar
-from ingest.columnar import NUMBER_LIKE, Block
-from ingest.delimited import DELIMITERS, HEADER_LINES, Header
-from ingest.log import Log, check_size
-from ingest.reader import BadFile, Declined
-from ingest.readers.table.layout import Rules, layout, no_value_column
-from ingest.readers.table.names import TELLTALE
+from benchlake.ingest import columnar
+from benchlake.ingest.columnar import NUMBER_LIKE, Block
+from benchlake.ingest.delimited import DELIMITERS, HEADER_LINES, Header
+from benchlake.ingest.log import Log, check_size
+from benchlake.ingest.reader import BadFile, Declined
+from benchlake.ingest.readers.table.layout import Rules, layout, no_value_column
+from benchlake.ingest.readers.table.names import TELLTALE
 
 MAX_COLUMNS = 10_000
 _BLOCK_CELLS = 1_000_000

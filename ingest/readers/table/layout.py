@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Self
 
-from ingest.options import Hints
-from ingest.reader import BadFile
-from ingest.readers.table import names
-from ingest.readers.table.names import RUN_COLUMNS, Value
-from ingest.spelling import measure, normalised
+from benchlake.ingest.options import Hints
+from benchlake.ingest.reader import BadFile
+from benchlake.ingest.readers.table import names
+from benchlake.ingest.readers.table.names import RUN_COLUMNS, Value
+from benchlake.ingest.spelling import measure, normalised
 
 _NOT_PARAMETERS = (*RUN_COLUMNS, "round", "ignore")
 

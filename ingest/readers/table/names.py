@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from ingest.spelling import PER_SECOND, Measure, measure, measure_in, normalised
-from lake.metrics import DESCRIPTIONS
+from benchlake.ingest.spelling import PER_SECOND, Measure, measure, measure_in, normalised
+from benchlake.metrics import DESCRIPTIONS
 
 RUN_COLUMNS = ("model", "device", "host", "tool")
 

@@ -8,12 +8,12 @@ from itertools import compress
 from math import isnan
 from typing import Any, TypeVar
 
-from ingest.columnar import NUMBER_LIKE, Block, Numbers
-from ingest.reader import BadFile
-from ingest.readers.table.layout import Layout, lacking_unit
-from ingest.readers.table.names import RUN_COLUMNS, Value
-from lake.labels import device_name, param_value, to_json
-from lake.records import Param, Run, Samples, Summary
+from benchlake.ingest.columnar import NUMBER_LIKE, Block, Numbers
+from benchlake.ingest.reader import BadFile
+from benchlake.ingest.readers.table.layout import Layout, lacking_unit
+from benchlake.ingest.readers.table.names import RUN_COLUMNS, Value
+from benchlake.lake.labels import device_name, param_value, to_json
+from benchlake.lake.records import Param, Run, Samples, Summary
 
 MAX_RUNS = 250_000
 MAX_ROUNDS = 5_000_000

@@ -8,12 +8,12 @@
 import re
 from collections.abc import Iterator
 
-from ingest.log import Log
-from ingest.reader import Reader
-from ingest.readers.tools.benchmark_app_report import model_paths_beside
-from ingest.readers.tools.console import Passage, may_hold
-from ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.tools.benchmark_app_report import model_paths_beside
+from benchlake.ingest.readers.tools.console import Passage, may_hold
+from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
+from benchlake.lake.records import Run
 
 _STEP = re.compile(r"\[Step (\d\d?)/11\]")
 _CONVERTERS_NAME = re.compile(r".*_Frontend_IR|torch.jit.*|main_graph|tf2onnx|Model\d+")

@@ -9,14 +9,14 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ingest import delimited
-from ingest.log import Log
-from ingest.reader import BadFile, Reader, Rival
-from ingest.readers.tools.console import filled_rows
-from ingest.readers.tools.figures import model_name, once, percentile, stated, summaries
-from ingest.spelling import integer, number, seconds
-from lake.labels import device_name
-from lake.records import Run
+from benchlake.ingest import delimited
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Reader, Rival
+from benchlake.ingest.readers.tools.console import filled_rows
+from benchlake.ingest.readers.tools.figures import model_name, once, percentile, stated, summaries
+from benchlake.ingest.spelling import integer, number, seconds
+from benchlake.lake.labels import device_name
+from benchlake.lake.records import Run
 
 _JSON = re.compile(r'\s*\{\s*"cmd_options"\s*:\s*\{\s*"-')
 _MODEL = ("m", "path_to_model")

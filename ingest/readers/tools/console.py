@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ingest import delimited, spelling
-from ingest.log import Log
+from benchlake.ingest import delimited, spelling
+from benchlake.ingest.log import Log
 
 # Wider than a number, so that `2,65` or `1.2.3` is reported, and never read in part.
 VALUE = r"[ \t]*(?P<value>[-+]?\.?\d(?:[\d.,]*\d)?\.?(?:[eE][-+]?\d+)?)"

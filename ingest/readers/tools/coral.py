@@ -9,13 +9,13 @@ import os
 import re
 from collections.abc import Iterator
 
-from ingest import delimited
-from ingest.log import Log
-from ingest.reader import BadFile, Declined, Reader
-from ingest.readers.tools.console import filled_rows
-from ingest.readers.tools.figures import model_name, stated, summaries
-from ingest.spelling import number, seconds
-from lake.records import Run
+from benchlake.ingest import delimited
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Declined, Reader
+from benchlake.ingest.readers.tools.console import filled_rows
+from benchlake.ingest.readers.tools.figures import model_name, stated, summaries
+from benchlake.ingest.spelling import number, seconds
+from benchlake.lake.records import Run
 
 _HOST = re.compile(r"_(?:reference_(.+?)|benchmarks_(.+)_\d+-\d+)\.csv(?:\.gz)?$", re.IGNORECASE)
 _TIMES = ("INFERENCE_TIME", "TRAINING_TIME")

@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Mapping
 
-from ingest.spelling import number
-from lake.records import Param, Samples, Summary
+from benchlake.ingest.spelling import number
+from benchlake.lake.records import Param, Samples, Summary
 
 ENDS_EARLY = "the log ends before the results"
 

@@ -7,10 +7,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ingest.log import Log
-from ingest.reader import Declined, Reader
-from ingest.spelling import number, seconds
-from lake.records import Run, Samples
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Declined, Reader
+from benchlake.ingest.spelling import number, seconds
+from benchlake.lake.records import Run, Samples
 
 _AGGREGATE_NAMES = ("_mean", "_median", "_stddev", "_BigO", "_RMS")
 _ENV = ("library_version", "library_build_type", "num_cpus", "mhz_per_cpu", "cpu_scaling_enabled")

@@ -6,12 +6,12 @@
 
 from collections.abc import Iterator
 
-from ingest.log import Log
-from ingest.reader import Reader
-from ingest.readers.tools.figures import model_name, once, stated, summaries
-from ingest.spelling import integer, number, seconds
-from lake.labels import device_name
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.tools.figures import model_name, once, stated, summaries
+from benchlake.ingest.spelling import integer, number, seconds
+from benchlake.lake.labels import device_name
+from benchlake.lake.records import Run
 
 _STATISTICS = {"mean": "avg", **{name: name for name in ("min", "max", "median", "std", "p5", "p95")}}
 

@@ -8,11 +8,11 @@ Result is : VALID
 import re
 from collections.abc import Iterator
 
-from ingest.log import Log
-from ingest.reader import Declined, Reader
-from ingest.readers.tools.console import Passage
-from ingest.readers.tools.figures import ENDS_EARLY, once, percentile, stated, summaries
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Declined, Reader
+from benchlake.ingest.readers.tools.console import Passage
+from benchlake.ingest.readers.tools.figures import ENDS_EARLY, once, percentile, stated, summaries
+from benchlake.lake.records import Run
 
 _TITLE = "MLPerf Results Summary"
 _RATES = {

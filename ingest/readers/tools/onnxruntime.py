@@ -7,11 +7,11 @@ P99 Latency: 0.0052 s
 
 from collections.abc import Iterator
 
-from ingest.log import Log
-from ingest.reader import Reader
-from ingest.readers.tools.console import Passage, may_hold
-from ingest.readers.tools.figures import ENDS_EARLY, once, summaries
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.tools.console import Passage, may_hold
+from benchlake.ingest.readers.tools.figures import ENDS_EARLY, once, summaries
+from benchlake.lake.records import Run
 
 _START = "Session creation time cost:"
 _LABELS = {

@@ -7,11 +7,11 @@ Inference timings in us: Init: 5120, First inference: 2300, Warmup (avg): 950, I
 
 from collections.abc import Iterator
 
-from ingest.log import Log
-from ingest.reader import Reader
-from ingest.readers.tools.console import Passage, may_hold
-from ingest.readers.tools.figures import ENDS_EARLY, model_name, once, stated, summaries
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.tools.console import Passage, may_hold
+from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, stated, summaries
+from benchlake.lake.records import Run
 
 _TIMINGS = r"(?:Average i|I)nference timings in us:.*"
 _MEAN = r"Inference(?: \(avg\))?:"

@@ -9,12 +9,12 @@
 import re
 from collections.abc import Iterator
 
-from ingest.log import Log
-from ingest.reader import Reader
-from ingest.readers.tools.console import Passage, may_hold
-from ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
-from ingest.spelling import number, seconds
-from lake.records import Run, Samples
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.tools.console import Passage, may_hold
+from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
+from benchlake.ingest.spelling import number, seconds
+from benchlake.lake.records import Run, Samples
 
 _START = "=== Model Options ==="
 # Each metric's label, and the heading of the block in which TensorRT 7 prints it.

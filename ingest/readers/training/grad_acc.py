@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from ingest.log import Log
-from ingest.reader import BadFile, Reader
-from ingest.readers.training import pickles
-from lake.records import Param, Run, Samples
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.readers.training import pickles
+from benchlake.lake.records import Param, Run, Samples
 
 MAX_PICKLE_BYTES = 2**20
 _FIRST_KEY = b"training_params"

@@ -8,10 +8,10 @@ cifar_trace_0.json duration : 310.5 ms
 import re
 from collections.abc import Iterator
 
-from ingest.log import HEAD_BYTES, Log
-from ingest.reader import Reader
-from ingest.readers.training.steps import duration_s, step_run
-from lake.records import Run
+from benchlake.ingest.log import HEAD_BYTES, Log
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.training.steps import duration_s, step_run
+from benchlake.lake.records import Run
 
 _MARK = ".json duration"
 _STEP = re.compile(r"_(\d{1,15})\.json duration\s*:\s*(\S+)\s*ms\b")

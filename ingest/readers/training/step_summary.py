@@ -7,10 +7,10 @@ Its median is the upper one, so only the measurements are kept.
 
 from collections.abc import Iterator
 
-from ingest.log import Log
-from ingest.reader import BadFile, Reader
-from ingest.readers.training.steps import duration_s, step_run
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.readers.training.steps import duration_s, step_run
+from benchlake.lake.records import Run
 
 _KEYS = {"min", "max", "median", "measurements"}
 

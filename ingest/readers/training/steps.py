@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from ingest.log import Log
-from ingest.spelling import number, seconds
-from lake.records import Param, Run, Samples
+from benchlake.ingest.log import Log
+from benchlake.ingest.spelling import number, seconds
+from benchlake.lake.records import Param, Run, Samples
 
 # A run that was given no name is `cifar_None32_NCHW_...`.
 _FOLDER = re.compile(r"(.+)_(?:None)?(\d+)_(NCHW|NHWC).*", re.IGNORECASE)

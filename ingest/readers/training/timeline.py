@@ -10,11 +10,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ingest.log import HEAD_BYTES, Log
-from ingest.reader import BadFile, Reader, Rival
-from ingest.readers.training.steps import duration_s, step_run
-from ingest.spelling import number
-from lake.records import Run
+from benchlake.ingest.log import HEAD_BYTES, Log
+from benchlake.ingest.reader import BadFile, Reader, Rival
+from benchlake.ingest.readers.training.steps import duration_s, step_run
+from benchlake.ingest.spelling import number
+from benchlake.lake.records import Run
 
 _NAME = re.compile(r"(?:trace|step)_(\d{1,15})\.json$")
 

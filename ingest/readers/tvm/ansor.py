@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
-from ingest.log import Log
-from ingest.reader import Reader
-from ingest.readers.tvm.lines import decoder, encode, first_record
-from ingest.readers.tvm.tasks import Task, spell_target, spell_workload
-from ingest.readers.tvm.trials import Result, Trial, runs
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.tvm.lines import decoder, encode, first_record
+from benchlake.ingest.readers.tvm.tasks import Task, spell_target, spell_workload
+from benchlake.ingest.readers.tvm.trials import Result, Trial, runs
 
 _OPENING = re.compile(r'\{\s*"[irv]"\s*:')
 _INPUT = re.compile(r'"i"\s*:\s*\[\s*\[\s*"\[')

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
-from ingest.readers.tvm.tasks import tensor
+from benchlake.ingest.readers.tvm.tasks import tensor
 
 # Their weights are already transformed or packed, so the shapes no longer tell the work.
 _OPAQUE = ("without_", "transposed_b", "_dsp", "_pack_int8")

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ingest.log import HEAD_BYTES, Log
-from ingest.reader import BadFile
+from benchlake.ingest.log import HEAD_BYTES, Log
+from benchlake.ingest.reader import BadFile
 
 T = TypeVar("T")
 

@@ -15,14 +15,14 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ingest.log import HEAD_BYTES, Log
-from ingest.reader import BadFile, Reader
-from ingest.readers.tvm.lines import decoder, encode, first_record, record_lines
-from ingest.readers.tvm.modules import Module, read_module
-from ingest.readers.tvm.tasks import Task, spell_target, spell_workload
-from ingest.readers.tvm.trials import Result, Trial, runs
-from ingest.spelling import NUMBER
-from lake.records import Run
+from benchlake.ingest.log import HEAD_BYTES, Log
+from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.readers.tvm.lines import decoder, encode, first_record, record_lines
+from benchlake.ingest.readers.tvm.modules import Module, read_module
+from benchlake.ingest.readers.tvm.tasks import Task, spell_target, spell_workload
+from benchlake.ingest.readers.tvm.trials import Result, Trial, runs
+from benchlake.ingest.spelling import NUMBER
+from benchlake.lake.records import Run
 
 _RECORD = re.compile(rf'\[\s*{NUMBER}\s*,\s*\[\s*\[\s*\[\s*(?:\[\s*"[A-Z]|\])')
 _WORKLOAD = re.compile(r'\[\s*"-?\d+"\s*,\s*"[A-Za-z0-9+/]{6}AAAA')  # the base64 opens with a length, in 64 bits

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ingest.log import Log
-from ingest.reader import BadFile
-from ingest.readers.tvm.lines import encode, parsed_blocks
-from ingest.readers.tvm.tasks import Task, device_of
-from lake.labels import storable
-from lake.records import Run
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile
+from benchlake.ingest.readers.tvm.lines import encode, parsed_blocks
+from benchlake.ingest.readers.tvm.tasks import Task, device_of
+from benchlake.lake.labels import storable
+from benchlake.lake.records import Run
 
 if TYPE_CHECKING:
     import polars as pl

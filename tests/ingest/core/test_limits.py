@@ -3,33 +3,41 @@
 import gzip
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-LAUNCHER = Path(__file__).parents[3] / "benchlake.py"
 ROWS = "n,run,time_s\n" + "".join(f"{n},{n},1\n" for n in range(2000))
 
 
 @pytest.mark.parametrize(
     ("limit", "name", "content", "words"),
     [
-        ("ingest.log.MAX_FILE_BYTES", "t.csv", ROWS, "the limit for one file"),
-        ("ingest.log.MAX_UNZIPPED_BYTES", "t.csv.gz", gzip.compress(ROWS.encode()), "it unpacks to over"),
-        ("ingest.text.MAX_LINE_BYTES", "t.csv", ROWS + "9" * 5000, "line 2002: it is over"),
-        ("ingest.readers.table.runs.MAX_RUNS", "t.csv", ROWS, "--column n=ignore"),
-        ("ingest.readers.table.runs.MAX_ROUNDS", "t.csv", ROWS, "1,000 rounds"),
-        ("ingest.readers.table.MAX_COLUMNS", "t.csv", "time_s" + ",a" * 1000 + "\n", "1,000 columns"),
-        ("ingest.readers.latency_csv.MAX_VALUES", "t.csv", "first,avgTail\n" + "1,1\n" * 501, "1,000 values"),
-        ("ingest.log.MAX_WHOLE_BYTES", "t.parquet.gz", gzip.compress(b"PAR1" * 300), "the limit for this format"),
-        ("ingest.log.MAX_WHOLE_BYTES", "t.json", '{"benchmarks": [' + "0,\n" * 500 + "0]}", "for this format"),
-        ("ingest.log.MAX_JSON_PARTS", "t.json", "[" + "[]," * 1000 + "0]", "1,000 JSON arrays"),
+        ("log.MAX_FILE_BYTES", "t.csv", ROWS, "the limit for one file"),
+        ("log.MAX_UNZIPPED_BYTES", "t.csv.gz", gzip.compress(ROWS.encode()), "it unpacks to over"),
+        ("text.MAX_LINE_BYTES", "t.csv", ROWS + "9" * 5000, "line 2002: it is over"),
+        ("readers.table.runs.MAX_RUNS", "t.csv", ROWS, "--column n=ignore"),
+        ("readers.table.runs.MAX_ROUNDS", "t.csv", ROWS, "1,000 rounds"),
+        ("readers.table.MAX_COLUMNS", "t.csv", "time_s" + ",a" * 1000 + "\n", "1,000 columns"),
+        ("readers.latency_csv.MAX_VALUES", "t.csv", "first,avgTail\n" + "1,1\n" * 501, "1,000 values"),
+        (
+            "log.MAX_WHOLE_BYTES",
+            "t.parquet.gz",
+            gzip.compress(b"PAR1" * 300),
+            "the limit for this format",
+        ),
+        (
+            "log.MAX_WHOLE_BYTES",
+            "t.json",
+            '{"benchmarks": [' + "0,\n" * 500 + "0]}",
+            "for this format",
+        ),
+        ("log.MAX_JSON_PARTS", "t.json", "[" + "[]," * 1000 + "0]", "1,000 JSON arrays"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
 )
 def test_input_past_a_limit_is_refused(benchlake, monkeypatch, limit, name, content, words):
-    monkeypatch.setattr(limit, 1000)
-    monkeypatch.setattr("ingest.log.MAX_GZIP_RATIO", 1 if "UNZIPPED" in limit else 100)
+    monkeypatch.setattr(f"benchlake.ingest.{limit}", 1000)
+    monkeypatch.setattr("benchlake.ingest.log.MAX_GZIP_RATIO", 1 if "UNZIPPED" in limit else 100)
     options = ["--as", "google_benchmark"] if name == "t.json" else []
     assert words in benchlake.ingest({name: content}, *options, status=1).said
     assert not benchlake.lake.exists()
@@ -42,7 +50,7 @@ def test_json_nested_too_deep_is_refused(benchlake, options):
 
 
 def start(ulimit, *words):
-    command = ["sh", "-c", f'ulimit {ulimit} && exec "$@"', "sh", sys.executable, LAUNCHER, *words]
+    command = ["sh", "-c", f'ulimit {ulimit} && exec "$@"', "sh", sys.executable, "-m", "benchlake", *words]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from ingest import log, text, uploads
-from ingest.readers import latency_csv
-from ingest.readers.table import files, runs
+from benchlake.ingest import log, text, uploads
+from benchlake.ingest.readers import latency_csv
+from benchlake.ingest.readers.table import files, runs
 
 DOCS = Path(__file__).parents[3] / "docs"
 PAGE = (DOCS / "reading.md").read_text()

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from ingest import formats, pipeline
-from ingest.options import Options
-from ingest.outcome import Fate
-from ingest.reader import Reader, Rival
-from lake import manifest
-from lake.records import Run, Samples
+from benchlake.ingest import formats, pipeline
+from benchlake.ingest.options import Options
+from benchlake.ingest.outcome import Fate
+from benchlake.ingest.reader import Reader, Rival
+from benchlake.lake import manifest
+from benchlake.lake.records import Run, Samples
 
 ONE, GROWN, OTHER = "time_s\n1\n", "time_s\n1\n2\n", "time_s\n9\n"
 PAIR = "first,avgTail\n2,1\n"
@@ -116,7 +116,7 @@ def test_the_backup_of_a_file_that_is_being_replaced_is_read(benchlake, backup):
 
 def test_a_file_of_another_machine_is_another_source(benchlake, monkeypatch):
     benchlake.ingest({"t.csv": ONE})
-    monkeypatch.setattr("ingest.sources.known.MACHINE", "elsewhere")
+    monkeypatch.setattr("benchlake.ingest.sources.known.MACHINE", "elsewhere")
     benchlake.ingest({"t.csv": OTHER})
     assert values(benchlake) == [1, 9]
 
@@ -231,6 +231,6 @@ def test_an_ingest_that_another_overtakes_decides_again(benchlake, name, content
 
 
 def test_many_commits_in_one_ingest(benchlake, monkeypatch):
-    monkeypatch.setattr("ingest.sources.job.COMMIT_WEIGHT", 15)
+    monkeypatch.setattr("benchlake.ingest.sources.job.COMMIT_WEIGHT", 15)
     benchlake.ingest({f"{n}.csv": f"time_s\n{n}\n" for n in range(5)})
     assert (manifest.read(benchlake.lake).version, values(benchlake)) == (3, [0, 1, 2, 3, 4])

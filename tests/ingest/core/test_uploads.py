@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from ingest.options import Labels, Options
-from ingest.outcome import Fate
-from ingest.uploads import ingest_uploads
+from benchlake.ingest.options import Labels, Options
+from benchlake.ingest.outcome import Fate
+from benchlake.ingest.uploads import ingest_uploads
 
 PAIR = b"first,avgTail\n2,1\n"
 TABLE = b"time_s\n1\n"
@@ -94,7 +94,7 @@ def test_a_bad_zip_is_refused_whole_and_the_rest_is_read(benchlake, upload, name
 
 @pytest.mark.parametrize("limit", ["MAX_UPLOAD_MIB", "MAX_UNPACKED_MIB", "MAX_ZIP_FILES"])
 def test_an_upload_past_a_limit_is_refused(upload, monkeypatch, limit):
-    monkeypatch.setattr(f"ingest.uploads.{limit}", 0)
+    monkeypatch.setattr(f"benchlake.ingest.uploads.{limit}", 0)
     [outcome] = upload({"x.zip": zipped({"a.csv": PAIR})})
     assert (outcome.fate, "the limit" in outcome.reason) == (Fate.FAILED, True)
 

@@ -1,13 +1,12 @@
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from ingest.options import Options
-from ingest.outcome import Fate
-from ingest.pipeline import Watcher
+from benchlake.ingest.options import Options
+from benchlake.ingest.outcome import Fate
+from benchlake.ingest.pipeline import Watcher
 
 VALUES = "SELECT value FROM samples ORDER BY 1"
 
@@ -33,7 +32,7 @@ def test_untouched_files_are_neither_opened_nor_reported(benchlake, watcher, mon
         benchlake.write(name, content)
     (benchlake.folder / "input/dangling").symlink_to("gone")
     assert len(watcher.look()) == 4
-    monkeypatch.setattr("ingest.pipeline.take_in", lambda *_: pytest.fail("a file was opened"))
+    monkeypatch.setattr("benchlake.ingest.pipeline.take_in", lambda *_: pytest.fail("a file was opened"))
     assert watcher.look() == []
 
 
@@ -67,7 +66,7 @@ def test_a_rewritten_file_keeps_its_old_rows(benchlake, watcher):
 @pytest.mark.slow
 def test_the_command_follows_a_log_until_ctrl_c(benchlake):
     path = benchlake.write("t.csv", "time_s\n1\n")
-    command = [sys.executable, Path(__file__).parents[3] / "benchlake.py", "ingest", path, "--watch"]
+    command = [sys.executable, "-m", "benchlake", "ingest", path, "--watch"]
     with subprocess.Popen(
         [*command, "--lake", benchlake.lake],
         stdout=subprocess.PIPE,

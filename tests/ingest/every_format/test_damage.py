@@ -6,8 +6,8 @@ import random
 import re
 from collections import defaultdict
 
-from ingest.outcome import Fate
-from ingest.pipeline import ingest
+from benchlake.ingest.outcome import Fate
+from benchlake.ingest.pipeline import ingest
 
 COPIES = int(os.environ.get("BENCHLAKE_DAMAGED_COPIES", "60"))
 ODD_WORDS = [b"nan", b"NaN", b"inf", b"1e999", b"1e308", b"-1", b"0", b"9" * 30, b"null", b"true", b"[]", b"{}", b'"x"']

@@ -10,12 +10,12 @@ from dataclasses import asdict, dataclass, replace
 
 import pytest
 
-from ingest import formats
-from ingest.log import Log
-from ingest.options import Hints, Options
-from ingest.outcome import Fate
-from ingest.reader import Declined
-from ingest.uploads import ingest_uploads
+from benchlake.ingest import formats
+from benchlake.ingest.log import Log
+from benchlake.ingest.options import Hints, Options
+from benchlake.ingest.outcome import Fate
+from benchlake.ingest.reader import Declined
+from benchlake.ingest.uploads import ingest_uploads
 
 TEXT = ("console", "csv", "json", "jsonl")
 ALL = (*TEXT, "binary")

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import duckdb  # noqa: F401 - loaded once, and not in every child
 
-from lake import change as changing
-from lake.records import Run, Samples, Source
-from lake.rows import Rows
-from lake.store import Entry, store
+from benchlake.lake import change as changing
+from benchlake.lake.records import Run, Samples, Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.store import Entry, store
 
 
 def die_at(step, folder):

@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from lake.change import change
-from lake.records import Run, Samples, Source
-from lake.rows import Rows
-from lake.store import Entry, store
+from benchlake.lake.change import change
+from benchlake.lake.records import Run, Samples, Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.store import Entry, store
 
 folder, name, count = sys.argv[1:]
 for number in range(int(count)):

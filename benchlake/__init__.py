@@ -1,0 +1,1 @@
+"""Measure ML workloads, keep the results in a DuckDB lake, and get answers that are right."""
