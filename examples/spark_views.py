@@ -16,7 +16,9 @@ from pyspark.sql import SparkSession
 # The columns of the tables that a lake may have no file of.
 EMPTY = {
     "samples": "run_id long, metric string, round long, iteration long, t_s double, value double",
-    "summaries": "run_id long, metric string, statistic string, value double, count long",
+    "summaries": "run_id long, metric string, statistic string, value double, count long, round long",
+    "layers": """run_id long, layer string, operator string, position long, time_s double, calls long, clock string,
+        kernel string""",
     "telemetry": "run_id long, sensor string, metric string, t_s double, value double",
     "trials": """run_id long, target string, workload string, operator string, iteration long, line long,
         config string, status string, error string, costs_s array<double>, mean_cost_s double, flop double,
@@ -31,6 +33,7 @@ VIEWS = {
     "samples": WITH_RUN.format("stored_samples"),
     "summaries": WITH_RUN.format("stored_summaries"),
     "telemetry": WITH_RUN.format("stored_telemetry"),
+    "layers": WITH_RUN.format("stored_layers"),
     "trials": WITH_RUN.format("""(
         SELECT * EXCEPT (energy_j, energy_domain), try_divide(flop, mean_cost_s) / 1e9 AS gflops, energy_j,
                try_divide(energy_j, mean_cost_s) AS power_w, try_divide(flop, energy_j) / 1e9 AS gflops_per_watt,
@@ -40,9 +43,12 @@ VIEWS = {
         SELECT run_id, metric, avg(value) AS mean, median(value) AS median, count(*) AS count, 'samples' AS basis
         FROM stored_samples WHERE abs(value) < double('infinity') GROUP BY run_id, metric
         UNION ALL
-        SELECT run_id, metric, avg(if(statistic = 'mean', value, NULL)), avg(if(statistic = 'median', value, NULL)),
-               max(count), 'summary'
-        FROM stored_summaries ANTI JOIN (SELECT * FROM stored_contents WHERE view = 'samples') USING (run_id, metric)
+        SELECT run_id, metric, avg(if(statistic = 'mean', value, NULL)),
+               avg(if(statistic IN ('median', 'p50'), value, NULL)), sum(if(place = 1, count, NULL)), 'summary'
+        FROM (
+            SELECT *, row_number() OVER (PARTITION BY run_id, metric, round ORDER BY count DESC NULLS LAST) AS place
+            FROM stored_summaries WHERE abs(value) < double('infinity')
+        ) ANTI JOIN (SELECT * FROM stored_contents WHERE view = 'samples') USING (run_id, metric)
         GROUP BY run_id, metric)"""),
 }
 
@@ -51,11 +57,13 @@ def create_views(spark: SparkSession, lake: str | Path) -> None:
     """Only the manifest knows which files are live: `data/` also holds replaced ones."""
     lake = Path(lake).absolute()
     manifest = json.loads((lake / "manifest.json").read_text())
-    if manifest["format_version"] != 1 or not manifest["tables"]["contents"]:
-        raise ValueError(f"{lake} holds no values, or has another format than 1")
-    for table, files in manifest["tables"].items():
+    if manifest["format_version"] not in (1, 2) or not manifest["tables"]["contents"]:
+        raise ValueError(f"{lake} holds no values, or has a newer format than 2")
+    for table, files in ({"layers": []} | manifest["tables"]).items():
         paths = ["file:" + re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", str(lake / file)) for file in files]  # not globs
         frame = spark.read.parquet(*paths) if paths else spark.createDataFrame([], EMPTY[table])
+        if table == "summaries" and "round" not in frame.columns:  # format 1
+            frame = frame.selectExpr("*", "0L AS round")
         frame.createOrReplaceTempView(f"stored_{table}")
     for view, query in VIEWS.items():
         spark.sql(query).createOrReplaceTempView(view)

@@ -2,28 +2,18 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from benchlake import metrics
 from benchlake.errors import UsageError
+from benchlake.metrics import SECONDS
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
-# How many of each unit make a second. Dividing keeps 12.5 ms at the double nearest to 0.0125.
-PER_SECOND = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e3, "us": 1e6, "µs": 1e6, "μs": 1e6, "ns": 1e9}
+# How many of each unit make a second.
+PER_SECOND = {unit: over / times for unit, (times, over) in SECONDS.spellings.items()} | {"µs": 1e6, "μs": 1e6}
 
-# By the end of a metric's name, what to multiply and to divide each unit by. `_per_s` must come before `_s`.
-_UNITS: dict[str, dict[str, tuple[float, float]]] = {
-    "_per_s": {"per_s": (1, 1), "fps": (1, 1)},
-    "_s": {unit: (1, count) for unit, count in PER_SECOND.items() if unit.isascii()},
-    "_j": {"j": (1, 1), "mj": (1, 1e3), "uj": (1, 1e6)},
-    "_bytes": {"bytes": (1, 1)}
-    | {f"{prefix}b": (1000**power, 1) for power, prefix in enumerate("kmg", 1)}
-    | {f"{prefix}ib": (1024**power, 1) for power, prefix in enumerate("kmg", 1)},
-    "_pct": {"pct": (1, 1)},
-    "_w": {"w": (1, 1), "mw": (1, 1e3)},
-    "_c": {"c": (1, 1)},
-    "_hz": {"hz": (1, 1), "khz": (1e3, 1), "mhz": (1e6, 1), "ghz": (1e9, 1)},
-}
 _RESPELT = {"µ": "u", "μ": "u", "%": "_pct", "/s": "_per_s"}
 
 
@@ -64,7 +54,8 @@ def measure(text: str) -> Measure:
         raise UsageError(f"In '{text}', '{unit}' is not a unit of {metric}. Choose from: {', '.join(units)}.")
     raise UsageError(
         f"In '{text}', there is no unit to convert to. End the metric's name in its stored unit "
-        f"({', '.join(_UNITS)}), as in latency_s:ms, or leave out :{unit} to store the values as they are."
+        f"({', '.join(known.suffix for known in metrics.UNITS)}), as in latency_s:ms, "
+        f"or leave out :{unit} to store the values as they are."
     )
 
 
@@ -102,5 +93,6 @@ def _ungrouped(text: str, decimal: str) -> str:
     return "".join([first, *groups, "." if mark else "", fraction])
 
 
-def _units(metric: str) -> dict[str, tuple[float, float]]:
-    return next((units for suffix, units in _UNITS.items() if metric.endswith(suffix)), {})
+def _units(metric: str) -> Mapping[str, tuple[float, float]]:
+    unit = metrics.metric(metric).unit
+    return unit.spellings if unit else {}

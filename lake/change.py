@@ -12,7 +12,7 @@ import os
 import time
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -25,6 +25,8 @@ from benchlake.lake import views
 from benchlake.lake.manifest import DATA, Manifest
 from benchlake.lake.schema import TABLES, id_column
 from benchlake.lake.stored import files
+from benchlake.lake.stored.migrations import FORMAT_VERSION, columns_since
+from benchlake.metrics import Direction
 
 FILE_ROWS = 1_000_000
 FILE_BYTES = 128 * 2**20  # in memory; it is trials that reach this first
@@ -84,6 +86,11 @@ class Change:
                 if rest.height < facts.rows:
                     self._replace(table, path, rest)
 
+    def set_directions(self, directions: Mapping[str, Direction]) -> None:
+        """Store which way is better for these metrics, and for no other."""
+        self.changed |= directions != self.manifest.directions
+        self.manifest.directions = dict(directions)
+
     def small_files(self, table: str, scale: int = 1) -> list[str]:
         live = {path: self.manifest.files[path] for path in self.manifest.tables[table]}
         return [path for path, f in live.items() if f.rows < scale * SMALL_ROWS and f.bytes < scale * SMALL_BYTES]
@@ -126,8 +133,15 @@ class Change:
         self._written.add(path)
         return path
 
+    def _migrate(self) -> None:
+        for table in TABLES:
+            if columns_since(self.manifest.format_version, table):
+                self.merge_files(table, [path for path in self.manifest.tables[table] if path not in self._written])
+        self.manifest.format_version = FORMAT_VERSION
+
     def _commit(self) -> None:
         manifest = self.manifest
+        self._migrate()
         for table in TABLES:
             self._flush(table)
             if len(small := self.small_files(table)) > MAX_SMALL_FILES:
@@ -175,11 +189,11 @@ def locked(folder: Path) -> Iterator[None]:
         with filelock.FileLock(folder / manifests.LOCK, timeout=LOCK_WAIT_S):
             yield
     except filelock.Timeout as error:
-        raise LakeError(f"Another benchlake has been writing to {folder} for {LOCK_WAIT_S} s. Try again.") from error
+        raise LakeError(f"Another benchlake has been writing to {folder} for {LOCK_WAIT_S} s.", "Try again.") from error
     except OSError as error:
         raise LakeError(
-            f"Cannot write to the lake {folder}: {error.strerror or error}. Nothing was changed. "
-            "Free some disk space or make the folder writable, or name another lake with --lake."
+            f"Cannot write to the lake {folder}: {error.strerror or error}. Nothing was changed.",
+            "Free some disk space or make the folder writable, or name another lake.",
         ) from error
 
 

@@ -13,6 +13,8 @@ RELABELLED_COLUMNS = ("experiment", "host", "tool", "model", "device", "note")
 
 _DEVICES = {"CPU", "GPU", "CPU+GPU", "TPU", "MYRIAD"}
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+# A version whose last 0 counts, or a short commit hash that looks like a power of ten.
+_SPELT = re.compile(r"[0-9]+\.[0-9]*[1-9]0+|(?=.{7,}$)[0-9]+e[0-9]+")
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
 
 
@@ -22,10 +24,10 @@ def device_name(text: str) -> str:
 
 
 def param_value(text: str) -> Param:
-    """`8`, `8.0` and `8e0` are the integer 8. Text that a number would damage, such as `007`, stays text."""
+    """`8`, `8.0` and `8e0` are the integer 8. Text that a number would damage, such as `007` or `2.10`, stays text."""
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
-    if _NUMBER.fullmatch(text):
+    if _NUMBER.fullmatch(text) and not _SPELT.fullmatch(text):
         number = float(text)
         if math.isfinite(number) and abs(number) < 2**53:
             return int(number) if number.is_integer() else number

@@ -10,8 +10,9 @@ import msgspec
 
 from benchlake.errors import DamagedFile, LakeError
 from benchlake.lake.stored.columns import COLUMNS
+from benchlake.lake.stored.migrations import FORMAT_VERSION, tables_of
+from benchlake.metrics import Direction
 
-FORMAT_VERSION = 1
 NAME = "manifest.json"
 LOCK = "lake.lock"
 DATA = "data"
@@ -29,6 +30,8 @@ class FileFacts(msgspec.Struct, frozen=True):
 
 
 class Manifest(msgspec.Struct):
+    """`tables` has every table of today, even where `format_version` is older."""
+
     format_version: int
     lake_id: str
     version: int
@@ -36,6 +39,7 @@ class Manifest(msgspec.Struct):
     tables: dict[str, list[str]]
     files: dict[str, FileFacts]
     retired: dict[str, float]  # no longer live, but kept a while for readers that still use them
+    directions: dict[str, Direction] = {}  # which way is better, for the metrics of which a user has said so
 
     def rows(self, table: str) -> int:
         return sum(self.files[path].rows for path in self.tables[table])
@@ -52,7 +56,7 @@ def empty() -> Manifest:
     return Manifest(FORMAT_VERSION, os.urandom(8).hex(), 0, 1, {table: [] for table in COLUMNS}, {}, {})
 
 
-def read(folder: Path, remedy: str = "Name a new or empty folder with --lake.") -> Manifest | None:
+def read(folder: Path, remedy: str = "Name a new or empty folder for the lake.") -> Manifest | None:
     """The folder's manifest, or None where a lake could be started. Any other folder is refused."""
     try:
         try:
@@ -62,7 +66,7 @@ def read(folder: Path, remedy: str = "Name a new or empty folder with --lake.") 
             if obstacle and (folder / NAME).exists():  # another process has just started this lake
                 return read(folder)
     except OSError as error:
-        raise LakeError(f"Cannot open the lake {folder}: {error.strerror}. {remedy}") from error
+        raise LakeError(f"Cannot open the lake {folder}: {error.strerror}.", remedy) from error
     if obstacle:
         raise obstacle
     return None
@@ -73,8 +77,7 @@ def require(folder: Path) -> Manifest:
     manifest = read(folder)
     if manifest is None:
         raise LakeError(
-            f"There is no lake at {folder.absolute()}. Start one with `benchlake ingest PATH` or `benchlake demo`, "
-            "or name another with --lake."
+            f"There is no lake at {folder.absolute()}.", "Start one by ingesting or measuring, or name another folder."
         )
     return manifest
 
@@ -85,18 +88,20 @@ def _decode(folder: Path, text: bytes) -> Manifest:
         if version > FORMAT_VERSION:
             raise LakeError(
                 f"The lake {folder} has format {version}, and this benchlake knows up to {FORMAT_VERSION}. "
-                "It was left untouched. Upgrade benchlake to open it."
+                "It was left untouched.",
+                "Upgrade benchlake to open it.",
             )
         manifest = msgspec.json.decode(text, type=Manifest)
         _validate(manifest)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise DamagedFile(folder / NAME, f"damaged ({error})") from error
+    manifest.tables = {table: manifest.tables.get(table, []) for table in COLUMNS}
     return manifest
 
 
 def _validate(manifest: Manifest) -> None:
     """A writer deletes what the manifest leaves out, and a reader may open what it names, so it must add up."""
-    if manifest.format_version < 1 or manifest.tables.keys() != COLUMNS.keys():
+    if manifest.format_version < 1 or manifest.tables.keys() != tables_of(manifest.format_version):
         raise ValueError("its version or its tables are wrong")
     if sorted(path for paths in manifest.tables.values() for path in paths) != sorted(manifest.files):
         raise ValueError("its tables and its files disagree")
@@ -119,6 +124,7 @@ def _obstacle(folder: Path, remedy: str) -> LakeError | None:
     if others:
         return LakeError(
             f"{folder} is not a lake: it has no {NAME}, and holds other things, such as {min(others)}. "
-            f"It was left untouched. {remedy}"
+            "It was left untouched.",
+            remedy,
         )
     return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,12 +29,13 @@ class Samples:
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """A statistic that a tool printed in place of samples: mean, median, min, max, std, or such as p99.9."""
+    """A statistic that a tool printed in place of a round's samples: mean, median, min, max, std, or such as p99.9."""
 
     metric: str
     statistic: str
     value: float
     count: int | None = None
+    round: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,22 @@ class Readings:
     metric: str
     t_s: Sequence[float]
     values: Sequence[float]
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    """One layer or kernel of a profile. `time_s` is its own time for one call, without its children's.
+
+    `clock` is `host` or `device`, and times of the two are never added. `kernel` is the runtime's implementation.
+    """
+
+    name: str
+    operator: str | None
+    position: int
+    time_s: float | None
+    calls: int | None = None
+    clock: Literal["host", "device"] | None = None
+    kernel: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +86,7 @@ class Run:
     samples: Sequence[Samples] = ()
     summaries: Sequence[Summary] = ()
     readings: Sequence[Readings] = ()
+    layers: Sequence[Layer] = ()
     trials: pl.DataFrame | None = None
     key: str | None = None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
 from itertools import groupby, repeat
 from typing import IO, Any
 
@@ -39,7 +40,7 @@ class Rows:
         self.runs[place : place + 1] = [_run_row(run, key)]
         self._held.append((place, run))
         self.weight += _RUN_WEIGHT + sum(len(series.values) for series in run.samples) + len(run.summaries)
-        self.weight += sum(len(series.values) for series in run.readings)
+        self.weight += sum(len(series.values) for series in run.readings) + len(run.layers)
         self.weight += 0 if run.trials is None else run.trials.height * _TRIAL_WEIGHT
         if self.weight > SPILL_WEIGHT:
             self._put_on_disk()
@@ -96,8 +97,10 @@ def _frames(runs: Sequence[tuple[int, Run]]) -> Iterator[tuple[str, pl.DataFrame
         yield "samples", _long("samples", samples)
     if readings := [(i, r.sensor, r.metric, r.t_s, r.values) for i, run in runs for r in run.readings]:
         yield "telemetry", _long("telemetry", readings)
-    if summaries := [(i, s.metric, s.statistic, s.value, s.count) for i, run in runs for s in run.summaries]:
+    if summaries := [(i, s.metric, s.statistic, s.value, s.count, s.round) for i, run in runs for s in run.summaries]:
         yield "summaries", pl.DataFrame(summaries, schema=TABLES["summaries"], orient="row")
+    if layers := [(i, *astuple(layer)) for i, run in runs for layer in run.layers]:
+        yield "layers", pl.DataFrame(layers, schema=TABLES["layers"], orient="row")
     tuned = [(run_id, run.trials) for run_id, run in runs if run.trials is not None]
     for _, alike in groupby(tuned, key=lambda pair: pair[1].schema):
         ids, frames = zip(*alike, strict=True)

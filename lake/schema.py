@@ -13,7 +13,7 @@ _TYPES: dict[str, pl.DataType] = {
 }
 
 TABLES = {table: pl.Schema({name: _TYPES[kind] for name, kind in kinds.items()}) for table, kinds in COLUMNS.items()}
-VALUE_TABLES = ("samples", "summaries", "trials", "telemetry")
+VALUE_TABLES = ("samples", "summaries", "trials", "telemetry", "layers")
 RUN_TABLES = ("runs", *VALUE_TABLES, "contents")
 
 

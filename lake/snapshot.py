@@ -6,7 +6,7 @@ import glob
 import os
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -21,6 +21,7 @@ from benchlake.lake.query import guard
 from benchlake.lake.query.wrapping import Question, Wrapped, without_wrapper, wrap
 from benchlake.lake.quoting import literal
 from benchlake.lake.stored import checksums
+from benchlake.metrics import Metric, metric
 
 if TYPE_CHECKING:
     import polars as pl
@@ -109,6 +110,10 @@ class Snapshot:
         with self._cursor() as cursor:
             return guard.spell_condition(cursor, condition)
 
+    def metric(self, name: str) -> Metric:
+        """The registry's entry, with the direction that this lake stores."""
+        return replace(metric(name), stored_direction=self.manifest.directions.get(name))
+
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:
         """Do the work once: a snapshot's answers never change."""
         if key not in self._remembered:
@@ -134,13 +139,15 @@ class Snapshot:
         if isinstance(error, duckdb.InterruptException | TimeoutError):
             if self._limits is None:
                 return KeyboardInterrupt()
-            return QueryError(f"The query was stopped after {self._limits.seconds:g} s. `benchlake sql` has no limit.")
+            return QueryError(
+                f"The query was stopped after {self._limits.seconds:g} s.", "`benchlake sql` has no limit."
+            )
         if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
-            return QueryError("The query ran out of memory. Narrow it with a condition, or aggregate sooner.")
+            return QueryError("The query ran out of memory.", "Narrow it with a condition, or aggregate sooner.")
         if not isinstance(error, _MISTAKES) and (damage := self._damage()):
             return damage
         if isinstance(error, duckdb.PermissionException):
-            return QueryError("A query reads the lake's views and no other file. Bring a file in with `ingest`.")
+            return QueryError("A query reads the lake's views and no other file.", "Bring a file in with `ingest`.")
         return QueryError(text or str(error))
 
     def _damage(self) -> LakeError | None:
@@ -150,7 +157,7 @@ class Snapshot:
                 checksums.verified(self.folder, path)
         except DamagedFile as damage:
             gone = damage.path.relative_to(self.folder).as_posix() not in manifests.require(self.folder).files
-            return LakeError("The lake has changed since it was opened. Try again.") if gone else damage
+            return LakeError("The lake has changed since it was opened.", "Try again.") if gone else damage
         return None
 
 

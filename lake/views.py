@@ -16,13 +16,14 @@ from benchlake.lake import manifest as manifests
 from benchlake.lake.manifest import DATA, Manifest
 from benchlake.lake.quoting import identifier, literal
 from benchlake.lake.stored.columns import COLUMNS
-from benchlake.metrics import DESCRIPTIONS, SUFFIXES
+from benchlake.lake.stored.migrations import columns_since
+from benchlake.metrics import BUILT_IN, NAME_RULES, UNITS
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 CATALOG = "lake.duckdb"
-VIEWS = ("sources", "runs", "samples", "summaries", "results", "trials", "telemetry", "metrics")
+VIEWS = ("sources", "runs", "samples", "summaries", "results", "trials", "telemetry", "layers", "metrics")
 RUN_COLUMNS = (
     *("run_id", "source_id", "path", "experiment", "host", "tool", "model", "device"),
     *("params", "started_at", "env", "note"),
@@ -43,7 +44,7 @@ def definitions(folder: Path, manifest: Manifest) -> str:
     """The statements that make every view."""
     stored = [f"CREATE VIEW stored.{table} AS {_scan(folder, manifest, table)};" for table in COLUMNS]
     public = Path(__file__).with_name("views.sql").read_text()
-    return "\n".join(["CREATE SCHEMA stored;", *stored, public, _metrics()])
+    return "\n".join(["CREATE SCHEMA stored;", *stored, public, _metrics(manifest)])
 
 
 def _scan(folder: Path, manifest: Manifest, table: str) -> str:
@@ -52,17 +53,20 @@ def _scan(folder: Path, manifest: Manifest, table: str) -> str:
         return f"SELECT {', '.join(nulls)} LIMIT 0"
     # Paths are globs to DuckDB, and a folder named `a=7` would otherwise overwrite a column `a`.
     paths = ", ".join(literal(glob.escape(os.path.join(folder, path))) for path in manifest.tables[table])
-    return f"SELECT * FROM read_parquet([{paths}], hive_partitioning = false)"
+    lacking = columns_since(manifest.format_version, table)
+    filled = "".join(f", {value}::{COLUMNS[table][name]} AS {identifier(name)}" for name, value in lacking.items())
+    return f"SELECT *{filled} FROM read_parquet([{paths}], hive_partitioning = false)"
 
 
-def _metrics() -> str:
-    def by_suffix(fact: int) -> str:
-        cases = (f"WHEN ends_with(metric, {literal(end)}) THEN {literal(f[fact])}" for end, f in SUFFIXES.items())
-        return f"CASE {' '.join(cases)} END"
-
-    known = ", ".join(f"({literal(name)}, {literal(text)})" for name, text in DESCRIPTIONS.items())
+def _metrics(manifest: Manifest) -> str:
+    """The registry's own rules, in SQL."""
+    units = [f"WHEN ends_with(metric, {literal(unit.suffix)}) THEN {literal(unit.symbol)}" for unit in UNITS]
+    better = [f"WHEN metric = {literal(name)} THEN {literal(way)}" for name, way in manifest.directions.items()]
+    better += [f"WHEN regexp_matches(lower(metric), {literal(r.pattern)}) THEN {literal(r.better)}" for r in NAME_RULES]
+    known = ", ".join(f"({literal(name)}, {literal(known.description)})" for name, known in BUILT_IN.items())
     return f"""
-        CREATE VIEW metrics AS SELECT metric, {by_suffix(0)} AS unit, {by_suffix(1)} AS better, description
+        CREATE VIEW metrics AS
+        SELECT metric, CASE {" ".join(units)} END AS unit, CASE {" ".join(better)} END AS better, description
         FROM (VALUES {known}) known(metric, description)
         FULL JOIN (SELECT DISTINCT metric FROM stored.contents WHERE metric IS NOT NULL) USING (metric);"""
 

@@ -14,8 +14,24 @@ SELECT r.* EXCLUDE (status, error), v.metric, v.round, v.iteration, v.t_s, v.val
 FROM stored.samples v JOIN main.runs r USING (run_id);
 
 CREATE VIEW summaries AS
-SELECT r.* EXCLUDE (status, error), v.metric, v.statistic, v.value, v.count
+SELECT r.* EXCLUDE (status, error), v.metric, v.statistic, v.value, v.count, v.round
 FROM stored.summaries v JOIN main.runs r USING (run_id);
+
+-- The one rule for a run that has only summaries of a metric. A statistic that was printed several times is their mean,
+-- but the extremes are those of all, and the counts of rounds add up.
+CREATE VIEW stored.printed AS
+SELECT run_id, metric, min(value) FILTER (statistic = 'min') AS min, max(value) FILTER (statistic = 'max') AS max,
+       avg(value) FILTER (statistic = 'mean') AS mean, avg(value) FILTER (statistic = 'std') AS std,
+       avg(value) FILTER (statistic = 'p25') AS q1, avg(value) FILTER (statistic IN ('median', 'p50')) AS median,
+       avg(value) FILTER (statistic = 'p75') AS q3, avg(value) FILTER (statistic = 'p90') AS p90,
+       avg(value) FILTER (statistic = 'p99') AS p99, sum(count) FILTER (place = 1)::BIGINT AS count
+FROM (
+    SELECT *, row_number() OVER (PARTITION BY run_id, metric, round ORDER BY count DESC NULLS LAST) AS place
+    FROM stored.summaries
+    ANTI JOIN (SELECT run_id, metric FROM stored.contents WHERE "view" = 'samples') USING (run_id, metric)
+    WHERE isfinite(value)
+)
+GROUP BY run_id, metric;
 
 CREATE VIEW results AS
 SELECT r.* EXCLUDE (status, error), v.metric, v.mean, v.median, v.count, v.basis
@@ -23,11 +39,7 @@ FROM (
     SELECT run_id, metric, avg(value) AS mean, median(value) AS median, count(*) AS count, 'samples' AS basis
     FROM stored.samples WHERE isfinite(value) GROUP BY run_id, metric
     UNION ALL
-    SELECT run_id, metric, avg(value) FILTER (statistic = 'mean'), avg(value) FILTER (statistic = 'median'),
-           max(count), 'summary'
-    FROM stored.summaries
-    ANTI JOIN (SELECT run_id, metric FROM stored.contents WHERE "view" = 'samples') USING (run_id, metric)
-    GROUP BY run_id, metric
+    SELECT run_id, metric, mean, median, count, 'summary' FROM stored.printed
 ) v JOIN main.runs r USING (run_id);
 
 CREATE VIEW trials AS
@@ -43,3 +55,7 @@ FROM stored.trials v JOIN main.runs r USING (run_id);
 CREATE VIEW telemetry AS
 SELECT r.* EXCLUDE (status, error), v.sensor, v.metric, v.t_s, v.value
 FROM stored.telemetry v JOIN main.runs r USING (run_id);
+
+CREATE VIEW layers AS
+SELECT r.* EXCLUDE (status, error), v.layer, v.operator, v.position, v.time_s, v.calls, v.clock, v.kernel
+FROM stored.layers v JOIN main.runs r USING (run_id);

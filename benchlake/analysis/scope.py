@@ -24,8 +24,9 @@ from benchlake.lake.views import RUN_COLUMNS
 _OWN_COLUMNS = {
     "runs": ("status", "error"),
     "samples": ("metric", "round", "iteration", "t_s", "value"),
-    "summaries": ("metric", "statistic", "value", "count"),
+    "summaries": ("metric", "statistic", "value", "count", "round"),
     "telemetry": ("sensor", "metric", "t_s", "value"),
+    "layers": ("layer", "operator", "position", "time_s", "calls", "clock", "kernel"),
     "trials": (
         *("target", "workload", "operator", "iteration", "line", "config", "status", "error", "costs_s"),
         *("mean_cost_s", "flop", "flop_source", "gflops", "energy_j", "power_w", "gflops_per_watt", "energy_domain"),

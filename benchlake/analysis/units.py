@@ -3,29 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from benchlake.metrics import SUFFIXES, metric
-
-_SCALES: dict[str | None, list[tuple[str, float]]] = {
-    "s": [("ns", 1e-9), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0)],
-    "J": [("µJ", 1e-6), ("mJ", 1e-3), ("J", 1.0), ("kJ", 1e3)],
-    "bytes": [("bytes", 1.0), ("KiB", 2.0**10), ("MiB", 2.0**20), ("GiB", 2.0**30)],
-    "Hz": [("Hz", 1.0), ("kHz", 1e3), ("MHz", 1e6), ("GHz", 1e9)],
-}
-_TITLES = {
-    "first_latency_s": "First-call latency",
-    "first_penalty_s": "First minus steady latency",
-    "mean_cost_s": "Kernel time",
-    "gflops": "GFLOPS",
-    "gflops_per_watt": "GFLOPS/W",
-    "gpu_util_pct": "GPU utilisation",
-    "cpu_util_pct": "CPU utilisation",
-    "gpu_share_pct": "GPU's share",
-    "gpu_compute_s": "GPU compute time",
-}
+from benchlake.metrics import metric
 
 
 @dataclass(frozen=True)
-class Unit:
+class DisplayUnit:
     """A stored value divided by `size` is in this unit."""
 
     name: str
@@ -35,19 +17,17 @@ class Unit:
         return f"{title} ({self.name})" if self.name else title
 
 
-def unit_for(name: str, typical: float | None) -> Unit:
+def unit_for(name: str, typical: float | None) -> DisplayUnit:
     """The unit in which a typical value of this metric reads best."""
-    stored = metric(name).unit
-    scales = _SCALES.get(stored)
-    if not scales or not typical or not math.isfinite(typical):
-        return Unit(stored or "", 1.0)
-    return Unit(*next((scale for scale in reversed(scales) if abs(typical) >= scale[1] * 0.9995), scales[0]))
+    unit = metric(name).unit
+    if not (unit and unit.scales and typical and math.isfinite(typical)):
+        return DisplayUnit(unit.symbol if unit else "", 1.0)
+    scales = [DisplayUnit(*scale) for scale in unit.scales.items()]
+    return next((scale for scale in reversed(scales) if abs(typical) >= scale.size * 0.9995), scales[0])
 
 
 def title(name: str) -> str:
-    """A metric's name in words, without its unit."""
-    words = name.removesuffix(next((end for end in SUFFIXES if name.endswith(end)), "")).replace("_", " ")
-    return _TITLES.get(name, words[:1].upper() + words[1:])
+    return metric(name).title
 
 
 def digits(value: float, significant: int = 3) -> str:

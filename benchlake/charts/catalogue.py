@@ -56,7 +56,7 @@ def figures(
     kinds = list(dict.fromkeys(kind for pattern in only or ["*"] for kind in _kinds(pattern)))
     settings = {setting for kind in kinds for setting in KINDS[kind].settings}
     if strays := sorted(set(choices.given) - settings):
-        raise UsageError(str(unknown("setting", strays[0], settings)))
+        raise unknown("setting", strays[0], settings, UsageError)
     unmet = set(only)
     for kind in kinds:
         if not only:

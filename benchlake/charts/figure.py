@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from benchlake.errors import BenchlakeError, UsageError, unknown
+from benchlake.errors import NothingToDraw, UsageError, unknown
 
 MAX_SERIES = 32
 MAX_ROWS = 4000  # of marks, which leaves room for a chart's small layers under 5,000 in all
@@ -125,10 +125,6 @@ class Choices:
     def keeping(self, *names: str, **subject: str | None) -> dict[str, str]:
         """The subject of one figure, and those of `names` that were given."""
         return {k: v for k, v in {**{name: self.get(name) for name in names}, **subject}.items() if v}
-
-
-class NothingToDraw(BenchlakeError):
-    """The data does not support this figure. The message says what would."""
 
 
 def figure_name(kind: str, *subjects: str | None) -> str:

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from benchlake import metrics
 from benchlake.analysis.tuning.search import spell_config
 from benchlake.analysis.units import unit_for
-from benchlake.metrics import SUFFIXES
 
 # The columns that are in the unit of a table's metric.
 _STATISTICS = {
@@ -30,9 +30,8 @@ def readable_table(table: pl.DataFrame, metric: str | None = None) -> pl.DataFra
     shared = unit_for(metric or "", _typical(centres[0]) if centres else None)
     for column in floats:
         name = column.name
-        suffix = next((end for end in SUFFIXES if name.endswith(end)), "")
         unit = shared if metric and name in _STATISTICS else unit_for(name, _typical(column))
-        header = unit.axis(name.removesuffix(suffix))
+        header = unit.axis(metrics.metric(name).stem)
         # By way of text, because arithmetic rounding leaves such as 64.36999999999999.
         rounded = [value and float(f"{value / unit.size:.4g}") for value in column]
         table = table.with_columns(pl.Series(name, rounded, pl.Float64))

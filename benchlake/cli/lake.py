@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from benchlake.cli.messages import counted, progress_bar, say, warn
+from benchlake.cli.messages import progress_bar, say, warn
 from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
 from benchlake.cli.output import print_rows
 from benchlake.errors import BenchlakeError, LakeError, UsageError
+from benchlake.notices import counted
 
 if TYPE_CHECKING:
     from benchlake.lake.snapshot import Snapshot

@@ -8,6 +8,7 @@ import typer
 from benchlake.cli import app, bench, best, demo, ingest, lake, query, report, statistics
 from benchlake.cli.messages import say
 from benchlake.errors import BenchlakeError, UsageError
+from benchlake.notices import Phrase
 
 cli = typer.Typer(
     name="benchlake",
@@ -37,7 +38,7 @@ def run(arguments: list[str] | None = None) -> None:
         if debug:
             raise
         if isinstance(error, BenchlakeError):
-            say(f"Error: {error}", "red")
+            say(Phrase("Error: {}", error.text), "red")
         elif isinstance(error, OSError):
             say(f"Error: {error.filename or 'the system says'}: {error.strerror or error}.", "red")
         else:

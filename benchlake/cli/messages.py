@@ -1,11 +1,14 @@
 """Messages and progress, which go to standard error so that rows can be piped."""
 
 import re
+import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import typer
+
+from benchlake.notices import Option, worded
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -15,16 +18,25 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def as_flag(option: Option) -> str:
+    """An option of the library, as a command takes it."""
+    flag, value = "--" + option.name.rstrip("_").replace("_", "-"), option.value
+    if isinstance(value, Mapping):
+        return " ".join(f"{flag} {shlex.quote(f'{key}={item}')}" for key, item in value.items())
+    return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
+
+
+def in_words(text: str) -> str:
+    """Text from below, with the flags for the options that it names."""
+    return printable(worded(text, as_flag))
+
+
 def say(message: str, colour: str | None = None) -> None:
-    typer.secho(printable(message), fg=colour, err=True)
+    typer.secho(in_words(message), fg=colour, err=True)
 
 
 def warn(message: str) -> None:
     say(message, "yellow")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @contextmanager

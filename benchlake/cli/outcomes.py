@@ -7,10 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from benchlake.cli.messages import counted, say, warn
+from benchlake.cli.messages import say, warn
 from benchlake.cli.output import print_table
 from benchlake.ingest.outcome import Fate, Outcome
 from benchlake.ingest.pipeline import Watcher
+from benchlake.notices import counted
 
 _LISTED = 20
 _PROBLEMS = 5

@@ -1,6 +1,6 @@
 """The stored tables, in SQL's types. Every Parquet file of a table has exactly these columns.
 
-DuckDB takes a table's schema from its first file, so a change here needs a new format version and a migration.
+DuckDB takes a table's schema from its first file, so a change here needs an entry in `migrations`.
 """
 
 COLUMNS: dict[str, dict[str, str]] = {
@@ -53,6 +53,7 @@ COLUMNS: dict[str, dict[str, str]] = {
         "statistic": "VARCHAR",
         "value": "DOUBLE",
         "count": "BIGINT",
+        "round": "BIGINT",
     },
     "trials": {
         "run_id": "BIGINT",
@@ -72,6 +73,16 @@ COLUMNS: dict[str, dict[str, str]] = {
         "energy_domain": "VARCHAR",
     },
     "telemetry": {"run_id": "BIGINT", "sensor": "VARCHAR", "metric": "VARCHAR", "t_s": "DOUBLE", "value": "DOUBLE"},
+    "layers": {
+        "run_id": "BIGINT",
+        "layer": "VARCHAR",
+        "operator": "VARCHAR",
+        "position": "BIGINT",
+        "time_s": "DOUBLE",
+        "calls": "BIGINT",
+        "clock": "VARCHAR",
+        "kernel": "VARCHAR",
+    },
     # Which metrics a run has in which table, so that listing them never scans the values. A row for each append.
     "contents": {"run_id": "BIGINT", "view": "VARCHAR", "metric": "VARCHAR", "count": "BIGINT"},
 }

@@ -17,6 +17,7 @@ from benchlake.errors import DamagedFile
 from benchlake.lake.manifest import DATA, FileFacts
 from benchlake.lake.schema import TABLES, id_column
 from benchlake.lake.stored import checksums
+from benchlake.lake.stored.migrations import columns_since
 
 _SUPERSEDES = "benchlake.supersedes"
 
@@ -42,8 +43,11 @@ def facts(table: str, frame: pl.DataFrame, size: int) -> FileFacts:
 
 
 def read(folder: Path, path: str) -> pl.DataFrame:
-    frame = pl.read_parquet(checksums.verified(folder, path))
-    if frame.schema != TABLES[table_of(path)]:
+    """A file's rows with the columns of today, whichever format wrote it."""
+    frame, table = pl.read_parquet(checksums.verified(folder, path)), table_of(path)
+    lacking = {name: value for name, value in columns_since(1, table).items() if name not in frame.columns}
+    frame = frame.with_columns(pl.lit(value, TABLES[table][name]).alias(name) for name, value in lacking.items())
+    if frame.schema != TABLES[table]:
         raise DamagedFile(folder / path, "damaged (it has other columns than its table)")
     return frame
 

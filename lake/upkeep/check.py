@@ -20,6 +20,7 @@ from benchlake.lake.stored import files
 from benchlake.lake.stored.lineage import Lineage
 from benchlake.lake.upkeep import queries
 from benchlake.lake.upkeep.copying import copy_values, leaving_out, new_lake
+from benchlake.metrics import Direction
 
 RECOVERED = "recovered"
 _PARTIAL = "Some of its values may have been lost with a damaged file."
@@ -37,6 +38,7 @@ class Findings:
     sound: Mapping[str, Sequence[str]]  # the live files that are as they were written, by table
     sources: pl.DataFrame
     runs: pl.DataFrame
+    directions: Mapping[str, Direction]
 
     def count(self, fate: str) -> int:
         return self.runs.filter(fate=fate).height
@@ -65,7 +67,8 @@ def check(folder: Path, progress: Callable[[int, int], None] = lambda done, tota
         else:
             found.update({(run_id, table): count for run_id, count in frame["run_id"].value_counts().iter_rows()})
     runs = _judge(small["runs"], small["contents"], found, _maybe_hit(folder, manifest, faults))
-    return Findings(folder, faults, sound, small["sources"].unique("source_id", keep="last", maintain_order=True), runs)
+    sources = small["sources"].unique("source_id", keep="last", maintain_order=True)
+    return Findings(folder, faults, sound, sources, runs, manifest.directions if manifest else {})
 
 
 def save(findings: Findings, destination: Path) -> None:
@@ -80,6 +83,7 @@ def save(findings: Findings, destination: Path) -> None:
     sources = [*leaving_out(findings.sources, runs, lost), *_stand_ins(findings)]
     highest = max([0, *findings.runs["run_id"], *(source["source_id"] for source in sources)])
     with new_lake(destination, findings.folder, highest + 1) as lake:
+        lake.set_directions(findings.directions)
         put_rows(lake, "sources", sources)
         lake.append("runs", runs.drop("fate"))
         copy_values(lake, findings.folder, findings.sound, {run_id: run_id for run_id in runs["run_id"]})

@@ -24,6 +24,7 @@ def export(folder: Path, manifest: Manifest, destination: Path, run_ids: Collect
         sources = sources.join(runs, on="source_id", how="semi")
     sources = pl.DataFrame(leaving_out(sources, runs, all_runs.filter(~chosen)), schema=TABLES["sources"])
     with new_lake(destination, folder, manifest.next_id) as lake:
+        lake.set_directions(manifest.directions)
         lake.append("sources", frame_without_homes(sources))
         lake.append("runs", frame_without_homes(runs))
         copy_values(lake, folder, manifest.tables, {run_id: run_id for run_id in runs["run_id"]}, frame_without_homes)

@@ -66,6 +66,7 @@ def merge(folder: Path, other: Path) -> Merged:
             if our is None and (their.name in names or not versions.isdisjoint(their.lineage.versions)):
                 namesakes.append(their.row["path"])
             _plan(lake, plan, their, our)
+        lake.set_directions(manifest.directions | lake.manifest.directions)
         remove_runs(lake, plan.updated + plan.obsolete)
         put_rows(lake, "sources", plan.sources)
         put_rows(lake, "runs", plan.runs)

@@ -1,13 +1,24 @@
 """Text that may hold a user's words. Streamlit's own elements read it as Markdown, and would fetch `![](...)`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from html import escape
 
 import streamlit as st
 
-from benchlake.charts.figure import NothingToDraw
-from benchlake.errors import BenchlakeError
+from benchlake.errors import BenchlakeError, NothingToDraw
+from benchlake.notices import Option, worded
+
+# The label of the control that sets each option of the library.
+_CONTROLS = {
+    "auto": "Law: auto",
+    "terms": "Terms",
+    "predict": "Predict at",
+    "warmup": "Warm-up",
+    "weights": "Weights",
+    "where": "Condition",
+    "threshold": "Threshold",
+}
 
 
 def heading(title: str, below: str = "") -> None:
@@ -36,9 +47,23 @@ def errors_in_words() -> Iterator[None]:
     try:
         yield
     except NothingToDraw as error:
-        aside(str(error))
+        aside(error.text)
     except BenchlakeError as error:
-        problem(str(error))
+        problem(error.text)
+
+
+def in_words(text: str) -> str:
+    """Text from below, with the pages' own controls for the options that it names."""
+    return worded(text, _as_control)
+
+
+def _as_control(option: Option) -> str:
+    if option.name not in _CONTROLS:
+        return f"the command's --{option.name.rstrip('_').replace('_', '-')}"
+    value = option.value
+    if isinstance(value, Mapping):
+        value = ", ".join(f"{key}={item}" for key, item in value.items())
+    return f"“{_CONTROLS[option.name]}”" + ("" if value is None or value is True else f" with {value}")
 
 
 def _show(kind: str, *texts: str) -> None:
@@ -47,4 +72,4 @@ def _show(kind: str, *texts: str) -> None:
 
 
 def _paragraphs(kind: str, *texts: str) -> str:
-    return "".join(f'<p class="bl-{kind}">{escape(text)}</p>' for text in texts if text)
+    return "".join(f'<p class="bl-{kind}">{escape(in_words(text))}</p>' for text in texts if text)

@@ -7,8 +7,9 @@ from benchlake.analysis.scope import Scope
 from benchlake.charts.catalogue import KINDS, figures
 from benchlake.charts.draw.axes import axis_for
 from benchlake.charts.draw.surface import patches
-from benchlake.charts.figure import MAX_SERIES, Choices, NothingToDraw, Style, figure_name
+from benchlake.charts.figure import MAX_SERIES, Choices, Style, figure_name
 from benchlake.charts.spec import vega_lite
+from benchlake.errors import NothingToDraw
 from benchlake.lake.records import Readings, Run, Samples, Summary
 from benchlake.lake.snapshot import open_lake
 

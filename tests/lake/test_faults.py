@@ -176,9 +176,9 @@ def refusals(benchlake):
 
 def test_a_newer_format_is_refused_and_left_untouched(benchlake, lake):
     lake.put(a=[1.0])
-    (lake.folder / "manifest.json").write_text(json.dumps({"format_version": 2, "tables": "another shape"}))
+    (lake.folder / "manifest.json").write_text(json.dumps({"format_version": 99, "tables": "another shape"}))
     before = lake.bytes()
-    assert all("format 2" in said and "Upgrade benchlake" in said for said in refusals(benchlake))
+    assert all("format 99" in said and "Upgrade benchlake" in said for said in refusals(benchlake))
     assert lake.bytes() == before
 
 

@@ -24,7 +24,9 @@ VIEWS = {
     "samples": f"{RUN}, metric VARCHAR, round BIGINT, iteration BIGINT, t_s DOUBLE, value DOUBLE",
     "sources": "source_id BIGINT, path VARCHAR, format VARCHAR, sha256 VARCHAR, bytes BIGINT, ingested_at TIMESTAMP, "
     "skipped_lines BIGINT, kind VARCHAR, machine VARCHAR, details JSON",
-    "summaries": f"{RUN}, metric VARCHAR, statistic VARCHAR, value DOUBLE, count BIGINT",
+    "summaries": f"{RUN}, metric VARCHAR, statistic VARCHAR, value DOUBLE, count BIGINT, round BIGINT",
+    "layers": f"{RUN}, layer VARCHAR, operator VARCHAR, position BIGINT, time_s DOUBLE, calls BIGINT, clock VARCHAR, "
+    "kernel VARCHAR",
     "telemetry": f"{RUN}, sensor VARCHAR, metric VARCHAR, t_s DOUBLE, value DOUBLE",
     "trials": f"{RUN}, target VARCHAR, workload VARCHAR, operator VARCHAR, iteration BIGINT, line BIGINT, "
     "config JSON, status VARCHAR, error VARCHAR, costs_s DOUBLE[], mean_cost_s DOUBLE, flop DOUBLE, "

@@ -107,7 +107,7 @@ def test_settings_are_locked_and_nothing_is_downloaded(lake, unharmed):
         ("SELECT model FROM runs; -- done", "a"),
         ("DESCRIBE runs", "run_id"),
         ("SUMMARIZE SELECT value FROM samples", "value"),
-        ("SHOW TABLES", "metrics"),
+        ("SHOW TABLES", "layers"),
         ("PIVOT (SELECT model FROM runs) ON model IN ('a') USING count(*)", 1),
         ("WITH RECURSIVE t AS (SELECT 1 AS n UNION SELECT n + 1 FROM t WHERE n < 3) SELECT max(n) FROM t", 3),
         ("FROM RANGE(4, 5)", 4),

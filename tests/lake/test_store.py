@@ -7,7 +7,7 @@ import pytest
 
 from benchlake.lake import change as changing
 from benchlake.lake import rows as rowing
-from benchlake.lake.records import Readings, Run, Samples, Summary
+from benchlake.lake.records import Layer, Readings, Run, Samples, Summary
 from benchlake.lake.snapshot import open_lake
 from benchlake.lake.upkeep import edit, export, merge
 from benchlake.lake.views import VIEWS
@@ -19,6 +19,7 @@ EVERYTHING = Run(
     samples=[Samples("latency_s", [3.0, 1.0, 2.0], round=[0, 0, 1], iteration=[0, 1, 0])],
     summaries=[Summary("latency_s", "mean", 9.0), Summary("energy_j", "median", 0.25, 10)],
     readings=[Readings("gpu0", "power_w", [0.0, 1.0], [30.0, 40.0])],
+    layers=[Layer("conv1", "Conv", 0, 0.002, 10, "device", "winograd")],
     trials=TRIALS,
 )
 

@@ -1,10 +1,8 @@
 WITH measured AS (
     SELECT group_id, run_id, value FROM grouped
     UNION ALL
-    SELECT group_id, run_id, coalesce(any_value(value) FILTER (statistic = '{statistic}'),
-                                      any_value(value) FILTER (statistic = 'mean'),
-                                      any_value(value) FILTER (statistic = 'median'))
-    FROM stored.summaries JOIN printed USING (run_id) WHERE metric = {metric} GROUP BY ALL
+    SELECT group_id, run_id, coalesce({statistic}, mean, median)
+    FROM stored.printed JOIN summarised USING (run_id) WHERE metric = {metric}
 ), configurations AS (
     SELECT group_id, x, reduced, {statistic}(value) AS value, count(value) AS count, list(DISTINCT run_id) AS run_ids
     FROM measured JOIN settings USING (run_id) WHERE value IS NOT NULL GROUP BY ALL

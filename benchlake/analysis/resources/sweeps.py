@@ -47,6 +47,6 @@ def sweep_points(groups: Groups, sweep: Sweep) -> pl.DataFrame:
     """`group_id`, `x`, `value`, `count` and `run_ids`. A run with only summaries gives what it printed."""
     over = sweep.highest_over if sweep.highest_over in groups.members.columns else None
     settings = groups.members.select("run_id", x=sweep.x, reduced=pl.col(over) if over else pl.lit(0))
-    printed = groups.members.filter(pl.col("basis") == "summary").select("run_id", "group_id")
+    summarised = groups.members.filter(pl.col("basis") == "summary").select("run_id", "group_id")
     query = query_beside(__file__, "sweep", statistic=sweep.statistic, metric=literal(sweep.metric))
-    return groups.frame(query, settings=settings, printed=printed)
+    return groups.frame(query, settings=settings, summarised=summarised)

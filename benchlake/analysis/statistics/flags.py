@@ -8,7 +8,7 @@ import polars as pl
 from benchlake.analysis.statistics.density import Array, curves
 from benchlake.analysis.statistics.intervals import SHORTEST_FOR_WARMUP, leading_sums, places_squared, t_quantile
 from benchlake.analysis.statistics.values import Values, remembered, rounds, spread
-from benchlake.metrics import metric
+from benchlake.metrics import SECONDS, metric
 
 EXPLANATIONS = {
     "one_round": "One round cannot show how much a fresh load or process differs, so measure 5 rounds or more.",
@@ -80,7 +80,7 @@ def _warming_up(values: Values) -> list[int]:
 @remembered
 def _coarse_timer(values: Values) -> list[int]:
     """The groups of times whose first values repeat, with wide steps between them."""
-    if metric(values.groups.scope.metric or "").unit != "s":
+    if metric(values.groups.scope.metric or "").unit is not SECONDS:
         return []
     suspects = spread(values).filter(pl.col("count") >= _FEWEST_FOR_TIMER).select("group_id", "median")
     # One small step clears a group, and nearly every group has one among its first few values.

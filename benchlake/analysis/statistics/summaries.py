@@ -9,27 +9,17 @@ from benchlake.analysis.groups import Groups
 from benchlake.analysis.naming import labels
 from benchlake.lake.quoting import literal
 
-# Each column of `stats`, and the printed statistics that can fill it.
-_PRINTED = {
-    **{name: (name,) for name in ("min", "mean", "max", "std", "p90", "p99")},
-    "q1": ("p25",),
-    "median": ("median", "p50"),
-    "q3": ("p75",),
-}
 _ONLY_SUMMARY = pl.col("basis") == "summary"
 
 
 def printed(groups: Groups) -> pl.DataFrame:
     """A row for each run that has only summaries: `group_id`, `run_id`, `count`, and a column a statistic."""
     runs = groups.members.filter(_ONLY_SUMMARY).select("group_id", "run_id")
-    if runs.is_empty():
-        return runs.with_columns(pl.lit(None, pl.Int64).alias("count"), **dict.fromkeys(_PRINTED, pl.lit(0.0)))
-    columns = ", ".join(f"avg(value) FILTER (statistic IN {list(of)}) AS {name}" for name, of in _PRINTED.items())
-    return groups.scope.lake.frame(
-        f"""SELECT group_id, run_id, max(count) AS count, {columns}
-            FROM stored.summaries JOIN wanted USING (run_id)
-            WHERE metric = {literal(groups.scope.metric)} AND isfinite(value) GROUP BY ALL""",
-        wanted=runs,
+    query = f"""SELECT group_id, p.* EXCLUDE (metric) FROM stored.printed p JOIN wanted USING (run_id)
+                WHERE metric = {literal(groups.scope.metric)}"""
+    lake = groups.scope.lake
+    return lake.remember(
+        ("printed", query, runs.hash_rows().to_numpy().tobytes()), lambda: lake.frame(query, wanted=runs)
     )
 
 

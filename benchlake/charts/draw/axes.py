@@ -10,7 +10,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from benchlake.analysis.units import Unit, title, unit_for
+from benchlake.analysis.units import DisplayUnit, title, unit_for
 
 SCALES = ("auto", "log", "linear")
 _WIDE = 25  # a ratio past which a linear axis flattens the smaller values
@@ -21,7 +21,7 @@ class Axis:
     """`low`, `high` and `knee` are in `unit`. A log axis that reaches 0 is `symlog`: linear within `knee` of 0."""
 
     name: str
-    unit: Unit
+    unit: DisplayUnit
     kind: str
     low: float
     high: float

@@ -13,8 +13,9 @@ from benchlake.analysis.statistics.describe import moments
 from benchlake.analysis.units import title
 from benchlake.charts.draw import distributions
 from benchlake.charts.draw.axes import axis_for, cells
-from benchlake.charts.figure import MAX_ROWS, Choices, Figure, NothingToDraw, figure_name, first_series
+from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
+from benchlake.errors import NothingToDraw
 from benchlake.lake.quoting import one_of
 
 MAX_MODELS = 40

@@ -6,8 +6,9 @@ import polars as pl
 
 from benchlake.charts.draw.free import free
 from benchlake.charts.draw.series import Series
-from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Figure, NothingToDraw
+from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Figure
 from benchlake.charts.figures import common
+from benchlake.errors import NothingToDraw
 from benchlake.lake.snapshot import Snapshot
 
 

@@ -20,9 +20,9 @@ from benchlake.charts.draw.axes import SCALES, Axis, axis_for, cells
 from benchlake.charts.draw.resources import sweep
 from benchlake.charts.draw.series import Series
 from benchlake.charts.draw.surface import surface
-from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, NothingToDraw, figure_name
+from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.errors import UsageError
+from benchlake.errors import NothingToDraw, UsageError
 from benchlake.lake.labels import pairs, param_value
 from benchlake.lake.quoting import identifier
 

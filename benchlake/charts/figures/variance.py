@@ -15,12 +15,13 @@ from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics import distribution
 from benchlake.analysis.statistics.describe import describe, moments
 from benchlake.analysis.statistics.flags import EXPLANATIONS, named
-from benchlake.analysis.units import Unit, title
+from benchlake.analysis.units import DisplayUnit, title
 from benchlake.charts.draw import distributions, violin
 from benchlake.charts.draw.axes import axis_for, cells
 from benchlake.charts.draw.series import Series
-from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, NothingToDraw, figure_name, first_series
+from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
+from benchlake.errors import NothingToDraw
 from benchlake.lake.quoting import one_of
 
 _ROUND_METRICS = ("steady_latency_s", "first_latency_s", "first_penalty_s")
@@ -136,7 +137,7 @@ def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, poin
     values = cells(drawn, "min", "max", "mean", "median")
     axis = axis_for(subject.metric, values, scale)
     if scale == "relative":
-        axis = replace(axis_for("", values), name=f"{axis.name} ÷ its median", unit=Unit("", 1.0))
+        axis = replace(axis_for("", values), name=f"{axis.name} ÷ its median", unit=DisplayUnit("", 1.0))
     series = Series(table["label"].to_list(), [common.colours(subject.groups.scope.lake)[d] for d in table["device"]])
     summaries = "A square is a tool's printed figure, with its range." if "summary" in table["basis"] else ""
     return subject.figure(

@@ -63,7 +63,7 @@ def _job(command: Any, table: Mapping[str, Any]) -> Job:
     options, arguments, flags = _options(command), list[str](), list[str]()
     for key, value in table.items():
         if key not in options:
-            raise UsageError(str(unknown("option", key, options)))
+            raise unknown("option", key, options, UsageError)
         if options[key].param_type_name != "argument":
             flags += _flags(options[key], value)
         elif key == "command" and not isinstance(value, list):

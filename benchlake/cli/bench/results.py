@@ -12,10 +12,13 @@ from benchlake.analysis.units import digits, readable
 from benchlake.cli.options import Format
 from benchlake.cli.output import print_rows
 from benchlake.lake.snapshot import open_lake
+from benchlake.metrics import BUILT_IN
 
 
 def print_results(folder: Path, source_ids: Sequence[int], format: Format) -> None:
-    frame = open_lake(folder).frame(query_beside(__file__, "results"), wanted=pl.DataFrame({"source_id": source_ids}))
+    details = [name for name, known in BUILT_IN.items() if known.secondary or known.summarises]
+    tables = {"wanted": pl.DataFrame({"source_id": source_ids}), "details": pl.DataFrame({"metric": details})}
+    frame = open_lake(folder).frame(query_beside(__file__, "results"), **tables)
     rows = frame.to_dicts()
     params = [json.loads(row["params"]) for row in rows]
     names = dict.fromkeys(name for own in params for name in own)

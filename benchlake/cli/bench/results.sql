@@ -4,14 +4,10 @@ figures AS (
     SELECT run_id, metric, median(value) AS median, min(value) AS min, max(value) AS max, count(*) AS count,
            count(DISTINCT round) AS rounds
     FROM stored.samples JOIN own USING (run_id)
-    WHERE tool = 'cmd' OR metric NOT IN ('first_latency_s', 'steady_latency_s', 'first_penalty_s', 'compile_time_s')
+    WHERE tool = 'cmd' OR metric NOT IN (SELECT metric FROM details)
     GROUP BY ALL
     UNION ALL BY NAME
-    SELECT run_id, metric, max(value) FILTER (statistic = 'median') AS median,
-           max(value) FILTER (statistic = 'min') AS min, max(value) FILTER (statistic = 'max') AS max,
-           max(value) FILTER (statistic = 'mean') AS printed_mean, max(count) AS count
-    FROM stored.summaries SEMI JOIN own USING (run_id)
-    GROUP BY ALL
+    SELECT run_id, metric, median, min, max, mean AS printed_mean, count FROM stored.printed SEMI JOIN own USING (run_id)
     UNION ALL BY NAME
     SELECT run_id, metric, median(value) AS median, min(value) AS min, max(value) AS max, count(*) AS count,
            max(value) FILTER (iteration = 0) AS baseline

@@ -16,10 +16,11 @@ from benchlake.bench.runner import limit_cells
 from benchlake.bench.sweep import Sweep, refuse_overlap
 from benchlake.cli.bench.results import print_results
 from benchlake.cli.bench.shared import Request
-from benchlake.cli.messages import counted, say, warn
+from benchlake.cli.messages import say, warn
 from benchlake.cli.options import INTERRUPTED, Format
 from benchlake.cli.output import print_rows
 from benchlake.lake.labels import to_json
+from benchlake.notices import counted
 
 
 def fulfil(request: Request) -> None:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from benchlake.cli.messages import counted, printable, say
+from benchlake.cli.messages import printable, say
 from benchlake.cli.options import DEFAULT_LAKE, ByOption, Format, FormatOption, LakeOption, WhereOption, comma_list
 from benchlake.cli.output import print_rows
 from benchlake.cli.statistics import shared
 from benchlake.errors import BenchlakeError
+from benchlake.notices import counted
 
 if TYPE_CHECKING:
     import polars as pl

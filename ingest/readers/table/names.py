@@ -4,19 +4,11 @@ import re
 from dataclasses import dataclass
 
 from benchlake.ingest.spelling import PER_SECOND, Measure, measure, measure_in, normalised
-from benchlake.metrics import DESCRIPTIONS
+from benchlake.metrics import BUILT_IN
 
 RUN_COLUMNS = ("model", "device", "host", "tool")
 
-_TIMES = ("first_latency", "steady_latency", "first_penalty", "async_interval")
-_QUANTITIES = {
-    **dict.fromkeys(("latency", "time", "duration", "elapsed", "runtime", "inference_time"), "latency_s"),
-    **{name: f"{name}_s" for name in (*_TIMES, "compile_time", "total_time", "step_time", "epoch_time")},
-    "energy": "energy_j",
-    "peak_memory": "peak_memory_bytes",
-    "gpu_util": "gpu_util_pct",
-    **dict.fromkeys(("throughput", "fps"), "throughput_per_s"),
-}
+_QUANTITIES = {name: known.name for known in BUILT_IN.values() for name in known.spellings}
 _ROLES = {
     **dict.fromkeys(("model_name", "network"), "model"),
     "framework": "tool",
@@ -69,7 +61,7 @@ def value(name: str) -> Value | None:
 def given_value(name: str, text: str) -> Value:
     """A column given to `--value`. Its `p99` or `mean` still counts, unless the metric is the user's own."""
     found = measure(text)
-    usual = found.metric in DESCRIPTIONS and not _STATISTIC.search(found.metric)
+    usual = found.metric in BUILT_IN and not _STATISTIC.search(found.metric)
     return Value(found, _without_statistic(name)[0] if usual else None)
 
 

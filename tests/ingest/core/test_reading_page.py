@@ -1,6 +1,5 @@
 """docs/reading.md against the product."""
 
-import re
 from pathlib import Path
 
 from benchlake.ingest import log, text, uploads
@@ -11,11 +10,9 @@ DOCS = Path(__file__).parents[3] / "docs"
 PAGE = (DOCS / "reading.md").read_text()
 
 
-def test_the_table_of_formats_is_what_the_command_lists(benchlake):
-    rows = re.findall(r"^\| \[`(\w+)`\]\((.+?)\) \| (.+) \|$", PAGE, re.MULTILINE)
-    listed = {row["format"]: row["description"] for row in benchlake.rows("formats")}
-    assert {name: description.replace("\\", "") for name, _, description in rows} == listed
-    assert [name for name, page, _ in rows if f"`{name}`" not in (DOCS / page).read_text()] == []
+def test_every_format_is_on_a_page(benchlake):
+    pages = "".join(page.read_text() for page in (DOCS / "formats").glob("*.md"))
+    assert [row["format"] for row in benchlake.rows("formats") if f"`{row['format']}`" not in pages] == []
 
 
 def test_the_stated_limits_are_the_real_ones():

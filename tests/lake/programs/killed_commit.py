@@ -1,6 +1,6 @@
 """Make one commit in many copies of a lake, killing the writer a step later each time, until one gets through.
 
-Usage: killed_commit.py LAKE COPIES. Source 1 is replaced if there is one.
+Usage: killed_commit.py LAKE COPIES [add]. Without `add`, source 1 is replaced if there is one.
 """
 
 import itertools
@@ -41,10 +41,13 @@ def commit(folder):
     changing.MAX_SMALL_FILES = 1  # so that the commit merges files too
     with changing.change(folder) as lake:
         rows = Rows([Run(model="new", samples=[Samples("latency_s", [7.0, 8.0])])])
-        store(lake, [Entry(Source("/logs/a.csv", "test", "test"), rows, replaces=lake.manifest.version and 1)])
+        store(
+            lake,
+            [Entry(Source("/logs/a.csv", "test", "test"), rows, replaces=not adding and lake.manifest.version and 1)],
+        )
 
 
-original, copies = map(Path, sys.argv[1:])
+original, copies, *adding = map(Path, sys.argv[1:])
 for step in itertools.count(1):
     folder = copies / f"{step:03}"
     shutil.copytree(original, folder)

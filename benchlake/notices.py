@@ -1,0 +1,101 @@
+"""What benchlake has to tell its user, in a form that the library, the command and the app can each word."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Option:
+    """Something that a user can set, by its keyword in the library, perhaps with the value to give it."""
+
+    name: str
+    value: str | float | bool | Mapping[str, str] | None = None
+
+    def __str__(self) -> str:
+        return f"`{self.name}`" if self.value is None else f"`{self.name}={self.value!r}`"
+
+
+Spelling = Callable[[Option], str]
+
+
+class Phrase(str):
+    """Text that names options. As a string it is in the library's words; `worded` gives a command's or a page's.
+
+        Phrase("Pass {} to drop the old rows of {}.", Option("replace", True), path)
+
+    The template is a constant, and a user's text goes in the parts. An f-string keeps only the library's words, so
+    build longer text from a `Phrase` with another `Phrase`, or with `joined`.
+    """
+
+    template: str
+    parts: tuple[object, ...]
+
+    def __new__(cls, template: str, *parts: object) -> Self:
+        phrase = super().__new__(cls, template.format(*parts))
+        phrase.template, phrase.parts = template, parts
+        return phrase
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.template, *self.parts)
+
+
+def worded(text: str, spell: Spelling) -> str:
+    """The text, with each option that it names spelt by `spell`."""
+    if not isinstance(text, Phrase):
+        return text
+    parts = (spell(p) if isinstance(p, Option) else worded(p, spell) if isinstance(p, str) else p for p in text.parts)
+    return text.template.format(*parts)
+
+
+def joined(texts: Iterable[str], separator: str = " ") -> str:
+    """As `str.join`, but it leaves out empty texts and keeps the options of phrases."""
+    kept = [text for text in texts if text]
+    return Phrase(separator.join(["{}"] * len(kept)), *kept)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A flag, a caveat or a remark that belongs to an answer.
+
+    `code` names its kind, for programs. `subjects` are the labels of the rows that it is about, if not all. A
+    `warning` says that the answer may mislead; `info` only helps to read it.
+    """
+
+    code: str
+    message: str
+    remedy: str = ""
+    subjects: tuple[str, ...] = ()
+    level: Literal["info", "warning"] = "warning"
+
+    @property
+    def text(self) -> str:
+        """The subjects, the message and the remedy, as one text."""
+        return joined([f"{some(self.subjects)}:" if self.subjects else "", self.message, self.remedy])
+
+    def __str__(self) -> str:
+        return str(self.text)
+
+
+def gathered(notices: Iterable[Notice]) -> list[Notice]:
+    """Each distinct notice once, with the subjects of all its copies."""
+    subjects: dict[tuple[Any, ...], dict[str, None]] = {}
+    for notice in notices:
+        key = (notice.code, notice.message, notice.remedy, notice.level)
+        subjects.setdefault(key, {}).update(dict.fromkeys(notice.subjects))
+    return [Notice(code, text, remedy, tuple(own), level) for (code, text, remedy, level), own in subjects.items()]
+
+
+def some(labels: Sequence[str], most: int = _MOST_NAMED) -> str:
+    """The first few labels, and how many more there are."""
+    first = labels[:most]
+    listed = ("; " if any(", " in label for label in first) else ", ").join(first)
+    return listed + (f" and {len(labels) - most:,} more" if len(labels) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,97 @@
+"""A lake of format 1 opens as it lies, and becomes format 2 in its first commit.
+
+format1/ingested is what the last benchlake of that format made of format1/logs, which lay in /logs on a machine
+named `board`. Never write it again.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from benchlake.lake.change import change
+from benchlake.lake.store import put_rows
+from tests.lake.test_faults import in_own_mounts
+
+FORMAT_1 = Path(__file__).with_name("format1")
+PINNED = json.loads((FORMAT_1 / "answers.json").read_text())
+EVERY_VALUE = """SELECT run_id, metric, value FROM samples UNION ALL SELECT run_id, metric, value FROM summaries
+    UNION ALL SELECT run_id, metric, value FROM telemetry UNION ALL SELECT run_id, NULL, mean_cost_s FROM trials
+    ORDER BY ALL"""
+
+
+def gives_the_pinned_answers(benchlake, folder):
+    """Rows that came later have higher ids, so they come last."""
+    for query, expected in PINNED.items():
+        rows = [row for row in benchlake.rows("sql", query, "--lake", folder) if row.get("model") != "new"]
+        assert [{name: row[name] for name in expected[0]} for row in rows[: len(expected)]] == expected
+    return True
+
+
+def test_reading_changes_nothing_and_the_first_write_migrates(benchlake, lake):
+    shutil.copytree(FORMAT_1 / "lake", lake.folder)
+    before = lake.manifest
+    assert gives_the_pinned_answers(benchlake, lake.folder) and benchlake.sql("FROM layers") == []
+    assert benchlake("stats", "--metric", "latency_s").status == benchlake("lake", "check").status == 0
+    assert lake.manifest == before
+
+    benchlake.ingest({"a.csv": "model,median_ms\nnew,5\n"})
+    assert (lake.manifest["format_version"], lake.manifest["version"]) == (2, before["version"] + 1)
+    assert gives_the_pinned_answers(benchlake, lake.folder)
+    assert benchlake("lake", "check").status == 0
+    summaries = pl.read_parquet([lake.folder / file for file in lake.manifest["tables"]["summaries"]])
+    assert set(summaries["round"]) == {0}
+
+
+@pytest.mark.slow
+def test_it_opens_from_a_read_only_folder(lake):
+    shutil.copytree(FORMAT_1 / "lake", lake.folder)
+    done = in_own_mounts(
+        """mount --bind "$LAKE" "$LAKE"; mount -o remount,bind,ro "$LAKE"
+        benchlake sql "FROM summaries ORDER BY ALL" --format json""",
+        lake.folder,
+    )
+    rows, status = done.stdout.rsplit("status", 1)
+    assert int(status) == 0
+    assert [row["value"] for row in json.loads(rows)] == [
+        row[0] for row in lake.sql("SELECT value FROM (FROM summaries ORDER BY ALL)")
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="needs fork")
+def test_a_kill_during_the_migration_leaves_one_format_or_the_other(benchlake, lake_at, tmp_path):
+    program = Path(__file__).with_name("programs") / "killed_commit.py"
+    subprocess.run([sys.executable, program, FORMAT_1 / "lake", tmp_path / "copies", "add"], check=True)
+    original = shutil.copytree(FORMAT_1 / "lake", tmp_path / "original")
+    values = lake_at(original).sql(EVERY_VALUE)
+    states = []
+    for folder in sorted((tmp_path / "copies").iterdir()):
+        copy = lake_at(folder)
+        found = copy.sql(EVERY_VALUE)
+        assert found[: len(values)] == values
+        states.append((copy.manifest["format_version"], len(found) - len(values)))
+    assert states == [(1, 0)] * states.count((1, 0)) + [(2, 2)] * states.count((2, 2))
+    assert states.count((1, 0)) > 10 and states.count((2, 2)) > 2
+    for folder in sorted((tmp_path / "copies").iterdir())[states.count((1, 0)) - 1 :][:2]:
+        assert gives_the_pinned_answers(benchlake, folder)
+
+
+@pytest.mark.parametrize("where", ["in place", pytest.param("elsewhere", marks=pytest.mark.xfail(strict=True))])
+def test_its_sources_are_not_read_a_second_time(benchlake, lake, where):
+    shutil.copytree(FORMAT_1 / "ingested", lake.folder)
+    logs = shutil.copytree(FORMAT_1 / "logs", benchlake.folder / "logs")
+    if where == "in place":
+        with change(lake.folder) as moved:
+            here = pl.lit(str(logs.parent)) + pl.col("path")
+            sources = moved.read("sources").with_columns(path=here, machine=pl.lit(os.uname().nodename))
+            put_rows(moved, "sources", sources.to_dicts())
+    before = lake.sql(EVERY_VALUE)
+    benchlake("ingest", *(logs / name for name in ("versions.csv", "medians.csv", "tiny_dense", "tools")))
+    benchlake("ingest", logs / "hinted.csv", "--value", "t=latency_s:ms", "--host", "pi4")
+    assert lake.sql(EVERY_VALUE) == before

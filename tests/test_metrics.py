@@ -1,0 +1,54 @@
+"""What a metric's name says, in Python and in SQL alike."""
+
+import pytest
+
+from benchlake.lake.change import change
+from benchlake.lake.records import Run, Samples
+from benchlake.metrics import metric
+
+NAMES = {
+    "latency_s": ("s", "lower"),
+    "my_decode_s": ("s", "lower"),
+    "frames_per_s": ("1/s", "higher"),
+    "tokens_per_j": ("1/J", "higher"),
+    "arena_bytes": ("bytes", "lower"),
+    "power_w": ("W", None),
+    "gpu_util_pct": ("%", None),
+    "errors_per_s": ("1/s", "lower"),
+    "free_memory_bytes": ("bytes", None),
+    "latency": (None, "lower"),
+    "latency_ms": (None, "lower"),
+    "accuracy": (None, "higher"),
+    "top1_accuracy_pct": ("%", "higher"),
+    "acc@5": (None, "higher"),
+    "mAP50": (None, "higher"),
+    "f1": (None, "higher"),
+    "train/loss": (None, "lower"),
+    "loss_val": (None, "lower"),
+    "top5_error": (None, "lower"),
+    "loss_scale": (None, None),
+    "accuracy_drop": (None, None),
+    "gloss": (None, None),
+    "score": (None, None),
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_name_gives_the_unit_and_the_direction(name):
+    known = metric(name)
+    assert (known.unit and known.unit.symbol, known.better) == NAMES[name]
+
+
+def test_the_view_agrees_and_a_stored_direction_wins(benchlake):
+    benchlake.store(Run(samples=[Samples(name, [1.0]) for name in NAMES]))
+    with change(benchlake.lake) as lake:
+        lake.set_directions({"score": "higher", "my_decode_s": "higher"})
+    expected = NAMES | {"score": (None, "higher"), "my_decode_s": ("s", "higher")}
+    listed = {name: (unit, better) for name, unit, better in benchlake.sql("SELECT metric, unit, better FROM metrics")}
+    assert {name: listed[name] for name in NAMES} == expected
+    assert [benchlake.open().metric(name).better for name in NAMES] == [better for _, better in expected.values()]
+
+    benchlake("lake", "export", benchlake.folder / "sent")
+    benchlake("lake", "merge", benchlake.folder / "sent", "--lake", benchlake.folder / "theirs")
+    query = "SELECT better FROM metrics WHERE metric = 'score'"
+    assert benchlake.rows("sql", query, "--lake", benchlake.folder / "theirs") == [{"better": "higher"}]
