@@ -10,7 +10,7 @@ from functools import cache
 from benchlake.errors import BenchlakeError, UsageError, unknown
 from benchlake.ingest import readers as package
 from benchlake.ingest import text
-from benchlake.ingest.log import Log
+from benchlake.ingest.log import Log, plain_name
 from benchlake.ingest.reader import BadFile, Declined, Reader
 from benchlake.lake.records import Run
 
@@ -41,8 +41,11 @@ def named(name: str) -> Reader:
 
 
 def may_be_log(path: str) -> bool:
-    """False for pictures, code and models, which are most of a project's files and need not be opened."""
-    return not _NEVER_LOGS.fullmatch(path, path.rfind("."))
+    """False for pictures, code and models, which are most of a project's files and need not be opened.
+
+    github-action-benchmark keeps its history in a script, `data.js`.
+    """
+    return not _NEVER_LOGS.fullmatch(path, path.rfind(".")) or plain_name(path) == "data.js"
 
 
 def recognise(log: Log) -> Reader:
