@@ -13,9 +13,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from benchlake.bench.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
 from benchlake.bench.meters.window import Windows
 from benchlake.bench.runner import Absent, Cell, Measured, Ready, Step, grid, model_names, single_values
-from benchlake.bench.runners.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
 from benchlake.bench.runtimes import LITERT
 from benchlake.lake.records import Run
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
+from benchlake.bench.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
 from benchlake.bench.meters.window import Windows
 from benchlake.bench.runner import Absent, Cell, Measured, Ready, Step, grid, model_names, single_values
-from benchlake.bench.runners import micro_models
-from benchlake.bench.runners.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
 from benchlake.bench.runtimes import OPENVINO
+from benchlake.bench.workloads import micro_models
 from benchlake.errors import unknown
 from benchlake.lake.records import Param, Run, Samples
 

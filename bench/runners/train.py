@@ -67,7 +67,7 @@ class Train(Runner):
         return Ready({"torch": str(torch.__version__), "cuda": torch.version.cuda}, meters)
 
     def measure(self, step: Step, meters: Windows) -> Measured:
-        from benchlake.bench.runners.train_loop import train
+        from benchlake.bench.workloads.train_loop import train
 
         return Measured(train(step.cell, torch_device(str(step.cell.device)), self.module, self.epochs, meters))
 

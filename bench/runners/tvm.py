@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 from benchlake.bench.meters.window import Windows
 from benchlake.bench.runner import Cell, Failed, Measured, Ready, Runner, Step, grid, own_command
-from benchlake.bench.runners.tvm_workloads import Workload
 from benchlake.bench.runtimes import TVM, XGBOOST
+from benchlake.bench.workloads.tvm_kernels import Workload
 from benchlake.lake.records import Run
 
 if TYPE_CHECKING:
-    from benchlake.bench.runners.tvm_search import Search
+    from benchlake.bench.workloads.tvm_search import Search
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Tvm(Runner):
     def measure(self, step: Step, meters: Windows) -> Measured:
         import polars as pl
 
-        from benchlake.bench.runners.tvm_search import Search
+        from benchlake.bench.workloads.tvm_search import Search
 
         cell = step.cell
         if cell.name not in self._running:

@@ -6,8 +6,8 @@ import statistics
 import numpy as np
 import pytest
 
-from benchlake.bench.runners import micro_models
 from benchlake.bench.runtimes import OPENVINO
+from benchlake.bench.workloads import micro_models
 
 pytestmark = pytest.mark.slow
 

@@ -20,7 +20,7 @@ WRONG = """
 from benchlake.bench.runtimes import TVM
 TVM.load()
 from benchlake.bench.runner import Cell
-from benchlake.bench.runners.tvm_search import Search
+from benchlake.bench.workloads.tvm_search import Search
 search = Search(Cell("dense:4x6x8", "CPU", dict(threads=1, objective="time", search="random", seed=1), ()), 0, [], None)
 search._expected[3, 5] *= 1.01
 print(search.next_trial(None))

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from harness import BENCHLAKE, Figure
 
-from benchlake.bench.runners import micro_models
 from benchlake.bench.runtimes import OPENVINO
+from benchlake.bench.workloads import micro_models
 
 _REPEATS = 15
 _QUIET = {**os.environ, "OPENVINO_TELEMETRY_OPTOUT": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}

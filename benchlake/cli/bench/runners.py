@@ -164,7 +164,7 @@ def cmd(
     adb: Adb = False,
 ) -> "Runner":
     """Measure any program: wall time, peak memory, energy, and the values that it prints."""
-    from benchlake.bench.runners.command import Command, Extraction
+    from benchlake.bench.runners.cmd import Command, Extraction
     from benchlake.lake.labels import device_name, pairs
 
     params = {name: words(f"--param {name}", text) for name, text in pairs("--param", param or []).items()}

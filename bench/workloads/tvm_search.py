@@ -18,7 +18,7 @@ from tvm.s_tir import meta_schedule as ms
 
 from benchlake.bench.meters.window import Windows
 from benchlake.bench.runner import Cell, Failed
-from benchlake.bench.runners.tvm_workloads import Workload
+from benchlake.bench.workloads.tvm_kernels import Workload
 from benchlake.ingest.readers.tvm.tasks import spell_target, spell_workload
 from benchlake.lake.labels import to_json
 
