@@ -61,7 +61,7 @@ class Capture:
 
 
 @dataclass(frozen=True)
-class Piece:
+class FinishedStep:
     """One step on its way into the lake: the cell's own run, which may have failed, and other tools' runs."""
 
     cell: Cell
@@ -77,7 +77,7 @@ def read_captures(folder: Path, experiment: str) -> dict[str, Capture]:
     return _captures(folder, manifest, experiment) if manifest else {}
 
 
-def commit(folder: Path, place: Place, pieces: Sequence[Piece]) -> None:
+def commit(folder: Path, place: Place, pieces: Sequence[FinishedStep]) -> None:
     """Add the steps that are not there yet, so that even two sweeps at once leave each step once."""
     by_cell = defaultdict(list)
     for piece in pieces:
@@ -142,7 +142,7 @@ def _new_path(place: Place, cell: Cell, taken: pl.Series) -> str:
     return path
 
 
-def _runs(piece: Piece) -> Iterator[Run]:
+def _runs(piece: FinishedStep) -> Iterator[Run]:
     run, number = piece.run, piece.number
     if run.error is not None:
         yield replace(run, key=_FAILED)

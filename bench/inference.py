@@ -6,35 +6,38 @@ import re
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-from benchlake.bench.runner import Cell, Failed, Runner, own_command
+from benchlake.bench import options
+from benchlake.bench.errors import StepFailed
+from benchlake.bench.runner import Cell, Runner, own_command
 from benchlake.errors import UsageError
 from benchlake.lake.records import Param, Samples
+from benchlake.notices import Option, Phrase
 
 _ALL = ""
+_SHAPE = Option("shape")
 Shape = list[int]
 
 
 @dataclass(frozen=True)
-class Input:
+class ModelInput:
     """A model's input. A dimension that is not fixed is -1, and `shape` is None if not even their number is."""
 
     names: Sequence[str]
     shape: Shape | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class InferenceRunner(Runner):
     """`shapes` are as typed: `NAME=1x128`, or a bare `1x128` for every input."""
 
-    models: Sequence[str]
-    devices: Sequence[str]
-    batch_sizes: Sequence[int]
-    threads: Sequence[int]
-    shapes: Sequence[str]
-    calls: int
-    include_copy: bool
+    batch_sizes: Annotated[Sequence[int], options.counts("Replaces each input's first dimension.", "batch_size")] = ()
+    shapes: Annotated[
+        Sequence[str], options.repeated("An input's shape, or every input's.", "[NAME=]1x128", "shape")
+    ] = ()
+    calls: Annotated[int, options.number("Calls in a round.", 1)] = 64
+    include_copy: Annotated[bool, options.switch("Time the copy of the input too.")] = False
 
     commit_every_s = 1.0
 
@@ -45,7 +48,7 @@ class InferenceRunner(Runner):
         """The cell for a choice of `device` and parameters."""
         params = {key: value for key, value in choice.items() if key not in ("model", "device")}
         fixed = {"shape": list(self.shapes), "calls": self.calls, "include_copy": self.include_copy}
-        command = own_command(self.tool, model, {"device": choice["device"], **params, **fixed})
+        command = own_command(self.name, model, {"device": choice["device"], **params, **fixed})
         params["timed"] = "copy+call" if self.include_copy else "call"
         if shapes := self._asked_shapes():
             # With a swept batch, the first dimension is no longer the one that was typed.
@@ -53,12 +56,12 @@ class InferenceRunner(Runner):
             params["shape"] = ",".join(f"{k}={v}" if k else v for k, v in sorted(spelt.items()))
         return Cell(name, choice["device"], params, command, files)
 
-    def input_shapes(self, inputs: Sequence[Input], cell: Cell) -> list[Shape]:
+    def input_shapes(self, inputs: Sequence[ModelInput], cell: Cell) -> list[Shape]:
         """The shapes to run on. A runtime would run an unset dynamic input on nothing at all, and very fast."""
         asked = self._asked_shapes()
         if strange := set(asked) - {_ALL, *(name for item in inputs for name in item.names)}:
             names = ", ".join(item.names[0] for item in inputs)
-            raise Failed(f"--shape names {min(strange)}, but the model's inputs are {names}")
+            raise StepFailed(Phrase("{} names {}, but the model's inputs are {}", _SHAPE, min(strange), names))
         shapes = []
         for item in inputs:
             shape = next((asked[name] for name in (*item.names, _ALL) if name in asked), item.shape)
@@ -66,7 +69,8 @@ class InferenceRunner(Runner):
                 shape = [int(cell.params["batch_size"]), *shape[1:]]
             if shape is None or min(shape, default=1) < 1:
                 spelt = "x".join(str(size) if size > 0 else "?" for size in shape or [0])
-                raise Failed(f"the input {item.names[0]} has the dynamic shape {spelt}. Set it with --shape NAME=1x128")
+                remedy = Phrase("Set it with {}", Option("shape", "NAME=1x128"))
+                raise StepFailed(f"the input {item.names[0]} has the dynamic shape {spelt}.", remedy)
             shapes.append(shape)
         return shapes
 
@@ -75,7 +79,8 @@ class InferenceRunner(Runner):
         for text in self.shapes:
             name, _, sizes = text.rpartition("=")
             if not re.fullmatch(r"[1-9][0-9]*(?:[x×][1-9][0-9]*)*", sizes := sizes.strip().lower()):
-                raise UsageError(f"--shape takes NAME=1x128 or a bare 1x128, once for each input, and not '{text}'.")
+                forms = "NAME=1x128 or a bare 1x128, once for each input"
+                raise UsageError(Phrase("{} takes {}, and not '{}'.", _SHAPE, forms, text))
             shapes[name.strip()] = [int(size) for size in re.split("[x×]", sizes)]
         return shapes
 

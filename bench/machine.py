@@ -7,28 +7,49 @@ import socket
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 GOVERNORS = "devices/system/cpu/cpu[0-9]*/cpufreq/scaling_governor"
 _STEADY_GOVERNORS = {"performance", "userspace"}
 _BUSY_SHARE = 0.4
 
 
-def describe(cpuinfo: str, governors: str, **facts: Any) -> dict[str, Any]:
-    """The facts that are known, with those in /proc/cpuinfo and in the governors' files."""
-    named = (re.search(rf"^{key}\s*: *(.+)", cpuinfo, re.MULTILINE) for key in ("Hardware", "Model", "model name"))
-    facts["cpu"] = next((match[1].strip() for match in named if match), facts.get("arch"))
-    facts["governor"] = ",".join(sorted(set(governors.split())))
-    return {name: value for name, value in facts.items() if value not in (None, "")}
+@dataclass(frozen=True)
+class MachineFacts:
+    """Each field that is known is a key of `env`. For a board, `machine` is how it is reached."""
+
+    machine: str | None = None
+    hostname: str | None = None
+    os: str | None = None
+    arch: str | None = None
+    cpu: str | None = None
+    cores: int | None = None
+    governor: str | None = None
+    load: float | None = None
+    cpu_busy_pct: float | None = None
+    python: str | None = None
+
+    @classmethod
+    def of(cls, env: Mapping[str, Any]) -> Self:
+        return cls(**{field.name: env.get(field.name) for field in fields(cls)})
+
+    def with_cpu(self, cpuinfo: str, governors: str) -> Self:
+        """These facts, and those in /proc/cpuinfo and in the governors' files."""
+        named = (re.search(rf"^{key}\s*: *(.+)", cpuinfo, re.MULTILINE) for key in ("Hardware", "Model", "model name"))
+        cpu = next((match[1].strip() for match in named if match), self.arch)
+        return replace(self, cpu=cpu, governor=",".join(sorted(set(governors.split()))))
+
+    def env(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value not in (None, "")}
 
 
 def this_machine(sysfs: Path) -> dict[str, Any]:
+    """This machine's facts, for `env`."""
     import psutil
 
-    return describe(
-        _text(Path("/proc/cpuinfo")),
-        " ".join(map(_text, sysfs.glob(GOVERNORS))),
+    facts = MachineFacts(
         machine=socket.gethostname(),
         os=f"{platform.system()} {platform.release()}",
         arch=platform.machine(),
@@ -37,6 +58,7 @@ def this_machine(sysfs: Path) -> dict[str, Any]:
         cpu_busy_pct=psutil.cpu_percent(0.2),
         python=platform.python_version(),
     )
+    return facts.with_cpu(_text(Path("/proc/cpuinfo")), " ".join(map(_text, sysfs.glob(GOVERNORS)))).env()
 
 
 def git_state() -> dict[str, Any]:
@@ -50,14 +72,15 @@ def git_state() -> dict[str, Any]:
 
 
 def warnings(env: Mapping[str, Any]) -> Iterator[str]:
+    facts = MachineFacts.of(env)
     # The load average still holds our own last sweep, so it serves only where nothing fresher is known.
-    busy = env["cpu_busy_pct"] / 100 if "cpu_busy_pct" in env else env.get("load", 0) / env.get("cores", 1)
+    busy = (facts.load or 0) / (facts.cores or 1) if facts.cpu_busy_pct is None else facts.cpu_busy_pct / 100
     if busy > _BUSY_SHARE:
         yield (
             f"Warning: the machine is loaded: other work keeps {min(busy, 1):.0%} of its cores busy, so times will be "
             "longer and noisier. Stop that work (`top` shows it), or wait."
         )
-    if saving := set(env.get("governor", "performance").split(",")) - _STEADY_GOVERNORS:
+    if saving := set((facts.governor or "performance").split(",")) - _STEADY_GOVERNORS:
         yield (
             f"Warning: the CPU governor is {', '.join(sorted(saving))}, which saves power by changing the clock. "
             "For steady times, run `sudo cpupower frequency-set -g performance` on the measured machine."

@@ -8,24 +8,17 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-from benchlake.errors import BenchlakeError, UsageError
+from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.runtimes import Runtime
+from benchlake.bench.settings import SweepSettings
+from benchlake.errors import UsageError
 from benchlake.ingest.log import digest
 from benchlake.lake.records import Param, Run, Samples
-
-if TYPE_CHECKING:
-    from benchlake.bench.meters.window import Windows
+from benchlake.notices import Option
 
 MAX_CELLS = 10_000
-
-
-class Absent(BenchlakeError):
-    """A device, runtime or file is not there. It is raised before any measuring, and gives the remedy."""
-
-
-class Failed(BenchlakeError):
-    """A step could not be measured. Its cell fails, and the sweep goes on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +50,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Measured:
+class StepValues:
     """`run` has a step's values, and in `params` the settings as they were applied. The sweep labels and numbers it.
 
     `others` are runs of other tools, read from a program's output. `memo` is JSON, and is committed with the values.
@@ -70,7 +63,7 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Ready:
+class RunnerSetup:
     """What `Runner.start` found: facts for `env`, and by device the meters that cover it, the best first."""
 
     env: Mapping[str, Any] = field(default_factory=dict)
@@ -79,9 +72,16 @@ class Ready:
 
 
 class Runner(ABC):
-    """A frozen dataclass of options. `start` and `measure` run in the worker, which is sent a copy."""
+    """A frozen dataclass, whose fields declare its options as `bench.options` shows.
 
-    tool: ClassVar[str]
+    The first paragraph of its docstring is its command's help. `start` and `measure` run in the worker, which is sent
+    a copy.
+    """
+
+    name: ClassVar[str]  # of its command, and of its tables in a plan
+    example: ClassVar[str]  # the words after that name, for the help
+    runtime: ClassVar[Runtime | None] = None  # with one, it is in the list of devices
+    defaults: ClassVar[SweepSettings] = SweepSettings()
     step_name: ClassVar[str] = "round"
     # A process's peak memory never falls, so one that measures its own cannot serve twice.
     needs_fresh_worker: ClassVar[bool] = False
@@ -93,14 +93,24 @@ class Runner(ABC):
         """Check the options, as far as that takes no runtime, and give their product."""
 
     @abstractmethod
-    def start(self) -> Ready:
-        """Load the runtime, or raise `Absent`. Every worker calls this first."""
+    def start(self) -> RunnerSetup:
+        """Load the runtime, or raise `MissingRequirement`. Every worker calls this first."""
 
     @abstractmethod
-    def measure(self, step: Step, meters: Windows) -> Measured:
+    def measure(self, step: Step, meters: MeterLink) -> StepValues:
         """Measure one step, or raise."""
 
-    def layout(self, rounds: int) -> tuple[list[Cell], int]:
+    @staticmethod
+    def find_devices() -> dict[str, str]:
+        """The devices that its runtime can use here, each with its full name. This runs in a worker too."""
+        return {"CPU": ""}
+
+    @property
+    def tool(self) -> str:
+        """The label of its runs."""
+        return self.name
+
+    def schedule(self, rounds: int) -> tuple[list[Cell], int]:
         """The cells, and the steps that each takes."""
         return self.cells(), rounds
 
@@ -118,8 +128,9 @@ class Runner(ABC):
         return False
 
     @property
-    def needs_energy(self) -> bool:
-        return False
+    def needs_energy(self) -> Option | None:
+        """The option that was given and cannot do without an energy meter."""
+        return None
 
 
 def grid(axes: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
@@ -135,7 +146,7 @@ def file_digests(paths: Sequence[str]) -> dict[str, str]:
 
 def limit_cells(count: int) -> None:
     if count > MAX_CELLS:
-        raise UsageError(f"This sweep has {count:,} cells, and the limit is {MAX_CELLS:,}. Split it, or list less.")
+        raise UsageError(f"This sweep has {count:,} cells, and the limit is {MAX_CELLS:,}.", "Split it, or list less.")
 
 
 def own_command(runner: str, subject: str, options: Mapping[str, Any]) -> list[str]:

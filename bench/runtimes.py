@@ -1,11 +1,11 @@
-"""The runtimes that runners load, and how to get each."""
+"""A library that a runner loads, and how to get it."""
 
 import importlib
 import sys
 from dataclasses import dataclass
 from typing import Any
 
-from benchlake.bench.runner import Absent
+from benchlake.bench.errors import MissingRequirement
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,5 @@ class Runtime:
         try:
             return importlib.import_module(self.module)
         except (ImportError, OSError) as error:
-            raise Absent(f"{self.module} cannot be loaded ({error}). Install it: pip install {self.install}") from error
-
-
-OPENVINO = Runtime("openvino", "openvino", unwanted=("openvino_telemetry",))
-LITERT = Runtime("ai_edge_litert", "ai-edge-litert")
-TVM = Runtime("tvm", "apache-tvm==0.27.0.post1 apache-tvm-ffi==0.1.14.post1", unwanted=("torch",))  # saves seconds
-XGBOOST = Runtime("xgboost", "xgboost-cpu")
-TORCH = Runtime("torch", "torch")
+            cause = f"{self.module} cannot be loaded ({error})."
+            raise MissingRequirement(cause, f"Install it: pip install {self.install}") from error

@@ -21,9 +21,10 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchlake.bench.meters.window import Edge, Windows
-from benchlake.bench.runner import Absent, Failed
+from benchlake.bench.errors import MissingRequirement, StepFailed
+from benchlake.bench.meters.window import MeterLink, WindowEdge
 from benchlake.errors import BenchlakeError
+from benchlake.notices import Option, Phrase
 
 if TYPE_CHECKING:
     from benchlake.bench.meters.monitor import Monitor
@@ -51,13 +52,13 @@ class Worker:
         return self._process is not None
 
     def call(self, method: str, *arguments: Any, timeout_s: float, monitor: Monitor | None = None) -> Any:
-        """The method's result, or `Failed`. With a `monitor`, its last argument is the `Windows` that lead there."""
+        """The method's result, or `StepFailed`. With a `monitor`, its last argument is the `MeterLink` to it."""
         if not self.running:
             self._start()
         for stream in STREAMS:
             Path(self.scratch, stream).write_bytes(b"")
         with suppress(OSError):  # if it has died, the wait says how
-            self._pipe.send((method, arguments, monitor and monitor.offer()))
+            self._pipe.send((method, arguments, monitor and monitor.info()))
         return self._wait(timeout_s, monitor)
 
     def output_tail(self) -> str:
@@ -80,7 +81,9 @@ class Worker:
 
     def _start(self) -> None:
         if os.name != "posix":
-            raise Absent("Measuring needs Linux or macOS. On Windows, use WSL, or `ingest` your tool's own log.")
+            raise MissingRequirement(
+                "Measuring needs Linux or macOS.", "On Windows, use WSL, or `ingest` your tool's own log."
+            )
         self.scratch = tempfile.mkdtemp(prefix="benchlake-")
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
@@ -103,15 +106,17 @@ class Worker:
                 answer = self._receive()
                 if isinstance(answer, BenchlakeError):
                     raise answer
-                if not (monitor and isinstance(answer, Edge)):
+                if not (monitor and isinstance(answer, WindowEdge)):
                     return answer
                 with suppress(OSError):
                     self._pipe.send(monitor.at(answer))
             elif self._process and not self._process.is_alive():  # a child of its own may hold the pipe open
                 raise self._death()
             elif sum(file.stat().st_size for file in Path(self.scratch).glob("std*")) > MAX_OUTPUT_BYTES:
-                raise Failed(f"it printed over {MAX_OUTPUT_BYTES >> 20} MiB, the limit for one round")
-        raise Failed(f"it timed out after {timeout_s:g} s. If it is only slow, raise --timeout")
+                raise StepFailed(f"it printed over {MAX_OUTPUT_BYTES >> 20} MiB, the limit for one round")
+        raise StepFailed(
+            f"it timed out after {timeout_s:g} s.", Phrase("If it is only slow, raise {}", Option("timeout"))
+        )
 
     def _receive(self) -> Any:
         try:
@@ -119,12 +124,12 @@ class Worker:
         except (EOFError, OSError):
             raise self._death() from None
 
-    def _death(self) -> Failed:
+    def _death(self) -> StepFailed:
         assert self._process is not None
         deadline = time.monotonic() + 5
         while self._process.is_alive() and time.monotonic() < deadline:
             time.sleep(0.01)
-        return Failed(f"the measuring process {ending(self._process.exitcode or 0)}")
+        return StepFailed(f"the measuring process {ending(self._process.exitcode or 0)}")
 
 
 def ending(status: int) -> str:
@@ -152,8 +157,8 @@ def _serve(subject: object, pipe: Connection, scratch: str) -> None:
     with suppress(EOFError, OSError):
         pipe.send(None)
         while True:
-            method, arguments, offer = pipe.recv()
-            pipe.send(_attempt(getattr(subject, method), *arguments, *([Windows(pipe, offer)] if offer else [])))
+            method, arguments, info = pipe.recv()
+            pipe.send(_attempt(getattr(subject, method), *arguments, *([MeterLink(pipe, info)] if info else [])))
 
 
 def _attempt(method: Callable[..., Any], *arguments: Any) -> Any:
@@ -164,7 +169,9 @@ def _attempt(method: Callable[..., Any], *arguments: Any) -> Any:
     except Exception as error:
         cause = " ".join("".join(traceback.format_exception_only(error)).split())
         short = cause if len(cause) < 700 else f"{cause[:200]} … {cause[-500:]}"
-        return Failed(f"it ran out of memory ({short})" if any(s in cause.lower() for s in _OUT_OF_MEMORY) else short)
+        return StepFailed(
+            f"it ran out of memory ({short})" if any(s in cause.lower() for s in _OUT_OF_MEMORY) else short
+        )
 
 
 def _leave_guard(pipe: Connection, scratch: str) -> None:

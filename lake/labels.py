@@ -8,6 +8,7 @@ from typing import Any
 
 from benchlake.errors import UsageError
 from benchlake.lake.records import Param
+from benchlake.notices import Option, Phrase
 
 RELABELLED_COLUMNS = ("experiment", "host", "tool", "model", "device", "note")
 
@@ -34,13 +35,13 @@ def param_value(text: str) -> Param:
     return text
 
 
-def pairs(option: str, texts: Iterable[str]) -> dict[str, str]:
+def pairs(option: Option | str, texts: Iterable[str]) -> dict[str, str]:
     """The `K=V` values of a repeated option."""
     found = {}
     for text in texts:
         key, equals, value = text.partition("=")
         if not (equals and key.strip()):
-            raise UsageError(f"{option} takes NAME=VALUE, not '{text}'.")
+            raise UsageError(Phrase("{} takes NAME=VALUE, not '{}'.", option, text))
         found[key.strip()] = value.strip()
     return found
 

@@ -24,7 +24,7 @@ class Reading:
 
 
 class Meter(ABC):
-    """`names` are what `--meter` and runners call it; the first is shown.
+    """`names` are what users and runners call it; the first is shown.
 
     One that counts energy has a `domain`, which says of what. It resolves windows of `window_s` and more, provided
     that `counters` is called every `poll_s`.

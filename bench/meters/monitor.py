@@ -1,4 +1,4 @@
-"""Finding the meters, and reading them while a step is measured."""
+"""Capability the meters, and reading them while a step is measured."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchlake.bench.meters import ina3221, nvml, rapl, system
 from benchlake.bench.meters.meter import UNREADABLE, Clock, Meter, Unavailable
-from benchlake.bench.meters.window import Edge, Metered, Offer
+from benchlake.bench.meters.window import MeterInfo, WindowEdge, WindowReading
 from benchlake.lake.records import Readings
 
 KINDS = {"rapl": rapl, "nvml": nvml, "ina3221": ina3221, "system": system}
@@ -66,8 +66,8 @@ class Monitor:
         self._counters: Sequence[float] | None = None
         self.messages: list[str] = []
 
-    def offer(self) -> Offer:
-        return Offer(self._own.domain, self._own.window_s) if self._own else Offer()
+    def info(self) -> MeterInfo:
+        return MeterInfo(self._own.domain, self._own.window_s) if self._own else MeterInfo()
 
     def poll(self) -> float:
         """Read what is due, and give the seconds until more is."""
@@ -79,18 +79,18 @@ class Monitor:
             return min(wait, self._own.poll_s)
         return wait
 
-    def at(self, edge: Edge) -> Metered:
+    def at(self, edge: WindowEdge) -> WindowReading:
         """Open a window, or close it and give what was metered."""
-        if edge is Edge.BEGIN:
+        if edge is WindowEdge.BEGIN:
             self._counters, self._opened = self._count(), self._clock()
-            return Metered()
+            return WindowReading()
         before, self._counters = self._counters, None
         if self._own is None:
-            return Metered()
+            return WindowReading()
         joules = self._joules(self._own, before, self._count()) if self._own.domain else None
         busy = self._series.get((self._own.names[0], "gpu_util_pct"), [])
         inside = [value for at, value in busy if at >= self._opened]
-        return Metered(joules, statistics.fmean(inside) if inside else None)
+        return WindowReading(joules, statistics.fmean(inside) if inside else None)
 
     def readings(self, offset_s: float) -> list[Readings]:
         """All that was read, and one last reading. `offset_s` is the time of this step's start within its run."""

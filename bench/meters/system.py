@@ -11,7 +11,7 @@ from benchlake.bench.meters.meter import UNREADABLE, Clock, Meter, Reading, numb
 
 
 @dataclass
-class Files(Meter):
+class SysfsFiles(Meter):
     """A sysfs file a sensor, in units of `size`."""
 
     names: tuple[str]
@@ -56,5 +56,8 @@ def find(sysfs: Path, clock: Clock) -> list[Meter]:
     # Cores that share a clock share a folder.
     files = sorted(sysfs.glob("devices/system/cpu/cpu[0-9]*/cpufreq/scaling_cur_freq"), reverse=True)
     clocks = {file.parents[1].name: file for file in {file.resolve(): file for file in files}.values()}
-    found = [Files(("temperature",), "temperature_c", zones, 1e-3), Files(("clock",), "clock_hz", clocks, 1e3)]
+    found = [
+        SysfsFiles(("temperature",), "temperature_c", zones, 1e-3),
+        SysfsFiles(("clock",), "clock_hz", clocks, 1e3),
+    ]
     return [*(meter for meter in found if meter.files), Cpu(clock), Memory()]

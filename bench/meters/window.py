@@ -11,13 +11,13 @@ from multiprocessing.connection import Connection
 from benchlake.lake.records import Param
 
 
-class Edge(Enum):
+class WindowEdge(Enum):
     BEGIN = "begin"
     END = "end"
 
 
 @dataclass(frozen=True)
-class Offer:
+class MeterInfo:
     """What the cell's energy meter covers, None without one, and the shortest window that it can resolve."""
 
     domain: str | None = None
@@ -25,7 +25,7 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Metered:
+class WindowReading:
     """None wherever nothing could be read."""
 
     joules: float | None = None
@@ -33,30 +33,30 @@ class Metered:
 
 
 @dataclass(frozen=True)
-class Windows:
+class MeterLink:
     pipe: Connection
-    offer: Offer
+    info: MeterInfo
 
     @property
     def params(self) -> dict[str, Param]:
         """The parameter that goes with any energy."""
-        return {"energy_domain": self.offer.domain} if self.offer.domain else {}
+        return {"energy_domain": self.info.domain} if self.info.domain else {}
 
     def begin(self) -> None:
-        self.pipe.send(Edge.BEGIN)
+        self.pipe.send(WindowEdge.BEGIN)
         self.pipe.recv()
 
-    def end(self) -> Metered:
-        self.pipe.send(Edge.END)
-        metered: Metered = self.pipe.recv()
+    def end(self) -> WindowReading:
+        self.pipe.send(WindowEdge.END)
+        metered: WindowReading = self.pipe.recv()
         return metered
 
     def joules_per_call(self, work: Callable[[], object], calls: int = 1) -> float | None:
         """Repeat `work`, which makes that many calls, until the meter can resolve it. Without a meter, do nothing."""
-        if not self.offer.domain:
+        if not self.info.domain:
             return None
         self.begin()
-        until, made = time.monotonic() + self.offer.window_s, 0
+        until, made = time.monotonic() + self.info.window_s, 0
         while not made or time.monotonic() < until:
             work()
             made += calls

@@ -17,11 +17,12 @@ from pathlib import Path
 from typing import Any
 
 from benchlake.bench import machine
-from benchlake.bench.meters.window import Windows
-from benchlake.bench.programs.site import Ran, Site
-from benchlake.bench.runner import Absent, Failed
+from benchlake.bench.errors import MissingRequirement, StepFailed
+from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.programs.site import ProgramExit, Site
 from benchlake.bench.worker import STREAMS
 from benchlake.errors import UsageError
+from benchlake.notices import Option, Phrase
 
 _CONNECT_S = 120
 _NEXT = "benchlake-next"
@@ -57,7 +58,8 @@ class Board(Site):
 
     def __post_init__(self) -> None:
         if self.host is not None and not re.fullmatch(r"[^-\s]\S*", self.host):
-            raise UsageError(f"--ssh takes a host, such as user@board, not '{self.host}'. Options go in ~/.ssh/config.")
+            cause = Phrase("{} takes a host, such as user@board, not '{}'.", Option("ssh"), self.host)
+            raise UsageError(cause, "Options go in ~/.ssh/config.")
 
     @property
     def _through(self) -> list[str]:
@@ -68,23 +70,33 @@ class Board(Site):
 
     def survey(self, programs: Sequence[str]) -> dict[str, Any]:
         if not shutil.which(tool := self._through[0]):
-            raise Absent(f"There is no {tool} on the PATH. Install {'OpenSSH' if self.host else 'platform-tools'}.")
+            raise MissingRequirement(
+                f"There is no {tool} on the PATH.", f"Install {'OpenSSH' if self.host else 'platform-tools'}."
+            )
         answer = self._ask("".join(f"echo {_NEXT}; {{ {fact}; }} 2>/dev/null; " for fact in _FACTS), programs)
         parts = [part.strip() for part in answer.decode(errors="replace").split(_NEXT)[1:]]
         if len(parts) != len(_FACTS):
-            raise Absent(f"{' '.join(self._through)} gives no POSIX shell. It answered: {answer[-200:]!r}")
+            raise MissingRequirement(f"{' '.join(self._through)} gives no POSIX shell. It answered: {answer[-200:]!r}")
         name, system, arch, cores, load, cpuinfo, governors, missing = parts
         if missing:
-            raise Absent(f"The board has no program {missing.splitlines()[0]} to run. Give its path on the board.")
-        numbers = {"cores": int(cores or 0) or None, "load": float(load.split()[0]) if load else None}
-        target = self.host or _serial() or name
-        return machine.describe(cpuinfo, governors, machine=target, hostname=name, os=system, arch=arch, **numbers)
+            raise MissingRequirement(
+                f"The board has no program {missing.splitlines()[0]} to run.", "Give its path on the board."
+            )
+        facts = machine.MachineFacts(
+            machine=self.host or _serial() or name,
+            hostname=name,
+            os=system,
+            arch=arch,
+            cores=int(cores or 0) or None,
+            load=float(load.split()[0]) if load else None,
+        )
+        return facts.with_cpu(cpuinfo, governors).env()
 
     def digests(self, files: Sequence[str]) -> dict[str, str]:
         sums = re.findall(r"^-([0-9a-f]*)", self._ask(_DIGESTS, files).decode(errors="replace"), re.MULTILINE)
         return {name: found for name, found in zip(files, sums, strict=True) if found}
 
-    def run(self, command: Sequence[str], scratch: str, meters: Windows) -> Ran:
+    def run(self, command: Sequence[str], scratch: str, meters: MeterLink) -> ProgramExit:
         with subprocess.Popen(self._script(_RUN, command), stdin=subprocess.PIPE, bufsize=0) as connection:
             assert connection.stdin is not None
             connection.stdin.write(b"\n")
@@ -96,10 +108,10 @@ class Board(Site):
             signal = signal or next(filter(None, _SIGNAL.findall(output)), None)
             path.write_bytes(_MARK.sub(b"", _SIGNAL.sub(b"", output)))
         if b"ran" not in marks:
-            raise Failed(f"the connection was lost ({self._through[0]} exited with status {connection.returncode})")
+            raise StepFailed(f"the connection was lost ({self._through[0]} exited with status {connection.returncode})")
         status, *clocks = marks[b"ran"].decode().split(",")
         peak = int(marks.get(b"peak", 0)) * 1024
-        return Ran(-int(signal) if signal else int(status), _elapsed(*clocks), peak or None)
+        return ProgramExit(-int(signal) if signal else int(status), _elapsed(*clocks), peak or None)
 
     def report_path(self, scratch: str) -> str:
         return f"{'/tmp' if self.host else '/data/local/tmp'}/{os.path.basename(scratch)}.json"
@@ -115,9 +127,11 @@ class Board(Site):
         try:
             done = subprocess.run(self._script(script, arguments), capture_output=True, timeout=_CONNECT_S)
         except subprocess.TimeoutExpired as error:
-            raise Absent(f"The board did not answer within {_CONNECT_S} s. {remedy}.") from error
+            raise MissingRequirement(f"The board did not answer within {_CONNECT_S} s.", f"{remedy}.") from error
         if done.returncode:
-            raise Absent(f"The board cannot be reached: {done.stderr.decode(errors='replace').strip()}\n{remedy}.")
+            raise MissingRequirement(
+                f"The board cannot be reached: {done.stderr.decode(errors='replace').strip()}\n{remedy}."
+            )
         return done.stdout
 
 

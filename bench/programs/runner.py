@@ -5,31 +5,44 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from benchlake.bench.meters.window import Windows
-from benchlake.bench.programs.site import Here, Ran, Site
-from benchlake.bench.runner import Failed, Runner, Step
+from benchlake.bench import options
+from benchlake.bench.errors import StepFailed
+from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.programs.board import Board
+from benchlake.bench.programs.site import ProgramExit, Site, ThisMachine
+from benchlake.bench.runner import Runner, Step
 from benchlake.bench.worker import STREAMS, ending
+from benchlake.errors import UsageError
 from benchlake.ingest.log import Log
 from benchlake.ingest.options import Hints, Labels
+from benchlake.notices import Option, Phrase
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ProgramRunner(Runner):
-    site: Site
+    ssh: Annotated[str | None, options.text("Run on this board, which must need no password.", "HOST")] = None
+    adb: Annotated[bool, options.switch("Run on adb's device; ANDROID_SERIAL picks one of several.")] = False
 
     @property
     def on_board(self) -> bool:
-        return not isinstance(self.site, Here)
+        return self.adb or self.ssh is not None
+
+    @property
+    def site(self) -> Site:
+        if self.adb and self.ssh is not None:
+            raise UsageError(Phrase("{} and {} each name the board.", Option("ssh"), Option("adb")), "Choose one.")
+        return Board(self.ssh) if self.on_board else ThisMachine()
 
     def digests(self, files: Sequence[str]) -> dict[str, str]:
         return self.site.digests(files)
 
-    def run_program(self, command: Sequence[str], step: Step, meters: Windows, not_found: str = "") -> Ran:
+    def run_program(self, command: Sequence[str], step: Step, meters: MeterLink, not_found: str = "") -> ProgramExit:
         """`not_found` is the remedy for status 127, which is what a missing shared library gives."""
         ran = self.site.run(command, step.scratch, meters)
         if ran.status:
-            raise Failed(f"the program {ending(ran.status)}{not_found if ran.status == 127 else ''}")
+            raise StepFailed(f"the program {ending(ran.status)}.", not_found if ran.status == 127 else "")
         return ran
 
 

@@ -13,14 +13,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchlake.bench.meters.window import Windows
-from benchlake.bench.runner import Absent, Failed, file_digests
+from benchlake.bench.errors import MissingRequirement, StepFailed
+from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.runner import file_digests
 
 _FLOOR_MARGIN_BYTES = 2**19
 
 
 @dataclass(frozen=True)
-class Ran:
+class ProgramExit:
     """A negative `status` is a signal. What could not be measured is None."""
 
     status: int
@@ -33,14 +34,14 @@ class Ran:
 class Site(ABC):
     @abstractmethod
     def survey(self, programs: Sequence[str]) -> dict[str, Any]:
-        """Check that the programs are there, or raise `Absent`, and give facts for `env`."""
+        """Check that the programs are there, or raise `MissingRequirement`, and give facts for `env`."""
 
     @abstractmethod
     def digests(self, files: Sequence[str]) -> dict[str, str]:
         """The SHA-256 of those files, or programs on the PATH, that exist."""
 
     @abstractmethod
-    def run(self, command: Sequence[str], scratch: str, meters: Windows) -> Ran: ...
+    def run(self, command: Sequence[str], scratch: str, meters: MeterLink) -> ProgramExit: ...
 
     @abstractmethod
     def report_path(self, scratch: str) -> str:
@@ -55,13 +56,13 @@ class Site(ABC):
         return list(command)
 
 
-class Here(Site):
+class ThisMachine(Site):
     def survey(self, programs: Sequence[str]) -> dict[str, Any]:
         for program in programs:
             if not shutil.which(program):
                 remedy = "Make it executable with chmod +x" if os.path.isfile(program) else "Check its path"
                 dotted = f", or write ./{program}" if os.sep not in program and os.path.isfile(program) else ""
-                raise Absent(f"There is no program {program} to run. {remedy}{dotted}.")
+                raise MissingRequirement(f"There is no program {program} to run.", f"{remedy}{dotted}.")
         return {}
 
     def digests(self, files: Sequence[str]) -> dict[str, str]:
@@ -69,7 +70,7 @@ class Here(Site):
         found = file_digests(list(paths.values()))
         return {name: found[path] for name, path in paths.items() if path in found}
 
-    def run(self, command: Sequence[str], scratch: str, meters: Windows) -> Ran:
+    def run(self, command: Sequence[str], scratch: str, meters: MeterLink) -> ProgramExit:
         ours, theirs = socket.socketpair()
         launcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")), str(theirs.fileno())]
         program = shutil.which(command[0]) or command[0]
@@ -85,10 +86,10 @@ class Here(Site):
             answer = lines.readline().split()
             joules = meters.end().joules
         if not answer:
-            raise Failed("the process that started the program was killed")
+            raise StepFailed("the process that started the program was killed")
         status, wall_s, peak = int(answer[0]), float(answer[1]), int(answer[2])
         bound = "Its peak memory is an upper bound: the program took no more than the process that started it."
-        return Ran(status, wall_s, peak, joules, bound if peak <= floor + _FLOOR_MARGIN_BYTES else None)
+        return ProgramExit(status, wall_s, peak, joules, bound if peak <= floor + _FLOOR_MARGIN_BYTES else None)
 
     def report_path(self, scratch: str) -> str:
         return os.path.join(scratch, "report")

@@ -1,1 +1,1 @@
-"""A runner a runtime. Each module stays light: its runtime is imported only in the worker."""
+"""A module a runner. All are imported to find them, so each imports its runtime only in the worker."""

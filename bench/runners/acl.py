@@ -8,14 +8,19 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
-from benchlake.bench.meters.window import Windows
+from benchlake.bench import options
+from benchlake.bench.errors import StepFailed
+from benchlake.bench.meters.window import MeterLink
 from benchlake.bench.programs.runner import ProgramRunner, as_log, printed
-from benchlake.bench.runner import Cell, Failed, Measured, Ready, Step, grid, model_names, single_values
+from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues, grid, model_names, single_values
+from benchlake.bench.settings import SweepSettings
 from benchlake.errors import UsageError
 from benchlake.ingest import formats
 from benchlake.ingest.reader import BadFile
 from benchlake.lake.records import Param, Run
+from benchlake.notices import Option, Phrase
 
 _GRID = (10, 20, 30, 40, 50)
 _FLAGS = {"CPU": ["--cpu"], "GPU": ["--gpu"], "CPU+GPU": ["--cpu", "--gpu"]}
@@ -23,19 +28,25 @@ _TARGETS = {"CPU": "NEON", "GPU": "CL"}
 _NO_OPENCL = b"Couldn't find any OpenCL library"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Acl(ProgramRunner):
-    """`builds` and `runs` are the `graph_*_2` programs' `n` and `i`. `threads` and `calls` are for stock programs."""
+    """Sweep Arm Compute Library programs, here or on a board."""
 
-    programs: Sequence[str]
-    devices: Sequence[str] = ()
-    builds: Sequence[int] = ()
-    runs: Sequence[int] = ()
-    threads: Sequence[int] = ()
-    calls: int = 64
-    library_path: str | None = None
+    name = "acl"
+    example = "./graph_alexnet_2 --library-path build/release --ssh hikey"
+    defaults = SweepSettings(rounds=1, pause_s=5.0, timeout_s=3600.0)
 
-    tool = "acl"
+    programs: Annotated[Sequence[str], options.arguments("graph_*_2 or stock benchmark_graph_* programs.")]
+    devices: Annotated[
+        Sequence[str], options.choices("CPU, GPU or CPU+GPU. By default, all that apply.", "device", list(_FLAGS))
+    ] = ()
+    builds: Annotated[
+        Sequence[int], options.counts("graph_*_2: builds of the graph. By default, 10,20,30,40,50.", "n")
+    ] = ()
+    runs: Annotated[Sequence[int], options.counts("graph_*_2: runs of each build. By default, the same.", "i")] = ()
+    threads: Annotated[Sequence[int], options.counts("Stock programs: CPU threads.")] = ()
+    calls: Annotated[int, options.number("Stock programs: timed calls in a round.", 1)] = 64
+    library_path: Annotated[str | None, options.text("The folder of libarm_compute.so.", "DIR")] = None
 
     def cells(self) -> list[Cell]:
         self._check_options()
@@ -53,25 +64,25 @@ class Acl(ProgramRunner):
     def pinned(self) -> dict[str, Param]:
         return {"--calls": self.calls} if any(map(_is_stock, self.programs)) else {}
 
-    def start(self) -> Ready:
-        return Ready(self.site.survey(self.programs))
+    def start(self) -> RunnerSetup:
+        return RunnerSetup(self.site.survey(self.programs))
 
-    def measure(self, step: Step, meters: Windows) -> Measured:
+    def measure(self, step: Step, meters: MeterLink) -> StepValues:
         cell, stock = step.cell, _is_stock(step.cell.files[0])
         report = [f"--json-file={self.site.report_path(step.scratch)}"] if stock else []
-        remedy = ". If it lacks a library, give the folder of libarm_compute.so as --library-path"
+        remedy = Phrase("If it lacks a library, give the folder of libarm_compute.so as {}", Option("library_path"))
         ran = self.run_program([*self._command(cell), *report], step, meters, remedy)
         output, errors = printed(step)
         run = self._read_stock(output, step) if stock else _read(output, step, "acl_console")
         if cell.device != "CPU" and _NO_OPENCL in output + errors:
-            raise Failed("there is no OpenCL library, so the GPU was not used. Install the GPU's driver")
+            raise StepFailed("there is no OpenCL library, so the GPU was not used. Install the GPU's driver")
         if run.error is not None or not (run.samples or run.summaries):
-            raise Failed(run.error or "it printed no time")
+            raise StepFailed(run.error or "it printed no time")
         if not stock and (run.device, run.params) != (cell.device, cell.params):
-            raise Failed(f"it ignored its options, and ran on {run.device} with {run.params}")
+            raise StepFailed(f"it ignored its options, and ran on {run.device} with {run.params}")
         energy = single_values(round_energy_j=ran.joules) if run.samples else []
         params = {**cell.params, **run.params, **meters.params}
-        return Measured(Run(params=params, samples=[*run.samples, *energy], summaries=run.summaries))
+        return StepValues(Run(params=params, samples=[*run.samples, *energy], summaries=run.summaries))
 
     def _command(self, cell: Cell) -> list[str]:
         program, device = cell.files[0], str(cell.device)
@@ -87,7 +98,7 @@ class Acl(ProgramRunner):
         """The report has every call. A failure can break its JSON, and the console then tells what happened."""
         try:
             return _read(self.site.take_report(step.scratch), step, "acl_json")
-        except Failed:
+        except StepFailed:
             return _read(output, step, "acl_pretty")
 
     def _check_options(self) -> None:
@@ -95,9 +106,11 @@ class Acl(ProgramRunner):
         if any(stock) and "CPU+GPU" in self.devices:
             raise UsageError("A stock benchmark_graph_* program runs on CPU or GPU, and not on both at once.")
         if all(stock) and (self.builds or self.runs):
-            raise UsageError("--n and --i are for graph_*_2 programs. A stock benchmark_graph_* takes --calls.")
+            cause = Phrase("{} and {} are for graph_*_2 programs.", Option("n"), Option("i"))
+            raise UsageError(cause, Phrase("A stock benchmark_graph_* takes {}.", Option("calls")))
         if not any(stock) and self.threads:
-            raise UsageError("--threads is for stock benchmark_graph_* programs. A graph_*_2 program always uses 4.")
+            cause = Phrase("{} is for stock benchmark_graph_* programs.", Option("threads"))
+            raise UsageError(cause, "A graph_*_2 program always uses 4.")
 
 
 def _is_stock(program: str) -> bool:
@@ -108,7 +121,7 @@ def _read(output: bytes, step: Step, format: str) -> Run:
     try:
         runs = list(formats.read(formats.named(format), as_log(output, step)))
     except BadFile as error:
-        raise Failed(
+        raise StepFailed(
             "it printed no time. Only graph_*_2 and benchmark_graph_* programs do; `bench cmd` times any other"
         ) from error
     return next((run for run in runs if run.error is not None), runs[0])

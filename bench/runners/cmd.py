@@ -7,16 +7,20 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
-from benchlake.bench.meters.window import Windows
+from benchlake.bench import options
+from benchlake.bench.errors import StepFailed
+from benchlake.bench.meters.window import MeterLink
 from benchlake.bench.programs.runner import ProgramRunner, as_log, printed
-from benchlake.bench.runner import Cell, Failed, Measured, Ready, Step, grid, single_values
+from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues, grid, single_values
 from benchlake.errors import UsageError
 from benchlake.ingest import formats, spelling, text
 from benchlake.ingest.options import Labels
 from benchlake.ingest.reader import BadFile, Declined
-from benchlake.lake.labels import param_value
+from benchlake.lake.labels import device_name, pairs, param_value
 from benchlake.lake.records import Param, Run, Samples
+from benchlake.notices import Option, Phrase
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _SCRIPTS = (".py", ".sh")
@@ -36,12 +40,10 @@ class Extraction:
         try:
             pattern = re.compile(regex, re.MULTILINE)
         except re.error as error:
-            raise UsageError(f"--extract {typed}: the pattern is wrong ({error}).") from error
+            raise UsageError(Phrase("{}: the pattern is wrong ({}).", Option("extract", typed), str(error))) from error
         if not regex or pattern.groups > 1:
-            raise UsageError(
-                f"--extract takes METRIC:UNIT=REGEX with one group around the number, as in "
-                f"'latency_s:ms=took ([0-9.]+)', and not '{typed}'."
-            )
+            form = "METRIC:UNIT=REGEX with one group around the number, as in 'latency_s:ms=took ([0-9.]+)'"
+            raise UsageError(Phrase("{} takes {}, and not '{}'.", Option("extract"), form, typed))
         return cls(typed, spelling.measure(target), pattern)
 
     def samples(self, output: str) -> Samples:
@@ -49,30 +51,66 @@ class Extraction:
         try:
             values = [self.measure.stored(spelling.number(found)) for found in self.pattern.findall(output)]
         except ValueError as error:
-            raise Failed(f"--extract {self.typed}: {error}") from error
+            raise StepFailed(Phrase("{}: {}", Option("extract", self.typed), str(error))) from error
         if not values:
-            raise Failed(f"--extract {self.typed} matches nothing in the output")
+            raise StepFailed(Phrase("{} matches nothing in the output", Option("extract", self.typed)))
         return Samples(self.measure.metric, values, iteration=range(len(values)))
 
 
 @dataclass(frozen=True)
+class SweptParam:
+    """A parameter, with its values as they were typed."""
+
+    name: str
+    texts: Sequence[str]
+
+    @classmethod
+    def parse_all(cls, typed: Sequence[str]) -> list[SweptParam]:
+        given = pairs(Option("param"), typed)
+        if len(given) < len(typed):
+            remedy = Phrase("List all its values at once, as in {}.", Option("param", "n=1,2,4"))
+            raise UsageError(Phrase("A {} is given twice.", Option("param")), remedy)
+        return [cls(name, options.listed(Option("param", name), text)) for name, text in given.items()]
+
+    def as_typed(self, value: Param) -> str:
+        """`1e3` and `007` stay so."""
+        return next(text for text in self.texts if param_value(text) == value)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Command(ProgramRunner):
-    """`params` has each parameter's values as typed. `format` names the reader of the output, or is `none`."""
+    """Measure any program: wall time, peak memory, energy, and the values that it prints."""
 
-    words: Sequence[str]
-    params: Mapping[str, Sequence[str]]
-    extractions: Sequence[Extraction] = ()
-    model: str | None = None
-    device: str | None = None
-    format: str | None = None
+    name = "cmd"
+    example = "--param level=1,6,9 -- gzip -{level} --stdout --keep weights.bin"
 
-    tool = "cmd"
+    command: Annotated[Sequence[str], options.arguments("After --: a program and its arguments. No shell reads them.")]
+    params: Annotated[
+        Sequence[SweptParam],
+        options.repeated("Values for {K} in the command.", "K=V1,V2", "param", SweptParam.parse_all),
+    ] = ()
+    extractions: Annotated[
+        Sequence[Extraction],
+        options.repeated(
+            "A value for each match in the output.",
+            "METRIC:UNIT=REGEX",
+            "extract",
+            lambda typed: [*map(Extraction.parse, typed)],
+        ),
+    ] = ()
+    model: Annotated[str | None, options.text("A label. By default, the program's or script's name.", "NAME")] = None
+    device: Annotated[
+        str | None, options.text("A label. GPU also chooses the GPU's meter.", "NAME", spell=device_name)
+    ] = None
+    format: Annotated[
+        str | None, options.text("The output's format, or none. By default, it is found.", "FORMAT", "as_")
+    ] = None
 
     def cells(self) -> list[Cell]:
         if self.format not in (None, "none"):
             formats.named(self.format)
         cells = []
-        for choice in grid({name: list(map(param_value, texts)) for name, texts in self.params.items()}):
+        for choice in grid({param.name: list(map(param_value, param.texts)) for param in self.params}):
             words = self._filled(choice)
             inputs = [word.rpartition("=")[2] for word in words[1:] if word.lower().endswith(_INPUTS)]
             script = [word for word in words[1:2] if word.endswith(_SCRIPTS)]
@@ -82,24 +120,24 @@ class Command(ProgramRunner):
 
     def pinned(self) -> dict[str, Param]:
         extractions = shlex.join(extraction.typed for extraction in self.extractions)
-        return {"the command line": shlex.join(self.words), "--extract": extractions}
+        return {"the command line": shlex.join(self.command), "--extract": extractions}
 
-    def start(self) -> Ready:
+    def start(self) -> RunnerSetup:
         env = self.site.survey(list(dict.fromkeys(cell.files[0] for cell in self.cells())))
-        named = {name for word in self.words for name in _PLACEHOLDER.findall(word)}
+        named = {name for word in self.command for name in _PLACEHOLDER.findall(word)}
         messages = [
-            f"Warning: the command has no {{{name}}}, so each value of {name} measures the same thing."
-            for name, values in self.params.items()
-            if len(values) > 1 and name not in named
+            f"Warning: the command has no {{{param.name}}}, so each value of {param.name} measures the same thing."
+            for param in self.params
+            if len(param.texts) > 1 and param.name not in named
         ]
         messages += [
-            f"Warning: no --param sets {{{name}}}, so the program gets it as it stands."
-            for name in sorted(named - set(self.params))
+            Phrase("Warning: no {} sets {{{}}}, so the program gets it as it stands.", Option("param"), name)
+            for name in sorted(named - {param.name for param in self.params})
             if name.isidentifier()
         ]
-        return Ready(env, {"GPU": ("ina3221", "nvml")}, messages)
+        return RunnerSetup(env, {"GPU": ("ina3221", "nvml")}, messages)
 
-    def measure(self, step: Step, meters: Windows) -> Measured:
+    def measure(self, step: Step, meters: MeterLink) -> StepValues:
         ran = self.run_program(self._filled(step.cell.params), step, meters)
         outputs, messages = printed(step), list[str]()
         whole = text.clean(b"\n".join(outputs).decode(errors="replace"))
@@ -108,14 +146,14 @@ class Command(ProgramRunner):
         samples = [*(s for s in own if s.metric not in {e.metric for e in extracted}), *extracted]
         others = [] if self.format == "none" else list(self._read(outputs, step, messages))
         if error := next((other.error for other in others if other.error), None):
-            raise Failed(f"its output tells of a failure: {error}")
+            raise StepFailed(f"its output tells of a failure: {error}")
         params = {**step.cell.params, "memory_domain": "process", **meters.params}
-        return Measured(Run(params=params, note=ran.note, samples=samples), others, messages)
+        return StepValues(Run(params=params, note=ran.note, samples=samples), others, messages)
 
     def _filled(self, choice: Mapping[str, Param]) -> list[str]:
-        """The command with each `{K}` replaced by its value as it was typed: `1e3` and `007` stay so."""
-        typed = {name: next(t for t in self.params[name] if param_value(t) == value) for name, value in choice.items()}
-        return [_PLACEHOLDER.sub(lambda match: typed.get(match[1], match[0]), word) for word in self.words]
+        """The command with each `{K}` replaced by its value."""
+        typed = {param.name: param.as_typed(choice[param.name]) for param in self.params}
+        return [_PLACEHOLDER.sub(lambda match: typed.get(match[1], match[0]), word) for word in self.command]
 
     def _read(self, outputs: Sequence[bytes], step: Step, messages: list[str]) -> Iterator[Run]:
         """The runs in the first of the two streams that a reader knows."""
@@ -127,11 +165,11 @@ class Command(ProgramRunner):
                 reader = formats.recognise(log)
                 runs = list(formats.read(reader, log))
             except (Declined, BadFile) as error:
-                problems += [] if str(error).startswith((formats.NOT_A_LOG, "it is not")) else [str(error)]
+                problems += [] if error.text.startswith((formats.NOT_A_LOG, "it is not")) else [error.text]
                 continue
             messages += [f"The output is read as {reader.name}.", *log.messages, *log.problems[:1]]
             yield from runs
             return
         if self.format:
-            raise Failed(f"its output cannot be read as {self.format}: {problems[0] if problems else 'it is empty'}")
-        messages += [f"The output was not read: {problem}." for problem in problems]
+            raise StepFailed(Phrase("its output cannot be read as {}: {}", self.format, [*problems, "it is empty"][0]))
+        messages += [Phrase("The output was not read: {}.", problem) for problem in problems]

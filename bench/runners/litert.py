@@ -8,48 +8,75 @@ import importlib.metadata
 import os
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from benchlake.bench.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
-from benchlake.bench.meters.window import Windows
-from benchlake.bench.runner import Absent, Cell, Measured, Ready, Step, grid, model_names, single_values
-from benchlake.bench.runtimes import LITERT
+from benchlake.bench import options
+from benchlake.bench.errors import MissingRequirement
+from benchlake.bench.inference import InferenceRunner, ModelInput, batch_of, call_samples, made_up_input
+from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues, grid, model_names, single_values
+from benchlake.bench.runtimes import Runtime
 from benchlake.lake.records import Run
+from benchlake.notices import Option, Phrase
 
+LITERT = Runtime("ai_edge_litert", "ai-edge-litert")
 _LIBRARY = "libedgetpu.1.dylib" if sys.platform == "darwin" else "libedgetpu.so.1"
 _TPU_OP = b"edgetpu-custom-op"
 _WRONG_DEVICE = {
     "CPU": "it was not compiled for the Edge TPU, and would run on the CPU whatever the label. Use edgetpu_compiler",
-    "TPU": "it was compiled for the Edge TPU, and runs nowhere else. Add TPU to --device",
+    "TPU": Phrase("it was compiled for the Edge TPU, and runs nowhere else. Add TPU to {}", Option("device")),
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LiteRt(InferenceRunner):
-    """A file runs on one device only, so `--device CPU,TPU` gives each file to its own."""
+    """Time inference with LiteRT, on the CPU or a Coral Edge TPU."""
 
-    tool = "litert"
+    name = "litert"
+    example = "net.tflite net_edgetpu.tflite --device CPU,TPU"
+    runtime = LITERT
+
+    models: Annotated[Sequence[str], options.arguments(".tflite files.")]
+    devices: Annotated[
+        Sequence[str],
+        options.choices("CPU or TPU. With both, each file goes to the one it is for.", "device", ["CPU", "TPU"]),
+    ] = ("CPU",)
+    threads: Annotated[Sequence[int], options.counts("CPU threads.")] = (1,)
+
+    @staticmethod
+    def find_devices() -> dict[str, str]:
+        _module()
+        try:
+            _delegate()
+        except MissingRequirement:
+            return {"CPU": ""}
+        return {"CPU": "", "TPU": "Coral Edge TPU"}
 
     def cells(self) -> list[Cell]:
         homes, names = {model: _home(model) for model in self.models}, model_names(self.models)
         for model, home in homes.items():
             if home not in self.devices:
-                raise Absent(f"{model} cannot be measured on the {self.devices[0]}: {_WRONG_DEVICE[home]}.")
+                raise MissingRequirement(
+                    Phrase("{} cannot be measured on the {}: {}.", model, self.devices[0], _WRONG_DEVICE[home])
+                )
         for device in set(self.devices) - set(homes.values()):
-            raise Absent(f"No model is for the {device}. As for {self.models[0]}, {_WRONG_DEVICE[home]}.")
-        choices = grid({"model": self.models, "batch_size": self.batch_sizes, "threads": self.threads or [1]})
+            raise MissingRequirement(
+                Phrase("No model is for the {}. As for {}, {}.", device, self.models[0], _WRONG_DEVICE[home])
+            )
+        choices = grid({"model": self.models, "batch_size": self.batch_sizes, "threads": self.threads})
         return [self.cell(m := c["model"], names[m], [m], {**c, "device": homes[m]}) for c in choices]
 
-    def start(self) -> Ready:
+    def start(self) -> RunnerSetup:
         _module()
         if "TPU" in self.devices:
             _delegate()
-        return Ready({"litert": importlib.metadata.version("ai-edge-litert")}, {"TPU": ()})
+        return RunnerSetup({"litert": importlib.metadata.version("ai-edge-litert")}, {"TPU": ()})
 
-    def measure(self, step: Step, meters: Windows) -> Measured:
+    def measure(self, step: Step, meters: MeterLink) -> StepValues:
         cell = step.cell
         delegates = [_delegate()] if cell.device == "TPU" else []
         begun = time.perf_counter()
@@ -57,7 +84,7 @@ class LiteRt(InferenceRunner):
             model_path=cell.files[0], num_threads=cell.params["threads"], experimental_delegates=delegates
         )
         details = interpreter.get_input_details()
-        shapes = self.input_shapes([Input([item["name"]], _declared(item)) for item in details], cell)
+        shapes = self.input_shapes([ModelInput([item["name"]], _declared(item)) for item in details], cell)
         for item, shape in zip(details, shapes, strict=True):
             if shape != item["shape"].tolist():
                 interpreter.resize_tensor_input(item["index"], shape)
@@ -82,21 +109,12 @@ class LiteRt(InferenceRunner):
             latencies.append(time.perf_counter() - begun)
         others = single_values(compile_time_s=compile_s, energy_j=meters.joules_per_call(call))
         params = {"mode": "sync", **batch_of(shapes), **cell.params, **meters.params}
-        return Measured(Run(params=params, samples=call_samples(latencies) + others))
-
-
-def devices() -> dict[str, str]:
-    _module()
-    try:
-        _delegate()
-    except Absent:
-        return {"CPU": ""}
-    return {"CPU": "", "TPU": "Coral Edge TPU"}
+        return StepValues(Run(params=params, samples=call_samples(latencies) + others))
 
 
 def _home(model: str) -> str:
     if not os.path.isfile(model):
-        raise Absent(f"There is no model file {model}. Give the path of a .tflite file.")
+        raise MissingRequirement(f"There is no model file {model}.", "Give the path of a .tflite file.")
     return "TPU" if _TPU_OP in Path(model).read_bytes() else "CPU"
 
 
@@ -117,6 +135,10 @@ def _delegate() -> Any:
         ctypes.CDLL(_LIBRARY)  # first, since `load_delegate` leaves a stray traceback when it is missing
         return _module().load_delegate(_LIBRARY)
     except OSError as error:
-        raise Absent(f"The TPU needs Coral's {_LIBRARY}, which is missing. Install libedgetpu1-std.") from error
+        raise MissingRequirement(
+            f"The TPU needs Coral's {_LIBRARY}, which is missing.", "Install libedgetpu1-std."
+        ) from error
     except ValueError as error:
-        raise Absent("No Edge TPU was found. Plug it in, and check that you are in the group plugdev.") from error
+        raise MissingRequirement(
+            "No Edge TPU was found.", "Plug it in, and check that you are in the group plugdev."
+        ) from error

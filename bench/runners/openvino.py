@@ -7,23 +7,58 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Annotated, Any
 
-from benchlake.bench.inference import InferenceRunner, Input, batch_of, call_samples, made_up_input
-from benchlake.bench.meters.window import Windows
-from benchlake.bench.runner import Absent, Cell, Measured, Ready, Step, grid, model_names, single_values
-from benchlake.bench.runtimes import OPENVINO
+from benchlake.bench import options
+from benchlake.bench.errors import MissingRequirement
+from benchlake.bench.inference import InferenceRunner, ModelInput, batch_of, call_samples, made_up_input
+from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues, grid, model_names, single_values
+from benchlake.bench.runtimes import Runtime
 from benchlake.bench.workloads import micro_models
 from benchlake.errors import unknown
 from benchlake.lake.records import Param, Run, Samples
 
+OPENVINO = Runtime("openvino", "openvino", unwanted=("openvino_telemetry",))
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class OpenVino(InferenceRunner):
-    modes: Sequence[str] = ("sync",)
-    precisions: Sequence[str] = ()
+    """Time inference with OpenVINO: every call, and each round's compile time."""
 
-    tool = "openvino"
+    name = "openvino"
+    example = "relu_act dense model.onnx --batch-size 1,4,16 --mode sync,async"
+    runtime = OPENVINO
+
+    models: Annotated[
+        Sequence[str],
+        options.arguments(
+            "IR, ONNX or TFLite files; micro-models; or single-op, dense, conv or all.",
+            split=lambda word: [word] if "." in word else options.at_commas(word),
+        ),
+    ]
+    devices: Annotated[
+        Sequence[str], options.names("Such as CPU, GPU, GPU.1, NPU or AUTO.", "device", spell=str.upper)
+    ] = ("CPU",)
+    modes: Annotated[
+        Sequence[str],
+        options.choices("sync: one call at a time. async: overlapping requests.", "mode", ["sync", "async"]),
+    ] = ("sync",)
+    threads: Annotated[Sequence[int], options.counts("CPU threads.")] = ()
+    precisions: Annotated[
+        Sequence[str],
+        options.choices(
+            "f32, f16 or bf16. By default, the device's choice.",
+            "precision",
+            ["f32", "f16", "bf16"],
+            fp32="f32",
+            fp16="f16",
+        ),
+    ] = ()
+
+    @staticmethod
+    def find_devices() -> dict[str, str]:
+        return {name: _property(_core(), name, "FULL_DEVICE_NAME") for name in _core().available_devices}
 
     def cells(self) -> list[Cell]:
         models = [name for model in self.models for name in micro_models.FAMILIES.get(model, [model])]
@@ -37,17 +72,19 @@ class OpenVino(InferenceRunner):
             cells[cell.name] = cell
         return list(cells.values())
 
-    def start(self) -> Ready:
-        found = devices()
+    def start(self) -> RunnerSetup:
+        found = self.find_devices()
         for device in self.devices:
             if device != "AUTO" and not any(device in (name, name.partition(".")[0], f"{name}.0") for name in found):
                 remedy = "Current releases no longer drive it" if device == "MYRIAD" else "Install its driver"
-                raise Absent(f"OpenVINO finds no device {device}. {remedy}, or choose from: {', '.join(found)}.")
+                raise MissingRequirement(
+                    f"OpenVINO finds no device {device}.", f"{remedy}, or choose from: {', '.join(found)}."
+                )
             # Loading a plugin is paid once a process, and must not count against whichever cell comes first.
             _core().compile_model(micro_models.build("relu_act"), device).create_infer_request().infer()
-        return Ready({"openvino": OPENVINO.load().__version__})
+        return RunnerSetup({"openvino": OPENVINO.load().__version__})
 
-    def measure(self, step: Step, meters: Windows) -> Measured:
+    def measure(self, step: Step, meters: MeterLink) -> StepValues:
         cell = step.cell
         built = None if cell.files else micro_models.build(cell.model)
         begun = time.perf_counter()
@@ -77,9 +114,9 @@ class OpenVino(InferenceRunner):
             if params[name] != asked
         ]
         samples += single_values(compile_time_s=compile_s)
-        return Measured(Run(params=params, env=env, samples=samples), messages=changes)
+        return StepValues(Run(params=params, env=env, samples=samples), messages=changes)
 
-    def _in_turn(self, request: Any, data: list[Any], meters: Windows) -> list[Samples]:
+    def _in_turn(self, request: Any, data: list[Any], meters: MeterLink) -> list[Samples]:
         """Without the copy, a latency is the runtime's own figure, which leaves out the cost of calling from Python."""
         _fill(request, data)
         call: Callable[[], object] = partial(request.infer, data if self.include_copy else None, share_outputs=True)
@@ -90,7 +127,7 @@ class OpenVino(InferenceRunner):
             latencies.append(time.perf_counter() - begun if self.include_copy else request.latency / 1e3)
         return call_samples(latencies) + single_values(energy_j=meters.joules_per_call(call))
 
-    def _overlapping(self, queue: Any, data: list[Any], batch: int, meters: Windows) -> list[Samples]:
+    def _overlapping(self, queue: Any, data: list[Any], batch: int, meters: MeterLink) -> list[Samples]:
         def burst() -> None:
             for _ in range(self.calls):
                 queue.start_async(data if self.include_copy else None)
@@ -105,11 +142,6 @@ class OpenVino(InferenceRunner):
         return single_values(async_interval_s=interval, throughput_per_s=batch / interval, energy_j=energy)
 
 
-def devices() -> dict[str, str]:
-    """What `--device` can name, each with its full name."""
-    return {name: _property(_core(), name, "FULL_DEVICE_NAME") for name in _core().available_devices}
-
-
 @cache
 def _core() -> Any:
     return OPENVINO.load().Core()
@@ -120,16 +152,20 @@ def _files(model: str) -> list[str]:
         return []
     if not os.path.isfile(model):
         if "." in model or os.sep in model:
-            raise Absent(f"There is no model file {model}. Give the path of an IR (.xml), ONNX or TFLite file.")
-        raise Absent(str(unknown("model file or micro-model", model, [*micro_models.MODELS, *micro_models.FAMILIES])))
+            raise MissingRequirement(
+                f"There is no model file {model}.", "Give the path of an IR (.xml), ONNX or TFLite file."
+            )
+        raise unknown(
+            "model file or micro-model", model, [*micro_models.MODELS, *micro_models.FAMILIES], MissingRequirement
+        )
     # An IR's weights, and those of a large ONNX model, lie beside it.
     return [model, os.path.splitext(model)[0] + ".bin", model + "_data", model + ".data"]
 
 
-def _input(port: Any) -> Input:
+def _input(port: Any) -> ModelInput:
     shape = port.partial_shape
     sizes = [size.get_length() if size.is_static else -1 for size in shape] if shape.rank.is_static else None
-    return Input([*sorted(port.names), port.node.friendly_name], sizes)
+    return ModelInput([*sorted(port.names), port.node.friendly_name], sizes)
 
 
 def _config(cell: Cell) -> dict[str, Param]:

@@ -5,39 +5,63 @@ from __future__ import annotations
 import os
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated
 
-from benchlake.bench.meters.window import Windows
-from benchlake.bench.runner import Cell, Failed, Measured, Ready, Runner, Step, grid, own_command
-from benchlake.bench.runtimes import TVM, XGBOOST
+from benchlake.bench import options
+from benchlake.bench.errors import StepFailed
+from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.runner import Cell, Runner, RunnerSetup, Step, StepValues, grid, own_command
+from benchlake.bench.runtimes import Runtime
+from benchlake.bench.settings import SweepSettings
 from benchlake.bench.workloads.tvm_kernels import Workload
 from benchlake.lake.records import Run
+from benchlake.notices import Option
 
 if TYPE_CHECKING:
-    from benchlake.bench.workloads.tvm_search import Search
+    from benchlake.bench.workloads.tvm_search import ScheduleSearch
+
+TVM = Runtime("tvm", "apache-tvm==0.27.0.post1 apache-tvm-ffi==0.1.14.post1", unwanted=("torch",))  # saves seconds
+XGBOOST = Runtime("xgboost", "xgboost-cpu")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Tvm(Runner):
-    workloads: Sequence[str]
-    trials: int
-    searches: Sequence[str]
-    objectives: Sequence[str]
-    threads: Sequence[int]
-    seed: int = 1
-    database: str | None = None
-    _running: dict[str, Search] = field(default_factory=dict)  # in the worker, by cell
+    """Tune a kernel for this CPU with TVM's MetaSchedule. Each trial is checked against NumPy, and metered."""
 
-    tool = "tvm"
+    name = "tvm"
+    example = "matmul:128x128x128 --trials 32 --search guided"
+    runtime = TVM
+    defaults = SweepSettings(rounds=1)
     step_name = "trial"
     commit_every_s = 1.0
 
-    @property
-    def needs_energy(self) -> bool:
-        return "energy" in self.objectives
+    workloads: Annotated[
+        Sequence[str],
+        options.arguments("matmul:MxNxK, dense:MxNxK or conv2d:NxCxHxWxFILTERSxKERNELxSTRIDE.", options.at_commas),
+    ]
+    trials: Annotated[int, options.number("Schedules to try, after the untuned baseline.", 1)] = 64
+    searches: Annotated[
+        Sequence[str], options.choices("random, or guided by a cost model.", "search", ["random", "guided"])
+    ] = ("random",)
+    objectives: Annotated[
+        Sequence[str], options.choices("time or energy: what a guided search lowers.", "objective", ["time", "energy"])
+    ] = ("time",)
+    threads: Annotated[Sequence[int], options.counts("CPU threads.")] = (1,)
+    seed: Annotated[int, options.number("The first search's. Each round takes the next.", 0)] = 1
+    database: Annotated[str | None, options.text("Also save the records here, for TVM to load.", "DIR")] = None
 
-    def layout(self, rounds: int) -> tuple[list[Cell], int]:
+    @cached_property
+    def _running(self) -> dict[str, ScheduleSearch]:
+        """The worker's searches, by cell."""
+        return {}
+
+    @property
+    def needs_energy(self) -> Option | None:
+        return Option("objective", "energy") if "energy" in self.objectives else None
+
+    def schedule(self, rounds: int) -> tuple[list[Cell], int]:
         """A round is a whole search from another seed, and so a cell of its own."""
         return self.cells(rounds), self.trials + 1
 
@@ -47,32 +71,32 @@ class Tvm(Runner):
         cells = []
         for params in grid({"workload": workloads, **axes, "seed": range(self.seed, self.seed + rounds)}):
             name = params.pop("workload")
-            cells.append(Cell(name, "CPU", params, own_command("tvm", name, {"trials": self.trials, **params})))
+            cells.append(Cell(name, "CPU", params, own_command(self.name, name, {"trials": self.trials, **params})))
         return cells
 
-    def start(self) -> Ready:
+    def start(self) -> RunnerSetup:
         os.environ["TVM_NUM_THREADS"] = str(min(max(self.threads), os.cpu_count() or 1))
         version = TVM.load().__version__
         if "guided" in self.searches:
             XGBOOST.load()
         if self.database:
             os.makedirs(self.database, exist_ok=True)
-        return Ready({"tvm_version": version})
+        return RunnerSetup({"tvm_version": version})
 
-    def measure(self, step: Step, meters: Windows) -> Measured:
+    def measure(self, step: Step, meters: MeterLink) -> StepValues:
         import polars as pl
 
-        from benchlake.bench.workloads.tvm_search import Search
+        from benchlake.bench.workloads.tvm_search import ScheduleSearch
 
         cell = step.cell
         if cell.name not in self._running:
-            self._running[cell.name] = Search(cell, step.number, step.memo or [], self.database)
+            self._running[cell.name] = ScheduleSearch(cell, step.number, step.memo or [], self.database)
         search = self._running[cell.name]
         trial = search.next_trial(meters) if step.number else search.baseline(meters)
         if not step.number and trial.error:
-            raise Failed(f"the untuned kernel failed: {trial.error}")
+            raise StepFailed(f"the untuned kernel failed: {trial.error}")
         if not step.number and cell.params["objective"] == "energy" and trial.joules is None:
-            raise Failed(f"the meter {meters.offer.domain} gives no reading, so there is no energy to tune for")
+            raise StepFailed(f"the meter {meters.info.domain} gives no reading, so there is no energy to tune for")
         row = {
             **search.task,
             "iteration": step.number,
@@ -83,7 +107,7 @@ class Tvm(Runner):
             "costs_s": trial.costs_s,
             "mean_cost_s": trial.costs_s and statistics.fmean(trial.costs_s),
             "energy_j": trial.joules,
-            "energy_domain": trial.joules and meters.offer.domain,
+            "energy_domain": trial.joules and meters.info.domain,
         }
         run = Run(params={**cell.params, "threads": search.threads}, trials=pl.DataFrame([row]))
-        return Measured(run, memo=search.memo())
+        return StepValues(run, memo=search.memo())

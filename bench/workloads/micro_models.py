@@ -8,7 +8,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class _Layer:
+class _LayerShape:
     """`width` is a dense layer's units, or a convolution's filters."""
 
     family: str
@@ -19,16 +19,16 @@ class _Layer:
 
 
 _BASES = {
-    **dict.fromkeys(("relu_act", "leaky_relu_act", "tanh_act", "sigmoid_act", "scalar_mult"), _Layer("single-op")),
-    "small_dense": _Layer("dense", 8),
-    "big_dense": _Layer("dense", 512),
-    "simple_conv2d": _Layer("conv", 12),
-    "dilated_conv2d": _Layer("conv", 12, dilation=2),
-    "strided_conv2d": _Layer("conv", 12, stride=5),
-    "big_conv2d": _Layer("conv", 9, kernel=7),
-    "small_conv2d": _Layer("conv", 9),
-    "many_conv2d": _Layer("conv", 256),
-    "few_conv2d": _Layer("conv", 3),
+    **dict.fromkeys(("relu_act", "leaky_relu_act", "tanh_act", "sigmoid_act", "scalar_mult"), _LayerShape("single-op")),
+    "small_dense": _LayerShape("dense", 8),
+    "big_dense": _LayerShape("dense", 512),
+    "simple_conv2d": _LayerShape("conv", 12),
+    "dilated_conv2d": _LayerShape("conv", 12, dilation=2),
+    "strided_conv2d": _LayerShape("conv", 12, stride=5),
+    "big_conv2d": _LayerShape("conv", 9, kernel=7),
+    "small_conv2d": _LayerShape("conv", 9),
+    "many_conv2d": _LayerShape("conv", 256),
+    "few_conv2d": _LayerShape("conv", 3),
 }
 MODELS = {
     base + (f"_stacked{depth}" if depth > 1 else ""): (base, depth)

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import inspect
 import math
-import os
 import re
 import resource
-import runpy
 import sys
 import time
 from collections import defaultdict
@@ -18,8 +16,10 @@ from typing import Any
 import torch
 from torch import nn
 
-from benchlake.bench.meters.window import Windows
-from benchlake.bench.runner import Cell, Failed
+from benchlake.bench.errors import StepFailed
+from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.runner import Cell
+from benchlake.bench.workloads.module_function import ModuleFunction
 from benchlake.lake.records import Param, Run, Samples
 
 _CLASSES = 10
@@ -32,7 +32,7 @@ class Trainer:
     def __init__(self, net: Any, inputs: Any, params: Mapping[str, Param], device: str) -> None:
         layout = torch.channels_last if params["layout"] == "NHWC" else torch.contiguous_format
         if params["layout"] == "NHWC" and inputs.dim() != 4:
-            raise Failed(f"NHWC needs images, and the inputs have the shape {list(inputs.shape)}")
+            raise StepFailed(f"NHWC needs images, and the inputs have the shape {list(inputs.shape)}")
         self.net = net.to(device, memory_format=layout).train()
         self.inputs = inputs.to(device).contiguous(memory_format=layout)
         self.labels = torch.randint(2**31 - 1, (len(inputs),), device=device)
@@ -58,7 +58,7 @@ class Trainer:
         return output.square().mean()
 
 
-def train(cell: Cell, device: str, module: str | None, epochs: int, meters: Windows) -> Run:
+def train(cell: Cell, device: str, module: ModuleFunction | None, epochs: int, meters: MeterLink) -> Run:
     on_gpu = device != "cpu"
     if on_gpu:
         torch.cuda.set_device(device)
@@ -88,7 +88,7 @@ def train(cell: Cell, device: str, module: str | None, epochs: int, meters: Wind
         "threads": torch.get_num_threads(),
         "memory_domain": "tensors" if on_gpu else "process",
     }
-    too_short = "One step takes more inputs than --epoch-size, so an epoch is that one step, and does more work."
+    too_short = "One step takes more inputs than epoch_size, so an epoch is that one step, and does more work."
     return Run(
         params={**cell.params, **applied, **meters.params},
         env={"device_name": torch.cuda.get_device_name()} if on_gpu else {},
@@ -97,29 +97,21 @@ def train(cell: Cell, device: str, module: str | None, epochs: int, meters: Wind
     )
 
 
-def _net_and_inputs(module: str | None, params: Mapping[str, Param]) -> tuple[Any, Any]:
+def _net_and_inputs(module: ModuleFunction | None, params: Mapping[str, Param]) -> tuple[Any, Any]:
     """The user's function is given those of the parameters that it names, and returns a net, or a net and a batch."""
-    build = _function(module) if module else _small_cnn
+    build = module.load() if module else _small_cnn
     built = build(**{name: params[name] for name in inspect.signature(build).parameters if name in params})
     net, inputs = built if isinstance(built, tuple) and len(built) == 2 else (built, None)
     if not isinstance(net, nn.Module):
-        raise Failed(f"{module} must return a torch.nn.Module, or one and a batch of inputs, not {type(net).__name__}")
+        raise StepFailed(
+            f"{module} must return a torch.nn.Module, or one and a batch of inputs, not {type(net).__name__}"
+        )
     if inputs is None:
         channels = next((layer.in_channels for layer in net.modules() if isinstance(layer, nn.Conv2d)), 0) or 3
         inputs = torch.rand(params["batch_size"], channels, params["input_px"], params["input_px"])
     if len(inputs) != params["batch_size"]:
-        raise Failed(f"{module} returned a batch of {len(inputs)}. Give it an argument batch_size, and use that")
+        raise StepFailed(f"{module} returned a batch of {len(inputs)}. Give it an argument batch_size, and use that")
     return net, inputs
-
-
-def _function(module: str) -> Any:
-    path, _, name = module.rpartition(":")
-    sys.dont_write_bytecode = True
-    sys.path.insert(0, os.path.dirname(os.path.abspath(path)))  # for its own imports, as if it were run
-    function = runpy.run_path(path).get(name)
-    if not callable(function):
-        raise Failed(f"{path} has no function {name}")
-    return function
 
 
 def _small_cnn() -> Any:

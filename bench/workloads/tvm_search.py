@@ -16,8 +16,9 @@ import numpy as np
 import tvm
 from tvm.s_tir import meta_schedule as ms
 
-from benchlake.bench.meters.window import Windows
-from benchlake.bench.runner import Cell, Failed
+from benchlake.bench.errors import StepFailed
+from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.runner import Cell
 from benchlake.bench.workloads.tvm_kernels import Workload
 from benchlake.ingest.readers.tvm.tasks import spell_target, spell_workload
 from benchlake.lake.labels import to_json
@@ -33,14 +34,14 @@ _ENDLESS = 2**30  # the sweep counts the trials
 
 
 @dataclass(frozen=True)
-class Trial:
+class TrialOutcome:
     config: str
     error: str | None = None
     costs_s: list[float] | None = None
     joules: float | None = None
 
 
-class Search:
+class ScheduleSearch:
     """One that resumes at trial `first` draws other random numbers than before, and starts from what `memo` kept."""
 
     def __init__(self, cell: Cell, first: int, memo: list[Any], folder: str | None) -> None:
@@ -71,10 +72,10 @@ class Search:
         for trace, costs in memo:
             self._recall(trace, costs)
 
-    def baseline(self, meters: Windows) -> Trial:
+    def baseline(self, meters: MeterLink) -> TrialOutcome:
         return self._measure(self._module, to_json({"baseline": True}), meters)
 
-    def next_trial(self, meters: Windows) -> Trial:
+    def next_trial(self, meters: MeterLink) -> TrialOutcome:
         if not self._waiting:
             self._next_batch()
         candidate = self._waiting.pop(0)
@@ -133,30 +134,32 @@ class Search:
             self._context, self._model = self._new_context(guided=False)
             self._waiting = list(self._context.generate_measure_candidates() or [])
         if not self._waiting:
-            raise Failed("TVM finds no schedule for this workload")
+            raise StepFailed("TVM finds no schedule for this workload")
 
     def _record(self, candidate: Any, workload: Any, costs: list[float]) -> Any:
         return ms.database.TuningRecord(candidate.sch.trace, workload, costs, self._target, candidate.args_info)
 
-    def _measure(self, module: Any, config: str, meters: Windows) -> Trial:
+    def _measure(self, module: Any, config: str, meters: MeterLink) -> TrialOutcome:
         """The errors are named as in TVM's own logs."""
         _use_threads(self.threads)
         try:
             library = tvm.tirx.build(module, target=self._target)
         except (RuntimeError, ValueError):
-            return Trial(config, "compile_host")
+            return TrialOutcome(config, "compile_host")
         tensors = [tvm.runtime.tensor(a) for a in (*self._inputs, np.full(self._expected.shape, np.nan, np.float32))]
         try:
             library["main"](*tensors)
         except RuntimeError:
-            return Trial(config, "runtime_device")
+            return TrialOutcome(config, "runtime_device")
         if not np.allclose(tensors[-1].numpy(), self._expected, rtol=1e-3):
-            return Trial(config, "wrong_answer")
+            return TrialOutcome(config, "wrong_answer")
         timer = partial(library.time_evaluator, "main", tvm.cpu())
         costs = list(timer(number=1, repeat=_REPEATS, min_repeat_ms=_REPEAT_MS)(*tensors).results)
         # Metering needs a known number of calls. The evaluator makes one more than it is told, to warm up.
         number = max(round(_REPEAT_MS / 1e3 / statistics.fmean(costs)), 1)
-        return Trial(config, None, costs, meters.joules_per_call(partial(timer(number=number), *tensors), number + 1))
+        return TrialOutcome(
+            config, None, costs, meters.joules_per_call(partial(timer(number=number), *tensors), number + 1)
+        )
 
 
 def _plain(trace: Any) -> Any:

@@ -1,5 +1,6 @@
 """Messages and progress, which go to standard error so that rows can be piped."""
 
+import math
 import re
 import shlex
 import sys
@@ -40,15 +41,24 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function of (done, total). The bar is drawn only on a terminal."""
+def progress_bar(label: str, animated: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function of (done, total). The bar is drawn only on a terminal.
+
+    One that is not `animated` is drawn only by that function: a thread of its own would disturb a measurement.
+    """
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+    with Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=animated,
+        speed_estimate_period=math.inf,  # one step may take longer than any window
+    ) as progress:
         task = progress.add_task(label, total=None)
-        yield lambda done, total: progress.update(task, completed=done, total=total)
+        yield lambda done, total: progress.update(task, completed=done, total=total, refresh=not animated)

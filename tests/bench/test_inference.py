@@ -6,7 +6,7 @@ import statistics
 import numpy as np
 import pytest
 
-from benchlake.bench.runtimes import OPENVINO
+from benchlake.bench.runners.openvino import OPENVINO
 from benchlake.bench.workloads import micro_models
 
 pytestmark = pytest.mark.slow

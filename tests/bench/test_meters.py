@@ -9,7 +9,7 @@ import pytest
 
 from benchlake.bench import machine
 from benchlake.bench.meters.monitor import Monitor, find_meters
-from benchlake.bench.meters.window import Edge
+from benchlake.bench.meters.window import WindowEdge
 
 
 class Clock:
@@ -27,7 +27,7 @@ def clock():
 def opened(name, clock):
     meters = find_meters(clock)
     monitor = Monitor(meters.found, meters.named([name]), 1.0, clock)
-    monitor.at(Edge.BEGIN)
+    monitor.at(WindowEdge.BEGIN)
     return monitor
 
 
@@ -44,8 +44,8 @@ def test_rapl_adds_up_packages_alone(sysfs, clock):
     for (zone, name), joules in zip(zones.items(), (25, 15, 17, 9, 90, 25), strict=True):
         sysfs.rapl(zone, name, joules)
     clock.now += 2
-    assert monitor.at(Edge.END).joules == 30
-    assert monitor.offer().domain == "rapl:package-0+package-1"
+    assert monitor.at(WindowEdge.END).joules == 30
+    assert monitor.info().domain == "rapl:package-0+package-1"
     assert readings(monitor, "power_w") == {"package-0": [10], "package-1": [5], "dram-0": [2]}
 
 
@@ -55,7 +55,7 @@ def test_rapl_survives_many_wraps(sysfs, clock):
     for step in range(1, 6):
         clock.now += monitor.poll()
         sysfs.rapl("intel-rapl:0", "package-0", (900 + 700 * step) % 1000)
-    assert monitor.at(Edge.END).joules == 3500
+    assert monitor.at(WindowEdge.END).joules == 3500
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_a_stall_a_loss_or_a_short_window_gives_no_energy(sysfs, clock, second_p
         shutil.rmtree(sysfs.root / "class/powercap/intel-rapl:1")
         monitor.poll()
     sysfs.rapl("intel-rapl:1", "package-1", second_package or 9)
-    assert monitor.at(Edge.END).joules is None
+    assert monitor.at(WindowEdge.END).joules is None
     assert cause in monitor.messages[0]
 
 
@@ -97,7 +97,7 @@ def test_ina3221_integrates_and_never_counts_a_rail_twice(sysfs, clock, first, d
     monitor = opened("ina3221", clock)
     sysfs.write(chip, curr1_input=2000)
     clock.now += 2
-    assert (monitor.offer().domain, monitor.at(Edge.END).joules) == (domain, joules)
+    assert (monitor.info().domain, monitor.at(WindowEdge.END).joules) == (domain, joules)
     assert readings(monitor, "power_w") == {first.lower(): [10], "vdd_cpu_cv": [2]}
 
 
@@ -167,7 +167,7 @@ def test_gpu_utilisation_is_the_mean_of_the_readings_inside_a_window(clock, monk
     for second in range(3):
         if second == 1:
             clock.now += 0.5
-            monitor.at(Edge.BEGIN)
+            monitor.at(WindowEdge.BEGIN)
         clock.now += 1
         monitor.poll()
-    assert monitor.at(Edge.END).gpu_util_pct == 30
+    assert monitor.at(WindowEdge.END).gpu_util_pct == 30

@@ -11,6 +11,7 @@ pytestmark = [
 
 NET = """
 import torch
+from widths import WIDTH
 
 class Net(torch.nn.Conv2d):
     def forward(self, x):
@@ -21,7 +22,7 @@ class Net(torch.nn.Conv2d):
         return super().forward(x)
 
 def build(input_px):
-    return Net(2, 4, input_px)
+    return Net(2, WIDTH, input_px)
 """
 
 
@@ -50,9 +51,10 @@ def test_each_cell_has_its_own_peak_and_a_value_a_step_or_epoch(benchlake):
 
 def test_a_users_net_accumulates_and_running_out_of_memory_fails_one_cell(benchlake, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "nets.py").write_text(NET)
+    benchlake.write("nets.py", NET)
+    benchlake.write("widths.py", "WIDTH = 4")
     words = ("--batch-size=3,2", "--accumulation=4", "--epoch-size=20", "--epochs=1", "--input-px=5", "--layout=nhwc")
-    result = benchlake("bench", "train", "--module=nets.py:build", *words)
+    result = benchlake("bench", "train", "--module=input/nets.py:build", *words)
     assert result.status == 1 and "ran out of memory" in result.said
     assert (tmp_path / "passes").read_text().splitlines() == ["[2, 2, 5, 5] True"] * 10
     assert benchlake.sql("SELECT model, count FROM results WHERE metric = 'step_time_s'") == [("nets:build", 2)]

@@ -10,18 +10,19 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not importlib.util.find_spec(
 
 LOAD = """
 import sys
-from benchlake.bench.runtimes import TVM
+from benchlake.bench.runners.tvm import TVM
 TVM.load()
 from tvm.s_tir import meta_schedule
 records = meta_schedule.database.JSONDatabase(work_dir=sys.argv[1]).get_all_tuning_records()
 print(*sorted(float(record.run_secs[0]) for record in records))
 """
 WRONG = """
-from benchlake.bench.runtimes import TVM
+from benchlake.bench.runners.tvm import TVM
 TVM.load()
 from benchlake.bench.runner import Cell
-from benchlake.bench.workloads.tvm_search import Search
-search = Search(Cell("dense:4x6x8", "CPU", dict(threads=1, objective="time", search="random", seed=1), ()), 0, [], None)
+from benchlake.bench.workloads.tvm_search import ScheduleSearch
+cell = Cell("dense:4x6x8", "CPU", dict(threads=1, objective="time", search="random", seed=1), ())
+search = ScheduleSearch(cell, 0, [], None)
 search._expected[3, 5] *= 1.01
 print(search.next_trial(None))
 """

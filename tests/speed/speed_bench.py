@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import BENCHLAKE, Figure
 
-from benchlake.bench.runtimes import OPENVINO
+from benchlake.bench.runners.openvino import OPENVINO
 from benchlake.bench.workloads import micro_models
 
 _REPEATS = 15

@@ -1,40 +1,45 @@
 """`benchlake bench`: a command a runner, plans of several, and the list of devices."""
 
-from pathlib import Path
-from typing import Annotated
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import typer
+from typer.core import TyperGroup
 
-from benchlake.cli.bench import runners
-from benchlake.cli.bench.shared import DryRunOption, ExperimentOption, HostOption, Request, commands
-from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
-from benchlake.cli.output import print_rows
-
-__all__ = ["commands", "runners"]
+if TYPE_CHECKING:
+    from benchlake.cli.bench.request import BenchRequest
 
 
-@commands.command(epilog="Example: benchlake bench sweep nightly.toml --experiment nightly-42")
-def sweep(
-    context: typer.Context,
-    plan: Annotated[Path, typer.Argument(help="A TOML file with a table for each sweep.", metavar="PLAN.toml")],
-    experiment: ExperimentOption = None,
-    host: HostOption = None,
-    dry_run: DryRunOption = False,
-    lake: LakeOption = DEFAULT_LAKE,
-    format: FormatOption = Format.TABLE,
-) -> Request:
-    """Run several sweeps from one file, which is checked whole before anything runs."""
-    from benchlake.cli.bench.plan import read_plan
+class _LazyGroup(TyperGroup):
+    """Finds its commands when they are first asked for. Importing the runners would double the start of all others."""
 
-    given = {name: value for name, value in (("experiment", experiment), ("host", host)) if value}
-    return Request(read_plan(plan, context, given), lake, dry_run, format)
+    _commands: Any
+
+    @property
+    def commands(self) -> Any:
+        if not self._commands:
+            from benchlake.cli.bench.subcommands import subcommands
+
+            self._commands = subcommands()
+        return self._commands
+
+    @commands.setter
+    def commands(self, given: Any) -> None:
+        self._commands = given
 
 
-@commands.command(epilog="Example: benchlake bench devices --format json")
-def devices(lake: LakeOption = DEFAULT_LAKE, format: FormatOption = Format.TABLE) -> None:
-    """List the runtimes, devices and meters that were found, and how to get those that were not."""
-    import polars as pl
+def _fulfil(request: BenchRequest | None) -> None:
+    if request:
+        from benchlake.cli.bench.running import fulfil
 
-    from benchlake.bench.devices import findings
+        fulfil(request)
 
-    print_rows(pl.DataFrame(list(findings())), format)
+
+commands = typer.Typer(
+    cls=_LazyGroup,
+    help="Measure, into the lake.",
+    epilog="Example: benchlake bench openvino relu_act big_dense --batch-size 1,4,16",
+    no_args_is_help=True,
+    result_callback=_fulfil,
+)

@@ -15,20 +15,20 @@ from typing import Any
 import typer
 
 from benchlake.bench.job import Job
+from benchlake.cli.bench.runners import runner_commands
 from benchlake.errors import BenchlakeError, UsageError, unknown
+from benchlake.notices import Phrase
 
-_NOT_RUNNERS = ("sweep", "devices")
 _OF_THE_WHOLE_PLAN = ("lake", "format", "dry_run")
 
 
-def read_plan(path: Path, context: typer.Context, given: Mapping[str, str]) -> list[Job]:
+def read_plan(path: Path, given: Mapping[str, str]) -> list[Job]:
     """Keys above the first table apply to every table that has such an option. What is `given` overrides all."""
     try:
         plan = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise UsageError(f"{path} is not TOML in UTF-8: {error}.") from error
-    group: Any = context.parent and context.parent.command
-    runners = {name: command for name, command in group.commands.items() if name not in _NOT_RUNNERS}
+    runners = runner_commands()
     tables = {name: value for name, value in plan.items() if _are_tables(value)}
     defaults = {name.replace("-", "_"): value for name, value in plan.items() if name not in tables}
     if not tables:
@@ -46,7 +46,7 @@ def read_plan(path: Path, context: typer.Context, given: Mapping[str, str]) -> l
             try:
                 jobs.append(_job(runners[name], inherited | own | dict(given)))
             except BenchlakeError as error:
-                raise type(error)(f"{path}, [[{name}]] number {number}: {error}") from error
+                raise type(error)(Phrase("{}, [[{}]] number {}: {}", path, name, number, error.text)) from error
     return jobs
 
 
@@ -75,7 +75,7 @@ def _job(command: Any, table: Mapping[str, Any]) -> Job:
             job: Job = command.invoke(context).jobs[0]
     except typer.BadParameter as error:
         raise UsageError(error.format_message()) from error
-    job.layout()
+    job.schedule()
     return job
 
 

@@ -1,9 +1,8 @@
 """Carrying out a request: the checks, the progress bar, and what is said at the end."""
 
 import shlex
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from datetime import datetime
 from functools import cache
 from os import urandom
@@ -13,25 +12,25 @@ import typer
 
 from benchlake.bench.job import Job
 from benchlake.bench.runner import limit_cells
-from benchlake.bench.sweep import Sweep, refuse_overlap
+from benchlake.bench.sweep import SweepLoop, refuse_overlap
+from benchlake.cli.bench.request import BenchRequest
 from benchlake.cli.bench.results import print_results
-from benchlake.cli.bench.shared import Request
-from benchlake.cli.messages import say, warn
+from benchlake.cli.messages import progress_bar, say, warn
 from benchlake.cli.options import INTERRUPTED, Format
 from benchlake.cli.output import print_rows
 from benchlake.lake.labels import to_json
 from benchlake.notices import counted
 
 
-def fulfil(request: Request) -> None:
-    limit_cells(sum(len(job.layout()[0]) for job in request.jobs))
+def fulfil(request: BenchRequest) -> None:
+    limit_cells(sum(len(job.schedule()[0]) for job in request.jobs))
     if request.dry_run:
         _list_cells(request.jobs, request.format)
         return
     new_name = f"bench-{datetime.now():%Y%m%d-%H%M%S}-{urandom(2).hex()}"
     warn_once = cache(warn)
     with ExitStack() as stack:
-        sweeps = [Sweep(job, request.lake, job.experiment or new_name, warn_once) for job in request.jobs]
+        sweeps = [SweepLoop(job, request.lake, job.settings.experiment or new_name, warn_once) for job in request.jobs]
         say(f"Lake: {request.lake.absolute()}")
         for sweep in sweeps:
             stack.enter_context(closing(sweep)).prepare()
@@ -44,7 +43,7 @@ def fulfil(request: Request) -> None:
             for sweep in sweeps:
                 _run(sweep)
         except KeyboardInterrupt:
-            again = "" if all(job.experiment for job in request.jobs) else f" with --experiment {new_name}"
+            again = "" if all(job.settings.experiment for job in request.jobs) else f" with --experiment {new_name}"
             warn(f"Stopped. What was finished is in the lake. To go on, give the same command{again}.")
             raise typer.Exit(INTERRUPTED) from None
     print_results(request.lake, [source for sweep in sweeps for source in sweep.source_ids()], request.format)
@@ -53,37 +52,19 @@ def fulfil(request: Request) -> None:
         raise typer.Exit(1)
 
 
-def _run(sweep: Sweep) -> None:
+def _run(sweep: SweepLoop) -> None:
     runner, missing = sweep.job.runner, len(sweep.cells) * sweep.steps - sweep.reused
     reused = f"; reused {counted(sweep.reused, runner.step_name)} from the lake" if sweep.reused else ""
     say(f"{runner.tool}: {counted(len(sweep.cells), 'cell')}, {counted(missing, runner.step_name)} to measure{reused}.")
-    with _progress(runner.tool, missing) as advance:
-        sweep.run(advance)
-
-
-@contextmanager
-def _progress(label: str, total: int) -> Iterator[Callable[[], None]]:
-    """A bar that is drawn only when told to, between steps: one with a thread of its own would disturb them."""
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    console, whole_sweep_s = Console(stderr=True), 10**6
-    with Progress(
-        *columns, console=console, transient=True, auto_refresh=False, speed_estimate_period=whole_sweep_s
-    ) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda: bar.update(task, advance=1, refresh=True)
+    with progress_bar(runner.tool, animated=False) as progress:
+        sweep.run(progress)
 
 
 def _list_cells(jobs: Sequence[Job], format: Format) -> None:
     rows, pauses_s = [], 0.0
     for job in jobs:
-        cells, steps = job.layout()
-        pauses_s += job.pause_s * (len(cells) * steps - 1)
+        cells, steps = job.schedule()
+        pauses_s += job.settings.pause_s * (len(cells) * steps - 1)
         for cell in cells:
             labels = {"tool": job.runner.tool, "model": cell.model, "device": cell.device}
             counts = {f"{job.runner.step_name}s": steps}
