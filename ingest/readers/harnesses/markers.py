@@ -1,0 +1,53 @@
+"""Telling a harness's file by a few words at its start or its end, and by its name the files that repeat it."""
+
+import glob
+import os
+import re
+from functools import lru_cache
+
+from benchlake.ingest.log import HEAD_BYTES, Log
+from benchlake.ingest.reader import Rival
+from benchlake.ingest.readers.harnesses.labels import stem
+from benchlake.ingest.readers.tools.console import may_hold
+
+CONSOLE_EXTENSIONS = (".txt", ".log", ".out")
+
+_TAIL_BYTES = 32 * 2**10
+# A project's own pages quote these tools' output as an example.
+_PAGE = re.compile(r"(?:readme|changelog|changes|contributing|news)\b.*|.*\.(?:rst|adoc|html?|mdx|tex|patch|diff)")
+_MANUALS = ("doc", "docs")
+_DATA = (".json", ".jsonl", ".csv", ".tsv")
+
+
+def is_object_with(log: Log, *keys: str) -> bool:
+    """Whether the file opens a JSON object, and shows all of these keys."""
+    return log.first_line.startswith("{") and all(f'"{key}"' in log.head for key in keys)
+
+
+def is_console_with(log: Log, *markers: str) -> bool:
+    """Whether the log starts or ends with one of these. A harness reports after its program's output, however long."""
+    if any(marker in log.head for marker in markers):
+        return may_be_output(log)
+    if len(log.head_bytes) < HEAD_BYTES or log.gzipped or log.name.endswith(_DATA):
+        return False
+    return may_be_output(log) and any(marker.encode() in _tail(log) for marker in markers)
+
+
+def may_be_output(log: Log) -> bool:
+    """False for code and for a project's documentation."""
+    if not may_hold(log, "\n") or _PAGE.fullmatch(log.name):
+        return False
+    return not (log.name.endswith(".md") and not log.direct and any(log.folder(up) in _MANUALS for up in range(3)))
+
+
+def same_stem(name: str, format: str, *extensions: str) -> list[Rival]:
+    """The files of a format that differ from this one's name only in their extension."""
+    return [Rival(format, glob.escape(stem(name)) + extension) for extension in extensions]
+
+
+@lru_cache(maxsize=1)
+def _tail(log: Log) -> bytes:
+    """Read once, however many readers ask about the file."""
+    with log.open() as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        return file.read(_TAIL_BYTES)
