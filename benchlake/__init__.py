@@ -1,1 +1,25 @@
-"""Measure ML workloads, keep the results in a DuckDB lake, and get answers that are right."""
+"""Measure ML workloads, keep the results in a DuckDB lake, and get answers that are right.
+
+The names here are the library. Every module below is internal.
+"""
+
+from benchlake.api.lake import Lake
+from benchlake.api.recording.recorder import Recorder
+from benchlake.api.result import CompareResult, GateFailed, Result, Unanswered
+from benchlake.errors import BenchlakeError, LakeError, NothingToDraw, QueryError, UsageError
+from benchlake.notices import Notice
+
+__all__ = [
+    "BenchlakeError",
+    "CompareResult",
+    "GateFailed",
+    "Lake",
+    "LakeError",
+    "NothingToDraw",
+    "Notice",
+    "QueryError",
+    "Recorder",
+    "Result",
+    "Unanswered",
+    "UsageError",
+]

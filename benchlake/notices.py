@@ -62,20 +62,26 @@ def joined(texts: Iterable[str], separator: str = " ") -> str:
 class Notice:
     """A flag, a caveat or a remark that belongs to an answer.
 
-    `code` names its kind, for programs. `subjects` are the labels of the rows that it is about, if not all. A
-    `warning` says that the answer may mislead; `info` only helps to read it.
+    `code` names its kind, for programs. `subjects` are the labels of the rows that it is about, if not all. The
+    `level` is `info` for what helps to read the answer, `flag` for a word of the column `flags`, `warning` where the
+    answer may mislead, and `error` where a part of it is missing.
     """
 
     code: str
     message: str
     remedy: str = ""
     subjects: tuple[str, ...] = ()
-    level: Literal["info", "warning"] = "warning"
+    level: Literal["info", "flag", "warning", "error"] = "warning"
+
+    @property
+    def cause(self) -> str:
+        """The message, after what it is about. For a flag that is its name, since a table shows which rows have it."""
+        about = self.code if self.level == "flag" else some(self.subjects)
+        return joined([about and f"{about}:", self.message])
 
     @property
     def text(self) -> str:
-        """The subjects, the message and the remedy, as one text."""
-        return joined([f"{some(self.subjects)}:" if self.subjects else "", self.message, self.remedy])
+        return joined([self.cause, self.remedy])
 
     def __str__(self) -> str:
         return str(self.text)

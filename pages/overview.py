@@ -5,6 +5,7 @@ from itertools import groupby
 import streamlit as st
 
 from benchlake.analysis import inventory
+from benchlake.analysis.caveats import SYNTHETIC, caveats
 from benchlake.analysis.findings import findings
 from benchlake.pages.parts import session, text, widgets
 
@@ -39,7 +40,7 @@ for place in widgets.table(held, "experiments", rows=8):
         text.plain("Show only this experiment in")
         for page in (*_PAGES, "data"):
             widgets.link(page, page.capitalize(), {"experiments": held["experiment"][place]})
-text.notes(*(note for note in inventory.caveats(scope.runs) if note == inventory.SYNTHETIC))
+text.notes(SYNTHETIC.text if SYNTHETIC in caveats(scope.runs) else "")
 
 with st.spinner("Working out the findings"):
     found = scope.lake.remember(("findings", scope.conditions), lambda: list(findings(scope)))
@@ -49,7 +50,7 @@ for topic, own in groupby(found, lambda finding: finding.topic):
         sentence, way = st.columns([7, 1], vertical_alignment="top")
         with sentence, st.container(gap=None):
             text.plain(finding.text)
-            text.aside(*finding.notes)
+            text.aside(*(note.text for note in finding.notes))
         with way:
             widgets.link(finding.page, "Show", finding.choices)
 if not found:

@@ -31,7 +31,7 @@ figures.draw("progress", **choices)
 tuning = Tuning.of(trials, logs, Choices(choices))
 text.heading(f"The best five configs of each workload, by {title(objective)}")
 best = ranking.best(tuning.scope, OBJECTIVES[objective])
-text.notes(*best.messages)
+text.notes(*(notice.text for notice in best.notices))
 ranked = ranked_trials(best.table)
 for place in widgets.table(ranked, "best", rows=10):
     runs.of_row(ranked, place)

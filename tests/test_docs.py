@@ -13,7 +13,7 @@ import pytest
 from benchlake.cli.main import run
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "examples/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(sh|sql|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -35,15 +35,16 @@ def test_what_a_page_shows_runs(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("BENCHLAKE_LAKE", raising=False)
     shutil.copytree(ROOT / "examples", "examples")
-    for language, text in [("sh", "benchlake ingest examples/*-*/"), *BLOCK.findall(page.read_text())]:
-        if language == "python":
-            done = subprocess.run([sys.executable, "-c", text], capture_output=True, text=True)
-            assert done.returncode == 0, done.stderr
-            continue
+    blocks = BLOCK.findall(page.read_text())
+    for language, text in [("sh", "benchlake ingest examples/*-*/"), *blocks]:
         for words in [["sql", "--", text]] if language == "sql" else command_lines(text):
             with pytest.raises(SystemExit) as stop:
                 run(words)
             assert stop.value.code == 0, f"benchlake {shlex.join(words)}\n{capsys.readouterr().err[-2000:]}"
+    # A page's Python is one script, as the cells of a notebook are.
+    if script := "\n".join(text for language, text in blocks if language == "python"):
+        done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

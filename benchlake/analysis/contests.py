@@ -10,23 +10,25 @@ from itertools import combinations
 import polars as pl
 
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
-from benchlake.analysis.naming import labels
+from benchlake.analysis.naming import labels, qualified
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.compare import winners
 from benchlake.analysis.statistics.describe import moments
+from benchlake.analysis.statistics.standings import winners
 from benchlake.lake.quoting import identifier, one_of
 from benchlake.lake.records import Param
 
 # They say how much work was done or what a figure covers, so runs that differ in one never compete.
 _WORK = {"batch_size", "input_px", "n", "i", "accumulation", "shape", "image", "scenario", "phase", "mode", "timed"}
 _DOMAINS = {"energy_domain", "memory_domain"}
-COSTS = ("energy_j", "round_energy_j", "peak_memory_bytes")
 _MAX_SIDES = 200
 
 
 @dataclass(frozen=True)
 class Contests:
-    """`table` has the rows of `winners` that have a rival, with their `case` (a model and its work) and `rival`."""
+    """`table` has the rows of `winners` that have a rival, with their `case` (a model and its work) and `rival`.
+
+    `subject` is the rival as a sentence names it.
+    """
 
     groups: Groups
     table: pl.DataFrame
@@ -45,6 +47,7 @@ def contests(scope: Scope, threshold: float) -> Contests:
     names = contested.select("group_id").with_columns(
         case=pl.Series(labels(contested, cases), dtype=pl.String),
         rival=pl.Series(labels(contested, rivals), dtype=pl.String),
+        subject=pl.Series(labels(contested, rivals, qualified), dtype=pl.String),
     )
     # A device that ties only with its own repeat in another experiment has still won.
     entrants = groups.table.with_columns(entrant=pl.struct(entrant).rank("dense"))

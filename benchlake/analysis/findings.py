@@ -6,19 +6,20 @@ from dataclasses import dataclass
 import polars as pl
 
 from benchlake.analysis import inventory
+from benchlake.analysis.caveats import caveats
 from benchlake.analysis.contests import contests
-from benchlake.analysis.groups import split
 from benchlake.analysis.naming import shorten
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.describe import describe
-from benchlake.analysis.statistics.flags import EXPLANATIONS
+from benchlake.analysis.statistics.flags import EXPLANATIONS, has
+from benchlake.analysis.statistics.stats import stats
 from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.analysis.units import title
+from benchlake.lake.quoting import one_of
+from benchlake.metrics import Metric
+from benchlake.notices import Notice, joined, some
 
-# Each list gives one metric, its first that the lake has. They repeat one another.
-_RACES = (("steady_latency_s", "latency_s"), ("mean_latency_s",), ("step_time_s",), ("total_time_s",))
-_WATCHED = ("latency_s", "steady_latency_s", "step_time_s", "total_time_s")
-_DOUBTS = ("noisy", "drift", "warmup", "outliers", "multimodal", "coarse_timer")
+# The flags that speak of the values, and not of how many there are.
+_WORRYING = ("noisy", "drift", "warmup", "outliers", "multimodal", "coarse_timer")
 _MOST = 5  # findings of one sort, and examples in one
 
 
@@ -30,59 +31,69 @@ class Finding:
     text: str
     page: str
     choices: Mapping[str, str]
-    notes: Sequence[str]
+    notes: Sequence[Notice]
 
 
 def findings(scope: Scope) -> Iterator[Finding]:
-    held = inventory.metrics(scope)
-    for alike in _RACES:
-        for metric in [name for name in alike if name in held][:1]:
-            yield from _winners(scope.of("samples", metric))
-    for metric in _WATCHED:
-        if metric in held:
-            yield from _doubts(scope.of("samples", metric))
+    held = [scope.lake.metric(name) for name in inventory.main_metrics(scope)]
+    for metric in held:
+        if metric.better:
+            yield from _winners(_contested(scope, metric, held), metric)
+    for metric in held:
+        if metric.should_be_steady:
+            yield from _flagged(scope.of("samples", metric.name))
     yield from _failed_runs(scope.of("runs"))
     yield from _failed_trials(scope.of("trials"))
 
 
-def _winners(scope: Scope) -> Iterator[Finding]:
-    found, metric = contests(scope, THRESHOLD), scope.metric or ""
+def _contested(scope: Scope, metric: Metric, held: Sequence[Metric]) -> Scope:
+    """Runs whose calls another metric summarises have competed in that one."""
+    values = scope.of("samples", metric.name)
+    for other in held:
+        if other.summarises == metric.name:
+            values = values.narrowed(f"NOT {one_of('run_id', scope.of('samples', other.name).runs['run_id'])}")
+    return values
+
+
+def _winners(scope: Scope, metric: Metric) -> Iterator[Finding]:
+    found = contests(scope, THRESHOLD)
     if found.table.is_empty():
         return
-    table, words = found.table, title(metric).lower()
+    table, best = found.table, f"{'highest' if metric.better == 'higher' else 'lowest'} {_in_a_sentence(metric.title)}"
 
     def finding(text: str, rows: pl.DataFrame) -> Finding:
-        notes = inventory.caveats(found.groups.only(rows["group_id"].to_list()).members)
-        return Finding("Which is fastest", text, "compare", {"metric": metric}, notes)
+        notes = caveats(found.groups.only(rows["group_id"].to_list()).members)
+        topic = "Which is fastest" if metric.is_speed else "Which is best"
+        return Finding(topic, text, "compare", {"metric": metric.name}, notes)
 
     margins = table.filter(standing="loses").group_by("case").agg(margin=pl.min("times_best"))
     wins = table.filter(standing="wins").join(margins, "case").sort("margin", "case", descending=[True, False])
     for own in sorted(wins.partition_by("rival"), key=len, reverse=True)[:_MOST]:
-        rival, case, margin = own.select("rival", "case", "margin").row(0)
+        rival, subject, case, margin = own.select("rival", "subject", "case", "margin").row(0)
         entered = table.filter(rival=rival).height
-        others = f" It also wins {_some(own['case'][1:].to_list())}." if own.height > 1 else ""
+        others = f" It also wins {some(own['case'][1:].to_list(), _MOST)}." if own.height > 1 else ""
         yield finding(
-            f"{_as_subject(rival)} has the lowest {words} in {own.height:,} of its {entered:,} cases. "
-            f"Its lead is widest on {case}, where the next takes {margin:.3g} times as long.{others}",
+            f"{subject} has the {best} in {own.height:,} of its {entered:,} cases. "
+            f"Its lead is widest on {case}, where {_lead(metric, margin)}.{others}",
             own,
         )
     if (ties := table.filter(standing="ties").join(wins, "case", "anti")).height:
         cases = ties["case"].unique(maintain_order=True).to_list()
-        yield finding(f"The lowest {words} is too close or too noisy to call on {_some(cases)}.", ties)
+        yield finding(f"The {best} is too close or too noisy to call on {some(cases, _MOST)}.", ties)
 
 
-def _doubts(scope: Scope) -> Iterator[Finding]:
-    groups, metric = split(scope, always=["model", "device"]), scope.metric or ""
-    table = describe(groups).filter(basis="samples")
+def _flagged(scope: Scope) -> Iterator[Finding]:
+    found, metric = stats(scope, always=["model", "device"]), scope.metric or ""
+    groups, table = found.groups, found.table.filter(basis="samples")
     table = table.sort((pl.col("std") / pl.col("mean")).abs().fill_nan(None), descending=True, nulls_last=True)
-    for flag in _DOUBTS:
-        if (flagged := table.filter(pl.col("flags").str.split(",").list.contains(flag))).height:
-            text = (
-                f"{flagged.height:,} of {table.height:,} series of {title(metric).lower()} "
-                f"{'is' if flagged.height == 1 else 'are'} flagged {flag}: {_some(flagged['label'].to_list(), 3)}. "
-                f"{EXPLANATIONS[flag]}"
+    for flag in _WORRYING:
+        if (flagged := table.filter(has(flag))).height:
+            said = (
+                f"{flagged.height:,} of {table.height:,} series of {_in_a_sentence(title(metric))} "
+                f"{'is' if flagged.height == 1 else 'are'} flagged {flag}: {some(flagged['label'].to_list(), 3)}."
             )
-            notes = inventory.caveats(groups.only(flagged["group_id"].to_list()).members)
+            text = joined([said, *EXPLANATIONS[flag]])
+            notes = caveats(groups.only(flagged["group_id"].to_list()).members)
             choices = {"metric": metric, **({"model": flagged["model"][0]} if flagged["model"][0] else {})}
             yield Finding("What to doubt", text, "variance", choices, notes)
 
@@ -94,7 +105,7 @@ def _failed_runs(scope: Scope) -> Iterator[Finding]:
         cause = failed["error"].fill_null("").str.split("\n").list.first().mode().sort()[0][:200].rstrip(".! ")
         text = f"In {name}, {failed.height:,} of {failed['of'][0]:,} runs failed. The usual cause: {cause}."
         choices = {"experiments": failed["experiment"][0], "status": "failed"}
-        yield Finding("What failed", text, "data", choices, inventory.caveats(failed))
+        yield Finding("What failed", text, "data", choices, caveats(failed))
     if rest := parts[_MOST:]:
         text = f"{sum(map(len, rest)):,} more runs failed, in {len(rest):,} other experiments."
         yield Finding("What failed", text, "data", {"status": "failed"}, [])
@@ -110,15 +121,18 @@ def _failed_trials(scope: Scope) -> Iterator[Finding]:
     ):
         cause = (cause or "").partition("\n")[0][:200].rstrip(".! ")
         text = f"In {name}, {failed:,} of {trials:,} tuning trials failed. The usual cause: {cause}."
-        notes = inventory.caveats(scope.runs.filter(experiment=experiment))
+        notes = caveats(scope.runs.filter(experiment=experiment))
         yield Finding("What failed", text, "tuning", {"logs": experiment}, notes)
 
 
-def _as_subject(label: str) -> str:
-    first, _, rest = label.partition(", ")
-    return f"{first} ({rest})" if rest else first
+def _lead(metric: Metric, margin: float) -> str:
+    if metric.better == "higher":
+        return f"it has {margin:.3g} times the next one's"
+    return (
+        f"the next takes {margin:.3g} times as long" if metric.is_speed else f"the next has {margin:.3g} times as much"
+    )
 
 
-def _some(names: list[str], most: int = _MOST) -> str:
-    listed = "; ".join(names[:most]) if any(", " in name for name in names[:most]) else ", ".join(names[:most])
-    return listed + (f" and {len(names) - most:,} more" if len(names) > most else "")
+def _in_a_sentence(title: str) -> str:
+    """`GPU utilisation` keeps its capitals."""
+    return title if title[:2].isupper() else title[:1].lower() + title[1:]

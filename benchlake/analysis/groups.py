@@ -10,9 +10,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from benchlake.analysis.caveats import caveats
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import Scope
 from benchlake.lake.quoting import identifier
+from benchlake.notices import Notice, some
 
 CONFIGURATION = ("model", "device", "host", "tool")
 # One file of these formats is a single step, so it is their folder that tells runs apart.
@@ -25,7 +27,7 @@ class Groups:
     """`table` has a row a group, sorted by its `keys`, and `members` is `scope.runs` with a `group_id`.
 
     Beside the keys, `table` has `group_id`, `runs`, `basis`, a short `label`, `varied` (what differs between its
-    runs, which makes it `mixed`), and its runs' `experiments` and `notes`.
+    runs, which makes it `mixed`), and its runs' `experiments`.
     """
 
     scope: Scope
@@ -34,21 +36,23 @@ class Groups:
     members: pl.DataFrame
 
     @property
-    def messages(self) -> list[str]:
+    def pooling(self) -> list[Notice]:
         """What a user should know of how the runs were pooled."""
-        messages = []
+        found = []
         if (mixed := self.table.filter("mixed")).height:
             varied = ", ".join(mixed["varied"].explode().unique(maintain_order=True))
-            messages.append(f"{_some(mixed)} runs that differ in {varied}. Group or filter by that to part them.")
+            message = f"{_some(mixed)} runs that differ in {varied}."
+            found.append(Notice("pooled_settings", message, "Group or filter by that to part them."))
         if (pooled := self.table.filter(_EXPERIMENTS.len() > 1)).height:
             names = pooled["experiments"].explode().unique(maintain_order=True).to_list()
-            listed = ", ".join(shorten(names)[:6]) + (" and more" if len(names) > 6 else "")
-            messages.append(f"{_some(pooled)} several experiments: {listed}.")
-        return messages
+            message = f"{_some(pooled)} several experiments: {some(shorten(names), 6)}."
+            found.append(Notice("pooled_experiments", message))
+        return found
 
     @property
-    def notes(self) -> list[str]:
-        return self.members["note"].drop_nulls().unique(maintain_order=True).to_list()
+    def notices(self) -> list[Notice]:
+        """What must go wherever these groups are shown."""
+        return [*caveats(self.members), *self.pooling]
 
     def frame(self, query: str, columns: Sequence[str] = (), **tables: pl.DataFrame) -> pl.DataFrame:
         """Run a query in which `grouped` is the scope's rows: `group_id`, `run_id` and the view's own columns.
@@ -100,7 +104,7 @@ def split(
     if by is None:
         keys += [name for name in free if runs[name].n_unique() > 1]
         if not repeats:
-            runs, keys = _apart_by_origin(scope, runs, keys, settings)
+            runs, keys = _split_by_origin(scope, runs, keys, settings)
     return _collect(scope, runs, keys, [name for name in free if name not in keys], by_basis=not repeats)
 
 
@@ -113,7 +117,7 @@ def _with_row_keys(scope: Scope, keys: list[str]) -> pl.DataFrame:
     return scope.runs.join(values, on="run_id", how="left")
 
 
-def _apart_by_origin(
+def _split_by_origin(
     scope: Scope, runs: pl.DataFrame, keys: list[str], settings: list[str]
 ) -> tuple[pl.DataFrame, list[str]]:
     """Add `path` and `experiment` to the keys. Each goes to a column `<name> key`, NULL where it parts nothing."""
@@ -139,7 +143,6 @@ def _collect(scope: Scope, runs: pl.DataFrame, keys: list[str], free: list[str],
         runs=pl.col("run_id").n_unique(),
         varied=pl.concat_list(pl.lit(None, pl.String), *named).list.drop_nulls(),
         experiments=pl.col("experiment").unique().sort(),
-        notes=pl.col("note").drop_nulls().unique().sort(),
     )
     table = table.sort(columns, nulls_last=True).with_row_index("group_id").cast({"group_id": pl.Int32})
     members = runs.join(table.select("group_id", *columns), on=columns, nulls_equal=True).sort("run_id")

@@ -4,20 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
+from benchlake.analysis.parameters import Parameter
 from benchlake.analysis.queries import query_beside
-from benchlake.analysis.scope import Parameter, Scope
+from benchlake.analysis.scope import Scope
 from benchlake.lake.quoting import one_of
 from benchlake.lake.snapshot import Snapshot
+from benchlake.metrics import in_order, metric
 
 FILTERS = ("experiment", "host", "model", "device")
-SYNTHETIC = "Synthetic data: the experiments named synthetic were made up by a seeded script, not measured."
-# The metric that a question is most likely about comes first.
-_USUAL_METRICS = (
-    *("steady_latency_s", "latency_s", "first_latency_s", "first_penalty_s", "mean_latency_s"),
-    *("total_time_s", "step_time_s", "epoch_time_s", "async_interval_s", "throughput_per_s"),
-)
 _MAX_SETTINGS = 2000
-_NAMED_MODELS = 3  # in front of a note that is about only some of a chart's models
 
 
 def distinct(lake: Snapshot, column: str) -> list[str]:
@@ -48,7 +43,12 @@ def metrics(scope: Scope) -> list[str]:
                WHERE "view" IN ('samples', 'summaries')"""
     key = ("metrics", scope.conditions)
     names = scope.lake.remember(key, lambda: scope.lake.frame(query, chosen=runs)["metric"].to_list())
-    return [name for name in _USUAL_METRICS if name in names] + sorted(set(names) - set(_USUAL_METRICS))
+    return in_order(names)
+
+
+def main_metrics(scope: Scope) -> list[str]:
+    """Those that get findings and figures unasked: all but the ones that only add detail to another."""
+    return [name for name in metrics(scope) if not metric(name).secondary]
 
 
 def experiments(scope: Scope) -> pl.DataFrame:
@@ -69,19 +69,3 @@ def sources(scope: Scope) -> pl.DataFrame:
 
 def runs(lake: Snapshot, run_ids: Collection[int]) -> pl.DataFrame:
     return lake.frame(f"FROM runs WHERE {one_of('run_id', run_ids)} ORDER BY run_id")
-
-
-def caveats(runs: pl.DataFrame) -> list[str]:
-    """What must be said wherever these runs are shown: that some are made up, and their notes."""
-    notes = []
-    for note, models in (
-        runs.drop_nulls("note")
-        .group_by("note", maintain_order=True)
-        .agg(pl.col("model").drop_nulls().unique().sort())
-        .rows()
-    ):
-        few = 0 < len(models) <= _NAMED_MODELS and len(models) < runs["model"].n_unique()
-        notes.append(f"{', '.join(models)}: {note}" if few else note)
-    if runs["experiment"].str.contains("(^|/)synthetic").any():
-        return [SYNTHETIC, *notes]
-    return notes

@@ -1,7 +1,7 @@
 """Short names for series, which say what sets each apart from the others."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
@@ -26,7 +26,16 @@ def shorten(names: Sequence[str]) -> list[str]:
         depth.update({name: depth[name] + 1 for name in clashing})
 
 
-def labels(table: pl.DataFrame, keys: Sequence[str]) -> list[str]:
+def listed(parts: Sequence[str]) -> str:
+    return ", ".join(parts)
+
+
+def qualified(parts: Sequence[str]) -> str:
+    """`CPU (monday)`, which can be the subject of a sentence."""
+    return f"{parts[0]} ({listed(parts[1:])})" if parts[1:] else listed(parts)
+
+
+def labels(table: pl.DataFrame, keys: Sequence[str], form: Callable[[Sequence[str]], str] = listed) -> list[str]:
     """A name for each row, from the keys that vary, else from the first. Rows that differ in a key differ in name."""
     columns = []
     for place, key in enumerate(keys):
@@ -38,7 +47,7 @@ def labels(table: pl.DataFrame, keys: Sequence[str]) -> list[str]:
             columns.append([text if wanted else "" for text, wanted in zip(_spelt(table[key]), shown, strict=True)])
     if not columns:
         return [text or "all runs" for text in (_spelt(table[keys[0]], False) if keys else [""] * table.height)]
-    names = [", ".join(filter(None, parts)) or "other runs" for parts in zip(*columns, strict=True)]
+    names = [form([part for part in parts if part]) or "other runs" for parts in zip(*columns, strict=True)]
     return _distinct(names, table.select(keys).rows())
 
 

@@ -6,19 +6,20 @@ What concerns only runs is settled once a run, and never once a sample.
 
 from __future__ import annotations
 
-import json
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import polars as pl
 
-from benchlake.errors import QueryError, unknown
+from benchlake.analysis.conditions import cast_parameters
+from benchlake.analysis.parameters import PREFIX, Parameter, find_parameters
+from benchlake.errors import QueryError, UsageError, unknown
 from benchlake.lake.query import guard
 from benchlake.lake.quoting import identifier, literal
 from benchlake.lake.snapshot import Snapshot
 from benchlake.lake.views import RUN_COLUMNS
+from benchlake.notices import Notice, Option, Phrase
 
 # Each view's columns beyond those of its run.
 _OWN_COLUMNS = {
@@ -32,27 +33,6 @@ _OWN_COLUMNS = {
         *("mean_cost_s", "flop", "flop_source", "gflops", "energy_j", "power_w", "gflops_per_watt", "energy_domain"),
     ),
 }
-_PREFIX = "params."
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """`column` is its name in frames and conditions: its own, or `params.K` where a column has that name."""
-
-    name: str
-    column: str
-    sql_type: str
-
-    @property
-    def numeric(self) -> bool:
-        return self.sql_type in ("BIGINT", "DOUBLE")
-
-    @property
-    def sql(self) -> str:
-        """Its typed value, on any view that has `params`."""
-        key = self.name if self.name.isidentifier() else "/" + self.name.replace("~", "~0").replace("/", "~1")
-        text = f"(params->>{literal(key)})"
-        return text if self.sql_type == "VARCHAR" else f"TRY_CAST({text[1:-1]} AS {self.sql_type})"
 
 
 def metric_names(lake: Snapshot, views: Iterable[str] = ("samples", "summaries")) -> list[str]:
@@ -63,9 +43,29 @@ def metric_names(lake: Snapshot, views: Iterable[str] = ("samples", "summaries")
     ].to_list()
 
 
-def require_metric(lake: Snapshot, metric: str) -> None:
-    if metric not in (names := metric_names(lake)):
+def samples_of(lake: Snapshot, metric: str | None, where: str | None = None) -> Scope:
+    """The samples of a metric that the lake has. It need not be named if there is only one."""
+    names = metric_names(lake)
+    if metric is None and len(names) != 1:
+        raise UsageError(Phrase("Choose a {}.", Option("metric")), f"The lake has {', '.join(names) or 'none yet'}.")
+    if metric is not None and metric not in names:
         raise unknown("metric", metric, names)
+    return Scope(lake, "samples", metric or names[0], (where,))
+
+
+def _holding(view: str, metric: str | None) -> str:
+    """SQL for the id and basis of each run that has this view and metric."""
+    if view == "runs":
+        return "SELECT run_id, NULL::VARCHAR AS basis FROM stored.runs"
+    views = "'samples', 'summaries'" if view == "samples" else literal(view)
+    named = f" AND metric = {literal(metric)}" if metric else ""
+    return f"""SELECT run_id, if(bool_and("view" = 'summaries'), 'summary', 'samples') AS basis
+               FROM stored.contents WHERE "view" IN ({views}){named} GROUP BY run_id"""
+
+
+def no_runs(scope: Scope) -> Notice:
+    remedy = "This query shows what there is: SELECT DISTINCT experiment, model, device, metric FROM results"
+    return Notice("no_runs", f"No run with {scope.metric} meets the condition.", remedy, level="error")
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ class Scope:
         columns = (*RUN_COLUMNS, *self.own_columns)
         if name.lower() in columns:
             return name.lower()
-        bare = name.removeprefix(_PREFIX)
+        bare = name.removeprefix(PREFIX)
         exact = [p.column for p in self.parameters.values() if p.name == bare]
         return next(iter(exact or [p.column for p in self.parameters.values() if p.name.lower() == bare.lower()]), None)
 
@@ -153,12 +153,17 @@ class Scope:
     def _tests(self) -> list[tuple[str, set[str]]]:
         """Each part of the conditions that AND joins, as safe SQL, with the columns that it names."""
         texts = [text for text in self.conditions if text and text.strip()]
-        return [test for t in texts for test in self.lake.remember(("tests", self.view, t), partial(self._parse, t))]
+        return [
+            test
+            for t in texts
+            for test in self.lake.remember(("tests", self.view, self.metric, t), partial(self._parse, t))
+        ]
 
     def _parse(self, text: str) -> list[tuple[str, set[str]]]:
         tree, tests = self.lake.parse_condition(text), []
         for part in tree["children"] if tree["type"] == "CONJUNCTION_AND" else [tree]:
             names = self._bind(part)
+            cast_parameters(self.lake, part, self.parameters)
             tests.append((self.lake.spell_condition(part), names))
         return tests
 
@@ -171,72 +176,35 @@ class Scope:
             if node.get("class") == "COLUMN_REF":
                 first, *rest = node["column_names"]
                 if first.lower() == "params" and rest:
-                    node["column_names"] = [self.column(_PREFIX + ".".join(rest))]
+                    node["column_names"] = [self.column(PREFIX + ".".join(rest))]
                 elif found := self._lookup(first):
                     node["column_names"] = [found, *rest]
                 elif has_own_names or first.lower().startswith("current_"):
                     continue
                 else:
-                    hint = " Text goes in single quotes, as in device = 'CPU'."
-                    raise QueryError(f"{unknown('column or parameter', first, self._names())}{hint}")
+                    error = unknown("column or parameter", first, self._names())
+                    raise QueryError(error.cause, f"{error.remedy} Text goes in single quotes, as in device = 'CPU'.")
                 columns.add(node["column_names"][0])
         return columns
 
     def _names(self) -> list[str]:
         return [*RUN_COLUMNS, *self.own_columns, *self.parameters]
 
-    def _holding(self) -> str:
-        """SQL for the id and basis of each run that has this view and metric, whatever the conditions."""
-        if self.view == "runs":
-            return "SELECT run_id, NULL::VARCHAR AS basis FROM stored.runs"
-        views = "'samples', 'summaries'" if self.view == "samples" else literal(self.view)
-        metric = f" AND metric = {literal(self.metric)}" if self.metric else ""
-        return f"""SELECT run_id, if(bool_and("view" = 'summaries'), 'summary', 'samples') AS basis
-                   FROM stored.contents WHERE "view" IN ({views}){metric} GROUP BY run_id"""
-
     def _find_parameters(self) -> dict[str, Parameter]:
         rows = self.lake.frame(
-            f"SELECT params, bool_or(run_id IN (SELECT run_id FROM ({self._holding()}))) FROM stored.runs GROUP BY 1"
+            f"""SELECT params, bool_or(run_id IN (SELECT run_id FROM ({_holding(self.view, self.metric)})))
+                FROM stored.runs GROUP BY 1"""
         )
-        kinds: dict[bool, dict[str, set[type]]] = {True: defaultdict(set), False: defaultdict(set)}
-        for params, here in rows.iter_rows():
-            for name, value in json.loads(params).items():
-                kinds[here][name].add(type(value))
-        parameters: dict[str, Parameter] = {}
-        taken = {*RUN_COLUMNS, *self.own_columns, *_RESERVED}
-        for name, types in sorted({**kinds[False], **kinds[True]}.items()):
-            column = name
-            while column.lower() in taken:  # DuckDB's names ignore case
-                column = _PREFIX + column
-            taken.add(column.lower())
-            parameters[column] = Parameter(name, column, _SQL_TYPES.get(frozenset(types), "VARCHAR"))
-        return parameters
+        return find_parameters(rows.iter_rows(), {*RUN_COLUMNS, *self.own_columns})
 
     def _find_runs(self) -> pl.DataFrame:
         own = set() if self.view == "runs" else set(self.own_columns)
         columns = [*RUN_COLUMNS, *(self.own_columns if self.view == "runs" else ()), "basis"]
         columns += [f"{p.sql} AS {identifier(p.column)}" for p in self.parameters.values()]
-        typed = f"SELECT {', '.join(columns)} FROM runs JOIN ({self._holding()}) USING (run_id)"
+        typed = f"SELECT {', '.join(columns)} FROM runs JOIN ({_holding(self.view, self.metric)}) USING (run_id)"
         tests = [sql for sql, names in self._tests if not names & own]
         if any(names & own for _, names in self._tests):
             tests.append(f"run_id IN (SELECT run_id FROM ({self.sql(['run_id'])}))")
         runs = self.lake.frame(f"FROM ({typed}) WHERE {' AND '.join(tests) or 'true'} ORDER BY run_id")
         needed = set(self.row_condition_needs)
         return runs.drop(c for c in self.parameters if c not in needed and runs[c].null_count() == runs.height)
-
-
-_SQL_TYPES = {
-    frozenset({int}): "BIGINT",
-    frozenset({float}): "DOUBLE",
-    frozenset({int, float}): "DOUBLE",
-    frozenset({bool}): "BOOLEAN",
-}
-# Names that results have beside their keys. A parameter so named is `params.K`, as one named like a column is.
-_RESERVED = {
-    *("basis", "group_id", "label", "mixed", "varied", "experiments", "notes", "runs", "flags", "status", "error"),
-    *("count", "min", "mean", "median", "max", "std", "unit", "units", "term", "points", "ratio", "rank"),
-    *("std_pop", "q1", "q3", "p90", "p99", "whisker_lo", "whisker_hi", "unit_mean", "unit_std", "ci_low", "ci_high"),
-    *("base_mean", "new_mean", "verdict", "rounds_needed", "reason", "higher_is_better", "standing", "times_best"),
-    *("estimate", "std_error", "r2", "cv_error", "fitted", "residual", "extrapolated"),
-    *("prediction", "prediction_low", "prediction_high"),
-}

@@ -8,6 +8,7 @@ from benchlake.analysis.scope import Scope
 from benchlake.charts.figure import Choices, Figure
 from benchlake.charts.figures import across, comparisons, resources, scaling, tuning, variance
 from benchlake.errors import UsageError, unknown
+from benchlake.notices import Notice, Option, Phrase
 
 Figures = Callable[[Scope, Choices], Iterator[Figure]]
 
@@ -50,7 +51,7 @@ KINDS = {
 
 
 def figures(
-    scope: Scope, choices: Choices, only: Sequence[str] = (), missed: Callable[[str], None] = lambda message: None
+    scope: Scope, choices: Choices, only: Sequence[str] = (), missed: Callable[[Notice], None] = lambda notice: None
 ) -> Iterator[Figure]:
     """All that the data supports, or `only` those of some kinds, names or patterns such as `violin-*-big_dense`."""
     kinds = list(dict.fromkeys(kind for pattern in only or ["*"] for kind in _kinds(pattern)))
@@ -67,12 +68,13 @@ def figures(
                 unmet -= met
                 yield figure
     if unmet:
-        missed(f"No figure is named {' or '.join(sorted(unmet))}.")
+        missed(Notice("no_such_figure", f"No figure is named {' or '.join(sorted(unmet))}."))
 
 
 def _kinds(pattern: str) -> list[str]:
     first = pattern.partition("-")[0]
     kinds = [kind for kind in KINDS if fnmatchcase(kind, first)]
     if not kinds:
-        raise UsageError(f"{unknown('kind of figure', first, KINDS)} `benchlake report --list` names the figures.")
+        error = unknown("kind of figure", first, KINDS)
+        raise UsageError(error.cause, Phrase("{} {} names the figures.", error.remedy, Option("list", True)))
     return kinds

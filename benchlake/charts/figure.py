@@ -78,7 +78,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Choices:
-    """A page's widgets, or `report --set`. What is not chosen takes its default; a subject not chosen means all."""
+    """A page's widgets, or a report's settings. What is not chosen has its default; for a subject, that is all."""
 
     given: Mapping[str, str] = field(default_factory=dict)
 
@@ -141,4 +141,4 @@ def first_series(table: pl.DataFrame, what: str = "series") -> tuple[pl.DataFram
     if table.height <= MAX_SERIES:
         return table, []
     note = f"A chart shows at most {MAX_SERIES} {what}, and {table.height - MAX_SERIES:,} more are left out."
-    return table.head(MAX_SERIES), [f"{note} Narrow the data with a filter or --where."]
+    return table.head(MAX_SERIES), [f"{note} Narrow the data with a filter or a condition."]

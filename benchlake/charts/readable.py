@@ -3,6 +3,7 @@
 import polars as pl
 
 from benchlake import metrics
+from benchlake.analysis.statistics.flags import as_text
 from benchlake.analysis.tuning.search import spell_config
 from benchlake.analysis.units import unit_for
 
@@ -16,7 +17,7 @@ _INTERNAL = ("group_id", "run_ids", "row")
 
 
 def public(table: pl.DataFrame) -> pl.DataFrame:
-    return table.drop(_INTERNAL, strict=False)
+    return as_text(table.drop(_INTERNAL, strict=False))
 
 
 def readable_table(table: pl.DataFrame, metric: str | None = None) -> pl.DataFrame:
@@ -45,7 +46,7 @@ def _typical(column: pl.Series) -> float | None:
 
 
 def ranked_trials(table: pl.DataFrame) -> pl.DataFrame:
-    """The main columns of `best` and `best --pareto`, with the knobs spelt out and the file's name and line."""
+    """The main columns of a ranking or a Pareto front, with the knobs spelt out and the file's name and line."""
     apart = [name for name in ("host", "target", "energy_domain") if table[name].n_unique() > 1]
     first = [name for name in ("rank", "time_ratio", "energy_ratio") if name in table.columns]
     return table.select(

@@ -18,7 +18,7 @@ def vega_lite(chart: Drawing, style: Style) -> dict[str, Any]:
         if isinstance(part.data, pl.DataFrame):
             part.data = {"name": frames.setdefault(id(part.data), (f"rows{len(frames)}", part.data))[0]}
     spec: dict[str, Any] = chart.to_dict(validate=False)
-    return spec | {"datasets": dict(frames.values()), "config": _config(style)}
+    return spec | {"datasets": dict(frames.values()), "config": config(style)}
 
 
 def _parts(chart: Drawing) -> Iterator[Drawing]:
@@ -30,7 +30,7 @@ def _parts(chart: Drawing) -> Iterator[Drawing]:
         yield from _parts(chart.spec)
 
 
-def _config(style: Style) -> dict[str, Any]:
+def config(style: Style) -> dict[str, Any]:
     text = {"labelFontSize": style.font, "titleFontSize": style.font, "labelColor": style.ink, "titleColor": style.ink}
     text["titleFontWeight"] = "normal"
     lines = {f"{part}Color": "#8a909c" for part in ("grid", "domain", "tick")}

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from benchlake.cli.messages import say
+from benchlake.api.lake import Lake
+from benchlake.cli.answers import print_answer
 from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
-from benchlake.cli.output import print_rows
-from benchlake.errors import BenchlakeError
 
 commands = typer.Typer()
 
@@ -32,23 +31,4 @@ def best(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Rank the distinct configs of each host, target and workload in the tuning logs."""
-    from benchlake.analysis.scope import Scope
-    from benchlake.analysis.tuning import ranking
-    from benchlake.analysis.tuning.objectives import OBJECTIVES
-    from benchlake.charts.readable import ranked_trials, readable_table
-    from benchlake.lake.snapshot import open_lake
-
-    scope = Scope(open_lake(lake), "trials", conditions=(where,))
-    found = ranking.pareto(scope) if pareto else ranking.best(scope, OBJECTIVES[objective], top)
-    shown, paths = ranked_trials(found.table), found.table["path"].unique()
-    print_rows(found.table, format, readable_table(shown.drop("file") if paths.len() == 1 else shown))
-    if paths.len() == 1:
-        say(f"From {paths[0]}")
-    for message in [*found.messages, *found.table["note"].drop_nulls().unique(maintain_order=True)]:
-        say(message)
-    if scope.runs.is_empty():
-        raise BenchlakeError(
-            "No tuning trial meets the condition."
-            if where
-            else "The lake has no tuning trials. Ingest a TVM log, or run `benchlake bench tvm matmul:128x128x128`."
-        )
+    print_answer(lambda: Lake(lake).best(objective.value, top=top, pareto=pareto, where=where), format)

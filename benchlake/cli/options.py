@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
-DEFAULT_LAKE = Path("benchlake-data")
+from benchlake.api.lake import DEFAULT_FOLDER
+
+DEFAULT_LAKE = Path(DEFAULT_FOLDER)
 INTERRUPTED = 130  # the exit status after Ctrl-C
 
 
@@ -27,6 +29,13 @@ WhereOption = Annotated[
 ByOption = Annotated[
     str | None,
     typer.Option("--by", metavar="A,B", help="Columns or parameters to group by. By default, whatever varies."),
+]
+MetricOption = Annotated[
+    str | None,
+    typer.Option("--metric", metavar="M", help="Such as latency_s. It may be left out if the lake has only one."),
+]
+WarmupOption = Annotated[
+    int, typer.Option("--warmup", metavar="K", min=0, max=2**62, help="Drop the first K iterations of every round.")
 ]
 
 

@@ -1,14 +1,17 @@
 """`benchlake report` and `benchlake findings`."""
 
+import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchlake.cli.messages import progress_bar, say, warn
+from benchlake.cli.answers import answered, finish, print_answer
+from benchlake.cli.messages import as_flag, progress_bar, say
 from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
 from benchlake.cli.output import print_rows
-from benchlake.errors import BenchlakeError, UsageError
+from benchlake.errors import UsageError
 from benchlake.notices import counted
 
 commands = typer.Typer()
@@ -31,42 +34,31 @@ def report(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Write every figure that the data supports as PDF and PNG, with tables as CSV and a page that works offline."""
-    import polars as pl
-
-    from benchlake.analysis.findings import findings
-    from benchlake.analysis.scope import Scope
-    from benchlake.charts import catalogue
-    from benchlake.charts.export.index import write_index
-    from benchlake.charts.export.overall import overall_tables
-    from benchlake.charts.export.render import Sheet, points
-    from benchlake.charts.export.report import write_figures
-    from benchlake.charts.figure import Choices
+    from benchlake.api import reporting
     from benchlake.lake.labels import pairs
     from benchlake.lake.snapshot import open_lake
 
     if folder is None and not listing:
         raise UsageError("Name the folder to write, as in `benchlake report figures`, or pass --list.")
-    sheet, choices = Sheet(points(width) if width else None, dpi), Choices(pairs("--set", settings or []))
-    scope = Scope(open_lake(lake), "runs", conditions=(where,))
-    figures = catalogue.figures(scope, choices, only or (), warn)
-    if folder is None or listing:
-        names = [(figure.name, figure.title) for figure in figures]
-        print_rows(pl.DataFrame(names, {"name": pl.String, "title": pl.String}, orient="row"), format)
+    out, chosen = None if listing else folder, pairs("--set", settings or [])
+    ask = partial(reporting.report, open_lake(lake), out, only or (), chosen, width, dpi, where)
+    if out is None:
+        print_answer(ask, format)
         return
     with progress_bar("Drawing") as progress:
-        written = write_figures(figures, folder, sheet, progress)
-    for failure in written.failures:
-        say(failure, "red")
-    if not written.figures:
-        raise BenchlakeError("No figure was written. `benchlake report --list` names those that the data supports.")
-    if only:
-        say(f"Wrote {counted(len(written.figures), 'figure')} as PDF, PNG and CSV in {folder.absolute()}")
-    else:
-        about = f"{counted(scope.runs.height, 'run')}" + (f" where {where}." if where else ".")
-        page = write_index(folder, about, list(findings(scope)), written.figures, overall_tables(scope))
-        say(f"Wrote {counted(len(written.figures), 'figure')}. Open {page.absolute()}")
-    if written.failures:
-        raise typer.Exit(1)
+        result = answered(lambda: ask(_cores(), progress))
+    if result.table.height:
+        written = f"Wrote {counted(result.table.height, 'figure')}"
+        say(
+            f"{written} as PDF, PNG and CSV in {out.absolute()}"
+            if only
+            else f"{written}. Open {out.absolute() / 'index.html'}"
+        )
+    finish(result.notices)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @commands.command("findings", epilog="Example: benchlake findings --where \"experiment = 'nightly'\"")
@@ -74,17 +66,8 @@ def print_findings(
     where: WhereOption = None, lake: LakeOption = DEFAULT_LAKE, format: FormatOption = Format.TABLE
 ) -> None:
     """Say which device wins where, which series are not to be trusted, and what failed."""
-    import polars as pl
-
-    from benchlake.analysis.findings import findings
-    from benchlake.analysis.scope import Scope
+    from benchlake.api import questions
     from benchlake.lake.snapshot import open_lake
 
-    found = findings(Scope(open_lake(lake), "runs", conditions=(where,)))
-    rows = [(finding.topic, finding.text, " ".join(finding.notes) or None) for finding in found]
-    table = pl.DataFrame(rows, dict.fromkeys(("topic", "finding", "notes"), pl.String), orient="row")
-    print_rows(
-        table,
-        format,
-        table.select("topic", finding=pl.concat_str("finding", "notes", separator=" ", ignore_nulls=True)),
-    )
+    result = questions.findings(open_lake(lake), where, as_flag)
+    print_rows(result.table, format, result.readable)

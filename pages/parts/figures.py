@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from altair.utils.schemapi import disable_debug_mode
 
 from benchlake.analysis.scope import Scope
 from benchlake.charts.catalogue import KINDS
@@ -17,6 +18,9 @@ from benchlake.pages.parts import runs, session, text, widgets
 
 _TYPES = {"png": "image/png", "pdf": "application/pdf", "svg": "image/svg+xml", "csv": "text/csv"}
 _WHOLE_TABLE, _PART_OF_TABLE = 12, 5  # rows
+
+# Altair checks each part against its schema as it is made, which doubles a chart's time. The tests check whole charts.
+disable_debug_mode()
 
 
 def draw(kind: str, **choices: object) -> None:

@@ -44,7 +44,7 @@ def show() -> None:
     try:
         scope.runs  # noqa: B018 - a wrong condition stops the page here, with its name
     except BenchlakeError as error:
-        raise BenchlakeError(f"The condition in the sidebar cannot be used. {error}") from error
+        raise BenchlakeError(f"The condition in the sidebar cannot be used. {error.cause}", error.remedy) from error
     st.session_state["scope"] = scope
 
 

@@ -3,7 +3,9 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from benchlake.analysis.statistics.compare import compare, winners
+from benchlake.analysis.statistics.compare import compare
+from benchlake.analysis.statistics.flags import has
+from benchlake.analysis.statistics.standings import winners
 from tests.analysis.sampled import by_model, groups_of, sampled, scope_of, steady, summarised
 
 BUILDS = ("build = 'old'", "build = 'new'")
@@ -55,7 +57,11 @@ def test_the_rounds_needed_give_80_percent_power(benchlake):
 def test_one_round_a_side_assumes_noise(benchlake):
     (row,) = compared(benchlake, *both("m", [1], [1.2])).table.rows(named=True)
     assert row["ci_high"] == approx(1.2 * np.exp(stats.norm.ppf(0.975) * 0.1 * 2**0.5))
-    assert (row["verdict"], row["flags"], row["rounds_needed"]) == ("inconclusive", "assumed_noise,one_round", None)
+    assert (row["verdict"], row["flags"], row["rounds_needed"]) == (
+        "inconclusive",
+        ["assumed_noise", "one_round"],
+        None,
+    )
     assert compared(benchlake, noise=0.01).table["verdict"][0] == "slower"
 
 
@@ -67,7 +73,7 @@ def test_what_has_no_ratio_says_why(benchlake):
         ("nan", None, "inconclusive", None, "The new side has no value."),
         ("zeros", None, "inconclusive", None, "A mean is 0 or less, so there is no ratio."),
     ]
-    assert found.uncompared == ["No group has a mean latency_s above 0 on both sides."]
+    assert [*map(str, found.uncompared)] == ["No group has a mean latency_s above 0 on both sides."]
 
 
 def test_constant_sides_say_that_their_interval_has_no_width(benchlake):
@@ -92,8 +98,8 @@ def test_repeats_pool_across_experiments_and_kinds_of_log(benchlake):
         new = summarised("m", {"mean": 2 * level}, build="new") if day else sampled("m", [2], build="new")
         benchlake.store(sampled("m", [level], build="old"), new, experiment=f"day{day}")
     found = compared(benchlake)
-    assert found.table.select("ratio", "verdict", "flags").rows() == [(approx(2), "slower", "few_rounds")]
-    assert "several experiments: day0, day1, day2" in found.messages[1]
+    assert found.table.select("ratio", "verdict", "flags").rows() == [(approx(2), "slower", ["few_rounds"])]
+    assert "several experiments: day0, day1, day2" in found.caveats[1].message
 
 
 def test_devices_pair_by_model_though_their_tools_and_files_differ(benchlake):
@@ -101,21 +107,23 @@ def test_devices_pair_by_model_though_their_tools_and_files_differ(benchlake):
     tpu = [sampled(m, steady(2), device="TPU", tool="coral", file=f"{m}.tflite", note="warm") for m in "ab"]
     found = compare(scope_of(benchlake, *cpu, *tpu), "device = 'CPU'", "device = 'TPU'")
     assert found.table.select(*found.keys, "ratio").rows() == [("a", approx(2)), ("b", approx(2))]
-    assert found.messages == ["The sides differ in device (CPU → TPU), tool (openvino → coral), file."]
-    assert found.notes == ["warm"]
+    assert [notice.message for notice in found.caveats] == [
+        "The sides differ in device (CPU → TPU), tool (openvino → coral), file.",
+        "warm",
+    ]
 
 
 def test_what_varies_on_one_side_only_parts_its_runs(benchlake):
     runs = [*both("m", steady(1), steady(1), threads=1), sampled("m", steady(9), build="new", threads=2)]
     assert compared(benchlake, *runs).table.select("threads", "verdict").rows() == [(1, "same"), (2, "inconclusive")]
-    assert compared(benchlake, by=["model"]).mixed["model"].to_list() == ["m"]
+    assert compared(benchlake, by=["model"]).table.filter(has("mixed"))["model"].to_list() == ["m"]
 
 
 @pytest.mark.parametrize(("new", "warned"), [("round >= 4", False), ("round < 4", True)])
 def test_sides_may_be_rounds_of_one_run(benchlake, new, warned):
     found = compare(scope_of(benchlake, sampled("m", steady(1))), "round < 4", new)
     assert found.table["verdict"].to_list() == ["same"]
-    assert any("on both sides" in message for message in found.messages) == warned
+    assert any(notice.code == "sides_overlap" for notice in found.notices) == warned
 
 
 def test_several_metrics_share_the_allowance_for_error(benchlake):

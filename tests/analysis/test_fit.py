@@ -75,7 +75,7 @@ def test_estimates_and_errors_agree_with_curve_fit_on_round_means(benchlake, wei
     assert fits.table["estimate"].to_list() == approx(best, rel=1e-5)
     assert fits.table["ci_high"].to_list() == approx(best + stats.t.ppf(0.975, 29) * errors, rel=1e-5)
     assert fits.table["r2"][0] == approx(1 - (points["residual"] ** 2).sum() / (32 * y.var()))
-    assert (fits.failed, fits.warnings(0)) == (False, [])
+    assert fits.notices == []
 
 
 def test_a_high_polynomial_keeps_its_digits():
@@ -133,7 +133,7 @@ def test_what_is_undefined_is_null(benchlake):
     assert (exact["estimate"], exact["std_error"], exact["ci_low"]) == (approx(1), None, None)
     assert (zeros["estimate"], zeros["r2"]) == (0, None)
     assert "as many points as terms" in exact["reason"] and "same value" in zeros["reason"]
-    assert "one is 0" in fit(scope, "n, 1", weights="relative").warnings(1)[0]
+    assert "one is 0" in fit(scope, "n, 1", weights="relative").laws[1].reason
 
 
 def test_the_error_left_out_equals_refitting_without_each_cell():
@@ -163,15 +163,17 @@ def test_auto_in_two_parameters_prints_what_the_typed_terms_would(benchlake):
 def test_a_poor_fit_and_a_needless_term_are_warned_of(benchlake):
     runs = sweep(lambda n, i: n**3, "cubic") + sweep(lambda n, i: 9 + n, "line")
     fits = fit(scope_of(benchlake, *runs), "n, i, 1")
-    assert fits.table["flags"].to_list() == ["poor_fit"] * 3 + [""] * 3
-    assert fits.warnings(1) == ["The data does not support i: the interval holds 0. Try a law with fewer terms."]
+    assert fits.public_table["flags"].to_list() == ["poor_fit"] * 3 + [""] * 3
+    assert [*map(str, fits.warnings(1))] == [
+        "The data does not support i: the interval holds 0. Try a law with fewer terms."
+    ]
 
 
 def test_a_summary_is_one_point_and_a_run_without_a_number_is_none(benchlake):
     runs = [summarised("m", {"mean": 2.0 * n}, 100, n=n) for n in (1, 2, 3)] + [summarised("m", {"mean": 9}, n="auto")]
     fits = fit(scope_of(benchlake, *runs), "n")
     assert fits.table.select("estimate", "points").rows() == [(approx(2), 3)]
-    assert fits.warnings(0) == ["1 of the runs gave no point, for want of a value or of a number for n."]
+    assert [*map(str, fits.warnings(0))] == ["1 of the runs gave no point, for want of a value or of a number for n."]
 
 
 def test_two_sweeps_of_one_configuration_are_two_fits(benchlake):

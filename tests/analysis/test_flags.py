@@ -2,14 +2,14 @@ import numpy as np
 from scipy import stats
 
 from benchlake.analysis.statistics.describe import describe
-from benchlake.analysis.statistics.flags import EXPLANATIONS, named
+from benchlake.analysis.statistics.flags import EXPLANATIONS, as_text
 from tests.analysis.sampled import by_model, groups_of, sampled, steady
 
 
 def flags_of(benchlake, data, metric="latency_s", warmup=0):
     runs = [sampled(name, rounds, metric) for name, rounds in data.items()]
     table = describe(groups_of(benchlake, *runs, metric=metric), warmup)
-    return {name: row["flags"] for name, row in by_model(table).items()}
+    return {name: row["flags"] for name, row in by_model(as_text(table)).items()}
 
 
 def test_each_fault_raises_its_own_flag_and_no_other(benchlake):
@@ -27,12 +27,15 @@ def test_each_fault_raises_its_own_flag_and_no_other(benchlake):
     }
     found = flags_of(benchlake, {f"is {name}": values for name, values in data.items()})
     assert found == {f"is {name}": name for name in data}
-    assert set(named(found.values())) <= set(EXPLANATIONS)
+    assert set(",".join(filter(None, found.values())).split(",")) <= set(EXPLANATIONS)
 
 
 def test_flags_are_sorted_and_mixed_needs_a_difference_in_configuration(benchlake):
     runs = [sampled("m", [level], threads=level) for level in (1, 2)] + [sampled("same", [1]) for _ in range(2)]
-    assert describe(groups_of(benchlake, *runs))["flags"].to_list() == ["few_rounds,mixed,noisy", "few_rounds"]
+    assert describe(groups_of(benchlake, *runs))["flags"].to_list() == [
+        ["few_rounds", "mixed", "noisy"],
+        ["few_rounds"],
+    ]
 
 
 def test_drift_and_warmup_agree_with_scipy_near_their_limits(benchlake):

@@ -8,6 +8,7 @@ from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import Scope
 from benchlake.errors import BenchlakeError
 from benchlake.lake.records import Run, Samples, Summary
+from tests.analysis.sampled import sampled, scope_of
 
 
 def run(value=1.0, model="net", device="CPU", **params):
@@ -34,7 +35,7 @@ def test_groups_are_split_by_whatever_varies_and_numbers_sort_as_numbers(benchla
         ("net, batch_size=128", 3),
         ("other, batch_size=16", 9),
     ]
-    assert groups.messages == []
+    assert groups.notices == []
 
 
 def test_an_old_and_a_new_folder_of_one_configuration_are_two_series(benchlake):
@@ -49,7 +50,7 @@ def test_a_folder_for_each_batch_size_makes_one_line_and_says_so(benchlake):
     benchlake.store(run(3, batch_size=2), experiment="b2")
     groups = split(scope(benchlake), axes=["batch_size"])
     assert groups.table["runs"].to_list() == [2]
-    assert "several experiments: b1, b2" in groups.messages[0]
+    assert "several experiments: b1, b2" in groups.notices[0].message
 
 
 def test_runs_with_no_model_and_no_parameters_are_split_by_path(benchlake):
@@ -62,7 +63,7 @@ def test_a_chosen_grouping_that_mixes_names_what_varied(benchlake):
     benchlake.store(run(1, threads=1), run(3, threads=4))
     groups = split(scope(benchlake), by=["model"])
     assert groups.table["mixed"].to_list() == [True]
-    assert "differ in threads" in groups.messages[0]
+    assert "differ in threads" in groups.notices[0].message
 
 
 def test_printed_summaries_never_pool_with_samples(benchlake):
@@ -109,3 +110,21 @@ def test_a_name_holds_every_setting_that_varies_but_an_origin_only_where_it_is_n
         "pi",
         "other runs",
     ]
+
+
+@pytest.mark.parametrize(
+    ("values", "condition", "chosen"),
+    [
+        ([2.1, "2.10", 2.9], "x = '2.10'", ["2.10"]),
+        ([2.1, "2.10", 2.9], "x = 2.10", ["2.10"]),
+        ([2.1, "2.10", 2.9], "x IN (2.1, 2.9)", ["2.1", "2.9"]),
+        ([2.1, 2.9], "x = '2.10'", []),
+        ([2, 2.5], "x IN ('2', 'auto')", ["2"]),
+        ([0.25, "0.50", "10.00"], "x > 0.3 AND x * 2 < 5", ["0.50"]),
+        ([0.25, "0.50"], "x = 0.5", ["0.50"]),
+        ([2, 16, "auto"], "x BETWEEN 4 AND 32", ["16"]),
+    ],
+)
+def test_a_parameter_keeps_its_spelling_and_still_compares_as_a_number(benchlake, values, condition, chosen):
+    scope = scope_of(benchlake, *(sampled(str(x), [1.0], x=x) for x in values), where=condition)
+    assert scope.runs["model"].to_list() == chosen

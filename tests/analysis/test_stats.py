@@ -6,7 +6,8 @@ from matplotlib.cbook import boxplot_stats
 from pytest import approx
 from scipy import stats
 
-from benchlake.analysis.statistics.describe import MOMENTS, apart, describe, moments
+from benchlake.analysis.statistics.describe import MOMENTS, describe, moments
+from benchlake.analysis.statistics.summaries import split_summaries
 from tests.analysis.sampled import by_model, groups_of, sampled, steady, summarised
 
 
@@ -75,15 +76,15 @@ def test_what_is_undefined_is_null_and_zeros_are_kept(benchlake):
     found = by_model(table)
     assert not any(value != value for row in table.rows() for value in row)
     assert (found["one"]["std"], found["one"]["std_pop"], bounds(found["one"])) == (None, 0, (None, None))
-    assert (bounds(found["zeros"]), found["zeros"]["flags"]) == ((0, 0), "few_rounds")
+    assert (bounds(found["zeros"]), found["zeros"]["flags"]) == ((0, 0), ["few_rounds"])
     assert (found["some"]["count"], found["some"]["mean"]) == (2, 0.5)
-    assert (found["none"]["count"], found["none"]["mean"], found["none"]["flags"]) == (0, None, "")
+    assert (found["none"]["count"], found["none"]["mean"], found["none"]["flags"]) == (0, None, [])
 
 
 def test_summaries_never_pool_with_samples_or_with_each_other(benchlake):
     printed = {"mean": 2.0, "p50": 1.5, "min": 1.0, "p99": 7.0, "std": 0.5}
     runs = [sampled("m", steady(1)), summarised("m", printed, 40, threads=1), summarised("m", {"median": 9}, threads=2)]
-    own, first, second = describe(apart(groups_of(benchlake, *runs))).rows(named=True)
+    own, first, second = describe(split_summaries(groups_of(benchlake, *runs))).rows(named=True)
     assert (own["basis"], own["count"], own["runs"]) == ("samples", 160, 1)
     assert [first[name] for name in ("count", "mean", "median", "min", "p99", "std", "max")] == [
         40,

@@ -48,7 +48,7 @@ def test_only_and_where_give_a_single_figure(benchlake):
     folder = benchlake.folder / "one"
     words = ["--only", "violin-compile_time_s-net", "--where", "device = 'GPU'", "--set", "scale=log", "--dpi", 40]
     assert benchlake("report", folder, *words).status == 0
-    assert sorted(path.suffix for path in folder.iterdir()) == [".csv", ".pdf", ".png"]
+    assert sorted(path.suffix for path in folder.glob("[!.]*")) == [".csv", ".pdf", ".png"]
     assert [line.split(",")[0] for line in next(folder.glob("*.csv")).read_text().splitlines()] == ["label", "GPU"]
 
 

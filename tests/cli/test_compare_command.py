@@ -58,7 +58,7 @@ def test_markdown_is_a_whole_comment_in_which_names_stay_text(benchlake):
     assert headline == "**2 comparisons at a threshold of 3%: 1 slower, 1 same.**"
     assert header == "| model | verdict | ratio | 95% interval | base | new | flags |"
     assert worst.startswith(r"| \@all\|\<b\> | slower | 2.00× |") and "| 1.00 ms | 2.00 ms |" in worst
-    assert remarks[0] == r"- Note: See \[this\](x)" and remarks[1].startswith("- few_rounds: ")
+    assert remarks[0] == r"- Note: \@all\|\<b\>: See \[this\](x)" and remarks[1].startswith("- few_rounds: ")
 
 
 @pytest.mark.parametrize(

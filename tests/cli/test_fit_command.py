@@ -36,8 +36,8 @@ def test_a_group_without_a_fit_leaves_the_others_theirs(swept):
 @pytest.mark.parametrize(
     ("words", "status", "said"),
     [
-        ([], 2, "Either name the terms"),
-        (["--terms", "n", "--auto", "n"], 2, "Either name the terms"),
+        ([], 2, "or --auto n,i"),
+        (["--terms", "n", "--auto", "n"], 2, "or --auto n,i"),
         (["--terms", "log(n)"], 2, "The nearest: log2(n)"),
         (["--terms", "nn"], 1, "The nearest: n"),
         (["--terms", "model"], 1, "no numeric parameter 'model'"),

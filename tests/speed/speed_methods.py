@@ -64,7 +64,7 @@ def _verdicts(scratch, rng):
             truth = float(np.exp((between**2 + 0.08**2) / 2) * 1.01)
             covered = ((described["ci_low"] <= truth) & (truth <= described["ci_high"])).mean()
             yield Figure(f"the 95% interval holds the true mean, {name}", 100 * covered, "%", at_least=94)
-            yield Figure(f"a flag is raised, {name}", 100 * (described["flags"] != "").mean(), "%", at_most=2)
+            yield Figure(f"a flag is raised, {name}", 100 * (described["flags"].list.len() > 0).mean(), "%", at_most=2)
 
 
 def _called_slower(described, factor):

@@ -1,7 +1,8 @@
 """A law for each group of runs: what `benchlake fit` prints and the scaling page draws."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -11,10 +12,12 @@ import polars as pl
 from benchlake.analysis.fitting.law import Law, find_law
 from benchlake.analysis.fitting.terms import Array, Term, columns_of, parse
 from benchlake.analysis.groups import Groups, split
-from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.flags import joined
+from benchlake.analysis.scope import Scope, no_runs
+from benchlake.analysis.statistics.flags import as_text
+from benchlake.analysis.statistics.flags import column as flag_column
 from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.errors import BenchlakeError, UsageError, unknown
+from benchlake.notices import Notice, Option, Phrase, counted, gathered
 
 WEIGHTS = ("none", "relative")
 _SCHEMA = pl.Schema(
@@ -26,26 +29,63 @@ _SCHEMA = pl.Schema(
 
 @dataclass(frozen=True)
 class Fits:
-    """`measured` has a row a point: `group_id`, `run_id`, `round`, the `parameters` and `value`, a round's mean."""
+    """`measured` has a row a point: `group_id`, `run_id`, `round`, the `parameters` and `value`, a round's mean.
+
+    `place` has the value of each parameter at which the user asked for a prediction, if they did.
+    """
 
     groups: Groups
     parameters: list[str]
     measured: pl.DataFrame
     laws: dict[int, Law]
+    place: Mapping[str, float] = field(default_factory=dict)
+
+    def predicting(self, place: str | Mapping[str, float]) -> "Fits":
+        """The same fits, asked for their value at a place such as `n=80, i=30`."""
+        example = ",".join(f"{name}=80" for name in self.parameters) or "n=80"
+        wrong = UsageError(
+            Phrase("{} takes one number for each parameter of the law, as in {}.", Option("predict"), example)
+        )
+        if isinstance(place, str):
+            pairs: list[Any] = [item.partition("=")[::2] for item in place.split(",") if item.strip()]
+        else:
+            pairs = list(place.items())
+        try:
+            numbers = [float(number) for _, number in pairs]
+        except (TypeError, ValueError):
+            raise wrong from None
+        names = [parameter(self.groups.scope, name.strip()) for name, _ in pairs]
+        if not names or sorted(names) != sorted(self.parameters) or not all(map(math.isfinite, numbers)):
+            raise wrong
+        return replace(self, place=dict(zip(names, numbers, strict=True)))
 
     @property
-    def failed(self) -> bool:
-        """Whether some group has no fit."""
-        return any(law.solution is None for law in self.laws.values())
+    def public_table(self) -> pl.DataFrame:
+        return as_text(self.table.drop("group_id", "label"))
+
+    @property
+    def notices(self) -> list[Notice]:
+        if not self.laws:
+            return [no_runs(self.groups.scope)]
+        labelled = self.groups.table.select("group_id", "label").rows()
+        found = gathered(replace(n, subjects=(label,)) for i, label in labelled for n in self.warnings(i))
+        found += self.groups.notices
+        if unfitted := sum(law.solution is None for law in self.laws.values()):
+            message = f"There is no fit for {unfitted:,} of {counted(len(self.laws), 'group')}."
+            found.append(Notice("unfitted", message, level="error"))
+        return found
 
     @cached_property
     def table(self) -> pl.DataFrame:
-        """A row a group and term."""
+        """A row a group and term, with the group's prediction if there is a `place`."""
         rows = [(group_id, *row) for group_id, law in self.laws.items() for row in _rows(law)]
         found = pl.DataFrame(rows, _SCHEMA, orient="row").fill_nan(None)
         found = found.join(self.groups.table.select("group_id", "mixed"), "group_id", maintain_order="left")
-        flags = joined(mixed=pl.col("mixed"), poor_fit=pl.col("poor")).alias("flags")
-        return self.groups.labelled(found.select(pl.exclude("mixed", "poor", "reason"), flags, "reason"))
+        flags = flag_column(mixed=pl.col("mixed"), poor_fit=pl.col("poor")).alias("flags")
+        found = found.select(pl.exclude("mixed", "poor", "reason"), flags, "reason")
+        if self.place:
+            found = found.join(self.predictions(self.place), "group_id", how="left", maintain_order="left")
+        return self.groups.labelled(found)
 
     @cached_property
     def points(self) -> pl.DataFrame:
@@ -72,21 +112,33 @@ class Fits:
         found = [self.predict(i, at).drop(place).with_columns(group_id=pl.lit(i, pl.Int32)) for i in self.laws]
         return pl.concat(found) if found else self.groups.table.select("group_id")
 
-    def warnings(self, group_id: int) -> list[str]:
+    def warnings(self, group_id: int) -> Iterator[Notice]:
         """Why a group has no fit, or should not trust the one that it has."""
         law = self.laws[group_id]
-        said = [law.reason] if law.reason else []
+        if law.reason:
+            yield Notice("reason", law.reason)
         if law.poor:
-            said.append(
-                f"The fit is poor: it misses a point left out of it by {law.cv_error:.0%}. "
-                "Try other terms, or a narrower range."
-            )
-        if doubtful := ", ".join(term.text for term in law.unsupported()):
-            said.append(f"The data does not support {doubtful}: the interval holds 0. Try a law with fewer terms.")
+            message = f"The fit is poor: it misses a point left out of it by {law.cv_error:.0%}."
+            yield Notice("poor_fit", message, "Try other terms, or a narrower range.")
+        if terms := ", ".join(term.text for term in law.unsupported()):
+            message = f"The data does not support {terms}: the interval holds 0."
+            yield Notice("unsupported_term", message, "Try a law with fewer terms.")
         if law.points and (lacking := self._lacking.get(group_id)):
-            wanted = " and ".join(self.parameters)
-            said.append(f"{lacking:,} of the runs gave no point, for want of a value or of a number for {wanted}.")
-        return said
+            wanted = f"for want of a value or of a number for {' and '.join(self.parameters)}"
+            yield Notice("unused_runs", f"{lacking:,} of the runs gave no point, {wanted}.")
+        if law.solution and self.place:
+            yield from self._about_prediction(group_id)
+
+    def _about_prediction(self, group_id: int) -> Iterator[Notice]:
+        ranges = self.laws[group_id].ranges.items()
+        beyond = [
+            f"{name} from {low:g} to {high:g}" for name, (low, high) in ranges if not low <= self.place[name] <= high
+        ]
+        if self.predict(group_id, pl.DataFrame([self.place]))["prediction"].item() is None:
+            yield Notice("no_prediction", "The law is not finite at that point, so there is no prediction.")
+        elif beyond:
+            outside = f"outside the measured range ({', '.join(beyond)})"
+            yield Notice("extrapolated", f"The prediction is {outside}, where the law may not hold.")
 
     @cached_property
     def _lacking(self) -> dict[int, int]:
@@ -111,7 +163,7 @@ def fit_groups(
 ) -> Fits:
     """As `fit`, for groups that were split with the parameters as their axes."""
     if weights not in WEIGHTS:
-        raise UsageError(f"The weights are {' or '.join(WEIGHTS)}, not '{weights}'.")
+        raise UsageError(f"There are no weights '{weights}'.", f"Choose {' or '.join(WEIGHTS)}.")
     typed, parameters = _asked(groups.scope, terms, auto)
     sizes = groups.members.select("group_id", "run_id", *(_number(groups.members[name]) for name in parameters))
     means = round_means(Values(groups, warmup)).rename({"mean": "value"})
@@ -143,13 +195,19 @@ def parameter(scope: Scope, name: str) -> str:
 
 def _asked(scope: Scope, terms: str | None, auto: Sequence[str] | None) -> tuple[list[Term] | None, list[str]]:
     if (terms is None) == (auto is None):
-        raise UsageError('Either name the terms, as in --terms "n, n*i, 1", or have them found, as in --auto n,i.')
+        raise UsageError(
+            "A law needs either its terms or the parameters to find them in.",
+            Phrase("Pass {} or {}.", Option("terms", "n, n*i, 1"), Option("auto", "n,i")),
+        )
     if terms is not None:
         typed = parse(terms, partial(parameter, scope))
         return typed, columns_of(typed)
     parameters = list(dict.fromkeys(parameter(scope, name) for name in auto or ()))
     if not 1 <= len(parameters) <= 2:
-        raise UsageError("A law can be found in one parameter or two, as in --auto n,i. For more, name the terms.")
+        raise UsageError(
+            Phrase("A law can be found in one parameter or two, as in {}.", Option("auto", "n,i")),
+            "For more, name the terms.",
+        )
     return None, parameters
 
 

@@ -6,14 +6,16 @@ import numpy as np
 from scipy import special
 
 from benchlake.analysis.fitting.terms import Array
+from benchlake.errors import BenchlakeError
 
 _SINGULAR = 1e-13
 
 
-class DependentError(Exception):
+class DependentError(BenchlakeError):
     """Some columns are combinations of one another. `places` says which."""
 
     def __init__(self, places: list[int]) -> None:
+        super().__init__("Some terms cannot be told apart on these points.")
         self.places = places
 
 

@@ -5,6 +5,7 @@ import polars as pl
 from benchlake.analysis import inventory
 from benchlake.analysis.groups import CONFIGURATION
 from benchlake.analysis.scope import Scope
+from benchlake.metrics import metric
 
 # A sweep of builds and runs: seconds a build, seconds an inference, and the start-up.
 BUILDS_AND_RUNS = "n, n*i, 1"
@@ -19,9 +20,14 @@ def parameters(scope: Scope) -> list[str]:
 
 
 def metrics(scope: Scope) -> list[str]:
-    """Those with a swept parameter, a whole sweep's time first."""
+    """Those with a swept parameter, a sweep of builds and runs first."""
     swept = [values for name in inventory.metrics(scope) if parameters(values := scope.of("samples", name))]
-    return [values.metric or "" for values in sorted(swept, key=lambda values: values.metric != "total_time_s")]
+    return [
+        values.metric or ""
+        for values in sorted(
+            swept, key=lambda values: default_terms(values) != BUILDS_AND_RUNS or metric(values.metric or "").secondary
+        )
+    ]
 
 
 def default_terms(scope: Scope) -> str:

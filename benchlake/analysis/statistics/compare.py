@@ -1,21 +1,21 @@
 """Whether the new side of a comparison is slower than its base, group by group."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
+from benchlake.analysis.caveats import caveats
 from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics import flags
 from benchlake.analysis.statistics.describe import describe
 from benchlake.analysis.statistics.pairing import Pairs, differences, pair, pairing_keys
-from benchlake.analysis.statistics.standings import winners
 from benchlake.analysis.statistics.summaries import needing_median, printed
-from benchlake.analysis.statistics.verdicts import NOISE, THRESHOLD, Rules, judge, side
+from benchlake.analysis.statistics.verdicts import NOISE, THRESHOLD, Tolerances, judge, side
 from benchlake.errors import UsageError
-from benchlake.metrics import metric
+from benchlake.notices import Notice, Option, Phrase, counted, gathered
 
-__all__ = ["COLUMNS", "Comparison", "compare", "winners"]
-
+VERDICTS = ("slower", "faster", "same", "inconclusive")
 COLUMNS = (
     *("metric", "base_mean", "new_mean", "ratio", "ci_low", "ci_high"),
     *("verdict", "flags", "rounds_needed", "reason"),
@@ -26,14 +26,35 @@ COLUMNS = (
 class Comparison:
     """`table` has a row a group and metric: `label`, the `keys`, `COLUMNS`, and `higher_is_better`.
 
-    `uncompared` says why some metric has no ratio at all.
+    `caveats` are about the two sides, and `uncompared` says why some metric has no ratio at all.
     """
 
     keys: list[str]
     table: pl.DataFrame
-    messages: list[str]
-    notes: list[str]
-    uncompared: list[str]
+    threshold: float
+    caveats: list[Notice]
+    uncompared: list[Notice]
+
+    @property
+    def public_table(self) -> pl.DataFrame:
+        return flags.as_text(self.table.select(*self.keys, *COLUMNS))
+
+    @property
+    def headline(self) -> str:
+        verdicts = self.table["verdict"].to_list()
+        counts = [f"{verdicts.count(word):,} {word}" for word in VERDICTS if word in verdicts]
+        compared = counted(self.table.height, "comparison")
+        return f"{compared} at a threshold of {self.threshold * 100:g}%: {', '.join(counts)}."
+
+    @property
+    def notices(self) -> list[Notice]:
+        table, found = self.table, flags.notices(self.table)
+        if table["rounds_needed"].count():
+            message = f"So many rounds (or runs) a side, in all, would settle a change of {self.threshold * 100:g}%."
+            found.append(Notice("rounds_needed", f"needs: {message}", level="info"))
+        reasons = table.select("label", "reason").drop_nulls().rows()
+        found += gathered(Notice("reason", reason, subjects=(label,)) for label, reason in reasons)
+        return [*found, *self.caveats, *self.uncompared]
 
     @property
     def worst_first(self) -> pl.DataFrame:
@@ -41,23 +62,6 @@ class Comparison:
         order = pl.col("verdict").cast(pl.Enum(["slower", "inconclusive", "same", "faster"]))
         gain = pl.when("higher_is_better").then("ratio").otherwise(1 / pl.col("ratio"))
         return self.table.sort(order, gain, nulls_last=True, maintain_order=True)
-
-    @property
-    def mixed(self) -> pl.DataFrame:
-        return self.table.filter(_MIXED)
-
-    @property
-    def missing(self) -> pl.DataFrame:
-        """The groups that the new side lacks."""
-        return self.table.filter(pl.col("new_mean").is_null())
-
-    @property
-    def slower(self) -> pl.DataFrame:
-        """The regressions. A mixed group is never one: its ratio may come from the mixture."""
-        return self.table.filter(~_MIXED, verdict="slower")
-
-
-_MIXED = pl.col("flags").str.split(",").list.contains("mixed")
 
 
 def compare(
@@ -75,7 +79,7 @@ def compare(
 
     Several `metrics` may stand for the scope's own. They share one allowance for a false `slower`.
     """
-    rules = Rules(threshold, noise)
+    tolerances = Tolerances(threshold, noise)
     if not (base.strip() and new.strip()):
         raise UsageError("Each side needs a condition, such as experiment = 'main'.")
     scopes = {name: scope.of("samples", name) for name in metrics or [scope.metric or ""]}
@@ -83,7 +87,7 @@ def compare(
     by = pairing_keys(list(sides.values())) if by is None else [name for name in by if name.lower() != "metric"]
     paired = {name: pair(*both, by) for name, both in sides.items()}
     keys = next(iter(paired.values())).base.keys
-    rows = judge(pl.concat(_rows(pairs, warmup, higher_is_better) for pairs in paired.values()), rules)
+    rows = judge(pl.concat(_rows(pairs, warmup, higher_is_better) for pairs in paired.values()), tolerances)
     rows = rows.with_columns(base_mean="base_unit_mean", new_mean="new_unit_mean")
     rows = rows.with_columns(flags=_both_flags(), reason=_reason()).select(*COLUMNS, "higher_is_better")
     named = pl.concat((pairs.table.select("label", *keys) for pairs in paired.values()), how="vertical_relaxed")
@@ -91,8 +95,8 @@ def compare(
     return Comparison(
         keys,
         table,
-        list(dict.fromkeys(said for pairs in paired.values() for said in _messages(pairs, higher_is_better))),
-        list(dict.fromkeys(note for pairs in paired.values() for note in (*pairs.base.notes, *pairs.new.notes))),
+        threshold,
+        gathered(notice for pairs in paired.values() for notice in _caveats(pairs, higher_is_better)),
         [_why_no_ratio(pairs) for name, pairs in paired.items() if not table.filter(metric=name)["ratio"].count()],
     )
 
@@ -100,6 +104,7 @@ def compare(
 def _rows(pairs: Pairs, warmup: int, higher_is_better: bool | None) -> pl.DataFrame:
     """Each pair with what `judge` needs of its two sides."""
     name = pairs.base.scope.metric or ""
+    better = pairs.base.scope.lake.metric(name).better
     by_median = pl.concat([needing_median(printed(groups)) for groups in (pairs.base, pairs.new)])
     table = pairs.table.select("group_id")
     for prefix, groups in (("base", pairs.base), ("new", pairs.new)):
@@ -108,15 +113,15 @@ def _rows(pairs: Pairs, warmup: int, higher_is_better: bool | None) -> pl.DataFr
         table = table.join(own, "group_id", how="left", maintain_order="left")
     return table.with_columns(
         metric=pl.lit(name),
-        higher_is_better=metric(name).better == "higher" if higher_is_better is None else higher_is_better,
+        higher_is_better=better == "higher" if higher_is_better is None else higher_is_better,
         by_median=pl.col("group_id").is_in(by_median.implode()),
     )
 
 
 def _both_flags() -> pl.Expr:
     assumed = pl.when("assumed_noise").then(pl.lit("assumed_noise"))
-    every = pl.concat_str("base_flags", "new_flags", assumed, separator=",", ignore_nulls=True).str.split(",")
-    return every.list.set_difference([""]).list.sort().list.join(",")
+    every = pl.concat_list(pl.col("base_flags").fill_null([]), pl.col("new_flags").fill_null([]), assumed)
+    return every.list.drop_nulls().list.unique().list.sort()
 
 
 def _reason() -> pl.Expr:
@@ -134,25 +139,30 @@ def _reason() -> pl.Expr:
     return pl.coalesce(pl.when(holds).then(pl.lit(text)) for text, holds in reasons.items())
 
 
-def _messages(pairs: Pairs, higher_is_better: bool | None) -> Iterator[str]:
+def _caveats(pairs: Pairs, higher_is_better: bool | None) -> Iterator[Notice]:
     base, new = pairs.base, pairs.new
     if differing := differences(pairs):
-        yield f"The sides differ in {', '.join(differing)}."
-    yield from (f"In the base: {message}" for message in base.messages)
-    yield from (f"On the new side: {message}" for message in new.messages)
+        yield Notice("sides_differ", f"The sides differ in {', '.join(differing)}.")
+    for where, groups in (("In the base", base), ("On the new side", new)):
+        yield from (replace(notice, message=f"{where}: {notice.message}") for notice in groups.pooling)
     shared = base.members.join(new.members, ["group_id", "run_id"], how="semi")
     if shared.height and base.scope.row_condition == new.scope.row_condition:
-        yield "Some runs are on both sides, which hides any difference. Make the two conditions exclude each other."
-    if higher_is_better is None and metric(name := base.scope.metric or "").better is None:
-        yield f"A higher {name} is taken to be worse. If it is better, pass --higher-is-better."
+        message = "Some runs are on both sides, which hides any difference."
+        yield Notice("sides_overlap", message, "Make the two conditions exclude each other.")
+    if higher_is_better is None and base.scope.lake.metric(name := base.scope.metric or "").better is None:
+        remedy = Phrase("If it is better, pass {}.", Option("higher_is_better", True))
+        yield Notice("assumed_direction", f"A higher {name} is taken to be worse.", remedy)
+    yield from caveats(pl.concat(groups.members.select("experiment", "model", "note") for groups in (base, new)))
 
 
-def _why_no_ratio(pairs: Pairs) -> str:
-    name = pairs.base.scope.metric
+def _why_no_ratio(pairs: Pairs) -> Notice:
+    name, remedy = pairs.base.scope.metric, ""
     empty = [text for text, groups in (("base", pairs.base), ("new", pairs.new)) if groups.table.is_empty()]
     if empty:
-        return f"No run with {name} meets the condition for the {' or the '.join(empty)} side."
-    if pairs.base.table.join(pairs.new.table, "group_id", how="semi").is_empty():
-        keys = ", ".join(pairs.base.keys)
-        return f"No group of {name} is on both sides when they are paired by {keys}. Pair them by less, with --by."
-    return f"No group has a mean {name} above 0 on both sides."
+        message = f"No run with {name} meets the condition for the {' or the '.join(empty)} side."
+    elif pairs.base.table.join(pairs.new.table, "group_id", how="semi").is_empty():
+        message = f"No group of {name} is on both sides when they are paired by {', '.join(pairs.base.keys)}."
+        remedy = Phrase("Pair them by less, with {}.", Option("by"))
+    else:
+        message = f"No group has a mean {name} above 0 on both sides."
+    return Notice("no_ratio", message, remedy, level="error")

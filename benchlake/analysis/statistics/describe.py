@@ -6,10 +6,8 @@ from benchlake.analysis.groups import Groups
 from benchlake.analysis.statistics.density import whiskers
 from benchlake.analysis.statistics.flags import flags
 from benchlake.analysis.statistics.intervals import batches, intervals, unit_means
-from benchlake.analysis.statistics.summaries import apart, needing_median, printed
+from benchlake.analysis.statistics.summaries import needing_median, printed
 from benchlake.analysis.statistics.values import Values, round_means, spread
-
-__all__ = ["INFERRED", "MOMENTS", "apart", "describe", "moments"]
 
 MOMENTS = (
     *("count", "min", "mean", "median", "max", "std", "std_pop", "q1", "q3", "p90", "p99"),

@@ -1,7 +1,5 @@
 """Signs that a group's figures should not be trusted as they stand."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import polars as pl
 
@@ -9,19 +7,24 @@ from benchlake.analysis.statistics.density import Array, curves
 from benchlake.analysis.statistics.intervals import SHORTEST_FOR_WARMUP, leading_sums, places_squared, t_quantile
 from benchlake.analysis.statistics.values import Values, remembered, rounds, spread
 from benchlake.metrics import SECONDS, metric
+from benchlake.notices import Notice, Option, Phrase
 
+# What each flag means, and what to do about it.
 EXPLANATIONS = {
-    "one_round": "One round cannot show how much a fresh load or process differs, so measure 5 rounds or more.",
-    "few_rounds": "The interval rests on fewer than 5 rounds or runs, so measure more of them to narrow it.",
-    "mixed": "The runs differ in host, tool, model, device or parameters, so group or filter by what differs.",
-    "noisy": "The mean is uncertain by more than 5%, so measure more rounds or quieten the machine.",
-    "drift": "The values rise or fall over time, as with heat or load, so let the machine settle and measure again.",
-    "warmup": "A round's first calls take longer than its later ones, so drop them with --warmup unless they matter.",
-    "outliers": "A few extreme values move the mean by more than 5%, so look for their cause or quote the median.",
-    "coarse_timer": "The clock ticks in steps of over 1% of the time, so use a finer one or time many calls as one.",
-    "multimodal": "The values form separate clusters that no one figure describes, so find what switches between them.",
-    "assumed_noise": "A side has one round, so --noise stands for how rounds vary: measure more rounds to know.",
-    "poor_fit": "The law misses a point left out of the fit by over 10%, so try other terms or a narrower range.",
+    "one_round": ("One round cannot show how much a fresh load or process differs.", "Measure 5 rounds or more."),
+    "few_rounds": ("The interval rests on fewer than 5 rounds or runs.", "Measure more of them to narrow it."),
+    "mixed": ("The runs differ in host, tool, model, device or parameters.", "Group or filter by what differs."),
+    "noisy": ("The mean is uncertain by more than 5%.", "Measure more rounds, or quieten the machine."),
+    "drift": ("The values rise or fall over time, as with heat or load.", "Let the machine settle, and measure again."),
+    "warmup": (
+        "A round's first calls take longer than its later ones.",
+        Phrase("Drop them with {}, unless they matter.", Option("warmup")),
+    ),
+    "outliers": ("A few extreme values move the mean by more than 5%.", "Look for their cause, or quote the median."),
+    "coarse_timer": ("The clock ticks in steps of over 1% of the time.", "Use a finer one, or time many calls as one."),
+    "multimodal": ("The values form clusters that no one figure describes.", "Find what switches between them."),
+    "assumed_noise": ("A side has one round, so how rounds vary is assumed.", "Measure more rounds to know."),
+    "poor_fit": ("The law misses a point left out of the fit by over 10%.", "Try other terms, or a narrower range."),
 }
 
 _TOLERANCE = 0.05
@@ -30,15 +33,25 @@ _FEWEST_FOR_TIMER, _GLANCE, _FIRST_FOR_TIMER = 20, 50, 1000
 _FEWEST_FOR_MODES = 100
 
 
-def named(flags: Iterable[str | None]) -> list[str]:
-    """The flags that occur in a column of `flags`."""
-    return sorted({name for text in flags if text for name in text.split(",")})
+def column(**conditions: pl.Expr) -> pl.Expr:
+    """A column of `flags`: the list of the names whose condition holds."""
+    return pl.concat_list(pl.when(conditions[name]).then(pl.lit(name)) for name in sorted(conditions)).list.drop_nulls()
 
 
-def joined(**raised: pl.Expr) -> pl.Expr:
-    """One string of the names whose condition holds."""
-    names = (pl.when(raised[name]).then(pl.lit(name)) for name in sorted(raised))
-    return pl.concat_str(names, separator=",", ignore_nulls=True)
+def has(name: str) -> pl.Expr:
+    return pl.col("flags").list.contains(name)
+
+
+def as_text(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with its flags, if it has any, as users get them: one text with commas."""
+    return table.with_columns((pl.selectors.by_name("flags", require_all=False) & pl.selectors.list()).list.join(","))
+
+
+def notices(table: pl.DataFrame) -> list[Notice]:
+    """One for each flag of a table that has `label` and `flags`."""
+    raised = table.select("label", "flags").explode("flags").drop_nulls()
+    each = raised.group_by("flags").agg(pl.col("label").unique(maintain_order=True)).sort("flags")
+    return [Notice(name, *EXPLANATIONS[name], tuple(labels), "flag") for name, labels in each.rows()]
 
 
 def flags(values: Values) -> pl.Expr:
@@ -49,7 +62,7 @@ def flags(values: Values) -> pl.Expr:
     slope_error = (unexplained / (k - 2) / places_squared(k)).sqrt()
     sloping = slope > t_quantile(0.995, k - 2) * slope_error
     coarse = _among(_coarse_timer(values))
-    return joined(
+    return column(
         one_round=batch,
         few_rounds=~batch & (k < _ENOUGH_UNITS),
         mixed=pl.col("mixed"),

@@ -7,8 +7,7 @@ import polars as pl
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.statistics.describe import describe
 from benchlake.analysis.statistics.summaries import needing_median, printed
-from benchlake.analysis.statistics.verdicts import NOISE, SIDE, THRESHOLD, Rules, judge, side
-from benchlake.metrics import metric
+from benchlake.analysis.statistics.verdicts import NOISE, SIDE, THRESHOLD, Tolerances, judge, side
 
 
 def winners(
@@ -24,7 +23,7 @@ def winners(
     A group `loses` if `compare` would call it slower than the best. The best `wins` if every other value of the key
     `among` loses, and is `alone` if there is none. The rest are `ties`.
     """
-    higher = metric(groups.scope.metric or "").better == "higher"
+    higher = groups.scope.lake.metric(groups.scope.metric or "").better == "higher"
     shared = [key for key in within if key in groups.keys]
     contests = groups.table.select(
         "group_id",
@@ -38,7 +37,9 @@ def winners(
     best = side(entries.unique("contest", keep="first"), "base", *contests.columns)
     pairs = side(entries, "new", *contests.columns).join(best, "contest", suffix="_best")
     is_best, is_rival = pl.col("group_id") == pl.col("group_id_best"), pl.col("rival").ne_missing(pl.col("rival_best"))
-    pairs = judge(pairs.with_columns(higher_is_better=higher), Rules(threshold, noise), pairs.filter(~is_best).height)
+    pairs = judge(
+        pairs.with_columns(higher_is_better=higher), Tolerances(threshold, noise), pairs.filter(~is_best).height
+    )
     loses = pl.col("verdict") == "slower"
     standing = (
         pl.when(~is_rival.any().over("contest"))

@@ -34,14 +34,14 @@ def needing_median(runs: pl.DataFrame) -> pl.Series:
     return runs.filter(pl.col("mean").is_null() & pl.col("median").is_not_null())["group_id"].unique()
 
 
-def apart(groups: Groups) -> Groups:
+def split_summaries(groups: Groups) -> Groups:
     """The same groups, except that each run with only summaries is a group of its own, with its `run_id`."""
     alone = groups.members.filter(_ONLY_SUMMARY)
     if alone.is_empty():
         return groups
     alone = alone.sort("group_id", "run_id")
     parents = groups.table.filter(_ONLY_SUMMARY).sort("group_id").iter_rows(named=True)
-    names = map(_told_apart, alone.partition_by("group_id"), parents)
+    names = map(_distinct_labels, alone.partition_by("group_id"), parents)
     own = alone.select(
         "group_id",
         "run_id",
@@ -50,7 +50,6 @@ def apart(groups: Groups) -> Groups:
         mixed=pl.lit(False),
         varied=pl.lit([], pl.List(pl.String)),
         experiments=pl.concat_list("experiment"),
-        notes=pl.concat_list("note").list.drop_nulls(),
     )
     own = own.join(groups.table.drop(set(own.columns) - {"group_id", "run_id"}), "group_id")
     table = pl.concat([groups.table.filter(~_ONLY_SUMMARY), own], how="diagonal_relaxed").sort("group_id", "run_id")
@@ -62,7 +61,7 @@ def apart(groups: Groups) -> Groups:
     return Groups(groups.scope, groups.keys, table, members)
 
 
-def _told_apart(runs: pl.DataFrame, group: dict[str, Any]) -> list[str]:
+def _distinct_labels(runs: pl.DataFrame, group: dict[str, Any]) -> list[str]:
     """The group's label for each of its runs, with whatever tells them apart."""
     if runs.height == 1:
         return [group["label"]]

@@ -18,7 +18,7 @@ _POWER = 0.8
 
 
 @dataclass(frozen=True)
-class Rules:
+class Tolerances:
     """`threshold` is the least change that matters. `noise` is how much rounds are taken to vary if a side has one."""
 
     threshold: float = THRESHOLD
@@ -27,7 +27,7 @@ class Rules:
     def __post_init__(self) -> None:
         for name, value in (("threshold", self.threshold), ("noise", self.noise)):
             if not 0 <= value < math.inf:
-                raise UsageError(f"The {name} is a fraction, 0 or more, such as 0.05 for 5%. It cannot be {value}.")
+                raise UsageError(f"The {name} cannot be {value}.", "Give a fraction, 0 or more, such as 0.05 for 5%.")
 
 
 def side(described: pl.DataFrame, name: str, *columns: str) -> pl.DataFrame:
@@ -35,7 +35,7 @@ def side(described: pl.DataFrame, name: str, *columns: str) -> pl.DataFrame:
     return described.select(*columns, pl.col(SIDE).name.prefix(f"{name}_"))
 
 
-def judge(pairs: pl.DataFrame, rules: Rules, tests: int | None = None) -> pl.DataFrame:
+def judge(pairs: pl.DataFrame, tolerances: Tolerances, tests: int | None = None) -> pl.DataFrame:
     """Add `ratio`, `ci_low`, `ci_high`, `verdict`, `rounds_needed` and `assumed_noise` to rows of two sides.
 
     `higher_is_better` is a column too. The chance of a false `slower` is shared among `tests`: by default, all the
@@ -44,10 +44,12 @@ def judge(pairs: pl.DataFrame, rules: Rules, tests: int | None = None) -> pl.Dat
     base, new = _Side("base"), _Side("new")
     pairs = pairs.with_columns(ratio=pl.when(base.mean > 0, new.mean > 0).then(new.mean / base.mean))
     level = 1 - _ONE_TAIL / max(pairs["ratio"].count() if tests is None else tests, 1)
-    ratio, low, high, limit = pl.col("ratio"), pl.col("ci_low"), pl.col("ci_high"), 1 + rules.threshold
+    ratio, low, high, limit = pl.col("ratio"), pl.col("ci_low"), pl.col("ci_high"), 1 + tolerances.threshold
 
-    variance = base.variance + new.variance + rules.noise**2 * (base.assumed.cast(int) + new.assumed.cast(int))
-    df = pl.when(base.doubt + new.doubt > 0).then(variance**2 / (base.doubt + new.doubt)).otherwise(math.inf)
+    variance = base.variance + new.variance + tolerances.noise**2 * (base.assumed.cast(int) + new.assumed.cast(int))
+    df = (
+        pl.when(base.df_share + new.df_share > 0).then(variance**2 / (base.df_share + new.df_share)).otherwise(math.inf)
+    )
     stretch = (t_quantile(level, df) * variance.sqrt()).exp()
     stretch = pl.when(stretch.is_finite()).then(stretch)
     pairs = pairs.with_columns(ci_low=ratio / stretch, ci_high=ratio * stretch)
@@ -73,4 +75,4 @@ class _Side:
         unit, self.units, self.mean, std = (pl.col(f"{name}_{column}") for column in SIDE)
         self.assumed = unit == "batch"
         self.variance = ((std / self.mean) ** 2 / self.units).fill_null(0)  # of the logarithm of the mean
-        self.doubt = self.variance**2 / (self.units - 1).clip(lower_bound=1)
+        self.df_share = self.variance**2 / (self.units - 1).clip(lower_bound=1)  # Welch–Satterthwaite

@@ -34,7 +34,7 @@ OBJECTIVES = {
 
 def objective(name: str) -> Objective:
     if name not in OBJECTIVES:
-        raise UsageError(f"There is no objective '{name}'. Choose from: {', '.join(OBJECTIVES)}.")
+        raise UsageError(f"There is no objective '{name}'.", f"Choose from: {', '.join(OBJECTIVES)}.")
     return OBJECTIVES[name]
 
 

@@ -22,9 +22,6 @@ _COLOURS = (
 _SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right", "triangle-left")
 _DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
 
-# Altair checks each part against its schema as it is made, which doubles a chart's time. The tests check whole charts.
-alt.utils.schemapi.disable_debug_mode()
-
 # A click on a mark picks its row of the figure's table.
 PICK = alt.selection_point(name="pick", fields=["row"], toggle=False)
 

@@ -4,9 +4,8 @@ import polars as pl
 
 from benchlake.analysis import inventory
 from benchlake.analysis.fitting import swept
-from benchlake.analysis.groups import split
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.describe import apart, describe
+from benchlake.analysis.statistics.stats import stats
 from benchlake.analysis.tuning.objectives import OBJECTIVES
 from benchlake.analysis.tuning.ranking import best
 from benchlake.charts.figure import Choices, figure_name
@@ -18,8 +17,7 @@ def overall_tables(scope: Scope) -> dict[str, pl.DataFrame]:
     """What `stats`, `fit` and `best` print by default, by file name."""
     tables = {"experiments": inventory.experiments(scope)}
     for metric in inventory.metrics(scope):
-        groups = apart(split(scope.of("samples", metric), always=["model", "device"]))
-        tables[figure_name("stats", metric)] = describe(groups)
+        tables[figure_name("stats", metric)] = stats(scope.of("samples", metric), always=["model", "device"]).table
     for metric in swept.metrics(scope):
         tables[figure_name("fit", metric)] = fits(scope.of("samples", metric), Choices()).table
     tables["best"] = best(scope.of("trials"), OBJECTIVES["gflops_per_watt"]).table

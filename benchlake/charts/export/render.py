@@ -12,9 +12,9 @@ from typing import Any
 from benchlake.charts.figure import Drawing, Figure, Style
 from benchlake.charts.spec import vega_lite
 from benchlake.errors import BenchlakeError, UsageError
+from benchlake.notices import Option, Phrase
 
 _POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0, "pt": 1.0}
-_USUAL = Style(width=400, font=8)
 _SMALLEST_FONT = 7.0
 _PAGE = 200 * _POINTS["mm"]
 _SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
@@ -23,28 +23,44 @@ _BACKGROUND = re.compile(r'<rect width="[\d.]+"')
 
 @dataclass(frozen=True)
 class Sheet:
-    """`width` is the whole figure's, in points. Without one, the plot has a usual size and the labels add to it."""
+    """`width` is the whole figure's, in points. Without one, the plot has `plot_width` and the labels add to it."""
 
     width: float | None = None
     dpi: int = 300
+    plot_width: float = 400
+    font: float = 8
+
+    def __post_init__(self) -> None:
+        if not 30 <= self.dpi <= 1200:
+            raise UsageError(Phrase("{} takes a number from 30 to 1,200.", Option("dpi")))
 
 
 def points(width: str) -> float:
     """`85mm`, `8.5cm`, `3.3in` or `240pt`."""
-    match = re.fullmatch(r"(\d+\.?\d*) ?(mm|cm|in|pt)", width.strip().lower())
+    match = re.fullmatch(r"(\d+\.?\d*) ?(mm|cm|in|pt)", str(width).strip().lower())
     if not match or not 50 * _POINTS["mm"] <= float(match[1]) * _POINTS[match[2]] <= 600 * _POINTS["mm"]:
-        raise UsageError(f"--width takes a length from 50mm to 600mm, in mm, cm, in or pt, not '{width}'.")
+        raise UsageError(
+            Phrase("{} takes a length from 50mm to 600mm, in mm, cm, in or pt, not '{}'.", Option("width"), width)
+        )
     return float(match[1]) * _POINTS[match[2]]
 
 
 def render(figure: Figure, formats: tuple[str, ...], sheet: Sheet) -> dict[str, bytes]:
     """The figure in each of `formats`: svg, pdf or png."""
+    from altair.utils.schemapi import debug_mode
+
+    # Altair checks each part against its schema as it is made, which doubles a chart's time. The tests check them.
+    with debug_mode(False):
+        return _render(figure, formats, sheet)
+
+
+def _render(figure: Figure, formats: tuple[str, ...], sheet: Sheet) -> dict[str, bytes]:
     import vl_convert
 
     style = (
-        _USUAL
+        Style(sheet.plot_width, sheet.font)
         if sheet.width is None
-        else Style(sheet.width * 0.8, _SMALLEST_FONT if sheet.width < _PAGE else _USUAL.font)
+        else Style(sheet.width * 0.8, _SMALLEST_FONT if sheet.width < _PAGE else sheet.font)
     )
     drawn = figure.draw(style)
     if hasattr(drawn, "savefig"):
@@ -104,8 +120,8 @@ def _fitted(figure: Figure, style: Style, width: float) -> str:
             svg = _SIZE.sub(f'width="{width:g}" height="{height:g}" viewBox="0 0 {width:g} {height:g}"', svg, 1)
             return _BACKGROUND.sub('<rect width="100%"', svg, 1)
     raise BenchlakeError(
-        f"{figure.name} needs {_size(svg)[0] / _POINTS['mm']:.0f}mm for text of {style.font:g} pt. "
-        "Pass a larger --width, or fewer series with --where."
+        f"{figure.name} needs {_size(svg)[0] / _POINTS['mm']:.0f}mm for text of {style.font:g} pt.",
+        Phrase("Pass a larger {}, or fewer series with {}.", Option("width"), Option("where")),
     )
 
 

@@ -72,5 +72,5 @@ def _across(named: Scope, family: str, models: list[str], choices: Choices) -> F
             "scale", "warmup", "models", metric=metric, family=None if family == "chosen" else family
         ),
         metric=metric,
-        notes=[*common.caveats(groups), *notes, *too_many],
+        notes=[*common.texts(groups.notices), *notes, *too_many],
     )

@@ -1,10 +1,11 @@
 """What figures of every kind need: their series' looks, their caveats, and the way back to the runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
 from benchlake.analysis import inventory
+from benchlake.analysis.caveats import caveats
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
@@ -13,6 +14,7 @@ from benchlake.charts.draw.series import Series, device_colours
 from benchlake.charts.figure import Choices
 from benchlake.lake.quoting import identifier, one_of
 from benchlake.lake.snapshot import Snapshot
+from benchlake.notices import Notice
 
 NO_MODEL = "(no model)"
 VIOLIN_SCALES = (*SCALES, "relative")
@@ -45,8 +47,12 @@ def relabelled(table: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     return table.with_columns(label=pl.Series(labels(table, keys), dtype=pl.String))
 
 
-def caveats(groups: Groups) -> list[str]:
-    return [*inventory.caveats(groups.members), *groups.messages]
+def texts(notices: Iterable[Notice]) -> list[str]:
+    return [notice.text for notice in notices]
+
+
+def run_caveats(runs: pl.DataFrame) -> list[str]:
+    return texts(caveats(runs))
 
 
 def split_by(table: pl.DataFrame, keys: Sequence[str]) -> str:

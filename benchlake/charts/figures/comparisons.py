@@ -1,6 +1,7 @@
 """Figures that set one thing against another."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -9,7 +10,7 @@ from benchlake.analysis import contests, inventory
 from benchlake.analysis.groups import split
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.compare import compare
+from benchlake.analysis.statistics.compare import Comparison, compare
 from benchlake.analysis.statistics.describe import describe
 from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.analysis.units import readable, title
@@ -18,11 +19,11 @@ from benchlake.charts.draw.axes import SCALES, axis_for, cells
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
 from benchlake.lake.quoting import one_of
+from benchlake.notices import joined
 
 MAX_LINES = 60
 _REPEATS = "Repeats in several experiments compete apart. Filter by experiment to leave the old ones out."
 _ROUNDS = ("run_id", "round")
-_BY_DEFAULT = ("steady_latency_s", "latency_s", "step_time_s", "epoch_time_s", "total_time_s")
 
 
 def ratios(scope: Scope, choices: Choices) -> Iterator[Figure]:
@@ -41,49 +42,52 @@ def ratios(scope: Scope, choices: Choices) -> Iterator[Figure]:
         sides = [contests.side(dimension, options[name]) for name in (base, new)]
         found = compare(values, sides[0], sides[1], threshold=_threshold(choices), warmup=common.warmup(choices))
         if found.uncompared:
-            choices.refuse("metric", " ".join([*found.messages[:1], *found.uncompared]))
+            choices.refuse("metric", joined(common.texts([*found.caveats[:1], *found.uncompared])))
             continue
         both = values.narrowed(f"{sides[0]} OR {sides[1]}")
         runs = both.runs.group_by(*found.keys, every=pl.lit(0)).agg(run_ids="run_id").with_columns(every=0)
-        table = found.worst_first.with_columns(every=0).join(
-            runs, [*found.keys, "every"], "left", nulls_equal=True, maintain_order="left"
-        )
-        table = common.numbered(table.drop("every", "metric", "higher_is_better", *found.keys))
-        table = table.rename({"ci_low": "ratio_low", "ci_high": "ratio_high"})
-        drawn = table.drop_nulls("ratio")
-        left_out = (
-            [f"The chart has the worst {MAX_LINES} of {drawn.height:,} groups."] if drawn.height > MAX_LINES else []
-        )
-        counts = ", ".join(
-            f"{count:,} {verdict}" for verdict, count in drawn.group_by("verdict", maintain_order=True).len().rows()
-        )
-        lone = (
-            f" {table.height - drawn.height:,} more have no ratio; the table says why."
-            if drawn.height < table.height
-            else ""
-        )
-        names = shorten([base, new]) if dimension == "experiment" else [base, new]
-        yield Figure(
+        rows = found.worst_first.with_columns(every=0)
+        run_ids = rows.join(runs, [*found.keys, "every"], "left", nulls_equal=True, maintain_order="left")["run_ids"]
+        names, figure = shorten([base, new]) if dimension == "experiment" else [base, new], ratios_of(found)
+        yield replace(
+            figure,
             name=figure_name("ratios", values.metric, dimension, f"{base} {new}"),
             title=f"{title(values.metric or '')}: {dimension} {names[1]} against {names[0]}",
-            subtitle=common.sentences(
-                f"Worst first. The intervals hold together at 95%, and the band is ±{100 * _threshold(choices):g}%.",
-                common.split_by(found.table, found.keys),
-            ),
-            draw=partial(
-                draw.ratios,
-                drawn.head(MAX_LINES).rename({"ratio_low": "ci_low", "ratio_high": "ci_high"}),
-                _threshold(choices),
-            ),
-            table=table,
+            table=figure.table.with_columns(run_ids),
             sql=common.grouped_sql(both, [dimension, *found.keys, *_ROUNDS]),
             choices=choices.keeping(
                 "threshold", "warmup", metric=values.metric, dimension=dimension, base=base, new=new
             ),
             metric=values.metric,
-            remarks=[f"Verdicts: {counts}.{lone}"],
-            notes=[*inventory.caveats(both.runs), *found.messages, *left_out],
         )
+
+
+def ratios_of(found: Comparison) -> Figure:
+    """A comparison's rows, the worst first."""
+    table, metrics = found.worst_first, found.table["metric"].unique(maintain_order=True).to_list()
+    if len(metrics) > 1:
+        table = table.with_columns(label=pl.format("{}: {}", "metric", "label"))
+    table = common.numbered(table.drop("metric", "higher_is_better", *found.keys))
+    drawn = table.drop_nulls("ratio")
+    counts = drawn.group_by("verdict", maintain_order=True).len().rows()
+    remark = f"Verdicts: {', '.join(f'{count:,} {verdict}' for verdict, count in counts)}."
+    if drawn.height < table.height:
+        remark += f" {table.height - drawn.height:,} more have no ratio; the table says why."
+    left_out = [f"The chart has the worst {MAX_LINES} of {drawn.height:,} groups."] if drawn.height > MAX_LINES else []
+    return Figure(
+        name="ratios",
+        title=f"{', '.join(map(title, metrics))}: new against base",
+        subtitle=common.sentences(
+            f"Worst first. The intervals hold together at 95%, and the band is ±{100 * found.threshold:g}%.",
+            common.split_by(found.table, found.keys),
+        ),
+        draw=partial(draw.ratios, drawn.head(MAX_LINES), found.threshold),
+        table=table.rename({"ci_low": "ratio_low", "ci_high": "ratio_high"}),
+        sql="",
+        choices={},
+        remarks=[remark],
+        notes=[*common.texts(found.caveats), *left_out],
+    )
 
 
 def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
@@ -117,17 +121,19 @@ def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
             choices=choices.keeping("threshold", metric=metric),
             metric=metric,
             remarks=[_REPEATS] if "experiment" in keys else [],
-            notes=[*common.caveats(found.groups), *notes],
+            notes=[*common.texts(found.groups.notices), *notes],
         )
 
 
 def trade_offs(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    costs = [name for name in contests.COSTS if name in inventory.metrics(scope)]
+    costs = [name for name in inventory.main_metrics(scope) if scope.lake.metric(name).is_cost]
     for values in _metrics(scope, choices):
         for cost in choices.each_of("cost", costs):
             metric = values.metric or ""
+            if cost == metric or not (choices.get("metric") or scope.lake.metric(metric).is_speed):
+                continue
             groups, table = contests.time_against_cost(values, cost)
-            if table.is_empty() or cost == metric:
+            if table.is_empty():
                 continue
             cases = pl.Series(labels(table, [*groups.keys, "domain"]), dtype=pl.String)
             table = common.numbered(
@@ -146,7 +152,7 @@ def trade_offs(scope: Scope, choices: Choices) -> Iterator[Figure]:
                     scope.of("samples").narrowed(one_of("metric", [metric, cost])), [*groups.keys, "metric"]
                 ),
                 choices=choices.keeping("scale", metric=metric, cost=cost),
-                notes=list(dict.fromkeys([*common.caveats(groups), *inventory.caveats(runs)])),
+                notes=list(dict.fromkeys([*common.texts(groups.notices), *common.run_caveats(runs)])),
             )
 
 
@@ -185,13 +191,13 @@ def _history(scope: Scope, model: str, choices: Choices) -> Figure:
         sql=common.grouped_sql(scope, [*groups.keys, "started_at", *_ROUNDS]),
         choices=choices.keeping("scale", "warmup", metric=metric, model=model),
         metric=metric,
-        notes=[*inventory.caveats(runs), *notes],
+        notes=[*common.run_caveats(runs), *notes],
     )
 
 
 def _metrics(scope: Scope, choices: Choices) -> list[Scope]:
     held = inventory.metrics(scope)
-    names = choices.each_of("metric", held) if choices.get("metric") else [name for name in _BY_DEFAULT if name in held]
+    names = choices.each_of("metric", held) if choices.get("metric") else inventory.main_metrics(scope)
     return [scope.of("samples", name) for name in names]
 
 

@@ -5,11 +5,10 @@ from functools import partial
 
 import polars as pl
 
-from benchlake.analysis import inventory
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.naming import labels
 from benchlake.analysis.resources import monitors
-from benchlake.analysis.resources.sweeps import SWEEPS, Sweep, sweep_groups, sweep_points
+from benchlake.analysis.resources.sweeps import SweepChart, sweep_charts, sweep_groups, sweep_points
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.units import readable, title
 from benchlake.charts.draw import resources as draw
@@ -23,9 +22,9 @@ _AXES = {"batch_size": "Batch size", "accumulation": "Batches an optimizer step 
 _WORDS = {"median": "The median", "max": "The highest", "mean": "The mean"}
 
 
-def parts(scope: Scope, name: str) -> dict[str, Groups]:
+def parts(scope: Scope, sweep: SweepChart) -> dict[str, Groups]:
     """The lines of each figure of a sweep, by what sets that figure apart."""
-    sweep, groups = SWEEPS[name], sweep_groups(scope, SWEEPS[name])
+    groups = sweep_groups(scope, sweep)
     if groups is None:
         return {}
     keys = [key for key in groups.keys if key not in (*sweep.lines, "experiment")]
@@ -35,14 +34,15 @@ def parts(scope: Scope, name: str) -> dict[str, Groups]:
 
 
 def sweeps(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    for name in choices.each_of("sweep", list(SWEEPS)):
-        found = parts(scope, name)
+    charts = sweep_charts(scope)
+    for name in choices.each_of("sweep", list(charts)):
+        found = parts(scope, charts[name])
         for part in choices.each_of("part", list(found)) if choices.get("sweep") else found:
             if choices.get("part") in (None, part):
-                yield _sweep(name, SWEEPS[name], part, found[part], choices)
+                yield _sweep(name, charts[name], part, found[part], choices)
 
 
-def _sweep(name: str, sweep: Sweep, part: str, groups: Groups, choices: Choices) -> Figure:
+def _sweep(name: str, sweep: SweepChart, part: str, groups: Groups, choices: Choices) -> Figure:
     keys = [key for key in groups.keys if key in (*sweep.lines, "experiment")]
     lines, notes = first_series(common.relabelled(groups.table, keys))
     points = lines.select("group_id", "label").join(sweep_points(groups, sweep), "group_id", maintain_order="right")
@@ -66,7 +66,7 @@ def _sweep(name: str, sweep: Sweep, part: str, groups: Groups, choices: Choices)
         sql=common.grouped_sql(common.own_scope(groups), columns, f"{sweep.statistic}(value) AS value"),
         choices=choices.keeping("scale", sweep=name, part=part),
         metric=sweep.metric,
-        notes=[*common.caveats(groups), *notes],
+        notes=[*common.texts(groups.notices), *notes],
     )
 
 
@@ -80,7 +80,7 @@ def traces(scope: Scope, choices: Choices) -> Iterator[Figure]:
         for (metric,), table in sensors.group_by("metric", maintain_order=True):
             if choices.get("metric") in (None, metric):
                 table, notes = first_series(table, "sensors")
-                yield _trace(readings, metric, label, common.numbered(table), [*inventory.caveats(run), *notes])
+                yield _trace(readings, metric, label, common.numbered(table), [*common.run_caveats(run), *notes])
 
 
 def _trace(readings: Scope, metric: str, label: str, table: pl.DataFrame, notes: list[str]) -> Figure:

@@ -22,14 +22,12 @@ from benchlake.charts.draw.series import Series
 from benchlake.charts.draw.surface import surface
 from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.errors import NothingToDraw, UsageError
-from benchlake.lake.labels import pairs, param_value
+from benchlake.errors import NothingToDraw
 from benchlake.lake.quoting import identifier
 
 ELEVATION, AZIMUTH = 24, -125
 SHARE = "gpu_share_pct"
 _SETTINGS = ("terms", "auto", "weights", "predict", "scale", "warmup")
-_BY_DEFAULT = ("total_time_s", "steady_latency_s", "step_time_s")
 _CURVE_POINTS = 40
 
 
@@ -44,11 +42,12 @@ def fits(scope: Scope, choices: Choices) -> Fits:
         having = scope.narrowed(*(f"{identifier(parameter(scope, name))} IS NOT NULL" for name in names))
         return fit(having, terms, auto, weights=weights, warmup=warmup)
 
-    return scope.lake.remember(("fits", scope.metric, scope.conditions, terms, str(auto), weights, warmup), work)
+    found = scope.lake.remember(("fits", scope.metric, scope.conditions, terms, str(auto), weights, warmup), work)
+    return found.predicting(place) if (place := (choices.get("predict") or "").strip()) else found
 
 
 @dataclass(frozen=True)
-class Law:
+class SeriesFit:
     """One series' fit. Its first parameter runs across a chart, and the values of the others are its lines."""
 
     fits: Fits
@@ -73,13 +72,7 @@ class Law:
     @cached_property
     def asked(self) -> pl.DataFrame:
         """The prediction that the user asked for, if any."""
-        given = pairs("predict", filter(str.strip, (self.choices.get("predict") or "").split(",")))
-        place = {parameter(self.fits.groups.scope, name): param_value(text) for name, text in given.items()}
-        if place and (set(place) != set(self.fits.parameters) or any(isinstance(v, str) for v in place.values())):
-            raise UsageError(
-                f"To predict, give a number for each of: {', '.join(f'{p}=…' for p in self.fits.parameters)}."
-            )
-        at = pl.DataFrame([place]) if place else self.points.select(self.fits.parameters).clear()
+        at = pl.DataFrame([self.fits.place]) if self.fits.place else self.points.select(self.fits.parameters).clear()
         return self.fits.predict(self.group_id, at.select(pl.col(self.fits.parameters).cast(pl.Float64)))
 
     def placed(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -123,7 +116,7 @@ class Law:
             sql=common.grouped_sql(common.own_scope(groups), [*self.fits.parameters, "run_id", "round"]),
             choices=self.choices.keeping(*_SETTINGS, *settings, metric=self.metric, series=self.label),
             metric=self.metric,
-            notes=[*common.caveats(groups), *parts.pop("notes", ())],
+            notes=[*common.texts(groups.notices), *parts.pop("notes", ())],
             **parts,
         )
 
@@ -143,25 +136,35 @@ def surfaces(scope: Scope, choices: Choices) -> Iterator[Figure]:
 
 
 def curves(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    for law in _laws(scope, choices):
-        x, *others = law.fits.parameters
-        points, asked = law.placed(law.points), law.placed(law.asked)
-        series, across = law.series(points, asked), law.across([*points["x"], *asked["x"]])
-        places = pl.concat([frame.select(pl.col(x, *others).cast(float), "label") for frame in (points, asked)])
-        lines = []
-        for own in places.partition_by("label"):
-            along = _span(own[x] if own[x].n_unique() > 1 else places[x], _CURVE_POINTS, across.kind == "log")
-            lines.append(pl.DataFrame({x: along}).with_columns(**{name: own[name][0] for name in others}))
-        fitted = law.placed(law.fits.predict(law.group_id, pl.concat(lines))).drop_nulls("prediction")
-        values = [*points["value"], *cells(asked, "prediction", "prediction_low", "prediction_high")]
-        scale = choices.one_of("scale", SCALES)
-        if scale == "auto":  # on one log axis a straight law would look bent
-            scale = "log" if across.kind == "log" and min(points["value"]) > 0 else "linear"
-        axis = axis_for(law.metric, values, scale, zero=True)
-        legend = "Points are measured, lines fitted; the band should hold 95% of new rounds."
-        drawn = partial(draw.curves, points, fitted, asked, across, series, axis)
-        notes = law.fits.warnings(law.group_id)
-        yield law.figure("curves", "{} by " + x, legend, draw=drawn, remarks=_predicted(law), notes=notes)
+    return map(_curves, _laws(scope, choices))
+
+
+def curves_of(found: Fits) -> Iterator[Figure]:
+    """A figure for each group of `fit` that has points."""
+    for group_id, label in found.groups.table.select("group_id", "label").rows():
+        if found.parameters and found.laws[group_id].points:
+            yield _curves(SeriesFit(found, group_id, label, Choices()))
+
+
+def _curves(law: SeriesFit) -> Figure:
+    x, *others = law.fits.parameters
+    points, asked = law.placed(law.points), law.placed(law.asked)
+    series, across = law.series(points, asked), law.across([*points["x"], *asked["x"]])
+    places = pl.concat([frame.select(pl.col(x, *others).cast(float), "label") for frame in (points, asked)])
+    lines = []
+    for own in places.partition_by("label"):
+        along = _span(own[x] if own[x].n_unique() > 1 else places[x], _CURVE_POINTS, across.kind == "log")
+        lines.append(pl.DataFrame({x: along}).with_columns(**{name: own[name][0] for name in others}))
+    fitted = law.placed(law.fits.predict(law.group_id, pl.concat(lines))).drop_nulls("prediction")
+    values = [*points["value"], *cells(asked, "prediction", "prediction_low", "prediction_high")]
+    scale = law.choices.one_of("scale", SCALES)
+    if scale == "auto":  # on one log axis a straight law would look bent
+        scale = "log" if across.kind == "log" and min(points["value"]) > 0 else "linear"
+    axis = axis_for(law.metric, values, scale, zero=True)
+    legend = "Points are measured, lines fitted; the band should hold 95% of new rounds."
+    drawn = partial(draw.curves, points, fitted, asked, across, series, axis)
+    notes = common.texts(n for n in law.fits.warnings(law.group_id) if n.code != "extrapolated")
+    return law.figure("curves", "{} by " + x, legend, draw=drawn, remarks=_predicted(law), notes=notes)
 
 
 def residuals(scope: Scope, choices: Choices) -> Iterator[Figure]:
@@ -186,7 +189,7 @@ def shares(scope: Scope, choices: Choices) -> Iterator[Figure]:
     if (found := shared(scope)) is None:
         return
     for label in choices.each_of("series", found.groups.table["label"].to_list()):
-        law = Law(found, found.groups.table.filter(label=label)["group_id"].item(), label, Choices())
+        law = SeriesFit(found, found.groups.table.filter(label=label)["group_id"].item(), label, Choices())
         points = law.placed(law.points).with_columns(count=1)
         axis = axis_for(SHARE, [0, 100], "linear", zero=True)
         drawn = partial(sweep, points, "x", "n", law.series(points), axis)
@@ -195,16 +198,16 @@ def shares(scope: Scope, choices: Choices) -> Iterator[Figure]:
         yield replace(figure, subtitle="The CPU did the rest.", table=table, choices={"series": label})
 
 
-def _laws(scope: Scope, choices: Choices) -> Iterator[Law]:
+def _laws(scope: Scope, choices: Choices) -> Iterator[SeriesFit]:
     chosen = choices.get("metric")
-    usual = [name for name in swept.metrics(scope) if name in _BY_DEFAULT] if not chosen else []
+    usual = [name for name in swept.metrics(scope) if name in inventory.main_metrics(scope)] if not chosen else []
     for metric in choices.each_of("metric", inventory.metrics(scope)) if chosen else usual:
         found = fits(scope.of("samples", metric), choices)
         names = found.groups.table["label"].to_list()
         for label in (
             choices.each_of("series", names) if chosen else [n for n in names if choices.get("series") in (None, n)]
         ):
-            law = Law(found, found.groups.table.filter(label=label)["group_id"].item(), label, choices)
+            law = SeriesFit(found, found.groups.table.filter(label=label)["group_id"].item(), label, choices)
             if found.parameters and law.points.select(found.parameters).n_unique() > (
                 0 if choices.get("series") else 2
             ):
@@ -215,7 +218,7 @@ def _span(values: pl.Series, count: int, log: bool = False) -> np.ndarray[Any, A
     return (np.geomspace if log else np.linspace)(min(values), max(values), count)
 
 
-def _predicted(law: Law) -> list[str]:
+def _predicted(law: SeriesFit) -> list[str]:
     remarks = []
     for row in law.asked.drop_nulls("prediction").iter_rows(named=True):
         place = ", ".join(f"{name} = {row[name]:g}" for name in law.fits.parameters)

@@ -10,7 +10,6 @@ from typing import Any
 
 import polars as pl
 
-from benchlake.analysis import inventory
 from benchlake.analysis.naming import shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.tuning import ranking, search
@@ -54,7 +53,7 @@ class Tuning:
         return Figure(
             name=figure_name(kind, "+".join(self.experiments), workload),
             choices=choices.keeping(*_SETTINGS, **subject),
-            notes=[*inventory.caveats(self.scope.runs), *parts.pop("notes", ())],
+            notes=[*common.run_caveats(self.scope.runs), *parts.pop("notes", ())],
             **parts,
         )
 

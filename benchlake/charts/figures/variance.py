@@ -10,11 +10,11 @@ from functools import partial
 import polars as pl
 
 from benchlake.analysis import inventory
-from benchlake.analysis.groups import Groups, split
+from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics import distribution
-from benchlake.analysis.statistics.describe import describe, moments
-from benchlake.analysis.statistics.flags import EXPLANATIONS, named
+from benchlake.analysis.statistics import distribution, flags
+from benchlake.analysis.statistics.describe import moments
+from benchlake.analysis.statistics.stats import Stats, stats
 from benchlake.analysis.units import DisplayUnit, title
 from benchlake.charts.draw import distributions, violin
 from benchlake.charts.draw.axes import axis_for, cells
@@ -23,9 +23,9 @@ from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figur
 from benchlake.charts.figures import common
 from benchlake.errors import NothingToDraw
 from benchlake.lake.quoting import one_of
+from benchlake.metrics import BUILT_IN
 
-_ROUND_METRICS = ("steady_latency_s", "first_latency_s", "first_penalty_s")
-_CALLS = ["latency_s", "step_time_s"]  # what has enough values for a report to draw each model's distribution unasked
+_ROUND_METRICS = [name for name, known in BUILT_IN.items() if known.summarises]
 _VIOLIN_ROWS = 56
 _SHOWN = (
     *("count", "mean", "ci_low", "ci_high", "flags", "min", "median", "max", "std", "q1", "q3", "p90", "p99"),
@@ -35,13 +35,20 @@ _SHOWN = (
 
 @dataclass(frozen=True)
 class _Subject:
-    """One model's series of one metric. `groups` may hold other models, which then share its scans."""
+    """One model's series of one metric. `found` may hold other models, which then share its scans.
 
-    groups: Groups
-    model: str
+    Without a `model`, they are the series of any.
+    """
+
+    found: Stats
+    model: str | None
     table: pl.DataFrame
     choices: Choices
     notes: list[str]
+
+    @property
+    def groups(self) -> Groups:
+        return self.found.groups
 
     @property
     def metric(self) -> str:
@@ -54,8 +61,8 @@ class _Subject:
     @property
     def sql(self) -> str:
         """The values, and what was printed by tools that give none."""
-        scope = self.groups.scope.narrowed(one_of("model", [common.model_value(self.model)]))
-        keys, skipped = [*dict.fromkeys([*self.groups.keys, "run_id"])], common.warmup(self.choices)
+        scope = self.groups.scope.narrowed(self.model and one_of("model", [common.model_value(self.model)]))
+        keys, skipped = [*dict.fromkeys([*self.groups.keys, "run_id"])], self.found.warmup
         kept = scope.narrowed(f"coalesce(iteration >= {skipped}, true)" if skipped else None)
         parts = [kept.sql([*keys, "round", "iteration", "value"])]
         if "summary" in self.table["basis"]:
@@ -72,30 +79,45 @@ class _Subject:
         self, kind: str, words: str, legend: str = "", settings: tuple[str, ...] = (), **parts: object
     ) -> Figure:
         devices = self.table["device"].unique().to_list()
-        subject = "" if self.model == common.NO_MODEL else f" of {self.model}"
+        subject = "" if self.model in (None, common.NO_MODEL) else f" of {self.model}"
         subject += f" on {devices[0]}" if len(devices) == 1 and devices[0] else ""
         return Figure(
-            name=figure_name(kind, self.metric, common.model_value(self.model)),
+            name=figure_name(kind, self.metric, self.model and common.model_value(self.model)),
             title=words.format(title(self.metric)) + subject,
             subtitle=common.sentences(common.split_by(self.table, self.groups.keys), legend),
             sql=self.sql,
             choices=self.choices.keeping("scale", "warmup", *settings, metric=self.metric, model=self.model),
             metric=self.metric,
-            notes=[*common.caveats(self.own), *self.notes],
+            notes=[*common.texts(self.own.notices), *self.notes],
             **parts,  # type: ignore[arg-type]
         )
 
 
 def violins(scope: Scope, choices: Choices, metrics: list[str] | None = None) -> Iterator[Figure]:
-    scale, warmup = choices.one_of("scale", common.VIOLIN_SCALES), common.warmup(choices)
-    for groups, subjects in _subjects(scope, choices, inventory.metrics(scope) if metrics is None else metrics):
-        stats = describe(groups, warmup)
-        outlines = distribution.violins(groups, warmup, max_rows=_VIOLIN_ROWS * groups.table.height)
-        points = distribution.points(groups, warmup, max_rows=_VIOLIN_ROWS // 2 * groups.table.height)
+    scale = choices.one_of("scale", common.VIOLIN_SCALES)
+    for found, subjects in _subjects(scope, choices, inventory.metrics(scope) if metrics is None else metrics):
+        shapes = _shapes(found)
         for subject in subjects:
-            table = subject.rows(stats.drop("label"))
-            if choices.get("model") or (table.filter(basis="samples")["count"] > 1).any():
-                yield _violin(subject, table, subject.rows(outlines), subject.rows(points), scale)
+            if choices.get("model") or (subject.rows(found.table.filter(basis="samples"))["count"] > 1).any():
+                yield _violin(subject, *shapes, scale)
+
+
+def violin_of(found: Stats) -> Figure:
+    """The groups of `stats` in one figure, whatever their models."""
+    groups, device = found.groups, pl.col("device")
+    devices = groups.members.group_by("group_id").agg(pl.when(device.n_unique() == 1).then(device.first()))
+    table = common.with_runs(groups.table, groups).drop("device", strict=False)
+    table, notes = first_series(table.join(devices, "group_id", maintain_order="left"))
+    drawn = found.only(table["group_id"].to_list())
+    return _violin(_Subject(drawn, None, common.numbered(table), Choices(), notes), *_shapes(drawn), "auto")
+
+
+def _shapes(found: Stats) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The outlines of the groups that have many values, and the points of the others."""
+    groups, rows = found.groups, _VIOLIN_ROWS * found.groups.table.height
+    return distribution.violins(groups, found.warmup, max_rows=rows), distribution.points(
+        groups, found.warmup, rows // 2
+    )
 
 
 def other_violins(scope: Scope, choices: Choices) -> Iterator[Figure]:
@@ -106,7 +128,7 @@ def other_violins(scope: Scope, choices: Choices) -> Iterator[Figure]:
 def round_violins(scope: Scope, choices: Choices) -> Iterator[Figure]:
     """A model's steady, first and first-minus-steady latency in one figure."""
     by_model: dict[str, list[Figure]] = defaultdict(list)
-    for figure in [] if choices.get("metric") else violins(scope, choices, list(_ROUND_METRICS)):
+    for figure in [] if choices.get("metric") else violins(scope, choices, _ROUND_METRICS):
         by_model[figure.choices["model"]].append(figure)
     for model, parts in by_model.items():
         table = pl.concat(part.table.select(pl.lit(part.metric).alias("metric"), pl.all()) for part in parts)
@@ -124,8 +146,9 @@ def round_violins(scope: Scope, choices: Choices) -> Iterator[Figure]:
         )
 
 
-def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, points: pl.DataFrame, scale: str) -> Figure:
-    drawn = table
+def _violin(subject: _Subject, outlines: pl.DataFrame, points: pl.DataFrame, scale: str) -> Figure:
+    drawn = table = subject.rows(subject.found.table.drop("label"))
+    outlines, points = subject.rows(outlines), subject.rows(points)
     if scale == "relative":
         if not (table["median"].drop_nulls() > 0).all():
             raise NothingToDraw("Some medians are not above 0, so nothing can be shown as a multiple of them.")
@@ -138,7 +161,9 @@ def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, poin
     axis = axis_for(subject.metric, values, scale)
     if scale == "relative":
         axis = replace(axis_for("", values), name=f"{axis.name} ÷ its median", unit=DisplayUnit("", 1.0))
-    series = Series(table["label"].to_list(), [common.colours(subject.groups.scope.lake)[d] for d in table["device"]])
+    series = Series(
+        table["label"].to_list(), [common.colours(subject.groups.scope.lake)[d] for d in subject.table["device"]]
+    )
     summaries = "A square is a tool's printed figure, with its range." if "summary" in table["basis"] else ""
     return subject.figure(
         "violin",
@@ -146,14 +171,14 @@ def _violin(subject: _Subject, table: pl.DataFrame, outlines: pl.DataFrame, poin
         common.sentences(violin.LEGEND if "samples" in table["basis"] else "", summaries),
         draw=partial(violin.violins, drawn, outlines, points, series, axis),
         table=table.select("label", *_SHOWN, "row", "run_ids"),
-        remarks=[f"{flag}: {EXPLANATIONS[flag]}" for flag in named(table["flags"])],
+        remarks=common.texts(flags.notices(table)),
     )
 
 
 def histograms(scope: Scope, choices: Choices) -> Iterator[Figure]:
     bins, warmup = int(choices.number("bins", 16, 2, 100)), common.warmup(choices)
-    for subject, stats in _sampled(scope, choices, _CALLS):
-        axis = axis_for(subject.metric, cells(stats, "min", "max"), common.scale(choices))
+    for subject, described in _sampled(scope, choices):
+        axis = axis_for(subject.metric, cells(described, "min", "max"), common.scale(choices))
         counts = distribution.histogram(subject.own, bins, axis.kind == "log", warmup)
         table = common.numbered(subject.rows(counts).filter(pl.col("count") > 0))
         draw = partial(distributions.histogram, table, common.series_of(scope, subject.table), axis)
@@ -161,16 +186,16 @@ def histograms(scope: Scope, choices: Choices) -> Iterator[Figure]:
 
 
 def ecdfs(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    for subject, stats in _sampled(scope, choices, _CALLS):
+    for subject, described in _sampled(scope, choices):
         steps = subject.rows(distribution.ecdf(subject.own, common.warmup(choices), MAX_ROWS // 2))
         axis = axis_for(subject.metric, steps["value"], common.scale(choices))
         draw = partial(distributions.ecdf, steps, common.series_of(scope, subject.table), axis)
-        table = stats.select("label", "count", "min", "q1", "median", "q3", "p90", "p99", "max", "row", "run_ids")
+        table = described.select("label", "count", "min", "q1", "median", "q3", "p90", "p99", "max", "row", "run_ids")
         yield subject.figure("ecdf", "ECDF: {}", draw=draw, table=table, data=steps)
 
 
 def orders(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    for subject, stats in _sampled(scope, choices, _CALLS):
+    for subject, described in _sampled(scope, choices):
         values = subject.rows(distribution.in_order(subject.own, common.warmup(choices), MAX_ROWS))
         if values.is_empty():
             choices.refuse("model", "These logs have lost the order in which their values were measured.")
@@ -178,11 +203,13 @@ def orders(scope: Scope, choices: Choices) -> Iterator[Figure]:
         table = common.numbered(values.with_columns(run_ids=pl.concat_list("run_id")))
         axis = axis_for(subject.metric, table["value"], common.scale(choices))
         draw = partial(distributions.in_order, table, common.series_of(scope, subject.table), axis)
-        thinned = "Thinned to the lowest and highest of each stretch." if table.height < stats["count"].sum() else ""
+        thinned = (
+            "Thinned to the lowest and highest of each stretch." if table.height < described["count"].sum() else ""
+        )
         yield subject.figure("order", "In order of measuring: {}", thinned, draw=draw, table=table)
 
 
-def _subjects(scope: Scope, choices: Choices, by_default: list[str]) -> Iterator[tuple[Groups, list[_Subject]]]:
+def _subjects(scope: Scope, choices: Choices, by_default: list[str]) -> Iterator[tuple[Stats, list[_Subject]]]:
     held = inventory.metrics(scope)
     for metric in choices.each_of("metric", held) if choices.get("metric") else [m for m in by_default if m in held]:
         values = scope.of("samples", metric)
@@ -192,26 +219,29 @@ def _subjects(scope: Scope, choices: Choices, by_default: list[str]) -> Iterator
             values = values.narrowed(
                 one_of("model", [common.model_value(choices.one_of("model", common.models(values)))])
             )
-        groups = split(values, always=["model", "device"])
-        drawn = groups.only(groups.table.group_by("model").head(MAX_SERIES)["group_id"].to_list())
+        found = stats(values, warmup=common.warmup(choices), always=["model", "device"])
+        groups = found.groups
+        drawn = found.only(groups.table.group_by("model").head(MAX_SERIES)["group_id"].to_list())
+        keys = [*groups.keys[1:], *({"run_id"} & set(groups.table.columns))]
         subjects = []
         for (name,), table in common.with_runs(groups.table, groups).group_by("model", maintain_order=True):
             table, notes = first_series(table)
-            table = common.numbered(common.relabelled(table, groups.keys[1:]))
+            table = common.numbered(common.relabelled(table, keys))
             subjects.append(_Subject(drawn, name or common.NO_MODEL, table, choices, notes))
         yield drawn, subjects
 
 
-def _sampled(scope: Scope, choices: Choices, by_default: list[str]) -> Iterator[tuple[_Subject, pl.DataFrame]]:
+def _sampled(scope: Scope, choices: Choices) -> Iterator[tuple[_Subject, pl.DataFrame]]:
     """The subjects that have samples, with their statistics. Printed summaries are no distribution."""
-    for groups, subjects in _subjects(scope, choices, by_default):
-        stats = moments(groups, common.warmup(choices)).drop("label").filter(pl.col("count") > 0, basis="samples")
+    by_default = [name for name in inventory.main_metrics(scope) if name not in _ROUND_METRICS]
+    for found, subjects in _subjects(scope, choices, by_default):
+        described = moments(found.groups, found.warmup).drop("label").filter(pl.col("count") > 0, basis="samples")
         for subject in subjects:
-            table = common.numbered(subject.table.join(stats, "group_id", how="semi", maintain_order="left"))
+            table = common.numbered(subject.table.join(described, "group_id", how="semi", maintain_order="left"))
             if table.is_empty():
                 choices.refuse(
                     "model", "There are no samples here: these tools printed only summaries, or the warm-up took all."
                 )
             subject = replace(subject, table=table)
-            if table.height and (choices.get("model") or (subject.rows(stats)["count"] > 1).any()):
-                yield subject, subject.rows(stats)
+            if table.height and (choices.get("model") or (subject.rows(described)["count"] > 1).any()):
+                yield subject, subject.rows(described)

@@ -1,0 +1,70 @@
+"""Parameters as typed columns."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from benchlake.lake.quoting import literal
+
+_DECIMAL = re.compile(r"[0-9]+\.[0-9]+")
+_SQL_TYPES = {
+    frozenset({int}): "BIGINT",
+    frozenset({float}): "DOUBLE",
+    frozenset({int, float}): "DOUBLE",
+    frozenset({bool}): "BOOLEAN",
+}
+# Names that results have beside their keys. A parameter so named is `params.K`, as one named like a column is.
+_RESERVED = {
+    *("basis", "group_id", "label", "mixed", "varied", "experiments", "notes", "runs", "flags", "status", "error"),
+    *("count", "min", "mean", "median", "max", "std", "unit", "units", "term", "points", "ratio", "rank"),
+    *("std_pop", "q1", "q3", "p90", "p99", "whisker_lo", "whisker_hi", "unit_mean", "unit_std", "ci_low", "ci_high"),
+    *("base_mean", "new_mean", "verdict", "rounds_needed", "reason", "higher_is_better", "standing", "times_best"),
+    *("estimate", "std_error", "r2", "cv_error", "fitted", "residual", "extrapolated"),
+    *("prediction", "prediction_low", "prediction_high"),
+}
+PREFIX = "params."
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`column` is its name in frames and conditions: its own, or `params.K` where a column has that name."""
+
+    name: str
+    column: str
+    sql_type: str
+    numeric: bool = False  # also where some of its numbers are text, to keep their spelling
+
+    @property
+    def sql(self) -> str:
+        """Its typed value, on any view that has `params`."""
+        key = self.name if self.name.isidentifier() else "/" + self.name.replace("~", "~0").replace("/", "~1")
+        text = f"(params->>{literal(key)})"
+        return text if self.sql_type == "VARCHAR" else f"TRY_CAST({text[1:-1]} AS {self.sql_type})"
+
+
+def find_parameters(runs: Iterable[tuple[str, bool]], columns: Collection[str]) -> dict[str, Parameter]:
+    """By column, from each run's JSON and whether it is in scope. Those in scope decide a type, if any has it."""
+    held: dict[bool, dict[str, set[tuple[type, str]]]] = {True: defaultdict(set), False: defaultdict(set)}
+    for params, in_scope in runs:
+        for name, value in json.loads(params).items():
+            held[in_scope][name].add((type(value), str(value)))
+    parameters: dict[str, Parameter] = {}
+    taken = {*columns, *_RESERVED}
+    for name, values in sorted({**held[False], **held[True]}.items()):
+        column = name
+        while column.lower() in taken:  # DuckDB's names ignore case
+            column = PREFIX + column
+        taken.add(column.lower())
+        sql_type = _SQL_TYPES.get(frozenset(kind for kind, _ in values), "VARCHAR")
+        numeric = sql_type in ("BIGINT", "DOUBLE") or _are_distinct_numbers(values)
+        parameters[column] = Parameter(name, column, sql_type, numeric)
+    return parameters
+
+
+def _are_distinct_numbers(values: Collection[tuple[type, str]]) -> bool:
+    """`0.25` and `0.50` are. `2.1` and `2.10` are versions."""
+    spelt = {text for _, text in values}
+    are_numbers = all(kind in (int, float) or _DECIMAL.fullmatch(text) for kind, text in values)
+    return are_numbers and len(set(map(float, spelt))) == len(spelt)

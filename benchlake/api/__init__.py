@@ -1,0 +1,1 @@
+"""The library: `Lake`, its answers, and recording from Python. Heavy modules load only when they are needed."""

@@ -1,0 +1,214 @@
+"""`Lake`: the library's front door. Its keywords are the options of the command of the same name."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from benchlake.api.recording import measuring
+from benchlake.api.recording.labels import run_labels
+from benchlake.api.recording.link import WriterLink
+from benchlake.api.recording.recorder import Recorder
+from benchlake.api.result import CompareResult, GateFailed, Result
+from benchlake.errors import UsageError
+from benchlake.notices import Option, Phrase
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from benchlake.lake.snapshot import Snapshot
+
+DEFAULT_FOLDER = "benchlake-data"
+
+PathLike = str | os.PathLike[str]
+Names = str | Iterable[str]  # a list, or one text with commas
+
+
+class Lake:
+    """A folder of results: by default `$BENCHLAKE_LAKE`, else ./benchlake-data. The first write creates it.
+
+    Each call sees the lake as it then stands. Threads may share a `Lake`, and it can be sent to other processes.
+    """
+
+    def __init__(self, folder: PathLike | None = None) -> None:
+        self.folder = Path(folder or os.environ.get("BENCHLAKE_LAKE") or DEFAULT_FOLDER).expanduser().absolute()
+        self._writer = WriterLink(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Lake({str(self.folder)!r})"
+
+    def __reduce__(self) -> tuple[type[Lake], tuple[Path]]:
+        return Lake, (self.folder,)
+
+    def ingest(
+        self,
+        *paths: PathLike | Iterable[PathLike],
+        experiment: str | None = None,
+        host: str | None = None,
+        model: str | None = None,
+        device: str | None = None,
+        param: Mapping[str, object] | None = None,
+        as_: str | None = None,
+        encoding: str | None = None,
+        decimal: Literal[".", ","] | None = None,
+        value: Mapping[str, str] | None = None,
+        column: Mapping[str, str] | None = None,
+        wide: str | None = None,
+        dry_run: bool = False,
+        strict: bool = False,
+        replace: bool = False,
+        keep: bool = False,
+    ) -> Result:
+        """Read files and folders, and give a row a file. If one fails, the others are stored, and then it raises."""
+        from benchlake.api.ingesting import ingested
+        from benchlake.ingest import pipeline
+        from benchlake.ingest.options import Hints, Labels, Options
+
+        given = run_labels(param, host=host, model=model, device=device)
+        labels = Labels(experiment, given.host, given.model, given.device, dict(given.params))
+        hints = Hints(as_, encoding, decimal, wide, dict(value or {}), dict(column or {}))
+        named = [path for item in paths for path in ([item] if isinstance(item, str | os.PathLike) else item)]
+        options = Options(labels, hints, strict, replace, keep, dry_run)
+        return ingested(pipeline.ingest(self.folder, map(os.path.expanduser, named), options))
+
+    def record(
+        self,
+        *,
+        experiment: str | None = None,
+        sync: Callable[[], object] | None = None,
+        param: Mapping[str, object] | None = None,
+        **labels: object,
+    ) -> Recorder:
+        """Start a run, to log values to. Use it in a `with`.
+
+        `model`, `device`, `host`, `tool` and `note` label it, and other keywords are parameters. `sync` waits for a
+        GPU, as `torch.cuda.synchronize` does, and is called before each reading of the clock by `time`.
+        """
+        return Recorder(self._writer, experiment, run_labels(param, **labels), sync)
+
+    def measure(
+        self,
+        functions: Callable[[], object] | Mapping[str, Callable[[], object]],
+        *,
+        rounds: int = 10,
+        calls: int | None = None,
+        experiment: str | None = None,
+        sync: Callable[[], object] | None = None,
+        param: Mapping[str, object] | None = None,
+        **labels: object,
+    ) -> Result:
+        """Time functions in this process, a round of each in turn, and give the `stats` of their `latency_s`.
+
+        Their names become `model` or, if that is given, the parameter `variant`. The other keywords are `record`'s.
+        """
+        done = measuring.measure(self._writer, functions, rounds, calls, experiment, run_labels(param, **labels), sync)
+        return self.stats(measuring.METRIC, where=done.condition)._with(done.notices)
+
+    def sql(self, query: str | None = None, *, where: str | None = None, saved: str | None = None) -> pl.DataFrame:
+        """The rows of one read-only query on the lake's views, or of the `saved` query of that name."""
+        from benchlake.analysis.user_queries import question
+
+        lake = self._open()
+        asked = question(lake, query, where, saved)
+        return lake.ask(asked.query, where=asked.where, run_ids=asked.run_ids).frame
+
+    def stats(
+        self, metric: str | None = None, *, by: Names | None = None, where: str | None = None, warmup: int = 0
+    ) -> Result:
+        """Describe a metric for each group: its quantiles, a 95% interval for its mean, and flags for noise."""
+        from benchlake.api import questions
+
+        return questions.stats(self._open(), metric, _names(by), where, warmup)
+
+    def compare(
+        self,
+        metric: Names | None = None,
+        *,
+        base: str,
+        new: str,
+        by: Names | None = None,
+        where: str | None = None,
+        threshold: float = 0.03,
+        noise: float = 0.10,
+        higher_is_better: bool | None = None,
+        warmup: int = 0,
+        gate: bool = False,
+    ) -> CompareResult:
+        """Say for each group whether the runs that meet `new` are slower than those that meet `base`.
+
+        With `gate`, a change that does not pass raises `GateFailed`.
+        """
+        from benchlake.api import questions
+
+        sides = _names(metric) or [], base, new, _names(by), where
+        result = questions.compare(self._open(), *sides, threshold, noise, higher_is_better, warmup)
+        if gate and not result.gate.passed:
+            raise GateFailed([*result.gate.regressions, *result.gate.unchecked], result)
+        return result
+
+    def fit(
+        self,
+        metric: str | None = None,
+        *,
+        terms: Names | None = None,
+        auto: Names | None = None,
+        by: Names | None = None,
+        where: str | None = None,
+        predict: str | Mapping[str, float] | None = None,
+        weights: str = "none",
+        warmup: int = 0,
+    ) -> Result:
+        """Fit a scaling law to each group's round means: of these `terms`, or found in the parameters `auto`."""
+        from benchlake.api import questions
+
+        typed = terms if terms is None or isinstance(terms, str) else ", ".join(map(str, terms))
+        return questions.fit(self._open(), metric, typed, _names(auto), _names(by), where, predict, weights, warmup)
+
+    def best(
+        self, objective: str = "gflops_per_watt", *, top: int = 5, pareto: bool = False, where: str | None = None
+    ) -> Result:
+        """Rank the distinct configs of each host, target and workload in the tuning logs."""
+        from benchlake.api import questions
+
+        return questions.best(self._open(), objective, top, pareto, where)
+
+    def findings(self, *, where: str | None = None) -> Result:
+        """Say what wins where, which series are not to be trusted, and what failed."""
+        from benchlake.api import questions
+
+        return questions.findings(self._open(), where)
+
+    def report(
+        self,
+        folder: PathLike | None = None,
+        *,
+        only: str | Iterable[str] = (),
+        set: Mapping[str, object] | None = None,
+        list: bool = False,
+        width: str | None = None,
+        dpi: int = 300,
+        where: str | None = None,
+    ) -> Result:
+        """Write figures as PDF, PNG and CSV, and give a row for each. Without `only`, an index.html holds them all."""
+        from benchlake.api import reporting
+
+        if folder is None and not list:
+            raise UsageError("A report needs a folder.", Phrase("Name one, or pass {}.", Option("list", True)))
+        out = None if folder is None or list else Path(folder).expanduser()
+        patterns = [only] if isinstance(only, str) else [*only]
+        settings = {name: str(choice) for name, choice in (set or {}).items()}
+        return reporting.report(self._open(), out, patterns, settings, width, dpi, where)
+
+    def _open(self) -> Snapshot:
+        from benchlake.lake.snapshot import open_lake
+
+        self._writer.catch_up()
+        return open_lake(self.folder)
+
+
+def _names(given: Names | None) -> list[str] | None:
+    if given is None:
+        return None
+    return [name.strip() for name in (given.split(",") if isinstance(given, str) else given) if name.strip()]

@@ -1,0 +1,94 @@
+"""An answer: its table, what must be said about it, and its chart."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from benchlake.errors import BenchlakeError
+from benchlake.notices import Notice, joined
+
+if TYPE_CHECKING:
+    import altair as alt
+    import polars as pl
+
+    from benchlake.analysis.statistics.gate import Gate
+    from benchlake.charts.figure import Figure
+
+_SHOWN_ROWS = 40
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """`table` has the columns of the command's `--format json`, in stored units. `readable` has the main ones, as the
+    command prints them. Printed, or last in a notebook's cell, a result shows itself with its notices.
+    """
+
+    table: pl.DataFrame
+    notices: Sequence[Notice]
+    readable: pl.DataFrame
+    _figures: Callable[[], Iterable[Figure]] = list
+
+    @property
+    def errors(self) -> list[Notice]:
+        """The notices that say what is missing from the answer. With any, the command ends with status 1."""
+        return [notice for notice in self.notices if notice.level == "error"]
+
+    def chart(self, width: int = 640) -> alt.TopLevelMixin:
+        """The page's Altair chart, with its title and caveats. `width` is that of the plot, in pixels."""
+        from benchlake.charts.standalone import standalone
+
+        return standalone(self._figures(), width)
+
+    def _with(self, notices: Sequence[Notice]) -> Self:
+        return replace(self, notices=[*self.notices, *notices])
+
+    def _or_raise(self, answered: bool) -> Self:
+        """A script must not carry on with nothing."""
+        if not answered:
+            raise Unanswered(self.errors, self)
+        return self
+
+    def __repr__(self) -> str:
+        from benchlake.charts import tables, terminal
+
+        shown, rows = self.readable.head(_SHOWN_ROWS), self.readable.height
+        lines = [terminal.text_table(shown.columns, tables.cells(shown), tables.right_aligned(shown)).text]
+        lines += [f"These are the first {_SHOWN_ROWS} of {rows:,} rows."] if rows > _SHOWN_ROWS else []
+        return "\n".join([*lines, *(terminal.printable(notice.text) for notice in self.notices)])
+
+    def _repr_html_(self) -> str:
+        from benchlake.charts import html
+        from benchlake.charts.standalone import picture
+
+        parts = [html.table(self.readable, _SHOWN_ROWS), html.notes(notice.text for notice in self.notices)]
+        with suppress(BenchlakeError):  # there is no chart, or its files have left the lake since
+            parts.append(picture(self._figures()))
+        return "".join(parts)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CompareResult(Result):
+    """`headline` counts the verdicts. `gate.passed` says whether `compare --gate` would let the change through."""
+
+    headline: str
+    gate: Gate
+
+
+class Unanswered(BenchlakeError):
+    """Nothing, or not all, of what was asked could be done. `result` has what there is, and the reasons as notices."""
+
+    def __init__(self, reasons: Sequence[Notice], result: Result) -> None:
+        *first, last = reasons
+        super().__init__(joined([*(reason.text for reason in first), last.cause]), last.remedy)
+        self.result = result
+
+    def __reduce__(self) -> tuple[type[BenchlakeError], tuple[str, str]]:
+        """A result cannot leave its process, but the error must, as from a pool's worker."""
+        return BenchlakeError, (self.cause, self.remedy)
+
+
+class GateFailed(Unanswered):
+    """A comparison did not pass its gate."""

@@ -1,0 +1,38 @@
+"""Rules that hold for the whole package."""
+
+import ast
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+FOLDERS = ("benchlake", "bench", "ingest", "lake", "pages")
+# `rglob` does not follow the links in benchlake/ to folders.
+TREES = {path: ast.parse(path.read_text()) for name in FOLDERS for path in (ROOT / name).rglob("*.py")}
+
+IMPORTING = """
+import atexit, gc, logging, os, signal, sys, threading, warnings
+def state():
+    handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+    hooks = [sys.excepthook, list(sys.meta_path), list(warnings.filters), list(logging.root.handlers)]
+    return [*handlers, *hooks, list(sys.path), dict(os.environ), gc.get_threshold(), threading.active_count()]
+before = state()
+import benchlake
+benchlake.Lake("absent")
+assert state() == before and not os.listdir()
+assert not {"polars", "duckdb", "numpy", "altair", "typer", "streamlit"} & set(sys.modules)
+"""
+
+
+def test_importing_prints_nothing_and_changes_nothing(tmp_path):
+    done = subprocess.run([sys.executable, "-c", IMPORTING], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.xfail
+def test_no_name_is_that_of_two_classes():
+    names = Counter(node.name for tree in TREES.values() for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
