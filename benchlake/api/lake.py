@@ -201,6 +201,14 @@ class Lake:
         settings = {name: str(choice) for name, choice in (set or {}).items()}
         return reporting.report(self._open(), out, patterns, settings, width, dpi, where)
 
+    def metric(
+        self, name: str | None = None, *, better: Literal["higher", "lower", "auto"] | None = None
+    ) -> pl.DataFrame:
+        """The rows of the view `metrics` for one metric or all. `better` first stores which way that one is better."""
+        from benchlake.api.directions import metric
+
+        return metric(self._open, name, better)
+
     def _open(self) -> Snapshot:
         from benchlake.lake.snapshot import open_lake
 

@@ -137,3 +137,12 @@ def test_a_report_replaces_only_what_it_wrote(benchlake):
     before = sorted(folder.iterdir())
     assert benchlake("report", folder).status == 1
     assert (folder / "index.html").read_text() == "mine" and sorted(folder.iterdir()) == before
+
+
+def test_a_direction_is_stored_and_taken_back(benchlake):
+    benchlake.store(sampled("net", [1.0], metric="score"), sampled("net", [1.0]))
+    assert benchlake.rows("lake", "metric", "score", "--better", "Higher")[0]["better"] == "higher"
+    lake = Lake(benchlake.lake)
+    assert lake.metric().select("metric", "better").rows() == [("latency_s", "lower"), ("score", "higher")]
+    assert lake.metric("score", better="auto")["better"].item() is None
+    assert benchlake("lake", "metric", "scoer", "--better", "higher").status == 1

@@ -22,6 +22,7 @@ from benchlake.processes import start_module
 
 COMMIT_EVERY_S = 2.0
 _FACTS_FRESH_S = 60
+_MOST_UNCOMMITTED = 12
 
 
 class OpenRun(Protocol):
@@ -42,7 +43,8 @@ class WriterLink:
     def _reset(self) -> None:
         self._runs: list[OpenRun] = []
         self._process: subprocess.Popen[bytes] | None = None
-        self._uncommitted = self._ticking = False
+        self._uncommitted = 0  # messages
+        self._ticking = False
         self._facts: tuple[float, dict[str, Any]] | None = None
         self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "benchlake-pipe")
@@ -82,8 +84,8 @@ class WriterLink:
         self._uninterrupted(work)
 
     def send(self) -> None:
-        """Hand what the runs have gathered to the writer."""
-        self._uninterrupted(self._send)
+        """Hand what the runs have gathered to the writer, which stores them once it holds many."""
+        self._uninterrupted(self._send if self._uncommitted < _MOST_UNCOMMITTED else self._commit)
 
     def catch_up(self) -> None:
         """Wait until all that the runs have gathered is in the lake, or raise why it is not."""
@@ -121,14 +123,14 @@ class WriterLink:
 
     def _send(self) -> None:
         for message in [message for run in self._runs for message in run._drain()]:
-            self._uncommitted = True
+            self._uncommitted += 1
             self._exchange(message)
 
     def _commit(self) -> None:
         self._send()
         if self._uncommitted:
             self._exchange(Commit())
-            self._uncommitted = False
+            self._uncommitted = 0
 
     def _exchange(self, message: Message) -> None:
         try:
@@ -141,7 +143,7 @@ class WriterLink:
             ended = f"The process that writes to {self.folder} has ended, and the last values were not stored."
             for run in self._runs:
                 run._shut(ended)
-            self._runs, self._process, self._uncommitted = [], None, False
+            self._runs, self._process, self._uncommitted = [], None, 0
             raise LakeError(ended, "Start a new recording.") from error
         if reply.error:
             raise reply.error
