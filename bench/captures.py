@@ -7,15 +7,18 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import polars as pl
 
-from benchlake.bench.runner import Cell
+from benchlake.bench.capture_keys import CaptureDetails, CaptureKey
+from benchlake.bench.inputs import Conditions
+from benchlake.errors import BenchlakeError
 from benchlake.lake import manifest as manifests
 from benchlake.lake.change import change, read_table
 from benchlake.lake.labels import storable, to_json
@@ -24,6 +27,7 @@ from benchlake.lake.records import Run, Samples, Source
 from benchlake.lake.rows import Rows
 from benchlake.lake.store import Entry, remove_runs, store
 from benchlake.lake.stored import files
+from benchlake.notices import Phrase
 
 # The keys of a capture's runs. Summaries cannot be appended to, so a round that has only those is a run by itself.
 _GATHERED = "rounds"
@@ -32,69 +36,74 @@ _FAILED = "failed"
 
 
 @dataclass(frozen=True)
-class Place:
-    """With its cell, this tells a capture from all others."""
-
-    host: str
-    experiment: str
-    tool: str
-
-    def key(self, cell: Cell) -> str:
-        labels = {"host": self.host, "tool": self.tool, "model": cell.model, "device": cell.device}
-        return to_json(labels | {"params": dict(cell.params)})
-
-
-@dataclass(frozen=True)
 class Capture:
-    """What the lake has of a cell. `stale_runs` go with the next step: a failure, or what outlived removed rounds.
-
-    `details` holds its `cell` key, its `pins`, the `applied` settings and the runner's `memo`.
-    """
+    """What the lake has of a cell. `failed_runs` go with its next step."""
 
     source_id: int
     path: str
-    host: str
-    details: dict[str, Any]
+    key: CaptureKey
+    details: CaptureDetails
+    conditions: Conditions
     done: frozenset[int]
-    stale_runs: list[int]
+    failed_runs: Sequence[int]
+    other_keys: frozenset[str]
     started_at: datetime | None
+
+    @property
+    def lost_runs(self) -> bool:
+        """Whether the user removed some of the runs that a round fills together, so that no round is whole."""
+        return len(self.other_keys) < self.details.other_runs if self.done else bool(self.other_keys)
 
 
 @dataclass(frozen=True)
 class FinishedStep:
     """One step on its way into the lake: the cell's own run, which may have failed, and other tools' runs."""
 
-    cell: Cell
+    key: CaptureKey
     number: int
     run: Run
     others: Sequence[Run]
-    details: Mapping[str, Any]
+    details: CaptureDetails
+    conditions: Conditions
 
 
 def read_captures(folder: Path, experiment: str) -> dict[str, Capture]:
-    """An experiment's captures by key. Reading starts no lake."""
+    """An experiment's captures, by the text of their keys. Reading starts no lake."""
     manifest = manifests.read(folder)
     return _captures(folder, manifest, experiment) if manifest else {}
 
 
-def commit(folder: Path, place: Place, pieces: Sequence[FinishedStep]) -> None:
+def commit(folder: Path, experiment: str, steps: Sequence[FinishedStep]) -> None:
     """Add the steps that are not there yet, so that even two sweeps at once leave each step once."""
-    by_cell = defaultdict(list)
-    for piece in pieces:
-        by_cell[place.key(piece.cell)].append(piece)
+    by_key = defaultdict(list)
+    for step in steps:
+        by_key[step.key.text].append(step)
     with change(folder) as lake:
-        captures = _captures(lake.folder, lake.manifest, place.experiment, by_cell)
+        captures = _captures(lake.folder, lake.manifest, experiment, by_key)
         entries = []
-        for key, own in by_cell.items():
-            earlier = captures.get(key)
-            if new := [piece for piece in own if not (earlier and piece.number in earlier.done)]:
-                remove_runs(lake, earlier.stale_runs if earlier else [])
-                path = earlier.path if earlier else _new_path(place, new[0].cell, lake.read("sources")["path"])
-                details = {**new[-1].details, "cell": key}
-                source = Source(path, "bench", place.experiment, "capture", place.host, details=details)
-                rows = Rows(run for piece in new for run in _runs(piece))
-                entries.append(Entry(source, rows, extends=earlier.source_id if earlier else None))
+        for text, own in by_key.items():
+            if earlier := captures.get(text):
+                _require_same_work(earlier, own[-1])
+            if new := [step for step in own if not (earlier and step.number in earlier.done)]:
+                remove_runs(lake, earlier.failed_runs if earlier else [])
+                path = earlier.path if earlier else _new_path(experiment, new[0].key, lake.read("sources")["path"])
+                entries.append(_entry(experiment, path, new, earlier))
         store(lake, entries)
+
+
+def _require_same_work(earlier: Capture, step: FinishedStep) -> None:
+    changed = earlier.conditions.changed(step.conditions) or earlier.details.pins.changed(step.details.pins)
+    if earlier.done and changed:
+        cause = Phrase("Another sweep is measuring {} in this experiment, and differs in {}.", step.key.name, changed)
+        raise BenchlakeError(cause, "Run this one again, and the two are kept apart.")
+
+
+def _entry(experiment: str, path: str, steps: Sequence[FinishedStep], earlier: Capture | None) -> Entry:
+    rows = Rows(run for step in steps for run in _runs(step))
+    other_keys = _other_keys(row["key"] for row in rows.runs).union(earlier.other_keys if earlier else ())
+    details = asdict(replace(steps[-1].details, other_runs=len(other_keys)))
+    source = Source(path, "bench", experiment, "capture", steps[-1].key.host, details=details)
+    return Entry(source, rows, extends=earlier.source_id if earlier else None)
 
 
 def _captures(
@@ -108,18 +117,29 @@ def _captures(
     runs = runs.join(sources, "source_id", "semi")
     gathered = _steps(folder, manifest, runs.filter(key=_GATHERED)["run_id"])
     runs_of = runs.rows_by_key("source_id", named=True)
-    captures = {}
-    for source in sources.iter_rows(named=True):
-        own = runs_of[source["source_id"]]
-        done = {step for run in own for step in gathered.get(run["run_id"], ())}
-        done |= {int(run["key"].removeprefix(_ALONE)) for run in own if run["key"].startswith(_ALONE)}
-        stale = [run["run_id"] for run in own if run["key"] == _FAILED or not done]
-        started_at = next((run["started_at"] for run in own if run["key"] == _GATHERED), None)
-        details = json.loads(source["details"])
-        captures[source["cell"]] = Capture(
-            source["source_id"], source["path"], source["machine"], details, frozenset(done), stale, started_at
-        )
-    return captures
+    return {row["cell"]: _capture(row, runs_of[row["source_id"]], gathered) for row in sources.iter_rows(named=True)}
+
+
+def _capture(source: Mapping[str, Any], runs: Sequence[Mapping[str, Any]], gathered: Mapping[int, set[int]]) -> Capture:
+    details = msgspec.json.decode(source["details"], type=CaptureDetails)
+    done = {step for run in runs for step in gathered.get(run["run_id"], ())}
+    done |= {int(run["key"].removeprefix(_ALONE)) for run in runs if run["key"].startswith(_ALONE)}
+    measured = [run for run in runs if run["key"].startswith((_GATHERED, _ALONE))]
+    return Capture(
+        source["source_id"],
+        source["path"],
+        key=msgspec.json.decode(details.cell, type=CaptureKey),
+        details=details,
+        conditions=Conditions.of(json.loads((measured or runs)[-1]["env"])),
+        done=frozenset(done),
+        failed_runs=[run["run_id"] for run in runs if run["key"] == _FAILED],
+        other_keys=_other_keys(run["key"] for run in runs),
+        started_at=next((run["started_at"] for run in runs if run["key"] == _GATHERED), None),
+    )
+
+
+def _other_keys(keys: Iterable[str]) -> frozenset[str]:
+    return frozenset(key for key in keys if not key.startswith((_GATHERED, _ALONE, _FAILED)))
 
 
 def _steps(folder: Path, manifest: Manifest, run_ids: pl.Series) -> dict[int, set[int]]:
@@ -134,22 +154,22 @@ def _steps(folder: Path, manifest: Manifest, run_ids: pl.Series) -> dict[int, se
     return steps
 
 
-def _new_path(place: Place, cell: Cell, taken: pl.Series) -> str:
-    path = name = storable(f"bench://{place.host}/{place.experiment}/{place.tool}/{cell.name}")
+def _new_path(experiment: str, key: CaptureKey, taken: pl.Series) -> str:
+    path = name = storable(f"bench://{key.host}/{experiment}/{key.tool}/{key.name}")
     count = 1
     while path in taken:  # by a capture that has been relabelled
         path = f"{name} ({(count := count + 1)})"
     return path
 
 
-def _runs(piece: FinishedStep) -> Iterator[Run]:
-    run, number = piece.run, piece.number
+def _runs(step: FinishedStep) -> Iterator[Run]:
+    run, number = step.run, step.number
     if run.error is not None:
         yield replace(run, key=_FAILED)
         return
     key = _GATHERED if run.samples or run.trials is not None else f"{_ALONE}{number}"
     yield replace(run, key=key, samples=_renumbered(run.samples, number))
-    for place, other in enumerate(piece.others):
+    for place, other in enumerate(step.others):
         key = to_json({"read": [place, other.tool, other.model, other.device, dict(other.params)]})
         if other.summaries or other.readings or other.trials is not None:
             yield replace(other, key=f"{key} {number}")

@@ -42,7 +42,7 @@ class InferenceRunner(Runner):
     commit_every_s = 1.0
 
     def pinned(self) -> dict[str, Param]:
-        return {"--calls": self.calls}
+        return {"calls": self.calls}
 
     def cell(self, model: str, name: str, files: Sequence[str], choice: Mapping[str, Any]) -> Cell:
         """The cell for a choice of `device` and parameters."""

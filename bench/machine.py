@@ -1,12 +1,12 @@
 """Facts about the machine that is measured, for `env`, and what in them spoils a measurement."""
 
+import hashlib
 import os
 import platform
 import re
 import socket
 import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +14,7 @@ from typing import Any, Self
 GOVERNORS = "devices/system/cpu/cpu[0-9]*/cpufreq/scaling_governor"
 _STEADY_GOVERNORS = {"performance", "userspace"}
 _BUSY_SHARE = 0.4
+_GIT_S = 60
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,19 @@ def this_machine(sysfs: Path) -> dict[str, Any]:
 
 def git_state() -> dict[str, Any]:
     """The working folder's commit, and whether tracked files differ from it."""
-    with suppress(OSError, subprocess.SubprocessError):
-        command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no"]
-        status = subprocess.run(command, capture_output=True, timeout=10).stdout.decode(errors="replace")
-        if commit := re.search(r"^# branch\.oid ([0-9a-f]+)$", status, re.MULTILINE):
-            return {"git_commit": commit[1], "git_dirty": any(line[:1] != "#" for line in status.splitlines())}
+    status = _git("status", "--porcelain=v2", "--branch", "--untracked-files=no").decode(errors="replace")
+    if commit := re.search(r"^# branch\.oid ([0-9a-f]+)$", status, re.MULTILINE):
+        return {"git_commit": commit[1], "git_dirty": any(line[:1] != "#" for line in status.splitlines())}
     return {}
+
+
+def git_changes(but: Path) -> str | None:
+    """A digest of how the tracked files differ from the commit, if any do outside the folder `but`."""
+    top, but = Path(os.fsdecode(_git("rev-parse", "--show-toplevel").rstrip(b"\n"))), but.resolve()
+    left_out = [f":(top,exclude,literal){but.relative_to(top)}"] if top in but.parents else []
+    # With the full index, the patch of a binary file tells its bytes too.
+    patch = _git("diff-index", "--patch", "--full-index", "--submodule=diff", "HEAD", "--", ":/", *left_out)
+    return hashlib.sha256(patch).hexdigest()[:12] if patch else None
 
 
 def warnings(env: Mapping[str, Any]) -> Iterator[str]:
@@ -85,6 +93,14 @@ def warnings(env: Mapping[str, Any]) -> Iterator[str]:
             f"Warning: the CPU governor is {', '.join(sorted(saving))}, which saves power by changing the clock. "
             "For steady times, run `sudo cpupower frequency-set -g performance` on the measured machine."
         )
+
+
+def _git(*arguments: str) -> bytes:
+    """Its output, or nothing where there is no git or no repository."""
+    try:
+        return subprocess.run(["git", "--no-optional-locks", *arguments], capture_output=True, timeout=_GIT_S).stdout
+    except (OSError, subprocess.SubprocessError):
+        return b""
 
 
 def _text(path: Path) -> str:

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from benchlake.bench.digests import file_digest, quick_digest
 from benchlake.bench.meters.window import MeterLink
 from benchlake.bench.runtimes import Runtime
 from benchlake.bench.settings import SweepSettings
 from benchlake.errors import UsageError
-from benchlake.ingest.log import digest
 from benchlake.lake.records import Param, Run, Samples
 from benchlake.notices import Option
 
@@ -25,7 +25,8 @@ MAX_CELLS = 10_000
 class Cell:
     """One configuration, as it was asked for.
 
-    `command` is a command line that measures it alone. `files` must keep their bytes for as long as it is resumed.
+    `command` is a command line that measures it alone. It is resumed only while its `files` keep their bytes,
+    and its `other_paths` look as they did. Those may be folders, outputs, or words that name nothing at all.
     """
 
     model: str
@@ -33,6 +34,7 @@ class Cell:
     params: Mapping[str, Param]
     command: Sequence[str]
     files: Sequence[str] = ()
+    other_paths: Sequence[str] = ()
 
     @property
     def name(self) -> str:
@@ -64,7 +66,10 @@ class StepValues:
 
 @dataclass(frozen=True)
 class RunnerSetup:
-    """What `Runner.start` found: facts for `env`, and by device the meters that cover it, the best first."""
+    """What `Runner.start` found: facts for `env`, and by device the meters that cover it, the best first.
+
+    Where one of the facts, such as a version, differs from an earlier sweep's, that one is not resumed.
+    """
 
     env: Mapping[str, Any] = field(default_factory=dict)
     meters: Mapping[str | None, Sequence[str]] = field(default_factory=dict)
@@ -115,12 +120,16 @@ class Runner(ABC):
         return self.cells(), rounds
 
     def pinned(self) -> dict[str, Param]:
-        """What is no parameter and yet may not change on resuming, by the name that a message gives it."""
+        """The options that are no parameters and yet change what is measured. With other values, it starts anew."""
         return {}
 
     def digests(self, files: Sequence[str]) -> dict[str, str]:
         """The SHA-256 of those of the cells' files that exist."""
-        return file_digests(files)
+        return {path: found for path in files if (found := file_digest(path))}
+
+    def quick_digests(self, paths: Sequence[str]) -> dict[str, str]:
+        """A digest of each of the cells' other paths that exists, for which no large file is read."""
+        return {path: found for path in paths if (found := quick_digest([path]))}
 
     @property
     def on_board(self) -> bool:
@@ -138,10 +147,6 @@ def grid(axes: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
     given = {name: list(dict.fromkeys(values)) for name, values in axes.items() if values}
     limit_cells(math.prod(map(len, given.values())))
     return (dict(zip(given, values, strict=True)) for values in itertools.product(*given.values()))
-
-
-def file_digests(paths: Sequence[str]) -> dict[str, str]:
-    return {path: digest(path)[0] for path in paths if os.path.isfile(path)}
 
 
 def limit_cells(count: int) -> None:

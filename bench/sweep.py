@@ -3,47 +3,51 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 from time import monotonic, sleep
-from typing import Any
 
 from benchlake.bench import machine
-from benchlake.bench.captures import Capture, FinishedStep, Place, commit, read_captures
-from benchlake.bench.errors import MissingRequirement, StepFailed
+from benchlake.bench.capture_keys import COMMIT, CaptureDetails, CaptureKey, InputsVersion
+from benchlake.bench.captures import Capture, FinishedStep, commit, read_captures
+from benchlake.bench.energy import USUAL_METERS, choose_meter
+from benchlake.bench.errors import StepFailed
+from benchlake.bench.inputs import CellInputs, Conditions, runtime_variables
 from benchlake.bench.job import Job
 from benchlake.bench.meters.meter import Meter
 from benchlake.bench.meters.monitor import Meters, Monitor, find_meters, sysfs_root
-from benchlake.bench.pins import Pins
 from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues
+from benchlake.bench.versions import PlannedWork, choose_version
+from benchlake.bench.watched import WatchedPaths
 from benchlake.bench.worker import Worker
-from benchlake.errors import BenchlakeError, UsageError, unknown
+from benchlake.errors import BenchlakeError, UsageError
 from benchlake.lake.records import Run
 from benchlake.notices import Option, Phrase
 
 _START_S = 600
-_USUAL_METERS = ("ina3221", "rapl")
 
 
 @dataclass
-class _State:
+class _CellState:
     """How far a cell has come. `details` are committed with each of its steps."""
 
+    key: CaptureKey
     meter: Meter | None
-    details: dict[str, Any]
-    done: frozenset[int]
-    started_at: datetime | None
+    details: CaptureDetails
+    done: frozenset[int] = frozenset()
+    started_at: datetime | None = None
 
 
 class SweepLoop:
     """`tell` gets what the user should know, often twice. Call `prepare`, `run` and, come what may, `close`."""
 
     def __init__(self, job: Job, folder: Path, experiment: str, tell: Callable[[str], None]) -> None:
-        self.job, self._runner, self._folder, self._experiment = job, job.runner, folder, experiment
-        self._settings = job.settings
+        self.job, self.experiment, self._folder = job, experiment, folder
+        self._runner, self._settings = job.runner, job.settings
         self.cells, self.steps = job.schedule()
         self.failures: dict[Cell, str] = {}
         self._worker = Worker(job.runner)
@@ -51,24 +55,29 @@ class SweepLoop:
         self._pending: list[FinishedStep] = []
 
     @property
+    def keys(self) -> list[CaptureKey]:
+        return [state.key for state in self._states.values()]
+
+    @property
     def reused(self) -> int:
         return sum(step < self.steps for state in self._states.values() for step in state.done)
 
     def prepare(self) -> None:
-        """Refuse what cannot be measured or resumed. Nothing is written."""
-        captures = read_captures(self._folder, self._experiment)
+        """Refuse what cannot be measured, and find what need not be. Nothing is written."""
+        captures = read_captures(self._folder, self.experiment)
         local = {} if self._runner.on_board else machine.this_machine(sysfs_root())
-        ready = self._start_worker()
-        self._env = {**local, **ready.env, **machine.git_state()}
-        self.place = Place(self._settings.host or self._env["machine"], self._experiment, self._runner.tool)
+        setup = self._start_worker()
+        self._env = {**local, **setup.env, **machine.git_state()}
+        if self._env.get("git_dirty"):
+            self._env["git_changes"] = machine.git_changes(but=self._folder)
+        self._conditions = Conditions.of(self._env)
+        self._host = self._settings.host or self._env["machine"]
         self._meters = Meters([], {}) if self._runner.on_board else find_meters()
-        files = list(dict.fromkeys(path for cell in self.cells for path in cell.files))
-        digests = self._worker.call("digests", files, timeout_s=_START_S)
-        self._states = {c: self._state(c, captures.get(self.place.key(c)), digests, ready) for c in self.cells}
-        for capture in captures.values():  # other cells too, so that no curve is half of one file and half of another
-            if capture.done and capture.host == self.place.host:
-                self._refuse(Pins(**capture.details["pins"]).changed_file(digests))
-        for message in (*ready.messages, *machine.warnings(self._env)):
+        self._files = self._watch("digests", (path for cell in self.cells for path in cell.files))
+        self._other_paths = self._watch("quick_digests", (path for cell in self.cells for path in cell.other_paths))
+        self._states = {cell: self._new_state(cell, setup) for cell in self.cells}
+        self._resume(captures)
+        for message in (*setup.messages, *machine.warnings(self._env)):
             self._tell(message)
 
     def run(self, progress: Callable[[int, int], None]) -> None:
@@ -99,86 +108,92 @@ class SweepLoop:
         self._worker.close()
 
     def source_ids(self) -> list[int]:
-        captures = read_captures(self._folder, self._experiment)
-        return [captures[key].source_id for key in map(self.place.key, self.cells) if key in captures]
+        captures = read_captures(self._folder, self.experiment)
+        return [captures[key.text].source_id for key in self.keys if key.text in captures]
 
     def _start_worker(self) -> RunnerSetup:
         try:
-            ready: RunnerSetup = self._worker.call("start", timeout_s=_START_S)
+            setup: RunnerSetup = self._worker.call("start", timeout_s=_START_S)
         except StepFailed as error:
             cause = Phrase("{} could not start: {}\n{}", self._runner.tool, error.text, self._worker.output_tail())
             raise StepFailed(cause) from error
-        return ready
+        return setup
 
-    def _state(self, cell: Cell, earlier: Capture | None, digests: dict[str, str], ready: RunnerSetup) -> _State:
-        pins = Pins(self._runner.pinned(), [(path, digests.get(path)) for path in cell.files])
-        if not (earlier and earlier.done):
-            return _State(self._meter(cell, ready), {"pins": asdict(pins)}, frozenset(), None)
-        self._refuse(Pins(**earlier.details["pins"]).changed(pins))
-        return _State(self._meter(cell, ready), earlier.details, earlier.done, earlier.started_at)
+    def _watch(self, method: str, paths: Iterable[str]) -> WatchedPaths:
+        return WatchedPaths(paths, partial(self._worker.call, method, timeout_s=_START_S))
 
-    def _refuse(self, changed: str | None) -> None:
+    def _new_state(self, cell: Cell, setup: RunnerSetup) -> _CellState:
+        key = CaptureKey(self._host, self._runner.tool, cell.model, cell.device, cell.params)
+        meter = choose_meter(self.job, self._meters, setup.meters.get(cell.device, USUAL_METERS), self._tell)
+        return _CellState(key, meter, CaptureDetails(key.text, self._inputs(cell, meter)))
+
+    def _inputs(self, cell: Cell, meter: Meter | None) -> CellInputs:
+        found = self._other_paths.digests
+        return CellInputs(
+            options={**self._runner.pinned(), "meter": (meter and meter.domain) or "none"},
+            files=[(path, self._files.digests.get(path)) for path in cell.files],
+            other_paths={path: found[path] for path in cell.other_paths if path in found},
+            variables=None if self._runner.on_board else runtime_variables(),
+        )
+
+    def _resume(self, captures: Mapping[str, Capture]) -> None:
+        work = PlannedWork(
+            self._host,
+            self._conditions,
+            inputs={state.key.cell: state.details.pins for state in self._states.values()},
+            files=self._files.digests,
+            other_paths=self._other_paths.digests,
+            own_commits={cell.params.get(COMMIT) for cell in self.cells},
+        )
+        version, changed = choose_version(work, captures.values())
         if changed:
-            raise BenchlakeError(
-                f"Cannot resume the experiment {self._experiment}: {changed} changed since it was measured.",
-                Phrase("Undo that, or name a new {}.", Option("experiment")),
-            )
+            self._tell(_kept_apart(self.experiment, changed, version))
+        for state in self._states.values():
+            state.key = replace(state.key, version=version)
+            state.details = replace(state.details, cell=state.key.text)
+            if (earlier := captures.get(state.key.text)) and earlier.done:
+                state.details, state.done, state.started_at = earlier.details, earlier.done, earlier.started_at
 
-    def _meter(self, cell: Cell, ready: RunnerSetup) -> Meter | None:
-        asked = self._settings.meter
-        meter = self._meters.named([asked] if asked else ready.meters.get(cell.device, _USUAL_METERS))
-        if meter and meter.domain:
-            return meter
-        if self._runner.on_board:
-            reason = "this machine's meters say nothing of a board. Run benchlake on the board itself"
-        elif asked == "none":
-            reason = Phrase("{} is none", Option("meter"))
-        elif asked:
-            usable = [name for found in self._meters.found if found.domain for name in found.names[:2]]
-            raise MissingRequirement(
-                f"{unknown('energy meter', asked, usable)} {self._meters.absent.get(asked, '')}".strip()
-            )
-        else:
-            reason = "; ".join(self._meters.absent.values()) or Phrase("choose a meter with {}", Option("meter"))
-        if option := self._runner.needs_energy:
-            raise MissingRequirement(Phrase("{} needs an energy meter: {}.", option, reason))
-        self._tell(Phrase("No energy meter, so energy is NULL: {}.", reason))
-        return meter
-
-    def _step(self, cell: Cell, state: _State, number: int) -> FinishedStep:
-        started_at = datetime.now()
-        labels = {"tool": self._runner.tool, "model": cell.model, "device": cell.device, "host": self.place.host}
-        env = {**self._env, "command": shlex.join(cell.command)}
+    def _step(self, cell: Cell, state: _CellState, number: int) -> FinishedStep:
+        started_at, key = datetime.now(), state.key
         try:
-            measured = self._measure(cell, state, number)
-            state.details = state.details | {"applied": dict(measured.run.params), "memo": measured.memo}
+            values = self._measure(cell, state, number)
+            inputs = self._inputs(cell, state.meter)
+            state.details = CaptureDetails(key.text, inputs, values.run.params, values.memo)
         except BenchlakeError as error:
-            measured = StepValues(Run(params=state.details.get("applied", cell.params), error=self._fail(cell, error)))
-        for message in measured.messages:
+            values = StepValues(Run(params=state.details.applied or cell.params, error=self._fail(cell, error)))
+        for message in values.messages:
             self._tell(message)
         if self._runner.needs_fresh_worker:
             self.close()
-        run = replace(measured.run, **labels, env={**env, **measured.run.env}, started_at=started_at)  # type: ignore[arg-type]
-        others = [
-            replace(other, host=self.place.host, env={**env, **other.env}, started_at=started_at)
-            for other in measured.others
-        ]
-        return FinishedStep(cell, number, run, others, state.details)
 
-    def _measure(self, cell: Cell, state: _State, number: int) -> StepValues:
+        def labelled(run: Run) -> Run:
+            env = {**self._env, "command": shlex.join(cell.command), **run.env}
+            return replace(
+                run, host=key.host, params={**key.version.params, **run.params}, env=env, started_at=started_at
+            )
+
+        own = replace(labelled(values.run), tool=key.tool, model=cell.model, device=cell.device)
+        return FinishedStep(key, number, own, list(map(labelled, values.others)), state.details, self._conditions)
+
+    def _measure(self, cell: Cell, state: _CellState, number: int) -> StepValues:
         if not self._worker.running:
             self._start_worker()
         state.started_at = state.started_at or datetime.now()
         t_s = (datetime.now() - state.started_at).total_seconds()
         monitor = Monitor(self._meters.found, state.meter, self._settings.poll_s)
-        step = Step(cell, number, state.details.get("memo"), self._worker.scratch)
-        measured: StepValues = self._worker.call("measure", step, timeout_s=self._settings.timeout_s, monitor=monitor)
-        run = measured.run
-        if (before := state.details.get("applied", run.params)) != run.params:
+        step = Step(cell, number, state.details.memo, self._worker.scratch)
+        values: StepValues = self._worker.call("measure", step, timeout_s=self._settings.timeout_s, monitor=monitor)
+        run = values.run
+        if (before := state.details.applied) not in (None, run.params):
             remedy = Phrase("Name a new {}", Option("experiment"))
             raise StepFailed(f"its settings were {before} and are now {run.params}.", remedy)
         run = replace(run, samples=[replace(s, t_s=t_s) for s in run.samples], readings=monitor.readings(t_s))
-        return replace(measured, run=run, messages=[*measured.messages, *monitor.messages])
+        self._files.set_outputs_aside(cell.files)
+        self._other_paths.set_outputs_aside(cell.other_paths)
+        if not self._runner.on_board:  # where asking after every step would be slow
+            self._files.require_unchanged(cell.files)
+        return replace(values, run=run, messages=[*values.messages, *monitor.messages])
 
     def _fail(self, cell: Cell, cause: BenchlakeError) -> str:
         tail = self._worker.output_tail()
@@ -190,7 +205,7 @@ class SweepLoop:
 
     def _commit(self) -> None:
         if self._pending:
-            commit(self._folder, self.place, self._pending)
+            commit(self._folder, self.experiment, self._pending)
             self._pending = []
 
 
@@ -198,7 +213,13 @@ def refuse_overlap(sweeps: Sequence[SweepLoop]) -> None:
     """Two sweeps of one cell would pass for one, although they may differ in their command or their calls."""
     seen = set()
     for sweep in sweeps:
-        for cell in sweep.cells:
-            if (key := (sweep.place, sweep.place.key(cell))) in seen:
-                raise UsageError(f"Two sweeps have the cell {cell.name}. Give one another model or experiment.")
-            seen.add(key)
+        for key in sweep.keys:
+            if (sweep.experiment, key.cell) in seen:
+                raise UsageError(f"Two sweeps have the cell {key.name}.", "Give one another model or experiment.")
+            seen.add((sweep.experiment, key.cell))
+
+
+def _kept_apart(experiment: str, changed: str, version: InputsVersion) -> str:
+    labels = " and ".join(f"{name}={value}" for name, value in version.params.items())
+    place = f"are kept apart from the earlier ones by {labels}" if labels else "go with its first ones"
+    return Phrase("Since {} was last measured, {} changed. So these runs {}.", experiment, changed, place)

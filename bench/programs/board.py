@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from benchlake.bench import machine
+from benchlake.bench.digests import MAX_FOLDER_FILES, MAX_QUICK_BYTES
 from benchlake.bench.errors import MissingRequirement, StepFailed
 from benchlake.bench.meters.window import MeterLink
 from benchlake.bench.programs.site import ProgramExit, Site
@@ -32,6 +33,15 @@ _FACTS = (
     'for p; do f=$(command -v "$p") && [ -f "$f" -a -x "$f" -o "$f" = "$p" -a "${p#*/}" = "$p" ] || echo "$p"; done',
 )
 _DIGESTS = """for p; do f=$(command -v "$p"); [ -f "$f" ] || f=$p; echo "-$({ sha256sum <"$f"; } 2>/dev/null)"; done"""
+_QUICK_DIGESTS = f"""
+for p; do
+  f=$p; [ -e "$f" ] || f=$(command -v "$p")
+  if [ -f "$f" ] && [ -z "$(find -L "$f" -size +{MAX_QUICK_BYTES // 512})" ]; then sum=$(sha256sum <"$f")
+  elif [ -f "$f" ] || [ -d "$f" ]; then sum=$(ls -lLnR "$f" | head -n {MAX_FOLDER_FILES} | sha256sum)
+  else sum=; fi 2>/dev/null
+  echo "-$sum"
+done
+"""
 # The board's own clocks time the program, since ours would count the connection. The watcher is armed by a first line
 # of input, and when the input then ends, as it does if the sweep dies, it kills what would otherwise run on.
 _RUN = """
@@ -93,8 +103,10 @@ class Board(Site):
         return facts.with_cpu(cpuinfo, governors).env()
 
     def digests(self, files: Sequence[str]) -> dict[str, str]:
-        sums = re.findall(r"^-([0-9a-f]*)", self._ask(_DIGESTS, files).decode(errors="replace"), re.MULTILINE)
-        return {name: found for name, found in zip(files, sums, strict=True) if found}
+        return self._sums(_DIGESTS, files)
+
+    def quick_digests(self, paths: Sequence[str]) -> dict[str, str]:
+        return self._sums(_QUICK_DIGESTS, paths)
 
     def run(self, command: Sequence[str], scratch: str, meters: MeterLink) -> ProgramExit:
         with subprocess.Popen(self._script(_RUN, command), stdin=subprocess.PIPE, bufsize=0) as connection:
@@ -118,6 +130,10 @@ class Board(Site):
 
     def take_report(self, scratch: str) -> bytes:
         return self._ask('cat "$1" 2>/dev/null; rm -f "$1"', [self.report_path(scratch)])
+
+    def _sums(self, script: str, paths: Sequence[str]) -> dict[str, str]:
+        sums = re.findall(r"^-([0-9a-f]*)", self._ask(script, paths).decode(errors="replace"), re.MULTILINE)
+        return {path: found for path, found in zip(paths, sums, strict=True) if found}
 
     def _script(self, script: str, arguments: Sequence[str]) -> list[str]:
         return [*self._through, "exec " + shlex.join(["sh", "-c", script, "sh", *arguments])]

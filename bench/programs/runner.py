@@ -38,6 +38,9 @@ class ProgramRunner(Runner):
     def digests(self, files: Sequence[str]) -> dict[str, str]:
         return self.site.digests(files)
 
+    def quick_digests(self, paths: Sequence[str]) -> dict[str, str]:
+        return self.site.quick_digests(paths)
+
     def run_program(self, command: Sequence[str], step: Step, meters: MeterLink, not_found: str = "") -> ProgramExit:
         """`not_found` is the remedy for status 127, which is what a missing shared library gives."""
         ran = self.site.run(command, step.scratch, meters)

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchlake.bench.digests import file_digest, quick_digest
 from benchlake.bench.errors import MissingRequirement, StepFailed
 from benchlake.bench.meters.window import MeterLink
-from benchlake.bench.runner import file_digests
 
 _FLOOR_MARGIN_BYTES = 2**19
 
@@ -39,6 +39,10 @@ class Site(ABC):
     @abstractmethod
     def digests(self, files: Sequence[str]) -> dict[str, str]:
         """The SHA-256 of those files, or programs on the PATH, that exist."""
+
+    @abstractmethod
+    def quick_digests(self, paths: Sequence[str]) -> dict[str, str]:
+        """As `digests`, for folders too. Their files, and large ones, are known by size and date."""
 
     @abstractmethod
     def run(self, command: Sequence[str], scratch: str, meters: MeterLink) -> ProgramExit: ...
@@ -66,9 +70,10 @@ class ThisMachine(Site):
         return {}
 
     def digests(self, files: Sequence[str]) -> dict[str, str]:
-        paths = {name: shutil.which(name) or name for name in files}
-        found = file_digests(list(paths.values()))
-        return {name: found[path] for name, path in paths.items() if path in found}
+        return {name: found for name in files if (found := file_digest(shutil.which(name) or name))}
+
+    def quick_digests(self, paths: Sequence[str]) -> dict[str, str]:
+        return {name: found for name in paths if (found := quick_digest(sorted({name, shutil.which(name) or name})))}
 
     def run(self, command: Sequence[str], scratch: str, meters: MeterLink) -> ProgramExit:
         ours, theirs = socket.socketpair()

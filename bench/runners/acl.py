@@ -50,19 +50,20 @@ class Acl(ProgramRunner):
 
     def cells(self) -> list[Cell]:
         self._check_options()
-        cells = []
+        cells, libraries = [], self.library_path.split(":") if self.library_path else []
         for program, model in model_names(self.programs, keep_suffix=True).items():
             if _is_stock(program):
                 axes = {"device": self.devices or list(_TARGETS), "threads": self.threads}
             else:
                 axes = {"device": self.devices or list(_FLAGS), "n": self.builds or _GRID, "i": self.runs or _GRID}
             for params in grid(axes):
-                cell = Cell(model, params.pop("device"), params, (), [program])
+                cell = Cell(model, params.pop("device"), params, (), [program], libraries)
                 cells.append(replace(cell, command=self.site.spelt(self._command(cell))))
         return cells
 
     def pinned(self) -> dict[str, Param]:
-        return {"--calls": self.calls} if any(map(_is_stock, self.programs)) else {}
+        calls = {"calls": self.calls} if any(map(_is_stock, self.programs)) else {}
+        return {"library_path": self.library_path or "", **calls}
 
     def start(self) -> RunnerSetup:
         return RunnerSetup(self.site.survey(self.programs))

@@ -24,8 +24,10 @@ from benchlake.notices import Option, Phrase
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _SCRIPTS = (".py", ".sh")
-# Arguments that are part of what is measured. Any other file may well be one that the program writes.
+# Arguments that are surely part of what is measured, and so are read whole, however large.
 _INPUTS = (*_SCRIPTS, ".onnx", ".tflite", ".xml")
+# Between these, a path may stand inside an argument: `--input=a.txt`, or `sh -c "sort a.txt | uniq"`.
+_BETWEEN_PATHS = re.compile(r"""[\s=,:;@'"<>|&()]+""")
 
 
 @dataclass(frozen=True)
@@ -115,12 +117,13 @@ class Command(ProgramRunner):
             inputs = [word.rpartition("=")[2] for word in words[1:] if word.lower().endswith(_INPUTS)]
             script = [word for word in words[1:2] if word.endswith(_SCRIPTS)]
             model = self.model or os.path.basename([*script, *words][0])
-            cells.append(Cell(model, self.device, choice, self.site.spelt(words), [words[0], *inputs]))
+            files = [words[0], *inputs]
+            cells.append(Cell(model, self.device, choice, self.site.spelt(words), files, _possible_paths(words)))
         return cells
 
     def pinned(self) -> dict[str, Param]:
         extractions = shlex.join(extraction.typed for extraction in self.extractions)
-        return {"the command line": shlex.join(self.command), "--extract": extractions}
+        return {"the command line": shlex.join(self.command), "extract": extractions, "as_": self.format or ""}
 
     def start(self) -> RunnerSetup:
         env = self.site.survey(list(dict.fromkeys(cell.files[0] for cell in self.cells())))
@@ -173,3 +176,9 @@ class Command(ProgramRunner):
         if self.format:
             raise StepFailed(Phrase("its output cannot be read as {}: {}", self.format, [*problems, "it is empty"][0]))
         messages += [Phrase("The output was not read: {}.", problem) for problem in problems]
+
+
+def _possible_paths(words: Sequence[str]) -> list[str]:
+    """Whatever in a command line may name a file, a folder or a program. Only the site can tell which do."""
+    parts = (part for word in words for part in (word, word.partition("=")[2], *_BETWEEN_PATHS.split(word)))
+    return [part for part in dict.fromkeys(parts) if part.strip("./") and not part.startswith("-") and "\n" not in part]

@@ -70,7 +70,7 @@ class Train(Runner):
         return cells
 
     def pinned(self) -> dict[str, Param]:
-        return {"--epochs": self.epochs}
+        return {"epochs": self.epochs}
 
     def start(self) -> RunnerSetup:
         torch = TORCH.load()

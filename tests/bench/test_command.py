@@ -138,6 +138,7 @@ def test_a_changed_program_on_a_board_is_not_resumed(benchlake, program, board):
     assert benchlake(*command).status == 0
     program("work", "true; true")
     assert "the bytes of work changed" in benchlake(*command).said
+    assert benchlake.sql("SELECT params->'inputs_version' FROM runs ORDER BY run_id") == [(None,), (2,)]
 
 
 def test_energy_is_metered_around_the_program(benchlake, forty_watts):

@@ -96,7 +96,7 @@ def test_openvino_stores_every_call_and_the_settings_as_applied(benchlake):
     assert params.pop("threads") <= os.cpu_count()
     assert params == {"batch_size": 16, "mode": "sync", "precision": "f32", "timed": "call"}
     assert env["openvino"] and env["loaded_from_cache"] is False
-    assert "--calls (it was 9) changed" in benchlake(*words, "--calls=8").said
+    assert "--calls (it was 9) changed" in benchlake(*words, "--calls=8", "--rounds=1").said
 
 
 def test_openvino_reads_files_and_never_runs_an_unset_input(benchlake, openvino, tflite, tmp_path):
@@ -116,7 +116,7 @@ def test_openvino_reads_files_and_never_runs_an_unset_input(benchlake, openvino,
     query = "SELECT params->>'shape', params->'batch_size' FROM runs WHERE experiment = 'e'"
     assert benchlake.sql(query) == [("Nx1,ids=Nx12", 3)]
     (tmp_path / "net.bin").write_bytes(b"other weights")
-    assert "net.bin changed" in benchlake(*shaped).said
+    assert "net.bin changed" in benchlake(*shaped, "--rounds=1").said
 
 
 def test_an_absent_device_is_named_before_any_measuring(benchlake):

@@ -32,6 +32,16 @@ def test_a_new_file_is_a_command_a_table_of_plans_and_a_runtime(benchlake, only_
     assert [row["name"] for row in benchlake.rows("bench", "devices") if row["runner"] == "sort"] == ["numpy", "CPU"]
 
 
+@pytest.mark.slow
+def test_a_runner_measures_anew_with_another_version_of_its_runtime(benchlake, only_runner, tmp_path):
+    words = ("bench", "sort", "stable", "--experiment", "e")
+    benchlake(*words)
+    with open(tmp_path / "sitecustomize.py", "a") as file:
+        file.write("; import numpy; numpy.__version__ = '99.0'")
+    assert "2 rounds to measure." in benchlake(*words).said
+    assert benchlake.sql("SELECT env->>'numpy' FROM runs WHERE params->>'inputs_version' = '2'") == [("99.0",)]
+
+
 @pytest.mark.parametrize(
     ("words", "unwanted"),
     [(["--help"], {"benchlake.bench"}), (["bench", "--help"], {"polars", "duckdb", "numpy", "torch", "tvm"})],

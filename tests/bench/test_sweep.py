@@ -108,24 +108,6 @@ def test_two_sweeps_at_once_leave_each_round_once(benchlake, program, start):
     assert benchlake.sql(ROUNDS) == [("a", [0, 1, 2])]
 
 
-def test_it_refuses_to_resume_with_other_bytes_or_another_command(benchlake, program):
-    program("work", "true")
-    Path("job.py").write_text("1")
-
-    def bench(k, *arguments):
-        return benchlake("bench", "cmd", "--param", k, "--rounds", 1, "--experiment", "e", "--", "work", *arguments)
-
-    assert bench("k=a", "job.py").status == 0
-    assert "the command line (it was work job.py) changed" in bench("k=a", "job.py", "-v").said
-    Path("job.py").write_text("2")
-    assert "the bytes of job.py changed" in bench("k=a", "job.py").said
-    Path("job.py").write_text("1")
-    program("work", "true # mended")
-    refused = bench("k=b", "job.py")
-    assert refused.status == 1 and "the bytes of work changed" in refused.said and "new --experiment" in refused.said
-    assert benchlake.sql(ROUNDS) == [("a", [0])]
-
-
 def test_cells_of_one_program_may_differ_in_their_command(benchlake):
     for said in ("1 round to measure.", "reused 1 round"):
         for k, word in (("k=a", "-x"), ("k=b", "-y")):

@@ -37,7 +37,7 @@ def fulfil(request: BenchRequest) -> None:
             if sweep is not sweeps[0]:  # its runtime would sit in memory while the others are measured
                 sweep.close()
         refuse_overlap(sweeps)
-        experiments = ", ".join(dict.fromkeys(sweep.place.experiment for sweep in sweeps))
+        experiments = ", ".join(dict.fromkeys(sweep.experiment for sweep in sweeps))
         say(f"Experiment: {experiments}")
         try:
             for sweep in sweeps:
