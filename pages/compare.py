@@ -32,6 +32,10 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         bind="query-params",
     )
 sides = [str(value) for value in dimensions.get(dimension, [])]
+for key in ("base", "new"):  # a link may give a commit by another of its hashes, which the widget would drop
+    typed = st.session_state.get(key, st.query_params.get(key)) or ""
+    if typed not in sides and (meant := contests.side_named(values, dimension, typed)) in sides:
+        st.session_state[key] = meant
 left, right = st.columns(2) if max(map(len, sides), default=0) < 50 else (st.container(), st.container())
 base = left.selectbox("Base", sides, key="base", bind="query-params")
 new = right.selectbox("New", [name for name in sides if name != base], key="new", bind="query-params")

@@ -1,12 +1,14 @@
 """Comparing a parameter with a constant as its user means it.
 
 A label keeps its spelling, so `2.10` and `0.50` are stored as text. Against a number, such a parameter is still a
-number. Against text it is its spelling: DuckDB would take '2.10' for the 2.1 of another run.
+number. Against text it is its spelling: DuckDB would take '2.10' for the 2.1 of another run. A commit is any of its
+hashes.
 """
 
 import copy
 from collections.abc import Iterator, Mapping
 
+from benchlake.analysis.commits import CommitParameter
 from benchlake.analysis.parameters import Parameter
 from benchlake.lake.labels import param_value
 from benchlake.lake.query import guard
@@ -26,7 +28,10 @@ def cast_parameters(lake: Snapshot, condition: guard.Node, parameters: Mapping[s
             known = parameters.get(operand["column_names"][0]) if operand.get("class") == "COLUMN_REF" else None
             if known is None or not _is_arithmetic(node):
                 continue
-            if known.sql_type != "VARCHAR":
+            if isinstance(known, CommitParameter) and node["type"] in _EQUALITIES:
+                for constant in (c for c in constants if c["kind"] in ("STRING", "INTEGER", "NUMERIC")):
+                    constant.update(kind="STRING", text=known.named(constant["text"]))
+            elif known.sql_type != "VARCHAR":
                 if any(isinstance(param_value(text), str) for text in texts):
                     _wrap(lake, operand, "regexp_replace(x::VARCHAR, '\\.0$', '')")
             elif node["type"] in _EQUALITIES and not known.numeric:

@@ -9,6 +9,7 @@ from itertools import combinations
 
 import polars as pl
 
+from benchlake.analysis.commits import COMMIT, CommitParameter
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import labels, qualified
 from benchlake.analysis.scope import Scope
@@ -65,8 +66,10 @@ def _parts_cases(groups: Groups, key: str) -> bool:
 def dimensions(scope: Scope) -> dict[str, list[Param]]:
     """What two sides can differ in, with its values. Those with most in common come first, at both levels."""
     runs = scope.runs
-    parameters = scope.parameters_in_use
+    parameters = [name for name in scope.parameters_in_use if name != COMMIT]
     found = {}
+    if COMMIT in runs.columns and len(commits := _latest_commits(runs)) > 1:
+        found[COMMIT] = (int(COMMIT in scope.parameters_in_use), [commits[1], commits[0], *commits[2:]])
     for name in ("experiment", "device", "host", "tool", *parameters):
         values = runs[name].drop_nulls().unique().sort().head(_MAX_SIDES).to_list()
         if len(values) > 1:
@@ -78,7 +81,20 @@ def dimensions(scope: Scope) -> dict[str, list[Param]]:
                 shared.update(combinations(held.to_list(), 2))
             pair, count = min(shared.items(), key=lambda item: (-item[1], item[0]), default=((), 0))
             found[name] = (count, [*pair, *(value for value in values if value not in pair)])
-    return {name: values for name, (count, values) in sorted(found.items(), key=lambda item: not item[1][0])}
+    ordered = sorted(found.items(), key=lambda item: (not item[1][0], item[0] == COMMIT and not item[1][0]))
+    return {name: values for name, (count, values) in ordered}
+
+
+def _latest_commits(runs: pl.DataFrame) -> list[Param]:
+    """The last measured first."""
+    ordered = runs.sort("started_at", "run_id", descending=True, nulls_last=True)
+    return ordered[COMMIT].drop_nulls().unique(maintain_order=True).to_list()
+
+
+def side_named(scope: Scope, dimension: str, typed: str) -> str:
+    """The value of `dimensions` that a user's text stands for: a commit may be given by any of its hashes."""
+    known = scope.parameters.get(dimension)
+    return known.named(typed) if isinstance(known, CommitParameter) else typed
 
 
 def side(dimension: str, value: Param) -> str:

@@ -12,6 +12,7 @@ from functools import cached_property, partial
 
 import polars as pl
 
+from benchlake.analysis.commits import COMMIT, commit_parameter
 from benchlake.analysis.conditions import cast_parameters
 from benchlake.analysis.parameters import PREFIX, Parameter, find_parameters
 from benchlake.errors import QueryError, UsageError, unknown
@@ -114,8 +115,11 @@ class Scope:
 
     @property
     def parameters_in_use(self) -> list[str]:
-        """The parameters that are columns of `runs`."""
-        return [name for name in self.parameters if name in self.runs.columns]
+        """The parameters that some of `runs` have. A commit that only their env names is no setting of theirs."""
+        names = [name for name in self.parameters if name in self.runs.columns]
+        if COMMIT in names and not self.runs["params"].str.contains(f'"{COMMIT}":', literal=True).any():
+            names.remove(COMMIT)
+        return names
 
     @cached_property
     def row_condition(self) -> str:
@@ -195,7 +199,10 @@ class Scope:
             f"""SELECT params, bool_or(run_id IN (SELECT run_id FROM ({_holding(self.view, self.metric)})))
                 FROM stored.runs GROUP BY 1"""
         )
-        return find_parameters(rows.iter_rows(), {*RUN_COLUMNS, *self.own_columns})
+        parameters = find_parameters(rows.iter_rows(), {*RUN_COLUMNS, *self.own_columns})
+        commit = commit_parameter(self.lake)
+        taken = any(column != COMMIT and column.lower() == COMMIT for column in parameters)
+        return parameters | {COMMIT: commit} if commit and not taken else parameters
 
     def _find_runs(self) -> pl.DataFrame:
         own = set() if self.view == "runs" else set(self.own_columns)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from benchlake.analysis.commits import abbreviated
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
@@ -56,7 +57,9 @@ def differences(pairs: Pairs) -> list[str]:
     for name in names:
         base, new = (set(runs.select("group_id", name).iter_rows()) for runs in sides)
         if base != new:
-            values = [{"none" if value is None else str(value) for _, value in rows} for rows in (base, new)]
+            values = [
+                {"none" if value is None else abbreviated(str(value)) for _, value in rows} for rows in (base, new)
+            ]
             single = all(len(found) == 1 for found in values)
             said.append(f"{name} ({values[0].pop()} → {values[1].pop()})" if single else name)
     return said

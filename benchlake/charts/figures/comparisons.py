@@ -7,6 +7,7 @@ from functools import partial
 import polars as pl
 
 from benchlake.analysis import contests, inventory
+from benchlake.analysis.commits import abbreviated
 from benchlake.analysis.groups import split
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import Scope
@@ -37,8 +38,9 @@ def ratios(scope: Scope, choices: Choices) -> Iterator[Figure]:
             continue
         dimension = choices.one_of("dimension", list(dimensions))
         options = {str(value): value for value in dimensions[dimension]}
-        base = choices.one_of("base", list(options))
-        new = choices.one_of("new", [*(name for name in options if name != base), base])
+        asked = Choices({n: contests.side_named(values, dimension, choices.get(n) or "") for n in ("base", "new")})
+        base = asked.one_of("base", list(options))
+        new = asked.one_of("new", [*(name for name in options if name != base), base])
         sides = [contests.side(dimension, options[name]) for name in (base, new)]
         found = compare(values, sides[0], sides[1], threshold=_threshold(choices), warmup=common.warmup(choices))
         if found.uncompared:
@@ -48,7 +50,8 @@ def ratios(scope: Scope, choices: Choices) -> Iterator[Figure]:
         runs = both.runs.group_by(*found.keys, every=pl.lit(0)).agg(run_ids="run_id").with_columns(every=0)
         rows = found.worst_first.with_columns(every=0)
         run_ids = rows.join(runs, [*found.keys, "every"], "left", nulls_equal=True, maintain_order="left")["run_ids"]
-        names, figure = shorten([base, new]) if dimension == "experiment" else [base, new], ratios_of(found)
+        names = shorten([base, new]) if dimension == "experiment" else [abbreviated(base), abbreviated(new)]
+        figure = ratios_of(found)
         yield replace(
             figure,
             name=figure_name("ratios", values.metric, dimension, f"{base} {new}"),
