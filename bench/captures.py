@@ -25,6 +25,7 @@ from benchlake.lake.labels import storable, to_json
 from benchlake.lake.manifest import Manifest
 from benchlake.lake.records import Run, Samples, Source
 from benchlake.lake.rows import Rows
+from benchlake.lake.secrets import frame_without_secrets
 from benchlake.lake.store import Entry, remove_runs, store
 from benchlake.lake.stored import files
 from benchlake.notices import Phrase
@@ -112,6 +113,7 @@ def _captures(
     """It is the runs' experiment that counts, so that one which was relabelled resumes under its new name."""
     runs = read_table(folder, manifest, "runs").filter(experiment=storable(experiment))
     sources = read_table(folder, manifest, "sources").filter(kind="capture").join(runs, "source_id", "semi")
+    sources = frame_without_secrets(sources)  # those of format 1 may have some, and must still be recognised
     sources = sources.with_columns(cell=pl.col("details").str.json_path_match("$.cell")).drop_nulls("cell")
     sources = sources if keys is None else sources.filter(pl.col("cell").is_in(list(keys)))
     runs = runs.join(sources, "source_id", "semi")

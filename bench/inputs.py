@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from benchlake.lake.records import Param
+from benchlake.lake.secrets import masked_value
 from benchlake.notices import Option, Phrase
 
 SHORT_COMMIT = 7
@@ -66,6 +67,10 @@ class CellInputs:
     files: Sequence[tuple[str, str | None]]
     other_paths: Mapping[str, str | None] | None = None
     variables: Mapping[str, str] | None = None
+
+    def without_secrets(self) -> CellInputs:
+        """As they are stored, and so as they are compared: work that differs only in a secret is the same."""
+        return CellInputs(**masked_value(asdict(self)))
 
     def changed(self, now: CellInputs) -> str | None:
         """For the same cell. Its files are matched by place, since a path has many spellings."""

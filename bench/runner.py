@@ -27,6 +27,8 @@ class Cell:
 
     `command` is a command line that measures it alone. It is resumed only while its `files` keep their bytes,
     and its `other_paths` look as they did. Those may be folders, outputs, or words that name nothing at all.
+
+    `words` are the program to run and its arguments, if any. They alone may hold `secrets`, and are never stored.
     """
 
     model: str
@@ -35,6 +37,8 @@ class Cell:
     command: Sequence[str]
     files: Sequence[str] = ()
     other_paths: Sequence[str] = ()
+    words: Sequence[str] = field(default=(), repr=False)
+    secrets: Sequence[str] = field(default=(), repr=False)
 
     @property
     def name(self) -> str:

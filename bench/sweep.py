@@ -26,6 +26,7 @@ from benchlake.bench.watched import WatchedPaths
 from benchlake.bench.worker import Worker
 from benchlake.errors import BenchlakeError, UsageError
 from benchlake.lake.records import Run
+from benchlake.lake.secrets import masked, masked_output
 from benchlake.notices import Option, Phrase
 
 _START_S = 600
@@ -46,7 +47,7 @@ class SweepLoop:
     """`tell` gets what the user should know, often twice. Call `prepare`, `run` and, come what may, `close`."""
 
     def __init__(self, job: Job, folder: Path, experiment: str, tell: Callable[[str], None]) -> None:
-        self.job, self.experiment, self._folder = job, experiment, folder
+        self.job, self.experiment, self._folder = job, masked(experiment), folder
         self._runner, self._settings = job.runner, job.settings
         self.cells, self.steps = job.schedule()
         self.failures: dict[Cell, str] = {}
@@ -71,7 +72,7 @@ class SweepLoop:
         if self._env.get("git_dirty"):
             self._env["git_changes"] = machine.git_changes(but=self._folder)
         self._conditions = Conditions.of(self._env)
-        self._host = self._settings.host or self._env["machine"]
+        self._host = masked(self._settings.host or self._env["machine"])
         self._meters = Meters([], {}) if self._runner.on_board else find_meters()
         self._files = self._watch("digests", (path for cell in self.cells for path in cell.files))
         self._other_paths = self._watch("quick_digests", (path for cell in self.cells for path in cell.other_paths))
@@ -134,15 +135,13 @@ class SweepLoop:
             files=[(path, self._files.digests.get(path)) for path in cell.files],
             other_paths={path: found[path] for path in cell.other_paths if path in found},
             variables=None if self._runner.on_board else runtime_variables(),
-        )
+        ).without_secrets()
 
     def _resume(self, captures: Mapping[str, Capture]) -> None:
         work = PlannedWork(
             self._host,
             self._conditions,
             inputs={state.key.cell: state.details.pins for state in self._states.values()},
-            files=self._files.digests,
-            other_paths=self._other_paths.digests,
             own_commits={cell.params.get(COMMIT) for cell in self.cells},
         )
         version, changed = choose_version(work, captures.values())
@@ -196,11 +195,12 @@ class SweepLoop:
         return replace(values, run=run, messages=[*values.messages, *monitor.messages])
 
     def _fail(self, cell: Cell, cause: BenchlakeError) -> str:
-        tail = self._worker.output_tail()
+        tail = self._worker.output_tail(cell.secrets)
         self.close()  # whatever went wrong may have left it in a bad state
         context = f"\nCommand: {shlex.join(cell.command)}" + (f"\nIts output ended:\n{tail}" if tail else "")
-        self.failures[cell] = error = f"{cause}{context}"
-        self._tell(Phrase("Failed: {}: {}{}", cell.name, cause.text, context.replace("\n", "\n    ")))
+        self.failures[cell] = error = masked_output(str(cause), cell.secrets) + context
+        said = cause.text if error.startswith(cause.text) else error.removesuffix(context)  # masking loses the options
+        self._tell(Phrase("Failed: {}: {}{}", cell.name, said, context.replace("\n", "\n    ")))
         return error
 
     def _commit(self) -> None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 from benchlake.bench.capture_keys import COMMIT, FIRST_VERSION, InputsVersion
@@ -19,7 +20,7 @@ from benchlake.lake.records import Param
 
 @dataclass(frozen=True)
 class PlannedWork:
-    """What a sweep is about to measure. `inputs` goes by `CaptureKey.cell`, and the two kinds of digests by path.
+    """What a sweep is about to measure. `inputs` goes by `CaptureKey.cell`.
 
     `own_commits` are the values of the cells' own parameter `commit`, with None if they have none.
     """
@@ -27,9 +28,15 @@ class PlannedWork:
     host: str
     conditions: Conditions
     inputs: Mapping[str, CellInputs]
-    files: Mapping[str, str | None]
-    other_paths: Mapping[str, str | None]
     own_commits: Collection[Param | None]
+
+    @cached_property
+    def files(self) -> dict[str, str | None]:
+        return {path: digest for inputs in self.inputs.values() for path, digest in inputs.files}
+
+    @cached_property
+    def other_paths(self) -> dict[str, str | None]:
+        return {path: digest for inputs in self.inputs.values() for path, digest in (inputs.other_paths or {}).items()}
 
     def changed_since(self, capture: Capture) -> str | None:
         """Other cells count too, so that no curve is half of one build and half of another."""

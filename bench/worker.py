@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
@@ -24,6 +24,7 @@ from typing import TYPE_CHECKING, Any
 from benchlake.bench.errors import MissingRequirement, StepFailed
 from benchlake.bench.meters.window import MeterLink, WindowEdge
 from benchlake.errors import BenchlakeError
+from benchlake.lake.secrets import masked_output
 from benchlake.notices import Option, Phrase
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ if TYPE_CHECKING:
 MAX_OUTPUT_BYTES = 128 * 2**20
 STREAMS = ("stdout", "stderr")
 _START_S = 60
-_TAIL_BYTES = 1500
+_TAIL_CHARACTERS = 1500
+_MASKED_BYTES = 2**16  # far more, so that the cut parts no secret from the name that announces it
 _OUT_OF_MEMORY = ("can't allocate memory", "out of memory", "bad_alloc", "failed to allocate", "memoryerror")
 
 
@@ -61,13 +63,14 @@ class Worker:
             self._pipe.send((method, arguments, monitor and monitor.info()))
         return self._wait(timeout_s, monitor)
 
-    def output_tail(self) -> str:
-        """The last lines that were printed during the last call."""
+    def output_tail(self, secrets: Sequence[str] = ()) -> str:
+        """The last lines that were printed during the last call, without any secret that they announce or repeat."""
         tails = []
         for stream in STREAMS:
             with suppress(OSError), open(Path(self.scratch, stream), "rb") as file:
-                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-                tails += file.read().decode(errors="replace").strip().splitlines()[-12:]
+                file.seek(max(file.seek(0, os.SEEK_END) - _MASKED_BYTES, 0))
+                printed = masked_output(file.read().decode(errors="replace"), secrets)
+                tails += printed[-_TAIL_CHARACTERS:].strip().splitlines()[-12:]
         return "\n".join(tails)
 
     def close(self) -> None:
@@ -167,7 +170,7 @@ def _attempt(method: Callable[..., Any], *arguments: Any) -> Any:
     except BenchlakeError as error:
         return error
     except Exception as error:
-        cause = " ".join("".join(traceback.format_exception_only(error)).split())
+        cause = " ".join(masked_output("".join(traceback.format_exception_only(error))).split())
         short = cause if len(cause) < 700 else f"{cause[:200]} … {cause[-500:]}"
         return StepFailed(
             f"it ran out of memory ({short})" if any(s in cause.lower() for s in _OUT_OF_MEMORY) else short

@@ -8,6 +8,7 @@ from typing import Any
 
 from benchlake.errors import UsageError
 from benchlake.lake.records import Param
+from benchlake.lake.secrets import masked_value
 from benchlake.notices import Option, Phrase
 
 RELABELLED_COLUMNS = ("experiment", "host", "tool", "model", "device", "note")
@@ -70,7 +71,7 @@ def _sound(item: Any) -> Any:
 
 def relabel(row: Mapping[str, Any], changes: Mapping[str, Param | None]) -> dict[str, Any]:
     """A row of `runs` with columns and `params.K` set, or unset by None. The row remembers the changes."""
-    changed, params = dict(row), json.loads(row["params"])
+    changed, params, changes = dict(row), json.loads(row["params"]), masked_value(changes)
     for name, value in changes.items():
         if name in RELABELLED_COLUMNS:
             changed[name] = value

@@ -1,4 +1,7 @@
-"""Runs turned into rows, ahead of a commit. Past a size they wait on disk, so that any file can be streamed."""
+"""Runs turned into rows, ahead of a commit. Past a size they wait on disk, so that any file can be streamed.
+
+Every run passes through here on its way into a lake, so this is where its secrets are masked.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +17,7 @@ import polars as pl
 from benchlake.lake.labels import storable, to_json
 from benchlake.lake.records import Run
 from benchlake.lake.schema import TABLES, conform
+from benchlake.lake.secrets import frame_without_secrets, masked, masked_output, may_hold_secret, secrets_in
 from benchlake.lake.stored.lineage import mark
 
 SPILL_WEIGHT = 500_000
@@ -79,16 +83,17 @@ def value_frames(parts: Sequence[tuple[Rows, Sequence[int | None]]]) -> Iterator
 
 def _run_row(run: Run, key: str) -> dict[str, Any]:
     texts = {"host": run.host, "tool": run.tool, "model": run.model, "device": run.device, "note": run.note}
+    row = {name: storable(text) if text else None for name, text in texts.items()}
+    row |= {"params": to_json(run.params), "env": to_json(run.env), "key": storable(key)}
+    if may_hold_secret(" ".join(filter(None, row.values()))):  # one test for the whole row, as there may be millions
+        row = {name: text and masked(text) for name, text in row.items()}
     return {
-        **{name: storable(text) if text else None for name, text in texts.items()},
-        "params": to_json(run.params),
-        "env": to_json(run.env),
+        **row,
         "started_at": run.started_at,
         "status": "ok" if run.error is None else "failed",
-        "error": run.error and storable(run.error),
-        "key": storable(key),
+        "error": run.error and storable(masked_output(run.error, secrets_in([run.model, run.params, run.env]))),
         "relabelled": None,
-        "mark": mark(storable(key)),
+        "mark": mark(storable(key)),  # from the key as it was, so that masking makes no two runs one
     }
 
 
@@ -105,7 +110,7 @@ def _frames(runs: Sequence[tuple[int, Run]]) -> Iterator[tuple[str, pl.DataFrame
     for _, alike in groupby(tuned, key=lambda pair: pair[1].schema):
         ids, frames = zip(*alike, strict=True)
         run_ids = pl.Series(ids, dtype=pl.Int64).gather(_owners([frame.height for frame in frames]))
-        yield "trials", conform("trials", pl.concat(frames).with_columns(run_id=run_ids))
+        yield "trials", frame_without_secrets(conform("trials", pl.concat(frames).with_columns(run_id=run_ids)))
 
 
 def _owners(lengths: Sequence[int]) -> pl.Series:

@@ -20,6 +20,7 @@ from benchlake.ingest.options import Labels
 from benchlake.ingest.reader import BadFile, Declined
 from benchlake.lake.labels import device_name, pairs, param_value
 from benchlake.lake.records import Param, Run, Samples
+from benchlake.lake.secrets import MASK, masked, masked_value, masked_words, secrets_in
 from benchlake.notices import Option, Phrase
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -111,22 +112,23 @@ class Command(ProgramRunner):
     def cells(self) -> list[Cell]:
         if self.format not in (None, "none"):
             formats.named(self.format)
-        cells = []
-        for choice in grid({param.name: list(map(param_value, param.texts)) for param in self.params}):
-            words = self._filled(choice)
-            inputs = [word.rpartition("=")[2] for word in words[1:] if word.lower().endswith(_INPUTS)]
-            script = [word for word in words[1:2] if word.endswith(_SCRIPTS)]
-            model = self.model or os.path.basename([*script, *words][0])
-            files = [words[0], *inputs]
-            cells.append(Cell(model, self.device, choice, self.site.spelt(words), files, _possible_paths(words)))
-        return cells
+        cells: dict[str, Cell] = {}
+        for choice in self._choices():
+            cell = self._cell(choice)
+            cells.setdefault(cell.name, cell)  # those that differ only in a secret are one
+        return list(cells.values())
 
     def pinned(self) -> dict[str, Param]:
         extractions = shlex.join(extraction.typed for extraction in self.extractions)
-        return {"the command line": shlex.join(self.command), "extract": extractions, "as_": self.format or ""}
+        return {
+            "the command line": shlex.join(masked_words(self.command)),
+            "extract": extractions,
+            "as_": self.format or "",
+        }
 
     def start(self) -> RunnerSetup:
-        env = self.site.survey(list(dict.fromkeys(cell.files[0] for cell in self.cells())))
+        cells = self.cells()
+        env = self.site.survey(list(dict.fromkeys(cell.files[0] for cell in cells)))
         named = {name for word in self.command for name in _PLACEHOLDER.findall(word)}
         messages = [
             f"Warning: the command has no {{{param.name}}}, so each value of {param.name} measures the same thing."
@@ -138,10 +140,12 @@ class Command(ProgramRunner):
             for name in sorted(named - {param.name for param in self.params})
             if name.isidentifier()
         ]
+        if len(cells) < len(self._choices()):
+            messages.append("Warning: cells that differ only in a secret are one, and only the first is measured.")
         return RunnerSetup(env, {"GPU": ("ina3221", "nvml")}, messages)
 
     def measure(self, step: Step, meters: MeterLink) -> StepValues:
-        ran = self.run_program(self._filled(step.cell.params), step, meters)
+        ran = self.run_program(step.cell.words, step, meters)
         outputs, messages = printed(step), list[str]()
         whole = text.clean(b"\n".join(outputs).decode(errors="replace"))
         extracted = [extraction.samples(whole) for extraction in self.extractions]
@@ -153,9 +157,31 @@ class Command(ProgramRunner):
         params = {**step.cell.params, "memory_domain": "process", **meters.params}
         return StepValues(Run(params=params, note=ran.note, samples=samples), others, messages)
 
-    def _filled(self, choice: Mapping[str, Param]) -> list[str]:
-        """The command with each `{K}` replaced by its value."""
+    def _choices(self) -> list[dict[str, Param]]:
+        return list(grid({param.name: list(map(param_value, param.texts)) for param in self.params}))
+
+    def _cell(self, choice: Mapping[str, Param]) -> Cell:
         typed = {param.name: param.as_typed(choice[param.name]) for param in self.params}
+        words = self._filled(typed)
+        params = masked_value(choice) | dict.fromkeys(self._secret_params(typed), MASK)
+        shown = masked_words(self._filled(typed | {name: MASK for name in typed if params.get(name) == MASK}))
+        inputs = [word.rpartition("=")[2] for word in shown[1:] if word.lower().endswith(_INPUTS)]
+        script = [word for word in shown[1:2] if word.endswith(_SCRIPTS)]
+        model = masked(self.model or os.path.basename([*script, *shown][0]))
+        files, secrets = [words[0], *inputs], [*secrets_in(words), *secrets_in(typed)]
+        device = self.device and masked(self.device)
+        return Cell(model, device, params, self.site.spelt(shown), files, _possible_paths(shown), words, secrets)
+
+    def _secret_params(self, typed: Mapping[str, str]) -> list[str]:
+        """Those that only fill a secret's place, as in `--api-key {k}`, whatever they are called."""
+        filled = self._filled(typed)
+        if (shown := masked_words(filled)) == filled:
+            return []
+        others = {name: self._filled({**typed, name: f"{text}x"}) for name, text in typed.items()}
+        return [name for name, words in others.items() if words != filled and masked_words(words) == shown]
+
+    def _filled(self, typed: Mapping[str, str]) -> list[str]:
+        """The command with each `{K}` replaced by its value."""
         return [_PLACEHOLDER.sub(lambda match: typed.get(match[1], match[0]), word) for word in self.command]
 
     def _read(self, outputs: Sequence[bytes], step: Step, messages: list[str]) -> Iterator[Run]:
