@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchlake.bench.meters.meter import Clock, Meter, Reading, Unavailable, number
+from benchlake.bench.meters.meter import Clock, Meter, SensorReading, Unavailable, number
 
 
 class Ina3221(Meter):
@@ -29,8 +29,8 @@ class Ina3221(Meter):
         self._last = now, watts
         return [self._joules]
 
-    def read(self) -> list[Reading]:
-        return [Reading(rail, "power_w", self._watts(rail)) for rail in self._rails]
+    def read(self) -> list[SensorReading]:
+        return [SensorReading(rail, "power_w", self._watts(rail)) for rail in self._rails]
 
 
 def find(sysfs: Path, clock: Clock) -> list[Meter]:

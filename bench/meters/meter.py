@@ -17,7 +17,7 @@ class Unavailable(BenchlakeError):
 
 
 @dataclass(frozen=True)
-class Reading:
+class SensorReading:
     sensor: str
     metric: str
     value: float
@@ -36,7 +36,7 @@ class Meter(ABC):
     poll_s = 1.0
 
     @abstractmethod
-    def read(self) -> Iterable[Reading]:
+    def read(self) -> Iterable[SensorReading]:
         """The state now, for `telemetry`."""
 
     def counters(self) -> Sequence[float]:

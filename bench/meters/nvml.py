@@ -7,7 +7,7 @@ from typing import Any
 
 import pynvml
 
-from benchlake.bench.meters.meter import Clock, Meter, Reading, Unavailable
+from benchlake.bench.meters.meter import Clock, Meter, SensorReading, Unavailable
 
 _FIELDS: dict[str, Callable[[Any], float]] = {
     "gpu_util_pct": lambda gpu: pynvml.nvmlDeviceGetUtilizationRates(gpu).gpu,
@@ -38,10 +38,10 @@ class Gpu(Meter):
         except pynvml.NVMLError as error:
             raise OSError(str(error)) from error
 
-    def read(self) -> Iterator[Reading]:
+    def read(self) -> Iterator[SensorReading]:
         for metric, field in _FIELDS.items():
             with suppress(pynvml.NVMLError):  # each card supports its own choice of fields
-                yield Reading(self.names[0], metric, field(self._gpu))
+                yield SensorReading(self.names[0], metric, field(self._gpu))
 
 
 def find(sysfs: Path, clock: Clock) -> list[Meter]:

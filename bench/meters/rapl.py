@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchlake.bench.meters.meter import Clock, Meter, Reading, Unavailable, number
+from benchlake.bench.meters.meter import Clock, Meter, SensorReading, Unavailable, number
 
 
 class _Counter:
@@ -35,7 +35,7 @@ class Rapl(Meter):
     def counters(self) -> list[float]:
         return [self._zones[name].joules() for name in self._packages]
 
-    def read(self) -> Iterator[Reading]:
+    def read(self) -> Iterator[SensorReading]:
         (then, before), now = self._before, self._clock()
         if now - then < self.window_s:
             return
@@ -43,7 +43,7 @@ class Rapl(Meter):
         self._before = now, joules
         for name, value in joules.items():
             if value > before[name] and now - then < 30:  # after a longer gap, a wrap may have been missed
-                yield Reading(name, "power_w", (value - before[name]) / (now - then))
+                yield SensorReading(name, "power_w", (value - before[name]) / (now - then))
 
 
 def find(sysfs: Path, clock: Clock) -> list[Meter]:

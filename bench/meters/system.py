@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from benchlake.bench.meters.meter import UNREADABLE, Clock, Meter, Reading, number
+from benchlake.bench.meters.meter import UNREADABLE, Clock, Meter, SensorReading, number
 
 
 @dataclass
@@ -19,11 +19,11 @@ class SysfsFiles(Meter):
     files: dict[str, Path]
     size: float
 
-    def read(self) -> Iterator[Reading]:
+    def read(self) -> Iterator[SensorReading]:
         for sensor, file in self.files.items():
             with suppress(*UNREADABLE):
                 if (value := number(file) * self.size) > -200:  # a zone that is off reads -256 °C
-                    yield Reading(sensor, self.metric, value)
+                    yield SensorReading(sensor, self.metric, value)
 
 
 class Cpu(Meter):
@@ -33,18 +33,18 @@ class Cpu(Meter):
         self._clock, self._then = clock, clock()
         psutil.cpu_percent()  # each answer covers the time since the last
 
-    def read(self) -> Iterator[Reading]:
+    def read(self) -> Iterator[SensorReading]:
         if self._clock() - self._then >= self.window_s:
             self._then = self._clock()
-            yield Reading("cpu", "cpu_util_pct", psutil.cpu_percent())
+            yield SensorReading("cpu", "cpu_util_pct", psutil.cpu_percent())
 
 
 class Memory(Meter):
     names = ("memory",)
 
-    def read(self) -> Iterator[Reading]:
+    def read(self) -> Iterator[SensorReading]:
         memory = psutil.virtual_memory()
-        yield Reading("ram", "memory_used_bytes", memory.total - memory.available)
+        yield SensorReading("ram", "memory_used_bytes", memory.total - memory.available)
 
 
 def find(sysfs: Path, clock: Clock) -> list[Meter]:
