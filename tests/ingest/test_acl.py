@@ -129,8 +129,9 @@ def test_each_test_is_a_run_with_its_own_device_and_fate(benchlake):
     assert benchlake.sql("SELECT statistic, value, count FROM summaries") == [("mean", 2, 1)] * 2
 
 
-def test_a_gpu_run_without_opencl_has_failed(benchlake):
-    benchlake.ingest({"out": "Couldn't find any OpenCL library.\n" + PRETTY})
+@pytest.mark.parametrize("said", ["Couldn't find any OpenCL library.", "CL_DEVICE_VERSION = Unavailable"])
+def test_a_gpu_run_without_opencl_has_failed(benchlake, said):
+    benchlake.ingest({"out": f"{said}\n{PRETTY}"})
     assert benchlake.sql("SELECT status FROM runs") == [("failed",)]
 
 
@@ -162,3 +163,12 @@ def test_json_that_acl_itself_broke_names_the_cure(benchlake):
 )
 def test_look_alikes_are_passed_over(benchlake, text):
     assert "Not recognised" in benchlake.ingest({"out": text}, status=1).said
+
+
+@pytest.mark.parametrize(("target", "status"), [("CL", "failed"), ("NEON", "ok")])
+def test_json_that_found_no_opencl_device(benchlake, target, status):
+    test = {"errors": [], "measurements": {"Wall clock/Wall clock time": {"raw": [40.9], "unit": "ms"}}}
+    command = f"./benchmark_graph_tiny --example_args=--target={target}"
+    content = {"CommandLine": command, "CL_DEVICE_VERSION": "Unavailable", "tests": {"Examples/tiny": test}}
+    benchlake.ingest({"r.json": json.dumps(content)})
+    assert benchlake.sql("SELECT status FROM runs") == [(status,)]

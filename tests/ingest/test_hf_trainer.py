@@ -66,3 +66,19 @@ def test_a_damaged_state_costs_only_the_count(benchlake):
 def test_a_checkpoints_state_is_declined(benchlake):
     files = job(trainer_state={"log_history": state(200)["log_history"][:1]})
     assert "checkpoint's state" in benchlake.ingest(files, status=1).said
+
+
+@pytest.mark.parametrize("rated_steps", [200, 1000], ids=["rated by what ran", "rated by the plan"])
+@pytest.mark.parametrize("with_results", [False, True])
+def test_a_job_that_stopped_early_is_rated_by_the_steps_that_ran(benchlake, rated_steps, with_results):
+    rates = {"train_steps_per_second": rated_steps / 100, "train_samples_per_second": rated_steps * 16 / 100}
+    results = {"train_runtime": 100.0, "total_flos": 1e12, **rates}
+    stopped = {"global_step": 200, "max_steps": 1000, "log_history": [{**results, "step": 200}]}
+    benchlake.ingest(job(trainer_state=stopped) | (job(all_results=results) if with_results else {}))
+    assert benchlake.sql(STEPS) == [(0.5, 200)]
+    assert benchlake.sql("SELECT value FROM samples WHERE metric = 'throughput_per_s'") == [(32,)]
+
+
+def test_memory_held_before_training_counts(benchlake):
+    benchlake.ingest(job(all_results={**ALL, "before_init_mem_gpu": 14000}))
+    assert benchlake.sql("SELECT value FROM samples WHERE metric = 'peak_memory_bytes'") == [(15230,)]

@@ -8,6 +8,8 @@ from benchlake.lake.records import Run
 # Other instruments time single kernels.
 WALL_CLOCK = re.compile(r"Wall clock(?:/Wall clock time)?", re.IGNORECASE)
 
+NO_OPENCL = "the board has no OpenCL library, so the GPU was not used"
+
 _DEVICE_OF_TARGET = {"NEON": "CPU", "CL": "GPU"}
 _DEVICE_OF_SUITE = {"NEON": "CPU", "EXAMPLES": "CPU", "CL": "GPU"}
 

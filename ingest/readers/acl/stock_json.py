@@ -11,9 +11,10 @@ from dataclasses import replace
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile, Reader
-from benchlake.ingest.readers.acl.stock import WALL_CLOCK, labelled_run, say_untimed
+from benchlake.ingest.readers.acl.stock import NO_OPENCL, WALL_CLOCK, labelled_run, say_untimed
 from benchlake.ingest.spelling import integer, number, seconds
 from benchlake.lake.records import Run, Samples
+from benchlake.notices import Phrase
 
 _ADVICE = (
     "ACL itself breaks its JSON with --log-format=json (use --json-file), and when an error's message holds quotes"
@@ -31,7 +32,7 @@ def read(log: Log) -> Iterator[Run]:
     try:
         content = log.json()
     except BadFile as error:
-        raise BadFile(f"{error}. {_ADVICE}") from error
+        raise BadFile(Phrase("{}. {}", error.text, _ADVICE)) from error
     command = content["CommandLine"]
     target, threads = _option(command, "target"), _option(command, "threads")
     iterations = integer(str(content.get("Iterations") or _option(command, "iterations") or 1))
@@ -40,6 +41,8 @@ def read(log: Log) -> Iterator[Run]:
         clocks = [clock for label, clock in test.get("measurements", {}).items() if WALL_CLOCK.fullmatch(label)]
         if test.get("errors"):
             yield replace(run, error=str(test["errors"][0]).strip() or "the test failed")
+        elif run.device == "GPU" and content.get("CL_DEVICE_VERSION") == "Unavailable":
+            yield replace(run, error=NO_OPENCL)
         elif clocks:
             values = [seconds(number(str(value)), clocks[0]["unit"]) for value in clocks[0]["raw"]]
             first = 1 if iterations > 1 else 0  # with more than one iteration, the first call is not timed

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.acl.stock import WALL_CLOCK, labelled_run, say_untimed
+from benchlake.ingest.readers.acl.stock import NO_OPENCL, WALL_CLOCK, labelled_run, say_untimed
 from benchlake.ingest.spelling import NUMBER, integer, number, seconds
 from benchlake.lake.records import Run, Summary
 
@@ -22,11 +22,11 @@ _SETTING = re.compile(r"(target|threads)\s*:\s*(\S+)", re.IGNORECASE)
 _STATISTIC = re.compile(rf"(\w+)=\s*({NUMBER})\s*([^\s,]+)")
 _NAMES = {"AVG": "mean", "MIN": "min", "MAX": "max", "MEDIAN": "median"}
 _ENDS_A_TEST = ("Running [", "Executed ", "Version =", "CommandLine =")
-_NO_OPENCL = "Couldn't find any OpenCL library"
+_OPENCL_IS_MISSING = re.compile(r"Couldn't find any OpenCL library|CL_DEVICE_VERSION *= *Unavailable")
 
 
 @dataclass
-class _Test:
+class _AclTest:
     name: str
     iterations: int | None
     threads: int | None
@@ -51,7 +51,7 @@ class _Test:
     def run(self, has_opencl: bool) -> Run:
         run = labelled_run(self.name, self.target, self.threads)
         if self.error or (run.device == "GPU" and not has_opencl):
-            return replace(run, error=self.error or "the board has no OpenCL library, so the GPU was not used")
+            return replace(run, error=self.error or NO_OPENCL)
         # With more than one iteration, the first call is not timed.
         count = None if self.iterations is None else max(self.iterations - 1, 1)
         return replace(run, summaries=[Summary("latency_s", *item, count) for item in self.statistics.items()])
@@ -70,10 +70,10 @@ def read(log: Log) -> Iterator[Run]:
                 say_untimed(log)
             yield test.run(has_opencl)
             test = None
-        has_opencl = has_opencl and _NO_OPENCL not in line
+        has_opencl = has_opencl and not _OPENCL_IS_MISSING.search(line)
         try:
             if running := _RUNNING.match(line):
-                test = _Test(running[1], head.get("iterations"), head.get("threads"))
+                test = _AclTest(running[1], head.get("iterations"), head.get("threads"))
             elif setting := _HEAD.fullmatch(line):
                 head.pop(setting[1].lower(), None)
                 head[setting[1].lower()] = integer(setting[2])

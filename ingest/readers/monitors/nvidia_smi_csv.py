@@ -6,6 +6,7 @@ timestamp, index, utilization.gpu [%], memory.used [MiB], power.draw [W]
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -15,31 +16,41 @@ from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile, Declined, Reader
 from benchlake.ingest.readers.monitors.stamps import Stamps
-from benchlake.ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
+from benchlake.ingest.readers.monitors.trace import INTERVAL, MHZ, MIB, Poll, interval, pieces
 from benchlake.ingest.readers.tools.console import may_hold
 from benchlake.ingest.spelling import integer, number
 from benchlake.lake.records import Run
+from benchlake.notices import Option, Phrase
 
 # In lower case. Of two columns for one metric, the later here is read.
 _COLUMNS = {
     "utilization.gpu [%]": ("gpu_util_pct", 1.0),
     "memory.used [mib]": ("memory_used_bytes", MIB),
     "power.draw.instant [w]": ("power_w", 1.0),
+    "power.draw.average [w]": ("power_w", 1.0),
     "power.draw [w]": ("power_w", 1.0),
     "temperature.gpu": ("temperature_c", 1.0),
     "clocks.current.sm [mhz]": ("clock_hz", MHZ),
 }
 _WITHOUT_UNITS = {name.partition(" ")[0] for name in _COLUMNS} - set(_COLUMNS)
-_IDS = ("index", "uuid", "name")
+_IDS = ("index", "uuid", "name", "serial")
+_UNIQUE = ("pci.bus_id", "pci.bus", "uuid", "serial")
+# Two rows that differ in one of these are of two cards.
+_TRAITS = ("name", "memory.total [mib]", "vbios_version")
 _PLACEHOLDER = re.compile(r"\[.*\]|-|n/a", re.IGNORECASE)
 _SIGN = re.compile(r"\.(?:gpu|used |draw|sm )")
 _ROW = re.compile(r"\n\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d+, ")
 _ONE_POLL = timedelta(milliseconds=5)
+# A query of one card can take tens of ms. Rows that close are of one poll if the polls are several times further apart.
+_SLOW_POLL, _BETWEEN_POLLS = timedelta(milliseconds=200), 4
+_MOST_CARDS = 16
 _NEXT_TIME = (
     "For the next recording: "
     "nvidia-smi --query-gpu=timestamp,index,utilization.gpu,memory.used,power.draw --format=csv -l 1"
 )
-_UNNUMBERED = f"nothing in it numbers the GPUs, and there may be several. Pass --param gpus=N. {_NEXT_TIME}"
+_UNNUMBERED = Phrase(
+    "nothing in it numbers the GPUs, and there may be several. Pass {}. {}", Option("param", {"gpus": "N"}), _NEXT_TIME
+)
 
 
 def recognise(log: Log) -> bool:
@@ -62,9 +73,9 @@ def read(log: Log) -> Iterator[Run]:
     timed = "timestamp" in header.cells
     if not timed and "interval_s" not in log.labels.params:
         raise Declined(
-            f"it has no timestamp column. Pass --param interval_s=S, the seconds between polls. {_NEXT_TIME}"
+            Phrase("it has no timestamp column. Pass {}, the seconds between polls. {}", INTERVAL, _NEXT_TIME)
         )
-    return pieces(log, Run("nvidia-smi", device="GPU"), _Rows(log, header).parse, None if timed else interval(log))
+    return pieces(log, Run("nvidia-smi", device="GPU"), _QueryRows(log, header).parse, None if timed else interval(log))
 
 
 def _header(log: Log) -> delimited.Header | None:
@@ -81,17 +92,36 @@ def _is_header(cells: list[str]) -> bool:
     return not names.isdisjoint(_COLUMNS) and names.isdisjoint(_WITHOUT_UNITS)
 
 
-class _Rows:
+class _Rhythm:
+    """The times of rows that look alike. Those of one card come evenly, and those of several come in bursts."""
+
+    def __init__(self) -> None:
+        self._previous: datetime | None = None
+        self._gap = timedelta.max
+        self._rows = self._bursts = 0
+
+    def shows_several_cards(self, moment: datetime) -> bool:
+        previous, self._previous = self._previous, moment
+        if previous is None:
+            return False
+        before, self._gap = self._gap, abs(moment - previous)
+        self._rows += 1
+        self._bursts += before < _SLOW_POLL and self._gap > before * _BETWEEN_POLLS
+        # One card's log may stall now and then, but not after every few rows.
+        return self._gap < _ONE_POLL or self._bursts * _MOST_CARDS >= self._rows
+
+
+class _QueryRows:
     """Reads rows by the latest header, and tells which GPU each is of."""
 
     def __init__(self, log: Log, header: delimited.Header) -> None:
         self._log, self._delimiter, self._stamps = log, header.delimiter, Stamps()
         self._gpus = log.labels.params.get("gpus")
         if self._gpus is not None and (type(self._gpus) is not int or self._gpus < 1):
-            raise BadFile(f"--param gpus={self._gpus} must be a whole number above 0")
+            raise BadFile(Phrase("{} must be a whole number above 0", Option("param", {"gpus": str(self._gpus)})))
         self._ids: dict[str, int] = {}
         self._turn, self._had_unit = -1, False
-        self._previous: datetime | None = None
+        self._rhythms: dict[int, _Rhythm] = defaultdict(_Rhythm)
         self._value = lru_cache(maxsize=2**16)(self._read_value)
         self._use(header.cells)
         self._decimal = delimited.decimal_mark(log, self._delimiter, self._first_values())
@@ -153,14 +183,16 @@ class _Rows:
         """The number of the poll, where rows are dealt in turn, and that of the GPU."""
         if "index" in self._places:
             return None, integer(cells[self._places["index"]].replace(",", "."))
-        if (place := self._places.get("pci.bus_id", self._places.get("uuid"))) is not None:
-            return None, self._ids.setdefault(cells[place], len(self._ids))
+        for name in _UNIQUE:
+            if name in self._places and not _PLACEHOLDER.fullmatch(card := cells[self._places[name]]):
+                return None, self._ids.setdefault(card, len(self._ids))
         if isinstance(self._gpus, int):
             return divmod(self._turn, self._gpus)
-        if not moment or (self._previous and abs(moment - self._previous) < _ONE_POLL):
+        traits = "\n".join(cells[self._places[name]] for name in _TRAITS if name in self._places)
+        index = self._ids.setdefault(traits, len(self._ids))
+        if not moment or self._rhythms[index].shows_several_cards(moment):
             raise Declined(_UNNUMBERED)
-        self._previous = moment
-        return None, 0
+        return None, index
 
 
 def _unit(name: str) -> str:

@@ -37,7 +37,7 @@ def read(log: Log) -> Iterator[Run]:
     if not names:
         raise BadFile("no line is a header such as '# gpu pwr gtemp sm', with '# Idx' below it")
     interval_s = None if "time" in names else interval(log)
-    return pieces(log, Run("nvidia-smi", device="GPU"), _Rows(names).parse, interval_s, dated="date" in names)
+    return pieces(log, Run("nvidia-smi", device="GPU"), _DmonRows(names).parse, interval_s, dated="date" in names)
 
 
 def _words(line: str) -> list[str]:
@@ -52,7 +52,7 @@ def _header(log: Log) -> list[str]:
     return next((names for names in headers if "pid" not in names), [])
 
 
-class _Rows:
+class _DmonRows:
     def __init__(self, names: list[str]) -> None:
         self._names, self._stamps = names, Stamps()
         self._previous, self._days = datetime.min, timedelta()

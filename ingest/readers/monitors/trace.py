@@ -10,8 +10,10 @@ from typing import NamedTuple
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile
 from benchlake.lake.records import Readings, Run
+from benchlake.notices import Option, Phrase
 
 MIB, MHZ = 2.0**20, 1e6
+INTERVAL = Option("param", {"interval_s": "S"})
 
 
 class Poll(NamedTuple):
@@ -30,7 +32,7 @@ def interval(log: Log) -> float:
     """The seconds between lines that have no times. The default is that of dmon and tegrastats."""
     seconds = log.labels.params.get("interval_s", 1)
     if isinstance(seconds, str | bool) or seconds <= 0:
-        raise BadFile(f"--param interval_s={seconds} must be a number of seconds above 0")
+        raise BadFile(Phrase("{} must be a number of seconds above 0", Option("param", {"interval_s": str(seconds)})))
     return seconds
 
 
@@ -42,7 +44,7 @@ def pieces(
     Without `interval_s`, every line has its time. Unless it is `dated`, only the differences mean anything.
     """
     if interval_s:
-        log.say(f"it has no times, so lines are assumed to be {interval_s:g} s apart. --param interval_s=S sets that")
+        log.say(Phrase("it has no times, so lines are assumed to be {:g} s apart. {} sets that", interval_s, INTERVAL))
         note = f"The log has no times: its lines are assumed to be {interval_s:g} s apart."
         run = replace(run, params={"interval_s": interval_s}, note=note)
     start, seen = None, Counter[str]()

@@ -10,14 +10,18 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.tools.benchmark_app_report import model_paths_beside
+from benchlake.ingest.readers.tools.benchmark_app_report import ReportedInputs, reports_beside
 from benchlake.ingest.readers.tools.console import Passage, may_hold
 from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
-from benchlake.lake.records import Run
+from benchlake.ingest.readers.tools.shapes import shape_params
+from benchlake.lake.records import Param, Run
 
 _STEP = re.compile(r"\[Step (\d\d?)/11\]")
 _CONVERTERS_NAME = re.compile(r".*_Frontend_IR|torch.jit.*|main_graph|tf2onnx|Model\d+")
 _PRECISIONS = {"float32": "f32", "float16": "f16", "bfloat16": "bf16", "dynamic": None, "undefined": None}
+_TIMED = {"inference only": "call", "full": "copy+call"}
+_INPUT = re.compile(r"/ (\[[\d,.?]*\]) *$| input '.*dimensions .*: ([\d .?]+)$", re.MULTILINE)
+_FED = re.compile(r"(\[[\d,]+\]), dyn:")  # only the C++ build prints the shape that it feeds
 _SAME_DURATION_S = 0.0099e-3
 
 
@@ -27,13 +31,13 @@ def recognise(log: Log) -> bool:
 
 def read(log: Log) -> Iterator[Run]:
     whole = Passage.whole(log)
-    runs = [(run, _network_name(run)) for run in whole.cut(_starts(whole.text))]
-    reported = {} if all(name for _, name in runs) else model_paths_beside(log)
-    for run, name in runs:
-        duration = None if name else run.seconds(r"\bDuration:")
+    runs = list(whole.cut(_starts(whole.text)))
+    reported = reports_beside(log) if any(map(_lacks_labels, runs)) else {}
+    for run in runs:
+        duration = run.seconds(r"\bDuration:") if _lacks_labels(run) else None
         # A sweep overwrites one report many times, so only the duration tells whose it is.
-        paths = (path for total, path in reported.items() if duration and abs(total - duration) < _SAME_DURATION_S)
-        yield _run(run, name, next(paths, None))
+        own = (found for total, found in reported.items() if duration and abs(total - duration) < _SAME_DURATION_S)
+        yield _run(run, next(own, ReportedInputs()))
 
 
 def _starts(text: str) -> Iterator[int]:
@@ -52,7 +56,42 @@ def _network_name(run: Passage) -> str | None:
     return None if name and _CONVERTERS_NAME.fullmatch(name) else name
 
 
-def _run(run: Passage, name: str | None, path: str | None) -> Run:
+def _lacks_labels(run: Passage) -> bool:
+    return not _network_name(run) or _is_dynamic(_model_shapes(run))
+
+
+def _model_shapes(run: Passage) -> list[str]:
+    """The inputs as they were compiled. Step 4 shows them before they were reshaped."""
+    step = run.within(r"(?s)\[Step 6/11\].*?(?=outputs:|\[Step|\Z)").text
+    return [match[1] or match[2] for match in _INPUT.finditer(step)]
+
+
+def _is_dynamic(shapes: list[str]) -> bool:
+    return any("?" in shape or ".." in shape for shape in shapes)
+
+
+def _inputs(run: Passage, report: ReportedInputs) -> dict[str, Param]:
+    shapes, batch_size = _model_shapes(run), run.count("batch size(?: was changed to)?:")
+    if _is_dynamic(shapes):
+        groups = run.within(r"tensor groups:(?:\n.*: \[[\d,]+\] *(?=\n))+").text
+        fed = _FED.findall(run.text) or re.findall(r"\[[\d,]+\]", groups or report.data_shape)
+        batch_size = batch_size or _frames_per_call(run)
+        shapes = fed or [re.sub(r"^\[\?", f"[{batch_size or '?'}", shape) for shape in shapes]
+    params = shape_params(shapes, batch_size)
+    # Where the log does not say what was fed, only its name can keep it from pooling with other sizes.
+    return params | ({"run_name": run.log.name} if _is_dynamic([str(params.get("shape"))]) else {})
+
+
+def _frames_per_call(run: Passage) -> int | None:
+    """The only trace of a dynamic batch in the Python build's log is that the throughput counts frames."""
+    rate, duration, calls = run.number("Throughput:", " *FPS"), run.seconds(r"\bDuration:"), run.count(r"\bCount:")
+    frames = min(rate * duration / calls, 2**31) if rate and duration and calls else 0
+    return round(frames) if frames > 0 and abs(frames - round(frames)) < 0.01 * frames else None
+
+
+def _run(run: Passage, report: ReportedInputs) -> Run:
+    name = _network_name(run)
+    path = None if name else report.model_path
     mode = run.word(r"Start inference (a?sync)")
     precision = run.word(r"INFERENCE_PRECISION_HINT: *(?:<Type: ')?(\w+)(?:'>| *\n)") or ""
     finished = run.word(r"(Throughput:.*FPS|Skipping inference)")
@@ -64,9 +103,11 @@ def _run(run: Passage, name: str | None, path: str | None) -> Run:
             model_path=path,
             mode=mode,
             requests=1 if mode == "sync" else run.count(r"Start inference \w+,", " inference requests"),
-            batch_size=run.count("batch size(?: was changed to)?:"),
+            streams=run.count("NUM_STREAMS *[:,]") or run.count("requests using", " streams"),
             threads=run.count("INFERENCE_NUM_THREADS *[:,]"),
             precision=_PRECISIONS.get(precision, precision),
+            timed=_TIMED.get(run.word("Benchmarking in (inference only|full) mode") or ""),
+            **_inputs(run, report),
         ),
         env=stated(openvino=run.word(r"Build ?\.{3,} (\S+)")),
         error=None if finished else run.word(r"\[ ERROR \](.*)") or ENDS_EARLY,

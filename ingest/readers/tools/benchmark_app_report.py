@@ -8,12 +8,14 @@ throughput;790.51
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile, Reader, Rival
 from benchlake.ingest.readers.tools.console import filled_rows
 from benchlake.ingest.readers.tools.figures import model_name, once, percentile, stated, summaries
+from benchlake.ingest.readers.tools.shapes import shape_params
 from benchlake.ingest.spelling import integer, number, seconds
 from benchlake.lake.labels import device_name
 from benchlake.lake.records import Run
@@ -28,7 +30,15 @@ _SPREAD = {
 _TELLING_LABELS = {*_MODEL, "target device", "total number of iterations", "throughput", "error"}
 
 
-class _Report:
+@dataclass(frozen=True)
+class ReportedInputs:
+    """What a report says and the log of its run may not."""
+
+    model_path: str | None = None
+    data_shape: str = ""
+
+
+class _BenchmarkAppReport:
     """The first value of each label, with its line. Later ones are those of single shape groups."""
 
     def __init__(self, log: Log) -> None:
@@ -79,7 +89,7 @@ def recognise(log: Log) -> bool:
 
 
 def read(log: Log) -> Iterator[Run]:
-    report = _Report(log)
+    report = _BenchmarkAppReport(log)
     latencies = {"median": report.seconds("latency (ms)", "median latency (ms)")}
     for label in report.values:
         if match := re.fullmatch(r"latency \((\d+) percentile\) \(ms\)", label):
@@ -93,8 +103,10 @@ def read(log: Log) -> Iterator[Run]:
             model_path=report.text(*_MODEL),
             mode=report.text("api").lower(),
             requests=report.count("number of parallel infer requests"),
-            batch_size=report.count("batch size"),
+            streams=report.count(*(label for label in report.values if re.fullmatch(r"number of \S+ streams", label))),
+            timed={"true": "call", "false": "copy+call"}.get(report.text("inference_only").lower()),
             threads=report.count("nthreads", "number_threads"),
+            **shape_params(re.findall(r"\[[^]]*\]", report.text("data_shape", "shape")), report.count("batch size")),
         ),
         error=(report.text("error") or "the report gives no cause") if "error" in report.values else None,
         samples=once(
@@ -110,17 +122,17 @@ def read(log: Log) -> Iterator[Run]:
         yield run
 
 
-def model_paths_beside(log: Log) -> dict[float, str]:
-    """The models of the reports in a log's folder, by the seconds that their runs took."""
-    paths = {}
+def reports_beside(log: Log) -> dict[float, ReportedInputs]:
+    """The reports in a log's folder, by the seconds that their runs took."""
+    found = {}
     for name in ("benchmark_report.csv", "benchmark_report.json"):
         # A damaged report is reported when it is read itself, and must not cost the log its runs.
         with suppress(BadFile, OSError, AttributeError, RecursionError):
             if (other := log.beside(name)) and recognise(other):
-                report = _Report(other)
+                report = _BenchmarkAppReport(other)
                 if (duration := report.seconds("total execution time (ms)")) and report.text(*_MODEL):
-                    paths[duration] = report.text(*_MODEL)
-    return paths
+                    found[duration] = ReportedInputs(report.text(*_MODEL), report.text("data_shape"))
+    return found
 
 
 def _label(cell: str) -> str:

@@ -31,6 +31,11 @@ def stated(**params: Param | None) -> dict[str, Param]:
     return {name: value for name, value in params.items() if value}
 
 
+def known(**params: Param | None) -> dict[str, Param]:
+    """As `stated`, for settings of which 0 or false is a value."""
+    return {name: value for name, value in params.items() if value is not None and value != ""}
+
+
 def model_name(path: str | None) -> str | None:
     """A file's name less its last extension, whichever system wrote the path."""
     name = re.split(r"[/\\]", (path or "").rstrip("/\\"))[-1]

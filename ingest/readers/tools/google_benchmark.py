@@ -4,6 +4,7 @@
  {"name": "gemm/64", "run_type": "iteration", "real_time": 41.5, "time_unit": "us"}]}
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,7 +38,7 @@ def read(log: Log) -> Iterator[Run]:
             host=str(context.get("host_name") or "") or None,
             env={key: context[key] for key in _ENV if key in context},
             error=error,
-            samples=[] if error else _means(rows),
+            samples=[] if error else _means(rows, divided=_divides_by_threads(context)),
         )
 
 
@@ -51,8 +52,21 @@ def _error(row: dict[str, Any]) -> str | None:
     return f"skipped: {row.get('skip_message')}" if row.get("skipped") else None
 
 
-def _means(rows: list[dict[str, Any]]) -> list[Samples]:
-    times = (seconds(number(str(row["real_time"])), row["time_unit"]) for row in rows)
+def _divides_by_threads(context: dict[str, Any]) -> bool:
+    """Until 1.9.0, a call's time was divided by the threads that made such calls. Files name a version from 1.8.4."""
+    version = re.match(r"v?(\d+)\.(\d+)", str(context.get("library_version", "1.0")))
+    return version is not None and (1, 0) <= (int(version[1]), int(version[2])) < (1, 9)
+
+
+def _threads(row: dict[str, Any]) -> float:
+    in_name = re.search(r"/threads:(\d+)$", row["name"])
+    return number(str(row.get("threads") or (in_name[1] if in_name else 1)))
+
+
+def _means(rows: list[dict[str, Any]], divided: bool) -> list[Samples]:
+    times = (
+        seconds(number(str(row["real_time"])), row["time_unit"]) * (_threads(row) if divided else 1) for row in rows
+    )
     by_round = {place: time for place, time in enumerate(times) if time > 0}
     return [Samples("mean_latency_s", list(by_round.values()), list(by_round))] if by_round else []
 

@@ -12,7 +12,8 @@ from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Declined, Reader
 from benchlake.ingest.readers.tools.console import Passage
 from benchlake.ingest.readers.tools.figures import ENDS_EARLY, once, percentile, stated, summaries
-from benchlake.lake.records import Run
+from benchlake.lake.labels import param_value
+from benchlake.lake.records import Param, Run, Summary
 
 _TITLE = "MLPerf Results Summary"
 _RATES = {
@@ -20,6 +21,12 @@ _RATES = {
     "MultiStream": None,
     "Server": "Completed samples per second",
     "Offline": "Samples per second",
+}
+_TOKEN_RATE = r"(?:(?:Completed t|T)okens per second(?: \(inferred\))?|TPS w/ loadgen overhead) *:"
+_LATENCIES = {
+    "latency_s": "latency",
+    "ttft_s": "(?i:first token) latency",
+    "tpot_s": "(?i:time (?:to|per) output token)",
 }
 
 
@@ -34,14 +41,15 @@ def read(log: Log) -> Iterator[Run]:
         scenario, error = (run.word("Scenario *:(.*)") or "").replace(" ", ""), _error(run)
         if not error and scenario not in _RATES:
             raise Declined(f"its scenario '{scenario[:40]}' is none of {', '.join(_RATES)}, so its figures are unknown")
-        rate = _RATES.get(scenario)
+        rate = run.number(f"{label} *:") if (label := _RATES.get(scenario)) else None
+        tokens = run.number(_TOKEN_RATE)
         yield Run(
             tool="mlperf_loadgen",
-            params=stated(scenario=scenario),
+            params=stated(scenario=scenario, request_rate=_request_rate(run) if scenario == "Server" else None),
             error=error,
-            samples=once(throughput_per_s=run.number(f"{rate} *:") if rate else None),
+            samples=once(throughput_per_s=rate, requests_per_s=tokens and rate, output_tokens_per_s=tokens),
             # Offline issues all samples at once, so its latencies are waiting times.
-            summaries=[] if scenario == "Offline" else summaries("latency_s", _latencies(run)),
+            summaries=[] if scenario == "Offline" else [*_latencies(run)],
         )
 
 
@@ -53,12 +61,18 @@ def _error(run: Passage) -> str | None:
     return "; ".join(["INVALID", *(f"{condition}: NO" for condition in unmet)])
 
 
-def _latencies(run: Passage) -> dict[str, float | None]:
+def _request_rate(run: Passage) -> Param | None:
+    return param_value(run.word(r"target_qps *:(.*)\n") or "")
+
+
+def _latencies(run: Passage) -> Iterator[Summary]:
     stats = run.within("(?s)Additional Stats.*").before("Per-sample latency:")
-    labels = {name.lower(): name for name in ("Min", "Max", "Mean")}
-    for rank in re.findall(r"\b(\d\d?\.\d+) percentile latency", stats.text):
-        labels[percentile(rank)] = f"{rank} percentile"
-    return {name: stats.seconds_in("ns", rf"\b{label} latency \(ns\) *:") for name, label in labels.items()}
+    for metric, what in _LATENCIES.items():
+        labels = {name.lower(): name for name in ("Min", "Max", "Mean")}
+        for rank in re.findall(rf"\b(\d\d?\.\d+) percentile {what}", stats.text):
+            labels[percentile(rank)] = f"{rank} percentile"
+        figures = {name: stats.seconds_in("ns", rf"\b{label} {what} \(ns\) *:") for name, label in labels.items()}
+        yield from summaries(metric, figures)
 
 
 READER = Reader("mlperf_loadgen", "MLPerf LoadGen's mlperf_log_summary.txt", recognise, read)

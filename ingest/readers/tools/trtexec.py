@@ -12,14 +12,18 @@ from collections.abc import Iterator
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.tools.console import Passage, may_hold
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
+from benchlake.ingest.readers.tools.figures import ENDS_EARLY, known, model_name, once, percentile, stated, summaries
+from benchlake.ingest.readers.tools.shapes import shape_params
 from benchlake.ingest.spelling import number, seconds
-from benchlake.lake.records import Run, Samples
+from benchlake.lake.records import Param, Run, Samples
 
 _START = "=== Model Options ==="
 # Each metric's label, and the heading of the block in which TensorRT 7 prints it.
 _LABELS = {"latency_s": ("Latency", "Host [Ll]atency"), "gpu_compute_s": ("GPU Compute Time", "GPU Compute")}
 _EXPORTED = {"latency_s": "latencyMs", "gpu_compute_s": "computeMs"}
+_ASKED_SHAPE = re.compile(r"Input inference shape ?: *(\S+)=([\dx]+)")
+_BOUND_SHAPE = re.compile(r"[Ii]nput binding for (\S+) with dimensions ([\dx]+)")
+_SWITCHES = {"cuda_graph": "CUDA Graph", "spin_wait": "Spin-wait", "multithreading": "Multithreading"}
 
 
 def recognise_log(log: Log) -> bool:
@@ -39,8 +43,8 @@ def read_log(log: Log) -> Iterator[Run]:
         yield Run(
             tool="trtexec",
             model=model_name(path),
-            device=run.word("Selected Device:(.*)") or "GPU",
-            params=stated(model_path=path, precision=built_from and run.word(r"\[I\] Precision:(.*)")),
+            device=_device(run),
+            params=stated(model_path=path) | (_build_settings(run) if built_from else {}) | _call_settings(run),
             env=stated(tensorrt=run.word(r"\[TensorRT v(\d+)\]")),
             error=None if passed else run.word(r"\[E\](.*)") or cause,
             samples=once(
@@ -49,6 +53,44 @@ def read_log(log: Log) -> Iterator[Run]:
             ),
             summaries=figures,
         )
+
+
+def _device(run: Passage) -> str:
+    card, dla = run.word("Selected Device:(.*)"), run.word(r"DLACore: *(\d.*)")
+    if dla is None:
+        return card or "GPU"
+    return " ".join(filter(None, [card, "DLA+GPU" if "fallback" in dla else "DLA"]))
+
+
+def _build_settings(run: Passage) -> dict[str, Param]:
+    """For a saved engine, trtexec prints its defaults in their place."""
+    sparsity, level = _setting(run, "Sparsity"), run.word(r"Builder ?Optimization ?Level: *(\d)")
+    formats = re.findall(r"\[I\] (?:Input|Output): *(\w+:\S+)", run.text)
+    return known(
+        precision=_setting(run, "Precision"),
+        sparsity=sparsity and sparsity.lower(),
+        optimization_level=level and int(level),
+        io_formats=",".join(formats),
+    )
+
+
+def _call_settings(run: Passage) -> dict[str, Param]:
+    # The bindings are what ran. Older releases print only the shapes that were asked for.
+    shapes = dict(_ASKED_SHAPE.findall(run.text)) | dict(_BOUND_SHAPE.findall(run.text))
+    batch_size = run.count(r"\[I\] Batch:")
+    if batch_size == 1 and any(shape.count("x") > 2 for shape in shapes.values()):
+        batch_size = None  # release 8 prints its default for a saved engine whose batch is in its shape
+    switches = {name: text == "Enabled" for name, label in _SWITCHES.items() if (text := _setting(run, label))}
+    return known(
+        **shape_params([shapes[name] for name in sorted(shapes)], batch_size),
+        **switches,
+        streams=run.count(r"\[I\] (?:Inference )?Streams:"),
+        timed={"Enabled": "copy+call", "Disabled": "call"}.get(_setting(run, "Data transfers") or ""),
+    )
+
+
+def _setting(run: Passage, label: str) -> str | None:
+    return run.word(rf"\[I\] {label}:(.*)")
 
 
 def _statistics(run: Passage, metric: str) -> dict[str, float | None]:

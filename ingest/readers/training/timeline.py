@@ -34,7 +34,7 @@ def read(log: Log) -> Iterator[Run]:
     starts = [number(str(op["ts"])) for op in ops]
     first = min(starts)
     span = max(start - first + number(str(op["dur"])) for start, op in zip(starts, ops, strict=True))
-    step = _NAME.search(log.name)  # `--as` may bring any name
+    step = _NAME.search(log.name)  # a format that the user names may bring any name
     yield step_run(log, [duration_s(span, "us")], [int(step[1])] if step else None)
 
 

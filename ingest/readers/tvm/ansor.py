@@ -13,7 +13,7 @@ from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.tvm.lines import decoder, encode, first_record
 from benchlake.ingest.readers.tvm.tasks import Task, spell_target, spell_workload
-from benchlake.ingest.readers.tvm.trials import Result, Trial, runs
+from benchlake.ingest.readers.tvm.trials import LoggedTrial, Result, runs
 
 _OPENING = re.compile(r'\{\s*"[irv]"\s*:')
 _INPUT = re.compile(r'"i"\s*:\s*\[\s*\[\s*"\[')
@@ -25,22 +25,22 @@ class _Search(msgspec.Struct, array_like=True, gc=False):
     target: str
 
 
-class _Record(msgspec.Struct, gc=False):
+class _AnsorRecord(msgspec.Struct, gc=False):
     i: tuple[_Search, tuple[msgspec.Raw, list[Any]]]
     r: Result
 
 
-_record, _key = decoder(_Record), decoder(list[Any])
+_record, _key = decoder(_AnsorRecord), decoder(list[Any])
 
 
 def recognise(log: Log) -> bool:
     return bool((line := first_record(log, _OPENING)) and (_INPUT.search(line) or _INPUT.search(log.head)))
 
 
-def parse(line: str) -> Trial:
+def parse(line: str) -> LoggedTrial:
     record = _record(line)
     search, (_, steps) = record.i
-    return Trial(_task(search.key, search.target), encode({"steps": steps}), record.r)
+    return LoggedTrial(_task(search.key, search.target), encode({"steps": steps}), record.r)
 
 
 @lru_cache(maxsize=4096)

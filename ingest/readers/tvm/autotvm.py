@@ -19,7 +19,7 @@ from benchlake.ingest.reader import Declined, Reader
 from benchlake.ingest.readers.tvm.formulas import nominal_flop
 from benchlake.ingest.readers.tvm.lines import decoder, encode, first_record
 from benchlake.ingest.readers.tvm.tasks import Task, spell_target, spell_workload
-from benchlake.ingest.readers.tvm.trials import Result, Trial, runs
+from benchlake.ingest.readers.tvm.trials import LoggedTrial, Result, runs
 
 _OPENING = re.compile(r'\{\s*"(?:input|config|result|version|tvm_version|i|r|v)"\s*:')
 _INPUT = re.compile(r'"(i|input)"\s*:\s*\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*"[^"]*"\s*,\s*\[')
@@ -37,7 +37,7 @@ class _OldConfig(msgspec.Struct, gc=False):
     t: str | None = None
 
 
-class _Record(msgspec.Struct, gc=False):
+class _AutoTvmRecord(msgspec.Struct, gc=False):
     """Of either version, since one file may hold both. What many lines repeat stays raw, to be decoded once."""
 
     input: Raw = Raw()
@@ -56,7 +56,7 @@ class _Input(msgspec.Struct, array_like=True):
     flop: Any = None
 
 
-_record, _input, _anything = decoder(_Record), decoder(_Input), decoder(list[Any])
+_record, _input, _anything = decoder(_AutoTvmRecord), decoder(_Input), decoder(list[Any])
 
 
 def recognise(log: Log) -> bool:
@@ -70,17 +70,17 @@ def recognise(log: Log) -> bool:
     return result in line or result in log.head
 
 
-def parse(line: str) -> Trial:
+def parse(line: str) -> LoggedTrial:
     record = _record(line)
     if record.config and record.result:
         knobs = {name: value for name, _, value in record.config.entity}
-        return Trial(_task(bytes(record.input), record.tvm_version), encode(knobs), record.result)
+        return LoggedTrial(_task(bytes(record.input), record.tvm_version), encode(knobs), record.result)
     if record.i and record.r:
         target, name, args, _, workload, config = record.i
         knobs = {name: value for name, _, value in config.e}
         if config.t:
             knobs["template"] = config.t
-        return Trial(_old_task(target, name, bytes(args), bytes(workload)), encode(knobs), record.r)
+        return LoggedTrial(_old_task(target, name, bytes(args), bytes(workload)), encode(knobs), record.r)
     raise ValueError("it lacks input, config or result")
 
 

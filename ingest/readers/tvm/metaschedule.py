@@ -20,7 +20,7 @@ from benchlake.ingest.reader import BadFile, Reader
 from benchlake.ingest.readers.tvm.lines import decoder, encode, first_record, record_lines
 from benchlake.ingest.readers.tvm.modules import Module, read_module
 from benchlake.ingest.readers.tvm.tasks import Task, spell_target, spell_workload
-from benchlake.ingest.readers.tvm.trials import Result, Trial, runs
+from benchlake.ingest.readers.tvm.trials import LoggedTrial, Result, runs
 from benchlake.ingest.spelling import NUMBER
 from benchlake.lake.records import Run
 
@@ -66,11 +66,13 @@ def read(log: Log) -> Iterable[Run]:
         spelt = spell_target(target) if target else None, spell_workload(name, args or ())
         return Task(*spelt, module.operator, module.flop, "ir" if module.flop else None, module.tvm_version)
 
-    def parse(line: str) -> Trial:
+    def parse(line: str) -> LoggedTrial:
         index, measured = _record(line)
         instructions, decisions = measured.trace
         config = encode({"sketch": _sketch(bytes(instructions)), "decisions": decisions})
-        return Trial(task(index, bytes(measured.target), bytes(measured.args)), config, Result(measured.costs, 0.0))
+        return LoggedTrial(
+            task(index, bytes(measured.target), bytes(measured.args)), config, Result(measured.costs, 0.0)
+        )
 
     return runs(log, parse)
 

@@ -16,6 +16,7 @@ from benchlake.ingest.readers.tvm.lines import encode, parsed_blocks
 from benchlake.ingest.readers.tvm.tasks import Task, device_of
 from benchlake.lake.labels import storable
 from benchlake.lake.records import Run
+from benchlake.notices import Option, Phrase
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,7 +44,7 @@ class Result(msgspec.Struct, array_like=True, gc=False):
     energy: float | bool | str | list[Any] | dict[str, Any] | None = None
 
 
-class Trial(msgspec.Struct, gc=False):
+class LoggedTrial(msgspec.Struct, gc=False):
     task: Task
     config: bytes  # JSON
     result: Result
@@ -58,7 +59,7 @@ class _Target:
     succeeded: bool = False
 
 
-def runs(log: Log, parse: Callable[[str], Trial]) -> Iterator[Run]:
+def runs(log: Log, parse: Callable[[str], LoggedTrial]) -> Iterator[Run]:
     """`parse` takes one line."""
     user_flop = _user_flop(log, parse)
     domain = storable(str(log.labels.params.get("energy_domain", ""))) or None
@@ -81,18 +82,18 @@ def runs(log: Log, parse: Callable[[str], Trial]) -> Iterator[Run]:
             )
 
 
-def _user_flop(log: Log, parse: Callable[[str], Trial]) -> float | None:
-    """`--param flop=N`. Whether the log has one workload only is known at its end, so this takes a pass of its own."""
+def _user_flop(log: Log, parse: Callable[[str], LoggedTrial]) -> float | None:
+    """The parameter `flop`. That the log has one workload only is known at its end, so this takes its own pass."""
     flop = log.labels.params.get("flop")
     if flop is None:
         return None
     if isinstance(flop, str | bool) or flop <= 0:
-        raise BadFile(f"--param flop={flop} must be a number above 0, such as 2.1e9")
+        raise BadFile(Phrase("{} must be a number above 0, such as 2.1e9", Option("param", {"flop": str(flop)})))
     workloads = set()
     for _, trials in parsed_blocks(log, parse, lambda line, cause: None):
         workloads |= {trial.task.workload for trial in trials}
         if len(workloads) > 1:
-            log.say("--param flop gives no FLOP count here, because this log holds more than one workload")
+            log.say("the parameter flop gives no FLOP count here, because this log holds more than one workload")
             return None
     return float(flop)
 
@@ -112,7 +113,7 @@ def _task_columns(tasks: Sequence[Task], user_flop: float | None) -> pl.DataFram
 
 
 def _outcome_columns(
-    trials: Sequence[Trial], lines: list[int], iterations: list[int], domain: str | None
+    trials: Sequence[LoggedTrial], lines: list[int], iterations: list[int], domain: str | None
 ) -> pl.DataFrame:
     import polars as pl
 

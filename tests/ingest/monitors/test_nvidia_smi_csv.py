@@ -89,3 +89,34 @@ def test_what_would_take_a_guess_names_the_remedy(benchlake, log, change, words,
 def test_a_users_own_table_is_left_to_the_table_reader(benchlake, table):
     benchlake.ingest({"mine.csv": table})
     assert benchlake.sql("SELECT format FROM sources") == [("table",)]
+
+
+def polls(column, cards, apart_ms=12, seconds=3):
+    rows = (
+        f"2025/03/04 10:00:{second:02}.{100 + place * apart_ms}, {card}, {240 - 230 * place} W\n"
+        for second in range(seconds)
+        for place, card in enumerate(cards)
+    )
+    return f"timestamp, {column}, power.draw.average [W]\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("column", "cards"), [("name", ["Big", "Small"]), ("serial", ["71", "72"]), ("memory.total [MiB]", ["9", "4"])]
+)
+def test_whatever_tells_unnumbered_cards_apart_does(series, column, cards):
+    found = series(polls(column, cards))
+    assert {name: set(values.values()) for name, values in found.items()} == {
+        "gpu0 power_w": {240},
+        "gpu1 power_w": {10},
+    }
+
+
+@pytest.mark.parametrize(("apart_ms", "seconds"), [(12, 3), (90, 3), (12, 2)])
+def test_cards_that_look_alike_are_never_one_sensor(benchlake, apart_ms, seconds):
+    assert "gpus" in benchlake.ingest({"gpus.csv": polls("name", ["Big", "Big"], apart_ms, seconds)}, status=1).said
+
+
+def test_one_card_may_be_polled_quickly_and_stall(series):
+    times = [*range(0, 4000, 100), *range(5000, 9000, 100)]
+    rows = "".join(f"2025/03/04 10:00:{ms / 1000:06.3f}, 50 W\n" for ms in times)
+    assert len(series("timestamp, power.draw [W]\n" + rows)["gpu0 power_w"]) == 80

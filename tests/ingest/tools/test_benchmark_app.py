@@ -130,3 +130,36 @@ def test_a_fresh_log_of_the_installed_benchmark_app(runs, tmp_path):
     [run] = runs({"fresh.log": log})
     assert (run["model"], run["device"], run["count"]) == ("fresh", "CPU", 50)
     assert run["figures"] == approx({**expected, "throughput_per_s": float(printed["Throughput:"][0])})
+
+
+def with_inputs(log, inputs, batch=4, later=""):
+    steps = (
+        f"Model inputs:\n x : f32 / [...] / [?,3,?,?]\nModel batch size: {batch}\n[Step 6/11] Configuring\n{inputs}\n"
+    )
+    steps += f"Model outputs:\n y : f32 / [...] / [4,10]\n[Step 7/11] Loading\n{later}"
+    return log.replace("Model batch size: 4", steps)
+
+
+DYNAMIC = " x (node: x) : u8 / [N,C,H,W] / [?,3,?,?]"
+
+
+@pytest.mark.parametrize(
+    ("inputs", "batch", "later", "labels"),
+    [
+        (" x (node: x) : u8 / [N,C,H,W] / [4,3,32,32]", 4, "", ("Nx3x32x32", 4, None)),
+        ("Network input 'x' precision U8, dimensions (NCHW): 4 3 64 64", 4, "", ("Nx3x64x64", 4, None)),
+        (DYNAMIC, "?", "x ([N,C,H,W], u8, [4,3,48,48], dyn:[?,3,?,?]): random", ("Nx3x48x48", 4, None)),
+        (DYNAMIC, 1, "Defined 2 tensor groups:\n x: [1,3,8,8]\n x: [1,3,9,9]", ("Nx3x8x8,Nx3x9x9", 1, None)),
+        (DYNAMIC, "?", "", ("Nx3x?x?", 4, "a.log")),
+    ],
+    ids=["reshaped", "2021", "fed by the C++ build", "groups", "not said"],
+)
+def test_the_shape_that_ran_is_a_parameter(runs, sample, inputs, batch, later, labels):
+    [run] = runs({"a.log": with_inputs(sample("benchmark_app"), inputs, batch, later)})
+    assert tuple(map(run["params"].get, ("shape", "batch_size", "run_name"))) == labels
+
+
+def test_a_report_lends_the_shape_that_was_fed(runs, sample):
+    report = sample("benchmark_app_report").replace("-nthreads", "-data_shape;x[4,3,20,20]\n-nthreads")
+    [run] = runs({"a.log": with_inputs(sample("benchmark_app"), DYNAMIC, "?"), "benchmark_report.csv": report})
+    assert (run["model"], run["params"]["shape"]) == ("sorter", "Nx3x20x20")

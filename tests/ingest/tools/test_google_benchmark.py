@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from pytest import approx
 
 
@@ -30,3 +31,13 @@ def test_an_error_in_one_repetition_fails_the_run(runs):
 
 def test_a_file_of_aggregates_is_declined(benchlake):
     assert "aggregates" in benchlake.ingest(results({"name": "sort_mean", "real_time": 80}), status=1).said
+
+
+@pytest.mark.parametrize(("version", "ms"), [(None, 10), ("v1.8.5", 10), ("v1.9.0", 2.5), ("1.10.1-4-gabc", 2.5)])
+@pytest.mark.parametrize("threads", [{"threads": 4}, {}])
+def test_older_releases_divided_the_time_by_the_threads(runs, version, ms, threads):
+    row = {"name": "nap/threads:4", "real_time": 2.5, "time_unit": "ms", **threads}
+    [run] = runs(
+        {"a.json": json.dumps({"context": {"library_version": version} if version else {}, "benchmarks": [row]})}
+    )
+    assert run["figures"] == {"mean_latency_s": ms / 1e3}

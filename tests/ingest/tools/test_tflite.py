@@ -42,3 +42,40 @@ def test_the_wording_of_early_releases(runs):
         {"a.log": f"STARTING!\nGraph: [a.tflite]\nApplied GPU delegate.\ncount=9 curr=70(all same)\n{timings}\n"}
     )
     assert (run["device"], run["figures"]) == ("GPU", approx({"compile_time_s": 400e-6, "mean": 70e-6}))
+
+
+APPLIED = "Explicitly applied GPU delegate, and the model graph will {} by the delegate."
+SPLIT = "2 operations will run on the GPU, and the remaining 300 operations will run on the CPU.\n"
+REPLACED = "Replacing {} out of 40 node(s) with delegate ({}) node, yielding 1 partitions"
+
+
+@pytest.mark.parametrize(
+    ("said", "device", "share"),
+    [
+        (SPLIT + APPLIED.format("be partially executed"), "CPU+GPU", 0.7),
+        (APPLIED.format("be partially executed"), "CPU+GPU", None),
+        (APPLIED.format("not be executed"), "CPU", 0),
+        (REPLACED.format(10, "TfLiteGpuDelegateV2"), "CPU+GPU", 25),
+        (REPLACED.format(40, "LITERT_CL"), "GPU", None),
+    ],
+)
+def test_the_device_is_where_the_operations_ran(runs, log, said, device, share):
+    [run] = runs({"a.log": log.replace(log.splitlines()[3], said)})
+    assert (run["device"], run["params"].get("delegated_pct")) == (device, share)
+
+
+def test_input_shapes_part_the_runs(runs, log):
+    [run] = runs({"a.log": log.replace("INFO: Graph", "Input shapes: [4,96,96,3:4,7]\nGraph")})
+    assert (run["params"]["batch_size"], run["params"]["shape"]) == (4, "Nx96x96x3,Nx7")
+
+
+def test_the_log_of_literts_cpp_build(runs):
+    start = "STARTING!\nINFO: [benchmark_litert_model.cc:90] Loading model from: nets/sorter.tflite\n"
+    calls = "count=5 first=2004 curr=900 min=900 max=2004 avg=990 std=9\ncount=50 min=790 max=810 avg=803.5 std=4\n"
+    results = "== BENCHMARK RESULTS ==\nModel initialization: 50.00 ms\nWarmup (first): 2.00 ms\n"
+    results += "Inference (avg):      0.80 ms (50 runs)\nInference (min):      0.79 ms\n"
+    whole, brief, failed = runs({"a.log": start + calls + results + start + results + start + "ERROR: Run failed\n"})
+    assert (whole["model"], whole["device"], whole["count"], brief["count"]) == ("sorter", None, 50, 50)
+    once = {"compile_time_s": 0.05, "first_latency_s": 0.002, "min": 790e-6}
+    assert whole["figures"] == approx({**once, "mean": 803.5e-6, "max": 810e-6, "std": 4e-6})
+    assert (brief["figures"], failed["error"]) == (approx({**once, "mean": 0.0008}), "Run failed")

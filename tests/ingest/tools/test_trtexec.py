@@ -60,3 +60,31 @@ def test_exported_times_are_samples_in_order(benchlake, sample):
         ("GPU", "gpu_compute_s", approx([0.0045, 0.0025, 0.00225])),
         ("GPU", "latency_s", approx([0.00475, 0.00275, 0.0025])),
     ]
+
+
+def with_options(log, *lines):
+    return log.replace("[I] Load engine:", "\n".join(f"[I] {line}" for line in ["Load engine:", *lines]))
+
+
+@pytest.mark.parametrize(
+    ("lines", "labels"),
+    [
+        (["Batch: Explicit", "Input inference shape : x=32x3x64x64"], {"batch_size": 32, "shape": "Nx3x64x64"}),
+        (["Input inference shape: b=2x9", "Input inference shape: a=4x9"], {"shape": "4x9,2x9"}),
+        (["Batch: 1", "Created input binding for x with dimensions 8x3x9x9"], {"batch_size": 8, "shape": "Nx3x9x9"}),
+        (["Batch: 16", "Created input binding for x with dimensions 3x9x9"], {"batch_size": 16, "shape": "3x9x9"}),
+        (["Data transfers: Disabled"], {"timed": "call"}),
+        (["Data transfers: Enabled", "Inference Streams: 2"], {"timed": "copy+call", "streams": 2}),
+        (["CUDA Graph: Enabled", "Sparsity: Forced"], {"cuda_graph": True, "sparsity": "forced"}),
+    ],
+)
+def test_what_changes_the_time_is_a_parameter(runs, log, lines, labels):
+    [run] = runs({"a.log": with_options(log, *lines)})
+    assert run["params"] == {"model_path": "nets/sorter.onnx", "precision": "FP32+INT8", **labels}
+
+
+def test_a_dla_is_a_device_of_its_own(runs, log):
+    found = runs(
+        {"a.log": "".join(with_options(log, f"DLACore: {core}") for core in ("", "1", "0(With GPU fallback)"))}
+    )
+    assert [run["device"] for run in found] == ["Xavier", "Xavier DLA", "Xavier DLA+GPU"]
