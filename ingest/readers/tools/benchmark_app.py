@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.harnesses.labels import saved_as
 from benchlake.ingest.readers.tools.benchmark_app_report import ReportedInputs, reports_beside
 from benchlake.ingest.readers.tools.console import Passage, may_hold
 from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
@@ -79,7 +80,7 @@ def _inputs(run: Passage, report: ReportedInputs) -> dict[str, Param]:
         shapes = fed or [re.sub(r"^\[\?", f"[{batch_size or '?'}", shape) for shape in shapes]
     params = shape_params(shapes, batch_size)
     # Where the log does not say what was fed, only its name can keep it from pooling with other sizes.
-    return params | ({"run_name": run.log.name} if _is_dynamic([str(params.get("shape"))]) else {})
+    return params | (saved_as(run.log) if _is_dynamic([str(params.get("shape"))]) else {})
 
 
 def _frames_per_call(run: Passage) -> int | None:

@@ -19,9 +19,13 @@ TIME = VALUE + r"[ \t]*(?P<unit>[nuµμm]?s|sec)\b"
 _CODE = (".py", ".ipynb", ".c", ".cc", ".cpp", ".h", ".hpp", ".js", ".ts", ".rs", ".go", ".java", ".sh", ".xml")
 
 
+def is_code(log: Log) -> bool:
+    return log.name.endswith(_CODE)
+
+
 def may_hold(log: Log, character: str) -> bool:
     """A test that is much quicker than searching the head for a marker, given its rarest character."""
-    if character not in log.head or log.name.endswith(_CODE):
+    if character not in log.head or is_code(log):
         return False
     return not (log.name.endswith(".json") and log.first_line[:1] == "{")
 

@@ -150,13 +150,13 @@ DYNAMIC = " x (node: x) : u8 / [N,C,H,W] / [?,3,?,?]"
         ("Network input 'x' precision U8, dimensions (NCHW): 4 3 64 64", 4, "", ("Nx3x64x64", 4, None)),
         (DYNAMIC, "?", "x ([N,C,H,W], u8, [4,3,48,48], dyn:[?,3,?,?]): random", ("Nx3x48x48", 4, None)),
         (DYNAMIC, 1, "Defined 2 tensor groups:\n x: [1,3,8,8]\n x: [1,3,9,9]", ("Nx3x8x8,Nx3x9x9", 1, None)),
-        (DYNAMIC, "?", "", ("Nx3x?x?", 4, "a.log")),
+        (DYNAMIC, "?", "", ("Nx3x?x?", 4, "a")),
     ],
     ids=["reshaped", "2021", "fed by the C++ build", "groups", "not said"],
 )
 def test_the_shape_that_ran_is_a_parameter(runs, sample, inputs, batch, later, labels):
     [run] = runs({"a.log": with_inputs(sample("benchmark_app"), inputs, batch, later)})
-    assert tuple(map(run["params"].get, ("shape", "batch_size", "run_name"))) == labels
+    assert tuple(map(run["params"].get, ("shape", "batch_size", "saved_as"))) == labels
 
 
 def test_a_report_lends_the_shape_that_was_fed(runs, sample):

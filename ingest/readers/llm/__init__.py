@@ -1,0 +1,1 @@
+"""The benchmarks of language models, under one set of metric and parameter names."""
