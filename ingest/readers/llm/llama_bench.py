@@ -44,7 +44,7 @@ _NO_SETTING = re.compile(
 
 
 @dataclass(frozen=True)
-class Workload:
+class LlamaTest:
     """A test: tokens to process, tokens to generate, and those that are in the context beforehand."""
 
     prompt: int
@@ -84,7 +84,7 @@ def with_defaults(results: list[ToolResult]) -> Iterator[ToolResult]:
 
 
 def _result(test: Fields) -> ToolResult:
-    workload = Workload(count(test["n_prompt"]), count(test["n_gen"]), count(test.get("n_depth")))
+    workload = LlamaTest(count(test["n_prompt"]), count(test["n_gen"]), count(test.get("n_depth")))
     rate, time = workload.metrics
     backend = str(test.get("backends") or next((_BACKENDS[key] for key in _BACKENDS if setting(test.get(key))), "CPU"))
     model, quantization = gguf.from_file(test["model_filename"], test.get("model_type", ""))

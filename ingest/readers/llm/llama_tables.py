@@ -114,7 +114,7 @@ def _bench_run(row: dict[str, str], cards: str | None, path: str | None) -> Run:
     test, rate = _TEST.fullmatch(row["test"].lower()), _RATE.fullmatch(row["t/s"])
     if not (test and (test[1] or test[2]) and rate):
         raise ValueError(f"'{row['test'][:40]}' and '{row['t/s'][:40]}' are not a test and its tokens a second")
-    workload = llama_bench.Workload(*map(count, test.groups()))
+    workload = llama_bench.LlamaTest(*map(count, test.groups()))
     model, quantization = gguf.from_file(path, row.get("model", ""))
     backend = row.get("backend")
     run = Run(

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.tools.console import Passage, may_hold
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY, known, model_name, once, stated, summaries
+from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, stated, summaries
 from benchlake.ingest.readers.tools.shapes import shape_params
 from benchlake.lake.records import Param, Run
 
@@ -76,10 +76,11 @@ def _placement(run: Passage) -> tuple[str | None, dict[str, Param]]:
         share = int(split[1]) / max(int(split[1]) + int(split[2]), 1)
     elif replaced and replaced[2] and "XNNPACK" not in replaced[3].upper():
         share = int(replaced[1]) / max(int(replaced[2]), 1)
-    partly = "partially" in outcome if share is None else share < 1
-    # One EXTERNAL library can drive an NPU or a GPU.
-    device = None if not _ON_GPU.search(delegate) else "CPU+GPU" if partly else "GPU"
-    return device, known(delegate=delegate, delegated_pct=round(100 * share, 1) if share and partly else None)
+    on_gpu = _ON_GPU.search(delegate)  # one EXTERNAL library can drive an NPU or a GPU
+    if share is not None and share < 1:
+        return on_gpu and "CPU+GPU", {"delegate": delegate, "delegated_pct": round(100 * share, 1)}
+    # With no count, as little as the last operation may have been left out.
+    return on_gpu and "GPU", stated(delegate=delegate, partly_delegated="partially" in outcome)
 
 
 def _not_last(timings: Passage) -> Passage:

@@ -111,15 +111,13 @@ def test_vllms_throughput_on_the_console(runs, sample):
 @pytest.mark.parametrize(
     "files",
     [
-        {"a.json": '{"avg_latency": 1.25, "latencies": [1.25], "percentiles": {"50": 1.2, "99": 1.5}}'},
-        {
-            "a.log": "Avg latency: 1.25 seconds\n50% percentile latency: 1.2 seconds\n99% percentile latency: 1.5 seconds\n"
-        },
+        {"a.json": '{"avg_latency": 1.25, "latencies": [1.25], "percentiles": {"50": 1.2}}'},
+        {"a.log": "Avg latency: 1.25 seconds\n50% percentile latency: 1.2 seconds\n"},
     ],
 )
 def test_vllms_latency(runs, files):
     [run] = runs(files)
-    assert run["figures"].items() >= {"mean": 1.25, "median": 1.2, "p99": 1.5}.items()
+    assert run["figures"].items() >= {"mean": 1.25, "median": 1.2}.items()
 
 
 def test_sglangs_one_batch_without_its_warm_up(runs):

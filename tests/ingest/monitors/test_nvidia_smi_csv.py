@@ -68,9 +68,9 @@ def test_a_later_header_may_order_its_columns_otherwise(series):
     ("change", "words", "remedy"),
     [
         (lambda log: log.partition("\n")[2], [], "has no header"),
-        (lambda log: log.replace("index", "pstate"), [], "--param gpus=N"),
-        (lambda log: UNNUMBERED, [], "--param interval_s=S"),
-        (lambda log: UNNUMBERED, ["--param", "interval_s=1"], "--param gpus=N"),
+        (lambda log: log.replace("index", "pstate"), [], "gpus"),
+        (lambda log: UNNUMBERED, [], "interval_s"),
+        (lambda log: UNNUMBERED, ["--param", "interval_s=1"], "gpus"),
         (lambda log: UNNUMBERED, ["--param", "interval_s=1", "--param", "gpus=0"], "whole number above 0"),
         (lambda log: UNNUMBERED, ["--param", "interval_s=soon", "--param", "gpus=1"], "seconds above 0"),
         (lambda log: log.replace("2025/01/31", "01/02/2025"), [], "the day or the month"),

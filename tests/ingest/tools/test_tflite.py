@@ -53,7 +53,7 @@ REPLACED = "Replacing {} out of 40 node(s) with delegate ({}) node, yielding 1 p
     ("said", "device", "share"),
     [
         (SPLIT + APPLIED.format("be partially executed"), "CPU+GPU", 0.7),
-        (APPLIED.format("be partially executed"), "CPU+GPU", None),
+        (APPLIED.format("be partially executed"), "GPU", True),
         (APPLIED.format("not be executed"), "CPU", 0),
         (REPLACED.format(10, "TfLiteGpuDelegateV2"), "CPU+GPU", 25),
         (REPLACED.format(40, "LITERT_CL"), "GPU", None),
@@ -61,7 +61,7 @@ REPLACED = "Replacing {} out of 40 node(s) with delegate ({}) node, yielding 1 p
 )
 def test_the_device_is_where_the_operations_ran(runs, log, said, device, share):
     [run] = runs({"a.log": log.replace(log.splitlines()[3], said)})
-    assert (run["device"], run["params"].get("delegated_pct")) == (device, share)
+    assert (run["device"], run["params"].get("delegated_pct", run["params"].get("partly_delegated"))) == (device, share)
 
 
 def test_input_shapes_part_the_runs(runs, log):
