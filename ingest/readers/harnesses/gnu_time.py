@@ -39,7 +39,7 @@ _FIGURES = {
 
 
 def recognise(log: Log) -> bool:
-    return is_console_with(log, _MARKER, _CLOCK)
+    return is_console_with(log, "E", _CLOCK) or is_console_with(log, '"', _MARKER)
 
 
 def read(log: Log) -> Iterator[Run]:

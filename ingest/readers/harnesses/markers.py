@@ -12,25 +12,22 @@ from benchlake.ingest.readers.tools.console import may_hold
 
 CONSOLE_EXTENSIONS = (".txt", ".log", ".out")
 
-_TAIL_BYTES = 32 * 2**10
+_TAIL_BYTES = 16 * 2**10
 # A project's own pages quote these tools' output as an example.
 _PAGE = re.compile(r"(?:readme|changelog|changes|contributing|news)\b.*|.*\.(?:rst|adoc|html?|mdx|tex|patch|diff)")
 _MANUALS = ("doc", "docs")
-_DATA = (".json", ".jsonl", ".csv", ".tsv")
+_DATA = (".json", ".jsonl", ".csv", ".tsv", ".parquet")
 
 
 def is_object_with(log: Log, *keys: str) -> bool:
     """Whether the file opens a JSON object, and shows all of these keys."""
-    return log.first_line.startswith("{") and all(f'"{key}"' in log.head for key in keys)
+    return log.first_line.startswith("{") and keys[0] in log.head and all(f'"{key}"' in log.head for key in keys)
 
 
-def is_console_with(log: Log, *markers: str) -> bool:
-    """Whether the log starts or ends with one of these. A harness reports after its program's output, however long."""
-    if any(marker in log.head for marker in markers):
-        return may_be_output(log)
-    if len(log.head_bytes) < HEAD_BYTES or log.gzipped or log.name.endswith(_DATA):
-        return False
-    return may_be_output(log) and any(marker.encode() in _tail(log) for marker in markers)
+def is_console_with(log: Log, character: str, marker: str) -> bool:
+    """Whether the log starts or ends with this marker. Looking first for its rarest character is much quicker."""
+    ends = _ends(log)
+    return character in ends and marker in ends and may_be_output(log)
 
 
 def may_be_output(log: Log) -> bool:
@@ -46,8 +43,12 @@ def same_stem(name: str, format: str, *extensions: str) -> list[Rival]:
 
 
 @lru_cache(maxsize=1)
-def _tail(log: Log) -> bytes:
-    """Read once, however many readers ask about the file."""
-    with log.open() as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        return file.read(_TAIL_BYTES)
+def _ends(log: Log) -> str:
+    """The head and the tail, read once for all readers. A harness reports after its program's output, however long."""
+    if log.name.endswith(_DATA):
+        return ""
+    if len(log.head_bytes) < HEAD_BYTES or log.gzipped or not log.is_text:
+        return log.head
+    with open(log.path, "rb", buffering=0) as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, HEAD_BYTES))
+        return log.head + file.read(_TAIL_BYTES).decode(errors="ignore")

@@ -69,7 +69,7 @@ def _measured(log: Log, workers: list[tuple[dict[str, Any], list[float]]]) -> Ru
 
 def recognise_console(log: Log) -> bool:
     """Not a comparison alone, which only repeats its files: `Mean +- std dev: [old] 4 us +- 1 us -> [new] ...`."""
-    return is_console_with(log, _MARKER) and (f"{_MARKER}[" not in log.head or bool(_MEAN.search(log.head)))
+    return is_console_with(log, "+", _MARKER) and (f"{_MARKER}[" not in log.head or bool(_MEAN.search(log.head)))
 
 
 def read_console(log: Log) -> Iterator[Run]:

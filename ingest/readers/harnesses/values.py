@@ -1,6 +1,5 @@
 """From a harness's numbers, and the units that its user typed, to records."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 
@@ -18,7 +17,10 @@ _WORDS |= {"second": "s", "b": "bytes", "byte": "bytes", "joules": "j", "percent
 
 def finite(value: object) -> float | None:
     """None for what is no number, as tools write null or NaN where they have none."""
-    return float(value) if type(value) in (int, float) and math.isfinite(value) else None  # type: ignore[arg-type]
+    try:
+        return number(str(value))
+    except ValueError:
+        return None
 
 
 def numbers(values: Sequence[object]) -> list[float]:

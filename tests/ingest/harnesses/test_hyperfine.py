@@ -112,3 +112,11 @@ def test_a_projects_own_pages_give_no_run(read, sample):
     quoted = sample("hyperfine_console")
     runs = read({"README.md": quoted, "docs/speed.md": quoted, "speed.rst": quoted, "results/speed.md": quoted})
     assert {run["path"].rsplit("/", 2)[1] for run in runs} == {"results"}
+
+
+def test_what_a_script_added_to_the_csv(read, sample):
+    header, first, second = sample("hyperfine_csv").splitlines()
+    rows = [f"{header},Board,ratio", f"{first},pi,1.0", f"{second},pi,0.166667", "Total,4.9,,,,,,,13,,"]
+    first, second = read({"all.csv": "\n".join(rows) + "\n"})
+    assert second["params"] == {"saved_as": "all", "jobs": 12, "board": "pi"}
+    assert first["figures"]["total_time_s.mean"] == 4.2

@@ -22,17 +22,15 @@ from benchlake.lake.records import Run, Summary
 
 _START = r"\bBenchmark #?\d+: "
 _FIGURE = re.compile(r"(?<![\d.])(\d+\.\d+)(?: ([A-Za-zµμ]+)|(?= |$))")
-_VERSION_2 = re.compile(rf"{_START}.* \(\d+ runs?\)\s+(?:mean ±|Value\b)")
+_VERSION_2 = re.compile(r" \(\d+ runs?\)\s+(?:mean +±|Value\b)")
 _ROW = re.compile(rf"(?im)^ *({'|'.join(METRICS)})  +(\d.*)")
 _FAILURE = r"((?:Command terminated|The process has been terminated|Ignoring non-zero exit code)[^.\n]*)"
 
 
 def recognise(log: Log) -> bool:
-    if log.first_line.startswith("|"):
-        return False
-    return is_console_with(log, "Time (mean ", "Time (abs ") or (
-        is_console_with(log, "Benchmark 1: ") and _VERSION_2.search(log.head) is not None
-    )
+    if is_console_with(log, "±", "Time (mean ±") or is_console_with(log, "≡", "Time (abs ≡"):
+        return True
+    return is_console_with(log, "B", "Benchmark 1: ") and _VERSION_2.search(log.head) is not None
 
 
 def read(log: Log) -> Iterator[Run]:

@@ -25,6 +25,7 @@ from benchlake.lake.records import Run, Summary
 _VERSION_1 = {"command", "mean", "stddev", "user", "system", "min", "max"}
 _FIGURES = {*STATISTICS.values(), "user", "system"}
 _FIGURES |= {f"{metric}_{key}" for metric in METRICS for key in STATISTICS.values()}
+_PARAMETER = re.compile(r"parameter(?:[_ ](.+))?")
 _MARKDOWN = re.compile(r"\| *Command *\| *Mean (?:[\w ]+ )?\[")
 _RULE = re.compile(r"\|[-:|+ ]+")
 _COLUMN = re.compile(r"(Mean|Min|Max|Min…Max)(?: ([\w ]+?))? \[(\S+)\]")
@@ -39,13 +40,13 @@ def recognise_csv(log: Log) -> bool:
 def read_csv(log: Log) -> Iterator[Run]:
     timings = []
     for row in named_rows(log, _csv_header(log), _FIGURES.__contains__):
-        # Besides the parameters, a script may have added labels of its own.
-        others = {key: cell for key, cell in row.cells.items() if cell and not _is_own_column(key)}
+        scanned = {named[1] or key: cell for key, cell in row.cells.items() if (named := _PARAMETER.fullmatch(key))}
         command = row.cells["command"]
         # A spreadsheet may have respelt 8 as 8.0.
         parameters = {
-            key.removeprefix("parameter_"): cell if cell in command else str(param_value(cell))
-            for key, cell in others.items()
+            key: cell if cell in command else str(param_value(cell))
+            for key, cell in (scanned | row.added_labels(log, _is_own_column)).items()
+            if cell
         }
         timings.append(Timing(command, parameters, list(_csv_figures(row))))
     return runs(log, timings)
@@ -60,7 +61,8 @@ def _csv_header(log: Log) -> delimited.Header | None:
 
 
 def _is_own_column(column: str) -> bool:
-    return column == "command" or column in _FIGURES or column.removesuffix("_unit") in METRICS
+    named = column == "command" or column in _FIGURES or column.removesuffix("_unit") in METRICS
+    return named or bool(_PARAMETER.fullmatch(column))
 
 
 def _csv_figures(row: NamedRow) -> Iterator[Summary]:
@@ -74,7 +76,7 @@ def _csv_figures(row: NamedRow) -> Iterator[Summary]:
 
 
 def recognise_markdown(log: Log) -> bool:
-    return " [" in log.head and _MARKDOWN.search(log.head) is not None and may_be_output(log)
+    return "|" in log.head and _MARKDOWN.search(log.head) is not None and may_be_output(log)
 
 
 def read_markdown(log: Log) -> Iterator[Run]:

@@ -34,7 +34,11 @@ _SERVER_PARTS = ("queue", "compute input", "compute infer", "compute output", "c
 
 
 def recognise(log: Log) -> bool:
-    return is_console_with(log, _SETTINGS, _TABLE, "Request concurrency: ")
+    return (
+        is_console_with(log, "*", _SETTINGS)
+        or is_console_with(log, "v", _TABLE)
+        or is_console_with(log, "q", "Request concurrency: ")
+    )
 
 
 def read(log: Log) -> Iterator[Run]:

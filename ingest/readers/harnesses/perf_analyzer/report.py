@@ -60,12 +60,12 @@ def _level(log: Log, row: NamedRow) -> Run:
         for label, scale in ((UTILISATION, 100), (POWER, 1), (MEMORY, 1))
     }
     # A script that gathers many reports adds labels of its own.
-    added = {key: cell for key, cell in row.cells.items() if cell and not _is_figure(key) and " gpu " not in key}
-    added |= {load: repr(row.numbers[load]) for load in _LOADS if load in row.numbers}
+    added = row.added_labels(log, lambda column: _is_figure(column) or " gpu " in column)
+    added |= {normalised(load): repr(row.numbers[load]) for load in _LOADS if load in row.numbers}
     return Run(
         tool="perf_analyzer",
         model=added.pop("model", None),
-        params=saved_as(log) | {normalised(key): param_value(cell) for key, cell in added.items() if normalised(key)},
+        params=saved_as(log) | {key: param_value(cell) for key, cell in added.items()},
         samples=once(**{metric: row.numbers.get(column) for metric, column in _RATES.items()}) + gpu_samples(cards),
         summaries=summaries,
     )

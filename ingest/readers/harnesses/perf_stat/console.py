@@ -32,7 +32,7 @@ _CRASH = re.compile(r"\S+: (Segmentation fault|Aborted|Killed|Bus error|Illegal 
 
 
 def recognise(log: Log) -> bool:
-    return is_console_with(log, "Performance counter stats for ", " counts unit events")
+    return is_console_with(log, "'", "Performance counter stats for ") or " counts unit events" in log.head[:256]
 
 
 def read(log: Log) -> Iterator[Run]:

@@ -21,7 +21,7 @@ from benchlake.lake.records import Run
 _SEPARATED = re.compile(
     rf"(?:(?:(?P<time>\d+\.\d{{6,9}})|summary),)??(?:(?P<place>{PLACE}),)?"
     r"(?P<value><not [a-z]+>|\d+(?:[.,]\d+)?),(?P<unit>[A-Za-z]*),(?P<event>[A-Za-z][^,/]*(?:/[^/]*/\w*)?),"
-    r"(?:(?P<cgroup>[^\d,][^,]*),)?(?P<noise>\d+[.,]\d+%,)?\d+,\d+(?:[.,].*)?"
+    r"(?:(?P<cgroup>[^\d,][^,]*),)?(?P<noise>\d+[.,]\d+%,)?\d+(?:\.0)?,\d+(?:[.,].*)?"
 )
 # A row of anyone's table may have a counter's shape, so one of perf's own words must be there too.
 _OWN_WORD = re.compile(
@@ -47,13 +47,13 @@ class _Line:
 
 
 def recognise_separated(log: Log) -> bool:
-    if log.first_line[:1] in "{[" or not _OWN_WORD.search(log.head, 0, 1024) or not may_be_output(log):
+    if log.first_line[:1] in "{[" or not _OWN_WORD.search(log.head, 0, 256) or not may_be_output(log):
         return False
     return any(map(_separated, log.head.split("\n", _TOP_LINES)[:_TOP_LINES]))
 
 
 def recognise_json(log: Log) -> bool:
-    return '"counter-value"' in log.head and _FIRST_PAIR.search(log.head) is not None
+    return "-" in log.head and '"counter-value"' in log.head[:1024] and _FIRST_PAIR.search(log.head) is not None
 
 
 def _separated(line: str) -> _Line | None:

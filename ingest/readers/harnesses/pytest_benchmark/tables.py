@@ -36,7 +36,7 @@ class _Heading:
 
 
 def recognise_console(log: Log) -> bool:
-    return is_console_with(log, "Name (time in ", "Outliers: 1 Standard Deviation from Mean")
+    return is_console_with(log, "-", "Name (time in ") or is_console_with(log, "Q", "1.5 IQR (InterQuartile Range)")
 
 
 def read_console(log: Log) -> Iterator[Run]:
@@ -84,18 +84,23 @@ def read_csv(log: Log) -> Iterator[Run]:
     for row in named_rows(log, _csv_header(log), lambda column: column in (*STATISTICS.values(), "rounds")):
         given = {key.removeprefix("param:"): cell for key, cell in row.cells.items() if key.startswith("param:")}
         run = case_run(row.cells["name"], {name: param_value(cell) for name, cell in given.items() if cell})
+        labels = {name: param_value(cell) for name, cell in row.added_labels(log, _is_own_column).items()}
         figures = {name: row.numbers.get(key) for name, key in STATISTICS.items()}
         summaries = statistics("latency_s", figures, int(row.numbers.get("rounds", 0)))
-        runs.append(replace(run, params={**saved_as(log), **run.params}, summaries=summaries))
+        runs.append(replace(run, params={**saved_as(log), **labels, **run.params}, summaries=summaries))
     return numbered(runs)
+
+
+def _is_own_column(column: str) -> bool:
+    return column == "name" or column in _COLUMNS or column.startswith("param:")
 
 
 def _csv_header(log: Log) -> delimited.Header | None:
     def fits(cells: list[str]) -> bool:
-        name, *rest = (cell.lower() for cell in cells if not cell.lower().startswith("param:"))
-        return name == "name" and _COLUMNS.issuperset(rest) and any(key in rest for key in STATISTICS.values())
+        columns = {cell.lower() for cell in cells}
+        return "name" in columns and len(columns & _COLUMNS) > 1
 
-    return delimited.find_header(log.head, fits) if "::" in log.head else None
+    return delimited.find_header(log.head, fits) if ":" in log.head and ".py::" in log.head[:1024] else None
 
 
 def _rivals(name: str) -> list[Rival]:
