@@ -39,7 +39,7 @@ def read(log: Log) -> Iterator[Run]:
     reports: list[Report] = []
     started_at, crash, counting = None, None, False
     for line_number, line in log.lines():
-        title = _TITLE.search(line)
+        title = _TITLE.match(line, max(line.find("Performance counter"), 0))
         in_intervals = counting and bool(reports[-1].counts) and reports[-1].counts[-1].time_s is not None
         if title or _INTERVALS.match(line):
             if not in_intervals:  # whose header recurs, and whose totals may follow

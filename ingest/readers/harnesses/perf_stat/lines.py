@@ -26,6 +26,7 @@ _SEPARATED = re.compile(
 # A row of anyone's table may have a counter's shape, so one of perf's own words must be there too.
 _OWN_WORD = re.compile(
     r"-clock|cycles|instructions|-misses|-faults|-loads|-switches|/energy-|duration_time|# started on"
+    r"|[,;]100\.00[,;]"
 )
 _PAIR = re.compile(r'"([\w-]+)" *: *(?:"([^"]*)"|([\d.]+))')
 _FIRST_PAIR = re.compile(r'^\{[^{\n]*"counter-value" *: *"', re.MULTILINE)
