@@ -16,7 +16,7 @@ from typing import Any
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile, Declined, Reader
-from benchlake.ingest.readers.harnesses.labels import PROCESS_MEMORY, Commit, host_name, moment, with_device
+from benchlake.ingest.readers.harnesses.labels import PROCESS_MEMORY, Revision, host_name, moment, with_device
 from benchlake.ingest.readers.harnesses.markers import is_object_with
 from benchlake.ingest.readers.harnesses.values import calls, finite, free_measure, numbers, statistics
 from benchlake.ingest.readers.tools.figures import stated
@@ -70,7 +70,7 @@ def read(log: Log) -> Iterator[Run]:
     machine = machine if "machine" in machine else _beside(log, "machine.json") | machine
     described = _beside(log, os.path.join(os.pardir, "benchmarks.json")) if log.folder() else {}
     described = described or _beside(log, "benchmarks.json")
-    commit = Commit(document["commit_hash"], moment(document.get("date")))
+    commit = Revision(document["commit_hash"], moment(document.get("date")))
     facts = {key: machine.get(key) for key in ("machine", "os", "arch", "cpu")}
     common = Run(
         tool="asv",

@@ -15,7 +15,7 @@ from typing import Any
 from benchlake.ingest import text
 from benchlake.ingest.log import MAX_JSON_PARTS, Log
 from benchlake.ingest.reader import BadFile, Reader
-from benchlake.ingest.readers.harnesses.labels import Commit, moment, occurrences
+from benchlake.ingest.readers.harnesses.labels import Revision, moment, occurrences
 from benchlake.ingest.readers.harnesses.markers import is_object_with
 from benchlake.ingest.readers.harnesses.values import calls, free_measure
 from benchlake.ingest.readers.tools.figures import stated
@@ -60,7 +60,7 @@ def _job(log: Log, suite: str, entry: dict[str, Any], key: str) -> Iterator[Run]
     facts = entry["commit"]
     # For a pull request, the action writes the time of the repository's last change.
     time = None if "/pull/" in str(facts.get("url")) else moment(facts.get("timestamp"))
-    commit = Commit(facts.get("id"), time, facts.get("message"))
+    commit = Revision(facts.get("id"), time, facts.get("message"))
     params, env = {"suite": suite, **commit.params}, commit.env | stated(harness=entry.get("tool"))
     figures = _figures(log, entry)
     # A name that comes again at once was repeated. Further on, it is another package's or test case's.

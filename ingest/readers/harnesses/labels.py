@@ -23,7 +23,7 @@ _HOSTED_RUNNER = re.compile(r"fv-az\d+-\d+|(?:runnervm|pkrvm)\w+|runner-.+-proje
 
 
 @dataclass(frozen=True)
-class Commit:
+class Revision:
     """The commit that was measured. Tools write words such as `unversioned` where there is none."""
 
     id: str | None

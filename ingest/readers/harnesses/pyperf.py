@@ -11,7 +11,7 @@ from typing import Any
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.harnesses.labels import PROCESS_MEMORY, Commit, host_name, moment, numbered, saved_as
+from benchlake.ingest.readers.harnesses.labels import PROCESS_MEMORY, Revision, host_name, moment, numbered, saved_as
 from benchlake.ingest.readers.harnesses.markers import is_console_with, is_object_with, same_stem
 from benchlake.ingest.readers.harnesses.values import calls, finite, in_unit, numbers
 from benchlake.ingest.readers.tools.figures import stated
@@ -55,7 +55,7 @@ def _measured(log: Log, workers: list[tuple[dict[str, Any], list[float]]]) -> Ru
     peaks = [finite(own.get("command_max_rss") or own.get("mem_max_rss")) for own, _ in workers]
     if unit != "byte":
         samples += [Samples("peak_memory_bytes", [peak], place) for place, peak in enumerate(peaks) if peak]
-    commit = Commit(facts.get("commit_id"), moment(facts.get("commit_date")), branch=facts.get("commit_branch"))
+    commit = Revision(facts.get("commit_id"), moment(facts.get("commit_date")), branch=facts.get("commit_branch"))
     return Run(
         tool="pyperf",
         model=str(facts.get(_UNNAMED.get(name, "name"), name)).strip("'\""),

@@ -11,7 +11,7 @@ from typing import Any
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.harnesses.labels import Commit, host_name, moment, numbered, saved_as
+from benchlake.ingest.readers.harnesses.labels import Revision, host_name, moment, numbered, saved_as
 from benchlake.ingest.readers.harnesses.markers import is_object_with
 from benchlake.ingest.readers.harnesses.pytest_benchmark.cases import STATISTICS, case_run
 from benchlake.ingest.readers.harnesses.values import calls, numbers, statistics
@@ -29,7 +29,7 @@ def recognise(log: Log) -> bool:
 def read(log: Log) -> Iterator[Run]:
     saved = log.json()
     machine, info = saved.get("machine_info") or {}, saved.get("commit_info") or {}
-    commit = Commit(info.get("id"), moment(info.get("time")), dirty=info.get("dirty"), branch=info.get("branch"))
+    commit = Revision(info.get("id"), moment(info.get("time")), dirty=info.get("dirty"), branch=info.get("branch"))
     params = commit.params | _saved_as(log, commit) | stated(python=_python(machine))
     cpu = machine["cpu"] if isinstance(machine.get("cpu"), dict) else {}
     env = commit.env | stated(
@@ -60,7 +60,7 @@ def _measured(benchmark: dict[str, Any]) -> Run:
     )
 
 
-def _saved_as(log: Log, commit: Commit) -> dict[str, Param]:
+def _saved_as(log: Log, commit: Revision) -> dict[str, Param]:
     """Files that were saved unnamed at one clean commit are repeats. Otherwise the code may differ between them."""
     label = saved_as(log)
     if autosaved := _AUTOSAVED.fullmatch(str(label.get("saved_as"))):
