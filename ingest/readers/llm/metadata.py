@@ -9,6 +9,7 @@ from benchlake.ingest.readers.tools.figures import once
 from benchlake.ingest.spelling import normalised
 from benchlake.lake.labels import device_name, param_value
 from benchlake.lake.records import Param, Run
+from benchlake.metrics import Quantity, metric
 
 _SECRET = re.compile(r"(?:^|_)(?:key|token|secret|password|auth|authorization|headers?)$")
 _COMMIT = re.compile(r"(?:git_)?(?:commit|sha)(?:_hash|_id|_sha)?")
@@ -34,14 +35,22 @@ def setting(value: Any) -> Param | None:
     return param_value(_URL.sub(r"\1", str(value)))
 
 
+def _is_measured(name: str, value: float, given: Any) -> bool:
+    """A setting such as `gpu_memory_utilization=0.9` has few digits, and its name tells of no quantity."""
+    if not (isinstance(value, float) or isinstance(given, float)):
+        return False
+    is_quantity = name.endswith("_ms") or metric(name).unit or metric(name).quantity is not Quantity.OTHER
+    return bool(is_quantity) or (isinstance(value, float) and float(f"{value:.4g}") != value)
+
+
 def with_metadata(run: Run, fields: Mapping[str, Any]) -> Run:
-    """Text and whole numbers say how the run was made, and other numbers were measured."""
+    """Each field becomes a label, a fact of the sitting or a measurement."""
     params, env, measured, device, host = dict(run.params), dict(run.env), {}, run.device, run.host
     for key, given in fields.items():
         name, value = normalised(key), setting(given)
         if value is None or not name or _SECRET.search(name):
             continue
-        if isinstance(value, float) and (isinstance(given, float) or float(f"{value:.4g}") != value):
+        if not isinstance(value, str) and _is_measured(name, value, given):
             is_ms = name.endswith("_ms")
             measured[name.removesuffix("ms") + "s" if is_ms else name] = value / 1e3 if is_ms else value
         elif _COMMIT.fullmatch(name):

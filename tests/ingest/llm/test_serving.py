@@ -72,10 +72,18 @@ def test_a_run_with_no_answer_has_no_figures(runs, log):
 
 
 def test_metadata_labels_the_run_and_keeps_no_secret(runs, record):
-    added = {"gpu": "Slate", "tp": "2", "version": "0.10", "run_id": "7", "mean_power_w": 210.5, "hf_token": "hush"}
+    added = {
+        "gpu": "Slate",
+        "tp": "2",
+        "version": "0.10",
+        "run_id": "7",
+        "share": 0.9,
+        "mean_power_w": 210.5,
+        "hf_token": "hush",
+    }
     [run] = runs({"a.json": lines(record | added | {"url": "https://me:hush@example.org/v1?key=hush"})})
     assert (run["device"], run["figures"]["mean_power_w"]) == ("Slate", 210.5)
-    assert run["params"] == LOAD | {"tensor_parallel": 2, "version": "0.10", "url": "example.org"}
+    assert run["params"] == LOAD | {"tensor_parallel": 2, "version": "0.10", "share": 0.9, "url": "example.org"}
     assert "hush" not in json.dumps(run)
 
 
