@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.readers.harnesses.labels import Commit, saved_as
+from benchlake.ingest.readers.harnesses.labels import Revision, saved_as
 from benchlake.ingest.readers.tools.figures import percentile, summaries
 from benchlake.ingest.spelling import integer, number
 from benchlake.lake.labels import param_value, to_json
@@ -54,7 +54,7 @@ def told_apart(log: Log, results: Iterable[ToolResult]) -> Iterator[Run]:
 
 
 def _with_commit(run: Run) -> Run:
-    return replace(run, params={**run.params, **Commit(run.env.get("git_commit")).params})
+    return replace(run, params={**run.params, **Revision(run.env.get("git_commit")).params})
 
 
 def _telling_details(results: Sequence[ToolResult]) -> list[str]:
