@@ -8,6 +8,7 @@ from typing import Any
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile
+from benchlake.ingest.readers.harnesses.markers import may_be_output
 from benchlake.ingest.readers.llm.results import ToolResult, skipping
 
 Fields = Mapping[str, Any]
@@ -17,8 +18,11 @@ _OPENING = re.compile(r"[\[\s]*\{")
 _START = re.compile(r'(?m)(?:^|(?<=[\[}]))[ \t,]*+(\{)\s*+"')
 
 
-def is_json(log: Log) -> bool:
-    return log.first_line[:1] in ("{", "[") and _OPENING.match(log.head) is not None
+def holds_json(log: Log) -> bool:
+    """Whether it opens with an object, or is a log or a note of the user's that has one."""
+    if "{" not in log.head:
+        return False
+    return _OPENING.match(log.head) is not None or (may_be_output(log) and _START.search(log.head) is not None)
 
 
 def objects(log: Log) -> Iterator[tuple[int, Fields]]:

@@ -175,7 +175,7 @@ def _from_requests(log: Log, requests: Sequence[Fields]) -> ToolResult:
 
 
 def recognise(log: Log) -> bool:
-    if not documents.is_json(log):
+    if not documents.holds_json(log):
         return False
     is_shown = any(f'"{key}"' in log.head for key in ("request_latency", "error_request_count", "benchmark_phase"))
     return is_shown and documents.opens_with(log, lambda fields: _is_request(fields) or _is_summary(fields))

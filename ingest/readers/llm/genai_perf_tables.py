@@ -32,7 +32,7 @@ _STIMULI |= {"num prompts": "num_prompts", "num dataset entries": "num_prompts",
 
 def _figure(cell: str, decimal: str) -> float | None:
     """The tools group thousands with commas. A narrow terminal cuts a figure off with an ellipsis."""
-    return number(cell, decimal) if cell[:1].isdigit() and not cell.endswith("…") else None
+    return None if cell.upper() in ("", "N/A", "NAN") or cell.endswith("…") else number(cell, decimal)
 
 
 def _statistics(row: dict[str, str], decimal: str) -> Statistics:

@@ -15,10 +15,10 @@ from benchlake.ingest.readers.harnesses.labels import moment
 from benchlake.ingest.readers.llm import documents, gguf
 from benchlake.ingest.readers.llm.documents import Fields
 from benchlake.ingest.readers.llm.metadata import setting, with_metadata
-from benchlake.ingest.readers.llm.results import ToolResult, count, each, statistics, told_apart
+from benchlake.ingest.readers.llm.results import ToolResult, count, each, skipping, statistics, told_apart
 from benchlake.ingest.readers.llm.twins import data_file_of
-from benchlake.ingest.readers.tools.console import may_hold
 from benchlake.ingest.readers.tools.figures import known, stated
+from benchlake.ingest.spelling import number
 from benchlake.lake.records import Param, Run
 
 TOOL = "llama-bench"
@@ -37,6 +37,8 @@ _DEFAULTS: dict[str, Param] = {
 # Before `backends`, each had a field of its own.
 _BACKENDS = {"cuda": "CUDA", "opencl": "OpenCL", "vulkan": "Vulkan", "kompute": "Kompute", "metal": "Metal"}
 _BACKENDS |= {"sycl": "SYCL", "rpc": "RPC", "gpu_blas": "GPU BLAS", "blas": "BLAS"}
+_GPU_BACKENDS = re.compile("(?i)cuda|rocm|hip|vulkan|metal|mtl|sycl|opencl|kompute|musa|gpu")
+_FIGURES = ("avg_ns", "stddev_ns", "avg_ts", "stddev_ts")
 _DECIMAL_COMMA = re.compile(r"^(\d+),(\d+)$")
 _NO_SETTING = re.compile(
     r"(?:build|model|avg|stddev|samples)_.*|[cg]pu_info|backends|n_(?:prompt|gen|depth)|test(?:_time)?"
@@ -63,8 +65,11 @@ class LlamaTest:
         return ("prefill_tokens_per_s", "prefill_time_s") if self.prompt else ("decode_tokens_per_s", "decode_time_s")
 
 
-def is_on_cpu(backend: str) -> bool:
-    return set(backend.split(",")) <= {"CPU", "BLAS", "ZenDNN", "RPC"}
+def device(backend: str, cards: str | None, cpu: str | None = None) -> str | None:
+    """Forks and people have backends of their own, which tell nothing."""
+    if set(backend.upper().split(",")) <= {"CPU", "BLAS", "ZENDNN"}:
+        return (cpu or "CPU").strip()
+    return cards or ("GPU" if _GPU_BACKENDS.search(backend) else None)
 
 
 def settings(fields: Fields) -> Fields:
@@ -85,6 +90,8 @@ def with_defaults(results: list[ToolResult]) -> Iterator[ToolResult]:
 
 def _result(test: Fields) -> ToolResult:
     workload = LlamaTest(count(test["n_prompt"]), count(test["n_gen"]), count(test.get("n_depth")))
+    if not (test["model_filename"] and (workload.prompt or workload.generated)):
+        raise ValueError("it names no model or no tokens, so it is no test")
     rate, time = workload.metrics
     backend = str(test.get("backends") or next((_BACKENDS[key] for key in _BACKENDS if setting(test.get(key))), "CPU"))
     model, quantization = gguf.from_file(test["model_filename"], test.get("model_type", ""))
@@ -93,7 +100,7 @@ def _result(test: Fields) -> ToolResult:
     run = Run(
         tool=TOOL,
         model=model,
-        device=(test.get("cpu_info") or "CPU").strip() if is_on_cpu(backend) else cards or "GPU",
+        device=device(backend, cards, test.get("cpu_info")),
         params=known(quantization=quantization, backend=backend, model_path=test["model_filename"], **workload.params),
         env=stated(
             git_commit=str(test["build_commit"]), build=count(test.get("build_number")), cpu=test.get("cpu_info")
@@ -113,7 +120,7 @@ def _runs(log: Log, tests: Iterator[tuple[int, Fields]]) -> Iterator[Run]:
 
 def recognise_json(log: Log) -> bool:
     is_shown = "{" in log.head and '"build_commit"' in log.head and '"stddev_ts"' in log.head
-    return is_shown and (documents.is_json(log) or may_hold(log, "{")) and documents.opens_with(log, _is_test)
+    return is_shown and (documents.holds_json(log)) and documents.opens_with(log, _is_test)
 
 
 def _is_test(fields: Fields) -> bool:
@@ -149,7 +156,11 @@ def _rows(log: Log, header: delimited.Header) -> Iterator[tuple[int, Fields]]:
         if "avg_ts" in (lower := [cell.lower() for cell in cells]):
             names = lower  # output of another build was appended
         elif len(cells) == len(names):
-            yield line, {name: _DECIMAL_COMMA.sub(r"\1.\2", cell) for name, cell in zip(names, cells, strict=True)}
+            row = dict(zip(names, cells, strict=True))
+            mark = delimited.decimal_mark(log, header.delimiter, ((line, row.get(name, "")) for name in _FIGURES))
+            with skipping(log, line):
+                figures = {name: number(row[name], mark) for name in _FIGURES}
+                yield line, {name: _DECIMAL_COMMA.sub(r"\1.\2", cell) for name, cell in row.items()} | figures
         elif len(cells) > len(names) / 2:  # a shorter line is from standard error
             log.skip(line, f"{len(cells)} cells, where the header has {len(names)}")
 

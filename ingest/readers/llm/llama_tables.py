@@ -120,7 +120,7 @@ def _bench_run(row: dict[str, str], cards: str | None, path: str | None) -> Run:
     run = Run(
         tool=llama_bench.TOOL,
         model=model,
-        device="CPU" if backend and llama_bench.is_on_cpu(backend) else cards or (backend and "GPU"),
+        device=llama_bench.device(backend or "", cards),
         params=known(quantization=quantization, backend=backend, model_path=path, **workload.params),
         summaries=summaries(workload.metrics[0], {"mean": printed(rate[1]), "std": printed(rate[2] or "")}),
     )

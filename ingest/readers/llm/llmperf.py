@@ -43,7 +43,7 @@ _NAME = re.compile(rf"(.+)_(\d+)_(\d+){_REQUESTS}(?:\.gz)?", re.IGNORECASE)
 
 
 def recognise(log: Log) -> bool:
-    return documents.is_json(log) and "inter_token_latency_s" in log.head and documents.opens_with(log, _is_own)
+    return documents.holds_json(log) and "inter_token_latency_s" in log.head and documents.opens_with(log, _is_own)
 
 
 def _is_own(fields: Fields) -> bool:

@@ -64,7 +64,7 @@ def _from_json(record: Fields) -> ToolResult:
 
 
 def recognise(log: Log) -> bool:
-    if not documents.is_json(log):
+    if not documents.holds_json(log):
         return False
     signs = ('"total_num_tokens"', '"avg_latency"', '"overall_throughput"')
     return any(sign in log.head for sign in signs) and documents.opens_with(log, _is_record)

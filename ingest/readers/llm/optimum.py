@@ -114,7 +114,7 @@ def _is_report(fields: Fields) -> bool:
 def recognise_json(log: Log) -> bool:
     if log.name == "benchmark_report.md" and log.beside("benchmark_report.json"):
         raise Declined("it repeats benchmark_report.json beside it")
-    if not documents.is_json(log):
+    if not documents.holds_json(log):
         return False
     is_shown = '"optimum_benchmark' in log.head or '"efficiency"' in log.head or log.name == "benchmark_report.json"
     return is_shown and '"latency"' in log.head and documents.opens_with(log, _is_report)
@@ -127,7 +127,7 @@ def read_json(log: Log) -> Iterator[Run]:
         configs = documents.beside(log, "benchmark_config.json") or documents.beside(log, "experiment_config.json")
         return _labelled(_measured(fields), configs[0] if configs else {})
 
-    return told_apart(log, documents.parsed(log, [(1, log.json())], parse))
+    return told_apart(log, documents.parsed(log, documents.objects(log), parse))
 
 
 def _header(log: Log) -> delimited.Header | None:

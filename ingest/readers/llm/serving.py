@@ -67,7 +67,7 @@ def result(record: Fields, tool: str) -> ToolResult:
     server = record.get("server_info") or {}
     server = {**server, **(server.get("decode") or [{}])[0]}  # with prefill and decode on separate servers
     passed = count(record.get("completed", record.get("successful_requests")))
-    failed = count(record.get("failed")) or max(count(record.get("num_prompts")) - passed, 0)
+    failed = _failed(record, tool, passed)
     good = _answered(record)
     figures = {metric: figure(next(filter(None, map(record.get, keys)), None)) for metric, keys in _ONCE.items()}
     printed = list(_printed(record, passed))
@@ -91,6 +91,14 @@ def result(record: Fields, tool: str) -> ToolResult:
     }
     added = {key: value for key, value in record.items() if not _is_own(key)}
     return ToolResult(with_metadata(run, added), known(**{k: setting(v) for k, v in details.items()}), failure)
+
+
+def _failed(record: Fields, tool: str, passed: int) -> int:
+    if "failed" in record:
+        return count(record["failed"])
+    # SGLang's other data sets have a size of their own, whatever was asked for.
+    is_as_asked = tool == "vllm" or record.get("dataset_name") in ("random", "sharegpt")
+    return max(count(record.get("num_prompts")) - passed, 0) if is_as_asked else 0
 
 
 def _is_own(key: str) -> bool:
@@ -155,7 +163,7 @@ def _start(date: object, duration: float | None) -> datetime | None:
 
 
 def recognise(log: Log) -> bool:
-    if not documents.is_json(log):
+    if not documents.holds_json(log):
         return False
     is_shown = '"total_input' in log.head or '"server_info"' in log.head
     return is_shown and documents.opens_with(log, _is_record)

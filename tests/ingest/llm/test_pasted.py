@@ -50,3 +50,9 @@ def test_someones_own_json_around_a_tools_record_is_not_the_tools(benchlake, sam
     own = [{"setup": name, "result": json.loads(sample("serving_json"))} for name in "ab"]
     benchlake("ingest", benchlake.write("a.json", json.dumps(own)), benchlake.write("b.log", sample("ollama")))
     assert ("serving_json",) not in benchlake.sql("SELECT format FROM sources")
+
+
+@pytest.mark.parametrize("format", ["serving_json", "genai_perf_json", "llmperf", "offline_json"])
+def test_json_in_a_note_is_read(benchlake, sample, format):
+    benchlake.ingest({"note.md": f"Tuesday's run:\n{fenced(sample(format))}"})
+    assert benchlake.sql("SELECT format, status FROM sources JOIN runs USING (source_id)") == [(format, "ok")]

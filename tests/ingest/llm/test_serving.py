@@ -56,7 +56,7 @@ def test_vllm_announces_its_load_above_the_block(runs):
 
 def test_failed_requests_are_a_failure_and_no_samples(benchlake, record):
     details = {"ttfts": [0.25, 0.125, 0.0, 0.5], "itls": [[0.01], [0.5], [], [0.02]], "output_lens": [2, 0, 0, 2]}
-    details |= {"errors": ["", "Traceback\nTimeoutError", "", ""], "num_prompts": 4, "completed": 3}
+    details |= {"errors": ["", "Traceback\nTimeoutError", "", ""], "num_prompts": 4, "completed": 3, "failed": 1}
     benchlake.ingest({"a.json": lines(record | details)})
     query = "SELECT metric, list(value ORDER BY iteration) FROM samples WHERE iteration >= 0 GROUP BY ALL ORDER BY ALL"
     assert benchlake.sql(query) == [("itl_s", [0.01, 0.02]), ("ttft_s", [0.25, 0.5])]
@@ -139,3 +139,8 @@ def test_sglangs_one_batch_without_its_warm_up(runs):
     assert (printed["figures"], printed["figures"]["ttft_s"]) == (written["figures"], 0.5)
     for run in (printed, written):
         assert run["params"].items() >= {"batch_size": 4, "prompt_tokens": 128, "output_tokens": 16}.items()
+
+
+def test_a_data_set_with_a_size_of_its_own_has_no_failures(runs, log):
+    [run] = runs({"a.log": log.replace("'random'", "'generated-shared-prefix'").replace("prompts=40", "prompts=1000")})
+    assert run["status"] == "ok"
