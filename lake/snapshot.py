@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import glob
+import json
 import os
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,6 +19,7 @@ from benchlake.lake import manifest as manifests
 from benchlake.lake import views
 from benchlake.lake.manifest import Manifest
 from benchlake.lake.query import guard
+from benchlake.lake.query.reach import tables_read
 from benchlake.lake.query.wrapping import Question, Wrapped, without_wrapper, wrap
 from benchlake.lake.quoting import literal
 from benchlake.lake.stored import checksums
@@ -56,6 +58,7 @@ class Snapshot:
         self.manifest = manifest
         self._limits = limits
         self._remembered: dict[Hashable, Any] = {}
+        self._verifier = checksums.Verifier(self.folder)
         self._connection = views.connect(temp_directory="")
         files = [os.path.join(self.folder, path) for path in manifest.files]
         allowed = ", ".join(literal(path) for path in {*files, *map(glob.escape, files)})
@@ -71,6 +74,7 @@ class Snapshot:
 
         A user's text may be in it only through `quoting` or `spell_condition`.
         """
+        self._verify(tables_read(query, ours=True))
         with self._cursor() as cursor:
             for name, table in tables.items():
                 cursor.register(name, table)
@@ -96,6 +100,12 @@ class Snapshot:
     def wrapped(self, question: Question) -> Iterator[Wrapped]:
         """A user's query behind the guard, ready to fetch from, in this process."""
         with self._cursor() as cursor:
+            # From their trees, in which a name is spelt plainly however it was typed.
+            trees = [
+                guard.check(cursor, question.query),
+                question.where and guard.parse_condition(cursor, question.where),
+            ]
+            self._verify(tables_read(json.dumps(trees), ours=False))
             wrapped = wrap(cursor, question)
             try:
                 yield wrapped
@@ -150,14 +160,20 @@ class Snapshot:
             return QueryError("A query reads the lake's views and no other file.", "Bring a file in with `ingest`.")
         return QueryError(text or str(error))
 
+    def _verify(self, tables: Iterable[str]) -> None:
+        try:
+            self._verifier.verify(path for table in tables for path in self.manifest.tables[table])
+        except DamagedFile as damage:
+            if damage.path.relative_to(self.folder).as_posix() in manifests.require(self.folder).files:
+                raise
+            raise LakeError("The lake has changed since it was opened.", "Try again.") from None
+
     def _damage(self) -> LakeError | None:
         """DuckDB has many words for a bad file, so after an error that could mean one, the files are asked."""
         try:
-            for path in self.manifest.files:
-                checksums.verified(self.folder, path)
-        except DamagedFile as damage:
-            gone = damage.path.relative_to(self.folder).as_posix() not in manifests.require(self.folder).files
-            return LakeError("The lake has changed since it was opened.", "Try again.") if gone else damage
+            self._verify(self.manifest.tables)
+        except LakeError as damage:
+            return damage
         return None
 
 
@@ -169,6 +185,6 @@ def open_lake(folder: Path, limits: Limits | None = None) -> Snapshot:
     """The lake in a folder, which must be there."""
     folder = folder.absolute()
     manifest = manifests.require(folder)
-    checksums.spot_check(folder, manifest)
+    checksums.check_sizes(folder, manifest)
     views.mend_catalog(folder, manifest)
     return Snapshot(folder, manifest, limits)

@@ -1,16 +1,21 @@
 """A Parquet file's name ends in the start of its SHA-256, because Parquet reads a flipped bit as another number."""
 
 import hashlib
+import os
+import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchlake.errors import DamagedFile
 from benchlake.lake.manifest import Manifest
 
-SPOT_CHECK_BYTES = 16 * 2**20
+_TRUSTED_FOR_S = 60  # a disk's own decay changes no date of a file
+_THREADS_FROM_BYTES = 8 * 2**20
 
 
 def ending(content: bytes) -> str:
-    return f"-{hashlib.sha256(content).hexdigest()[:16]}.parquet"
+    return _ending(hashlib.sha256(content).hexdigest())
 
 
 def verified(folder: Path, path: str) -> bytes:
@@ -24,16 +29,53 @@ def verified(folder: Path, path: str) -> bytes:
     return content
 
 
-def spot_check(folder: Path, manifest: Manifest) -> None:
-    """What can be checked in a moment: every live file's size, and the bytes of the smallest."""
-    budget = SPOT_CHECK_BYTES
-    for path, facts in sorted(manifest.files.items(), key=lambda item: item[1].bytes):
-        try:
-            resized = (folder / path).stat().st_size != facts.bytes
-        except OSError as error:
-            raise _unreadable(folder / path, error) from error
-        if resized or (budget := budget - facts.bytes) >= 0:
+def check_sizes(folder: Path, manifest: Manifest) -> None:
+    """What can be seen without reading: that every live file is there, and whole."""
+    for path, facts in manifest.files.items():
+        if _stat(folder / path).st_size != facts.bytes:
             verified(folder, path)
+
+
+class Verifier:
+    """Verifies files that DuckDB is about to read. One answer makes many scans, so a sound file is trusted a while."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._sound: dict[str, tuple[int, float]] = {}  # when each had last changed, and until when it is trusted
+
+    def verify(self, paths: Iterable[str]) -> None:
+        now, due = time.monotonic(), {}
+        for path in paths:
+            facts = _stat(self._folder / path)
+            changed, trusted_until = self._sound.get(path, (0, 0.0))
+            if changed != facts.st_ctime_ns or trusted_until < now:
+                due[path] = facts
+        if sum(facts.st_size for facts in due.values()) < _THREADS_FROM_BYTES:
+            list(map(self._verify, due))
+        else:
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+                list(pool.map(self._verify, due))
+        self._sound |= {path: (facts.st_ctime_ns, now + _TRUSTED_FOR_S) for path, facts in due.items()}
+
+    def _verify(self, path: str) -> None:
+        try:
+            with open(self._folder / path, "rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise _unreadable(self._folder / path, error) from error
+        if not path.endswith(_ending(digest)):
+            raise DamagedFile(self._folder / path, "damaged")
+
+
+def _ending(digest: str) -> str:
+    return f"-{digest[:16]}.parquet"
+
+
+def _stat(file: Path) -> os.stat_result:
+    try:
+        return file.stat()
+    except OSError as error:
+        raise _unreadable(file, error) from error
 
 
 def _unreadable(path: Path, error: OSError) -> DamagedFile:

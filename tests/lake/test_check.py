@@ -6,7 +6,6 @@ import pytest
 
 from benchlake.errors import DamagedFile
 from benchlake.lake import change as changing
-from benchlake.lake.stored import checksums
 from benchlake.lake.upkeep import edit, merge, queries
 
 
@@ -157,9 +156,7 @@ def test_a_wrong_range_in_the_manifest_is_found(filled, save):
     assert "manifest.json is wrong about" in said and saved.values() == ALL
 
 
-def test_damage_is_not_copied_into_a_new_file(benchlake, filled, monkeypatch):
-    """In a lake too large to check on every opening."""
-    monkeypatch.setattr(checksums, "SPOT_CHECK_BYTES", 0)
+def test_damage_is_not_copied_into_a_new_file(benchlake, filled):
     path = filled.file("samples", 1)
     path.write_bytes(bytes(path.stat().st_size))
     before = filled.manifest

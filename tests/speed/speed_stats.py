@@ -1,7 +1,9 @@
 """`stats`, with its intervals and flags, against a bare DuckDB quantile query on a Parquet file of the same values."""
 
 import math
+import statistics
 import sys
+import time
 
 import numpy as np
 import polars as pl
@@ -13,6 +15,7 @@ from benchlake.lake.rows import Rows
 from benchlake.lake.schema import conform
 from benchlake.lake.snapshot import open_lake
 from benchlake.lake.store import Entry, append_values, store
+from benchlake.lake.stored.checksums import Verifier
 
 _DEVICES = ("CPU", "GPU", "TPU", "MYRIAD")
 _MODELS = 20
@@ -60,6 +63,18 @@ def measure(scratch, large):
         ours, baseline = _timings(scratch / f"lake{place}", scratch / f"bare{place}.parquet", shape)
         yield ratio(f"stats on {name}, against a bare quantile query", ours, baseline, at_most=4)
         yield Figure(f"stats on {name}, peak memory", ours.peak_mib, "MiB", at_most=most_mib)
+        yield _checksums(name, scratch / f"lake{place}", ours)
+
+
+def _checksums(name, lake, stats):
+    paths, times = open_lake(lake).manifest.files, []
+    for _ in range(5):
+        start = time.perf_counter()
+        Verifier(lake).verify(paths)
+        times.append(time.perf_counter() - start)
+    spent = statistics.median(times)
+    detail = f"{spent:.3f} s of {stats.wall_s:.2f} s"
+    return Figure(f"checksums, in stats on {name}", 100 * spent / stats.wall_s, "%", at_most=15, detail=detail)
 
 
 def _timings(lake, bare, shape):
