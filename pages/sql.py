@@ -23,6 +23,23 @@ def load(key: str, texts: dict[str, str]) -> None:
         st.session_state["query"] = texts[name]
 
 
+def save(query: str) -> None:
+    name, held = st.text_input("Name").strip(), queries.saved(session.folder())
+    # Where file names ignore case, `Medians` would overwrite `medians`.
+    taken = next((other for other in held if other.casefold() == name.casefold()), None)
+    differs = taken is not None and held[taken] != query
+    if differs:
+        text.notes(f"There is a query named {taken}:")
+        st.code(held[taken or ""], language="sql", wrap_lines=True)
+    # Two buttons, so that a click on Save that also enters a taken name is no consent to replace.
+    if st.button("Replace that query") if differs else st.button("Save in the lake"):
+        queries.save(session.folder(), taken or name, query)
+        text.plain(f"Saved as queries/{taken or name}.sql.")
+    if taken and st.button("Delete from the lake"):
+        queries.delete(session.folder(), taken)
+        text.plain(f"Deleted queries/{taken}.sql.")
+
+
 @st.cache_resource(max_entries=8, show_spinner="Running the query")
 def ask(version: str, query: str, _lake: Snapshot) -> Answer:
     return _lake.ask(query, _MAX_ROWS)
@@ -44,13 +61,7 @@ with editor:
         st.button("Run", type="primary", icon=":material/play_arrow:")
         if not session.read_only():
             with st.popover("Save", icon=":material/bookmark:"), text.errors_in_words():
-                name = st.text_input("Name")
-                if st.button("Save in the lake"):
-                    queries.save(session.folder(), name, query)
-                    text.plain(f"Saved as queries/{name}.sql.")
-                if name in queries.saved(session.folder()) and st.button("Delete from the lake"):
-                    queries.delete(session.folder(), name)
-                    text.plain(f"Deleted queries/{name}.sql.")
+                save(query)
     for label, texts in (("Examples", examples), ("Saved queries", queries.saved(session.folder()))):
         pickers.selectbox(label, list(texts), None, key=label, on_change=load, args=(label, texts))
 

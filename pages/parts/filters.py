@@ -1,5 +1,7 @@
 """The sidebar: filters that every page shares, and the Live switch. All of them live in the URL."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from benchlake.analysis import inventory
@@ -12,22 +14,16 @@ _POLL_S = 2
 
 def show() -> None:
     shown = session.version()
+    session.set_dialog_open(False)  # drawing the whole page closes any
     lake = session.lake()
     with st.sidebar:
         st.markdown("**benchlake**")
+        # Plural keys leave `model` and `device` free for a page's own choice.
         columns = {
-            # Plural keys leave `model` and `device` free for a page's own choice.
-            name: st.multiselect(
-                name.capitalize(),
-                inventory.distinct(lake, name),
-                key=f"{name}s",
-                placeholder="All",
-                bind="query-params",
-            )
-            for name in inventory.FILTERS
+            name: _filter(name.capitalize(), inventory.distinct(lake, name), f"{name}s") for name in inventory.FILTERS
         }
         settings = inventory.settings(lake)
-        chosen = st.multiselect("Parameters", list(settings), key="params", placeholder="All", bind="query-params")
+        chosen = _filter("Parameters", list(settings), "params")
         where = st.text_input(
             "Condition",
             key="where",
@@ -38,14 +34,23 @@ def show() -> None:
         if st.toggle("Live", key="live", help="Redraw whenever the lake changes.", bind="query-params"):
             _follow(shown)
         text.aside(f"Lake: {session.folder()}" + (" (read-only)" if session.read_only() else ""))
-    scope = Scope(
-        lake, "runs", conditions=(*inventory.condition(columns, [settings[name] for name in chosen]), where or None)
-    )
+    known = [settings[name] for name in chosen if name in settings]
+    tests = [*inventory.condition(columns, known), *(["false"] if len(known) < len(chosen) else [])]
+    scope = Scope(lake, "runs", conditions=(*tests, where or None))
     try:
         scope.runs  # noqa: B018 - a wrong condition stops the page here, with its name
     except BenchlakeError as error:
         raise BenchlakeError(f"The condition in the sidebar cannot be used. {error.cause}", error.remedy) from error
     st.session_state["scope"] = scope
+
+
+def _filter(label: str, options: Sequence[str], key: str) -> list[str]:
+    """A chosen value that the lake lacks stays chosen. Dropped, it would widen the page's buttons to every run."""
+    chosen = st.session_state[key] if key in st.session_state else filter(None, st.query_params.get_all(key))
+    missing = sorted(set(chosen) - set(options))
+    values = st.multiselect(label, [*options, *missing], key=key, placeholder="All", bind="query-params")
+    text.notes(*(f"No run has {value}." for value in missing if value in values))
+    return values
 
 
 def in_url() -> dict[str, list[str]]:
@@ -56,5 +61,5 @@ def in_url() -> dict[str, list[str]]:
 
 @st.fragment(run_every=_POLL_S)
 def _follow(shown: str) -> None:
-    if session.version() != shown:
+    if session.version() != shown and not session.dialog_open():
         st.rerun()

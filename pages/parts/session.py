@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from benchlake.analysis.scope import Scope
+from benchlake.api.lake import Lake
 from benchlake.lake import manifest as manifests
 from benchlake.lake.snapshot import Limits, Snapshot, open_lake
 
@@ -15,7 +16,7 @@ SQL_LIMITS = Limits(seconds=30, memory_mib=2048)
 
 
 def folder() -> Path:
-    return Path(os.environ.get("BENCHLAKE_LAKE") or "benchlake-data").absolute()
+    return Lake().folder
 
 
 def lake_option() -> str:
@@ -48,6 +49,15 @@ def scope() -> Scope:
     """The runs that the shared filters leave."""
     chosen: Scope = st.session_state["scope"]
     return chosen
+
+
+def dialog_open() -> bool:
+    """While one is, Live waits, because a redraw would close it."""
+    return bool(st.session_state.get("dialog open"))
+
+
+def set_dialog_open(is_open: bool) -> None:
+    st.session_state["dialog open"] = is_open
 
 
 def _version(manifest: manifests.Manifest | None) -> str:
