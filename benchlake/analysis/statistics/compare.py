@@ -8,8 +8,8 @@ import polars as pl
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics import flags
+from benchlake.analysis.statistics.comparing.pairing import Pairs, differences, pair, pairing_keys
 from benchlake.analysis.statistics.describe import describe
-from benchlake.analysis.statistics.pairing import Pairs, differences, pair, pairing_keys
 from benchlake.analysis.statistics.summaries import needing_median, printed
 from benchlake.analysis.statistics.verdicts import NOISE, THRESHOLD, Tolerances, judge, side
 from benchlake.errors import UsageError
