@@ -40,7 +40,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         )
         choices["terms"] = typed or usual
     choices["weights"] = widgets.switch(
-        "Weights", WEIGHTS, "weights", "*relative* suits noise that grows with the value."
+        "Weights", WEIGHTS, "weights", "*auto* takes *relative* where the noise grows with the value."
     )
 
 fits = scaling.fits(values, Choices(choices))
@@ -58,9 +58,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
     choices["scale"] = widgets.switch("Axes", SCALES, "scale")
 
-coefficients = fits.table.select(
-    "label", "term", "estimate", "std_error", "ci_low", "ci_high", "r2", "cv_error", "points", "flags", "reason"
-)
+coefficients = fits.table.drop("group_id", *fits.groups.keys)
 widgets.table(coefficients.filter(label=choices["series"]).drop("label"), "coefficients")
 figures.draw("curves", **choices)
 if len(fits.parameters) == 2:

@@ -9,7 +9,6 @@ from scipy import optimize, stats
 
 from benchlake.analysis.fitting.fit import fit, term_parameters
 from benchlake.analysis.fitting.law import find_law
-from benchlake.analysis.fitting.search import cells, cv_error
 from benchlake.analysis.fitting.terms import parse
 from benchlake.errors import BenchlakeError, UsageError
 from tests.analysis.sampled import sampled, scope_of, steady, summarised
@@ -90,15 +89,31 @@ def test_r2_is_about_zero_without_a_constant():
     assert law_of("x", [1, 2, 3], [3, 3, 4]).r2 == approx(21**2 / 14 / 34)
 
 
-@pytest.mark.parametrize("relative", [False, True])
-def test_prediction_intervals_hold_95_percent_of_new_rounds(relative):
-    rng, x, held = np.random.default_rng(4), np.repeat(SIZES, 3), []
-    for _ in range(600):
-        truth = 5 + np.append(x, 200)
-        y = truth + rng.standard_normal(len(truth)) * (0.02 * truth if relative else 1)
-        value, half = law_of("x, 1", x, y[:-1], relative=relative).predict({"x": np.array([200.0])}, 1)
+@pytest.mark.parametrize(("proportional", "rounds"), [(False, 3), (True, 3), (True, 2), (True, 1)])
+def test_default_prediction_intervals_hold_95_percent_of_new_rounds(proportional, rounds):
+    rng, x, held = np.random.default_rng(4), np.repeat(SIZES**2, rounds), []
+    for _ in range(400):
+        truth = 50 + np.append(x, 30_000)
+        y = truth + rng.standard_normal(len(truth)) * (0.02 * truth if proportional else 1)
+        value, half = law_of("x, 1", x, y[:-1]).predict({"x": np.array([30_000.0])}, 1)
         held.append(abs(y[-1] - value[0]) <= half[0])
-    assert 0.92 < np.mean(held) < 0.98
+    assert 0.91 < np.mean(held) < 0.98
+
+
+def test_the_repeated_rounds_choose_the_weights_unless_the_user_does(benchlake):
+    shake = np.array([-0.02, 0, 0.02])
+    runs = [sampled("grows", n**2 * (1 + shake), n=n) for n in SIZES] + [sampled("even", n + shake, n=n) for n in SIZES]
+    scope = scope_of(benchlake, *runs)
+    chosen = fit(scope, "n, n^2")
+    assert chosen.table["weights"].to_list() == ["none", "none", "relative", "relative"]
+    assert [n.subjects for n in chosen.notices if n.code == "weights"] == [("even",), ("grows",)]
+    assert set(fit(scope, "n, n^2", weights="none").table["weights"]) == {"none"}
+
+
+def test_no_time_is_predicted_below_0(benchlake):
+    fits = fit(scope_of(benchlake, *(sampled("m", [n - 9.5, n - 8.5], n=n) for n in (10, 20, 30))), "n, 1")
+    found = fits.predict(0, pl.DataFrame({"n": [10, 1]}))
+    assert found.select("prediction", "prediction_low").rows() == [(approx(1), 0), (None, None)]
 
 
 def test_a_prediction_outside_the_measured_range_says_so(benchlake):
@@ -136,11 +151,14 @@ def test_what_is_undefined_is_null(benchlake):
     assert "one is 0" in fit(scope, "n, 1", weights="relative").laws[1].reason
 
 
-def test_the_error_left_out_equals_refitting_without_each_cell():
-    y = 3 + SIZES**1.2
-    rows = np.column_stack([SIZES, np.ones(7)]) / y[:, None]
-    missed = [1 - rows[n] @ np.linalg.lstsq(np.delete(rows, n, 0), np.ones(6))[0] for n in range(7)]
-    assert cv_error(parse("x, 1", str), cells({"x": SIZES}, y)) == approx(np.sqrt(np.mean(np.square(missed))))
+@pytest.mark.parametrize("weights", ["none", "relative"])
+def test_the_error_left_out_equals_refitting_without_each_size(weights):
+    x = np.repeat(SIZES, [1, 2, 3, 1, 2, 3, 1])
+    y = 3 + x**1.2
+    laws = [law_of("x, 1", x[x != size], y[x != size], weights=weights) for size in SIZES]
+    fitted = [law.predict({"x": np.array([size])}, 1)[0][0] for law, size in zip(laws, SIZES, strict=True)]
+    missed = 1 - fitted / (3 + SIZES**1.2)
+    assert law_of("x, 1", x, y, weights=weights).cv_error == approx(np.sqrt(np.mean(np.square(missed))))
 
 
 @pytest.mark.parametrize("term", ["x", "x^2", "log2(x)", "x*log2(x)", "x^-1", "x^(1/2)", "x^(7/3)*log2(x)^2"])

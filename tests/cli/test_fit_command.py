@@ -12,7 +12,7 @@ def swept(benchlake):
 
 def test_a_row_a_term(swept):
     rows = swept.rows("fit", "--terms", "n, 1", "--by", "model")
-    assert " ".join(rows[0]) == "model term estimate std_error ci_low ci_high r2 points cv_error flags reason"
+    assert " ".join(rows[0]) == "model term estimate std_error ci_low ci_high r2 points cv_error flags reason weights"
     assert [(row["term"], round(row["estimate"], 2), row["points"]) for row in rows] == [("n", 3, 15), ("1", 2, 15)]
 
 

@@ -19,11 +19,12 @@ from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.errors import BenchlakeError, UsageError, unknown
 from benchlake.notices import Notice, Option, Phrase, counted, gathered
 
-WEIGHTS = ("none", "relative")
+WEIGHTS = ("auto", "none", "relative")
 _SCHEMA = pl.Schema(
     {"group_id": pl.Int32, "term": pl.String}
     | dict.fromkeys(("estimate", "std_error", "ci_low", "ci_high", "r2"), pl.Float64)
     | {"points": pl.Int64, "cv_error": pl.Float64, "poor": pl.Boolean, "reason": pl.String}
+    | {"weights": pl.String}
 )
 
 
@@ -31,13 +32,15 @@ _SCHEMA = pl.Schema(
 class Fits:
     """`measured` has a row a point: `group_id`, `run_id`, `round`, the `parameters` and `value`, a round's mean.
 
-    `place` has the value of each parameter at which the user asked for a prediction, if they did.
+    `weights` are those that were asked for. `place` has the value of each parameter at which the user asked for a
+    prediction, if they did.
     """
 
     groups: Groups
     parameters: list[str]
     measured: pl.DataFrame
     laws: dict[int, Law]
+    weights: str
     place: Mapping[str, float] = field(default_factory=dict)
 
     def predicting(self, place: str | Mapping[str, float]) -> "Fits":
@@ -69,6 +72,7 @@ class Fits:
             return [no_runs(self.groups.scope)]
         labelled = self.groups.table.select("group_id", "label").rows()
         found = gathered(replace(n, subjects=(label,)) for i, label in labelled for n in self.warnings(i))
+        found += gathered(replace(n, subjects=(label,)) for i, label in labelled for n in self.about_weights(i))
         found += self.groups.notices
         if unfitted := sum(law.solution is None for law in self.laws.values()):
             message = f"There is no fit for {unfitted:,} of {counted(len(self.laws), 'group')}."
@@ -82,10 +86,12 @@ class Fits:
         found = pl.DataFrame(rows, _SCHEMA, orient="row").fill_nan(None)
         found = found.join(self.groups.table.select("group_id", "mixed"), "group_id", maintain_order="left")
         flags = flag_column(mixed=pl.col("mixed"), poor_fit=pl.col("poor")).alias("flags")
-        found = found.select(pl.exclude("mixed", "poor", "reason"), flags, "reason")
+        # A model's weights are a parameter too, and a key keeps its name.
+        weights = found["weights"].alias("fit_weights" if "weights" in self.groups.keys else "weights")
+        found = found.select(pl.exclude("mixed", "poor", "reason", "weights"), flags, "reason")
         if self.place:
             found = found.join(self.predictions(self.place), "group_id", how="left", maintain_order="left")
-        return self.groups.labelled(found)
+        return self.groups.labelled(found.with_columns(weights))
 
     @cached_property
     def points(self) -> pl.DataFrame:
@@ -99,7 +105,9 @@ class Fits:
         """`at`, which has the parameters, with the law's value, its interval for one round, and `extrapolated`."""
         law = self.laws[group_id]
         value, half = law.predict(_columns(at, self.parameters), at.height)
-        found = {"prediction": value, "prediction_low": value - half, "prediction_high": value + half}
+        floor = 0 if self._never_negative else -np.inf
+        value = np.where(value < floor, np.nan, value)
+        found = {"prediction": value, "prediction_low": (value - half).clip(floor), "prediction_high": value + half}
         outside = [~pl.col(name).is_between(*ends) for name, ends in law.ranges.items()]
         return at.with_columns(
             *(pl.Series(name, numbers, nan_to_null=True) for name, numbers in found.items()),
@@ -118,8 +126,9 @@ class Fits:
         if law.reason:
             yield Notice("reason", law.reason)
         if law.poor:
-            message = f"The fit is poor: it misses a point left out of it by {law.cv_error:.0%}."
-            yield Notice("poor_fit", message, "Try other terms, or a narrower range.")
+            message = f"The fit is poor: it typically misses a size left out of it by {law.cv_error:.0%}."
+            others = "" if law.relative else Phrase("{}, ", Option("weights", "relative"))
+            yield Notice("poor_fit", message, Phrase("Try {}other terms, or a narrower range.", others))
         if terms := ", ".join(term.text for term in law.unsupported()):
             message = f"The data does not support {terms}: the interval holds 0."
             yield Notice("unsupported_term", message, "Try a law with fewer terms.")
@@ -129,16 +138,38 @@ class Fits:
         if law.solution and self.place:
             yield from self._about_prediction(group_id)
 
+    def about_weights(self, group_id: int) -> Iterator[Notice]:
+        """Which were chosen, if that was left to the data."""
+        law = self.laws[group_id]
+        if self.weights != "auto" or law.solution is None:
+            return
+        if law.relative:
+            message = "The weights are relative, because the noise of the repeated rounds grows with the value."
+        elif law.proportional:
+            message = (
+                "There are no weights, but the noise seems to grow with the value, and predictions allow for that."
+            )
+        else:
+            message = "There are no weights, because no repeated rounds show noise that grows with the value."
+        yield Notice("weights", message, level="info")
+
     def _about_prediction(self, group_id: int) -> Iterator[Notice]:
         ranges = self.laws[group_id].ranges.items()
         beyond = [
             f"{name} from {low:g} to {high:g}" for name, (low, high) in ranges if not low <= self.place[name] <= high
         ]
         if self.predict(group_id, pl.DataFrame([self.place]))["prediction"].item() is None:
-            yield Notice("no_prediction", "The law is not finite at that point, so there is no prediction.")
+            unusable = "below 0, or not finite," if self._never_negative else "not finite"
+            yield Notice("no_prediction", f"The law is {unusable} at that point, so there is no prediction.")
         elif beyond:
             outside = f"outside the measured range ({', '.join(beyond)})"
             yield Notice("extrapolated", f"The prediction is {outside}, where the law may not hold.")
+
+    @cached_property
+    def _never_negative(self) -> bool:
+        """A time, a rate or an amount, unless it is one that was measured below 0, as a difference of times may be."""
+        scope = self.groups.scope
+        return scope.lake.metric(scope.metric or "").should_be_steady and bool((self.measured["value"] >= 0).all())
 
     @cached_property
     def _lacking(self) -> dict[int, int]:
@@ -151,7 +182,7 @@ def fit(
     terms: str | None = None,
     auto: Sequence[str] | None = None,
     by: Sequence[str] | None = None,
-    weights: str = "none",
+    weights: str = "auto",
     warmup: int = 0,
 ) -> Fits:
     """Fit `terms`, or find a law in the parameters `auto`, for each group."""
@@ -159,11 +190,11 @@ def fit(
 
 
 def fit_groups(
-    groups: Groups, terms: str | None = None, auto: Sequence[str] | None = None, weights: str = "none", warmup: int = 0
+    groups: Groups, terms: str | None = None, auto: Sequence[str] | None = None, weights: str = "auto", warmup: int = 0
 ) -> Fits:
     """As `fit`, for groups that were split with the parameters as their axes."""
     if weights not in WEIGHTS:
-        raise UsageError(f"There are no weights '{weights}'.", f"Choose {' or '.join(WEIGHTS)}.")
+        raise UsageError(f"There are no weights '{weights}'.", f"Choose from: {', '.join(WEIGHTS)}.")
     typed, parameters = _asked(groups.scope, terms, auto)
     sizes = groups.members.select("group_id", "run_id", *(_number(groups.members[name]) for name in parameters))
     means = round_means(Values(groups, warmup)).rename({"mean": "value"})
@@ -173,8 +204,8 @@ def fit_groups(
     laws = {}
     for group_id in groups.table["group_id"]:
         own = each.get((group_id,), measured.clear())
-        laws[group_id] = find_law(typed, _columns(own, parameters), own["value"].to_numpy(), weights == "relative")
-    return Fits(groups, parameters, measured, laws)
+        laws[group_id] = find_law(typed, _columns(own, parameters), own["value"].to_numpy(), weights)
+    return Fits(groups, parameters, measured, laws, weights)
 
 
 def term_parameters(scope: Scope, terms: str) -> list[str]:
@@ -224,7 +255,7 @@ def _columns(points: pl.DataFrame, parameters: Sequence[str]) -> dict[str, Array
 
 
 def _rows(law: Law) -> Iterator[tuple[Any, ...]]:
-    shared = (law.r2, law.points, law.cv_error, law.poor, law.reason)
+    shared = (law.r2, law.points, law.cv_error, law.poor, law.reason, law.weights)
     if law.solution is None:
         for text in [term.text for term in law.terms] or [""]:
             yield (text or None, None, None, None, None, *shared)

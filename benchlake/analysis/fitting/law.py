@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from benchlake.analysis.fitting.noise import Spread, spread_of
 from benchlake.analysis.fitting.search import FEWEST_VALUES, Cells, cells, cv_error, search
-from benchlake.analysis.fitting.solving import DependentError, Solution, r_squared, solve
+from benchlake.analysis.fitting.solving import DependentError, Solution, r_squared, solve, under_noise
 from benchlake.analysis.fitting.terms import CONSTANT, Array, Term, design
 from benchlake.errors import BenchlakeError
 
@@ -19,13 +20,18 @@ class _NoFitError(BenchlakeError):
 
 @dataclass(frozen=True)
 class Law:
-    """`ranges` has the lowest and highest measured value of each parameter. NaN stands for what is undefined."""
+    """`ranges` has the lowest and highest measured value of each parameter. NaN stands for what is undefined.
+
+    `relative` says which weights the `solution` has. `proportional` has the same estimates, with their errors under
+    noise that grows with the value, if predictions are to count on that.
+    """
 
     terms: Sequence[Term]
     points: int
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     solution: Solution | None = None
     relative: bool = False
+    proportional: Solution | None = None
     r2: float = np.nan
     cv_error: float = np.nan
     reason: str | None = None
@@ -34,6 +40,10 @@ class Law:
     def poor(self) -> bool:
         return self.cv_error > POOR_FIT
 
+    @property
+    def weights(self) -> str | None:
+        return None if self.solution is None else "relative" if self.relative else "none"
+
     def predict(self, columns: Mapping[str, Array], size: int) -> tuple[Array, Array]:
         """The law's values, and half the 95% interval for one new round."""
         if self.solution is None:
@@ -41,7 +51,9 @@ class Law:
         rows = design(self.terms, columns, size)
         with np.errstate(all="ignore"):
             values = np.nan_to_num(rows @ self.solution.estimates, nan=np.nan, posinf=np.nan, neginf=np.nan)
-            return values, self.solution.margin(rows, values if self.relative else 1.0)
+            return values, self.proportional.margin(rows, values) if self.proportional else self.solution.margin(
+                rows, 1.0
+            )
 
     def unsupported(self) -> list[Term]:
         """The terms, other than the constant, whose interval holds 0."""
@@ -51,7 +63,7 @@ class Law:
         return [term for term, doubt in zip(self.terms, doubtful, strict=True) if doubt and term != CONSTANT]
 
 
-def find_law(terms: Sequence[Term] | None, columns: Mapping[str, Array], values: Array, relative: bool = False) -> Law:
+def find_law(terms: Sequence[Term] | None, columns: Mapping[str, Array], values: Array, weights: str = "auto") -> Law:
     """Fit the terms to points or, without any, the best that a search finds in the parameters of `columns`."""
     try:
         if not len(values):
@@ -59,9 +71,16 @@ def find_law(terms: Sequence[Term] | None, columns: Mapping[str, Array], values:
         data = cells(columns, values)
         terms = terms or _searched(data)
         matrix = design(terms, columns, len(values))
-        solution = _solved(terms, matrix, values, data, relative)
+        solution = _solved(terms, matrix, values, data, weights == "relative")
+        spread = spread_of(matrix, values, data) if weights == "auto" else Spread()
+        relative = weights == "relative" or spread.clearly
+        proportional = _solved(terms, matrix, values, data, True) if relative or spread.grows else None
     except _NoFitError as error:
         return Law(terms or (), len(values), reason=str(error))
+    if proportional and relative:
+        solution = proportional
+    elif proportional:
+        proportional = under_noise(solution, matrix, data.means[data.of], proportional.sigma)
     r2 = r_squared(values, matrix @ solution.estimates, CONSTANT in terms)
     reason = None
     if len(values) == len(terms):
@@ -69,17 +88,9 @@ def find_law(terms: Sequence[Term] | None, columns: Mapping[str, Array], values:
     elif np.isnan(r2):
         reason = "Every point has the same value, so there is nothing for a law to explain."
     ranges = {name: (float(column.min()), float(column.max())) for name, column in columns.items()}
-    error_left_out = cv_error(list(terms), data)
-    return Law(
-        terms,
-        len(values),
-        ranges,
-        solution,
-        relative,
-        r2,
-        error_left_out if error_left_out < np.inf else np.nan,
-        reason,
-    )
+    missed = cv_error(list(terms), data, relative)
+    missed = missed if missed < np.inf else np.nan
+    return Law(terms, len(values), ranges, solution, relative, proportional, r2, missed, reason)
 
 
 def _searched(data: Cells) -> list[Term]:

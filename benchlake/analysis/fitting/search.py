@@ -49,11 +49,12 @@ def cells(columns: Mapping[str, Array], values: Array) -> Cells:
     return Cells(dict(zip(columns, distinct.T[1:], strict=True)), np.bincount(of, values) / np.bincount(of), of)
 
 
-def cv_error(terms: list[Term], data: Cells) -> float:
-    """The typical relative error at a cell left out of the fit. It is not finite if there are too few cells."""
+def cv_error(terms: list[Term], data: Cells, relative: bool) -> float:
+    """The typical relative error at a cell left out of the fit with these weights. Too few cells give no finite one."""
     if len(terms) > len(data.means) - 2:
         return np.nan
-    return float(_errors(design(terms, data.columns, len(data.means)).T[None], data)[0])
+    weights = np.sqrt(np.bincount(data.of)) / (np.abs(data.means) if relative else 1)
+    return float(_errors(design(terms, data.columns, len(data.means)).T[None], data, weights)[0])
 
 
 def search(data: Cells) -> list[Term]:
@@ -68,7 +69,7 @@ def search(data: Cells) -> list[Term]:
         for picks in _picks([len(choices[place].terms) for place in used], size):
             picked = dict(zip(used, picks.T, strict=True))
             rows = [reduce(mul, (choices[place].values[picked[place]] for place in term)) for term in shape]
-            errors = _errors(np.stack([*rows, np.ones((len(picks), size))], axis=1), data)
+            errors = _errors(np.stack([*rows, np.ones((len(picks), size))], axis=1), data, 1 / data.scale)
             cost = sum(choices[place].costs[picked[place]] for place in used)
             scores = 2 * size * np.log(errors) + _TERM_PRICE * len(shape) + _FACTOR_PRICE * cost
             if scores[winner := scores.argmin()] < lowest:
@@ -115,14 +116,14 @@ def _picks(counts: list[int], size: int) -> Iterator[NDArray[np.intp]]:
         yield every[start : start + step]
 
 
-def _errors(laws: Array, data: Cells) -> Array:
-    """The leave-one-out error of each law, given as (law, term, cell). It is infinite where a law cannot be fitted."""
+def _errors(laws: Array, data: Cells, weights: Array) -> Array:
+    """The relative leave-one-out error of each law, given as (law, term, cell). It is infinite without a fit."""
     with np.errstate(all="ignore"):
-        matrices, target = laws / data.scale, data.means / data.scale
+        matrices, target = laws * weights, data.means * weights
         matrices /= np.linalg.norm(matrices, axis=2, keepdims=True)
         q, r = np.linalg.qr(np.nan_to_num(matrices).mT)
         residuals = target - np.einsum("lct,lt->lc", q, target @ q)
         free = 1 - np.einsum("lct,lct->lc", q, q)
-        errors = np.sqrt(np.mean(np.square(residuals / free), axis=1))
+        errors = np.sqrt(np.mean(np.square(residuals / free / weights / data.scale), axis=1))
     sound = (np.abs(np.diagonal(r, axis1=1, axis2=2)).min(axis=1) > 1e-13) & (free.min(axis=1) > 1e-14)
     return np.where(sound & np.isfinite(errors), errors.clip(min=_LEAST_ERROR), np.inf)

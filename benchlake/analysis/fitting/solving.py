@@ -53,6 +53,12 @@ def solve(matrix: Array, values: Array) -> Solution:
     return Solution(estimates, root, sigma, float(special.stdtrit(spare, 0.975)))
 
 
+def under_noise(plain: Solution, matrix: Array, scale: Array, sigma: float) -> Solution:
+    """The estimates of an unweighted fit, with the errors that they have if each row's noise is `sigma` × `scale`."""
+    _, upper = np.linalg.qr((matrix @ plain.root) * scale[:, None])
+    return Solution(plain.estimates, plain.root @ upper.T, sigma, plain.t)
+
+
 def r_squared(values: Array, fitted: Array, has_constant: bool) -> float:
     """About the mean if the law has a constant, else about 0. It is NaN if there is nothing to explain."""
     if np.ptp(values) == 0 and (has_constant or values[0] == 0):

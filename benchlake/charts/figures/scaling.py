@@ -161,10 +161,12 @@ def _curves(law: SeriesFit) -> Figure:
     if scale == "auto":  # on one log axis a straight law would look bent
         scale = "log" if across.kind == "log" and min(points["value"]) > 0 else "linear"
     axis = axis_for(law.metric, values, scale, zero=True)
-    legend = "Points are measured, lines fitted; the band should hold 95% of new rounds."
+    legend = "Points are measured, and lines fitted." if fitted.height else "Points are measured."
+    legend += " The band should hold 95% of new rounds." if fitted["prediction_high"].count() else ""
     drawn = partial(draw.curves, points, fitted, asked, across, series, axis)
     notes = common.texts(n for n in law.fits.warnings(law.group_id) if n.code != "extrapolated")
-    return law.figure("curves", "{} by " + x, legend, draw=drawn, remarks=_predicted(law), notes=notes)
+    remarks = [*_predicted(law), *common.texts(law.fits.about_weights(law.group_id))]
+    return law.figure("curves", "{} by " + x, legend, draw=drawn, remarks=remarks, notes=notes)
 
 
 def residuals(scope: Scope, choices: Choices) -> Iterator[Figure]:
@@ -175,7 +177,11 @@ def residuals(scope: Scope, choices: Choices) -> Iterator[Figure]:
             remarks = [f"The worst residual is {worst:.3g}% of its measured value."] if isinstance(worst, float) else []
             drawn = partial(draw.residuals, points, law.across(points["x"]), law.series(points), axis)
             yield law.figure(
-                "residuals", "Residuals", "A pattern here means a missing term.", draw=drawn, remarks=remarks
+                "residuals",
+                "Residuals",
+                "A curve or a slope here suggests a missing term.",
+                draw=drawn,
+                remarks=remarks,
             )
 
 

@@ -23,6 +23,7 @@ commands = typer.Typer()
 
 
 class Weights(StrEnum):
+    AUTO = "auto"
     NONE = "none"
     RELATIVE = "relative"
 
@@ -40,8 +41,8 @@ def fit(
         str | None, typer.Option(metavar="X=V,Y=W", help="Add what one round would measure at these values.")
     ] = None,
     weights: Annotated[
-        Weights, typer.Option(case_sensitive=False, help="Use relative when the noise grows with the value.")
-    ] = Weights.NONE,
+        Weights, typer.Option(case_sensitive=False, help="auto takes relative where the noise grows with the value.")
+    ] = Weights.AUTO,
     warmup: WarmupOption = 0,
     lake: LakeOption = DEFAULT_LAKE,
     format: FormatOption = Format.TABLE,
