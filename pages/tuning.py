@@ -29,7 +29,7 @@ choices = {"experiments": json.dumps(logs, ensure_ascii=False), "objective": obj
 figures.draw("progress", **choices)
 
 tuning = Tuning.of(trials, logs, Choices(choices))
-text.heading(f"The best five configs of each workload, by {title(objective)}")
+text.heading(f"The best configs of each workload, by {title(objective)}", "At most five a workload.")
 best = ranking.best(tuning.scope, OBJECTIVES[objective])
 text.notes(*(notice.text for notice in best.notices))
 ranked = ranked_trials(best.table)

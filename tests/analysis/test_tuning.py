@@ -95,8 +95,32 @@ def test_the_course_of_a_search(benchlake):
 def test_the_trade_off_is_worked_out_from_the_front(benchlake):
     benchlake.store(tuning((1, 1.0, 6), (2, 1.5, 4), (3, 2, 5)))
     assert [(row["line"], row["energy_ratio"]) for row in benchlake.rows("best", "--pareto")] == [(1, 1.5), (2, 1)]
-    said = ranking.trade_off(ranking.pareto(Scope(benchlake.open(), "trials")).table)
-    assert said == "The fastest config takes 50.0% more energy than the thriftiest, which is 50.0% slower."
+    assert trade_offs(benchlake) == [
+        "The fastest config takes 50.0% more energy than the thriftiest, which takes 50.0% longer."
+    ]
+
+
+def trade_offs(benchlake):
+    return [n.text for n in ranking.pareto(Scope(benchlake.open(), "trials")).notices if n.level == "info"]
+
+
+def test_the_fastest_is_called_the_thriftiest_only_where_it_had_rivals_and_none_was_faster(benchlake):
+    workloads = {
+        "agrees": [(1, 1, 1), (2, 2, 2)],
+        "lone": [(1, 1, 1), (1, 2, 2), (2, None, None)],
+        "outrun": [(1, 2, 1), (2, 3, 2), (3, 1, None)],
+    }
+    benchlake.store(*(tuning(*trials, workload=name) for name, trials in workloads.items()))
+    outrun, agreeing, lone = trade_offs(benchlake)
+    assert outrun.startswith("outrun") and "100% longer than a trial without one" in outrun
+    assert agreeing.startswith("For 1 of 2 workloads") and lone.startswith("For 1 of 3 workloads, only one config")
+
+
+@pytest.mark.parametrize(("factor", "ranks"), [(1.05, [1, 2]), (3, [1, 2, 1, 2])])
+def test_logs_that_disagree_on_the_same_configs_are_ranked_apart(benchlake, factor, ranks):
+    for name, scale in (("before", 1), ("now", factor)):
+        benchlake.store(tuning((1, scale, None), (2, 2 * scale, None)), experiment=name)
+    assert [row["rank"] for row in benchlake.rows("best")] == ranks
 
 
 @settings(max_examples=8, derandomize=True, database=None, deadline=None)

@@ -4,7 +4,8 @@ WITH chosen AS (
     SELECT *, {cost} AS cost, min({cost}) OVER (PARTITION BY run_id, workload) AS least FROM chosen
 )
 SELECT run_id, workload, any_value(target) AS target, any_value(operator) AS operator,
-       count(*) AS trials, count(*) FILTER (status = 'failed') AS failed,
+       count(*) AS trials, count(*) FILTER (status = 'failed') AS failed, count(cost) AS judged,
+       count(*) FILTER (cost = least) AS tied,
        {best}({objective}) AS best,
        min(iteration) FILTER (cost = least) AS best_at,
        arg_min(line, iteration) FILTER (cost = least) AS line,

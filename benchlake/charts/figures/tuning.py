@@ -22,6 +22,7 @@ from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figur
 from benchlake.charts.figures import common
 from benchlake.errors import unknown
 from benchlake.lake.quoting import one_of
+from benchlake.notices import counted
 
 _WORTH_A_FIGURE = 10  # trials; a best-only log has about one a workload
 _MAX_KNOBS, _MAX_SETTINGS = 12, 10
@@ -113,7 +114,7 @@ def trials(scope: Scope, choices: Choices) -> Iterator[Figure]:
             choices,
             row["label"],
             title=f"{title(column)} of each trial",
-            subtitle=f"{row['label']}: {row['trials']:,} trials, of which {row['failed']:,} failed.",
+            subtitle=f"{row['label']}: {counted(row['trials'], 'trial')}, of which {row['failed']:,} failed.",
             draw=partial(draw.trials, table, column, tuning.axis(table[column], choices)),
             table=table,
             sql=sql,
@@ -126,7 +127,8 @@ def pareto(scope: Scope, choices: Choices) -> Iterator[Figure]:
         front = ranking.pareto(one)
         if front.table.is_empty():
             choices.refuse(
-                "workload", "These trials have no energy readings. `benchlake bench tvm` meters them where it can."
+                "workload",
+                "No trial that worked has an energy reading. `benchlake bench tvm` meters them where it can.",
             )
             continue
         others = scope.lake.frame(search.points_sql(one, MAX_ROWS)).drop_nulls("energy_j")
@@ -141,11 +143,12 @@ def pareto(scope: Scope, choices: Choices) -> Iterator[Figure]:
             choices,
             row["label"],
             title="Time against energy",
-            subtitle=f"{row['label']}. No trial beats one on the front in both.",
+            subtitle=f"{row['label']}. No trial with an energy reading beats one on the front in both.",
             draw=partial(draw.pareto, table, time, energy),
             table=table,
             sql=front.sql,
-            remarks=[ranking.trade_off(part) for part in front.table.partition_by("energy_domain")],
+            remarks=[notice.text for notice in front.notices if notice.level == "info"],
+            notes=[notice.text for notice in front.notices if notice.code == "unmetered"],
         )
 
 
@@ -201,10 +204,18 @@ def _trial_table(points: pl.DataFrame) -> pl.DataFrame:
 
 
 def _how_it_went(row: dict[str, Any], column: str) -> list[str]:
-    remarks = [
-        f"The best, {readable(column, row['best'])}, came at trial {row['best_at']}. {row['within_5_pct']:,} of "
-        f"{row['trials']:,} trials came within 5% of it, the first at trial {row['first_within_5_pct']}."
+    best, judged = readable(column, row["best"]), row["judged"]
+    if judged == 1:
+        return [f"Only trial {row['best_at']} has a value, {best}, so nothing is compared."]
+    remark = f"The best, {best}, came {'first ' * (row['tied'] > 1)}at trial {row['best_at']}. "
+    of = f"of the {judged:,} trials{' with a value' * (judged < row['trials'])}"
+    if row["within_5_pct"] == 1:
+        remark += f"No other {of} came within 5% of it."
+    else:
+        remark += f"{row['within_5_pct']:,} {of} came within 5% of it, the first at trial {row['first_within_5_pct']}."
+    if row["speed_up"] == 1:
+        return [remark, "No trial is faster than the baseline."]
+    return [
+        remark,
+        *([f"The fastest is {row['speed_up']:.3g} times as fast as the baseline."] if row["speed_up"] else []),
     ]
-    return remarks + (
-        [f"The fastest is {row['speed_up']:.3g} times as fast as the baseline."] if row["speed_up"] else []
-    )
