@@ -18,18 +18,28 @@ SELECT r.* EXCLUDE (status, error), v.metric, v.statistic, v.value, v.count, v.r
 FROM stored.summaries v JOIN main.runs r USING (run_id);
 
 -- The one rule for a run that has only summaries of a metric. A statistic that was printed several times is their mean,
--- but the extremes are those of all, and the counts of rounds add up.
+-- but the extremes are those of all, and the counts of rounds add up. First for each round, and then for the whole run.
+CREATE VIEW stored.printed_rounds AS
+SELECT run_id, metric, round, statistic,
+       CASE statistic WHEN 'min' THEN min(value) WHEN 'max' THEN max(value) ELSE avg(value) END AS value,
+       max(count) AS count
+FROM (
+    SELECT * REPLACE (if(statistic = 'p50', 'median', statistic) AS statistic)
+    FROM stored.summaries
+    ANTI JOIN (SELECT run_id, metric FROM stored.contents WHERE "view" = 'samples') USING (run_id, metric)
+    WHERE isfinite(value)
+)
+GROUP BY run_id, metric, round, statistic;
+
 CREATE VIEW stored.printed AS
 SELECT run_id, metric, min(value) FILTER (statistic = 'min') AS min, max(value) FILTER (statistic = 'max') AS max,
        avg(value) FILTER (statistic = 'mean') AS mean, avg(value) FILTER (statistic = 'std') AS std,
-       avg(value) FILTER (statistic = 'p25') AS q1, avg(value) FILTER (statistic IN ('median', 'p50')) AS median,
+       avg(value) FILTER (statistic = 'p25') AS q1, avg(value) FILTER (statistic = 'median') AS median,
        avg(value) FILTER (statistic = 'p75') AS q3, avg(value) FILTER (statistic = 'p90') AS p90,
        avg(value) FILTER (statistic = 'p99') AS p99, sum(count) FILTER (place = 1)::BIGINT AS count
 FROM (
     SELECT *, row_number() OVER (PARTITION BY run_id, metric, round ORDER BY count DESC NULLS LAST) AS place
-    FROM stored.summaries
-    ANTI JOIN (SELECT run_id, metric FROM stored.contents WHERE "view" = 'samples') USING (run_id, metric)
-    WHERE isfinite(value)
+    FROM stored.printed_rounds
 )
 GROUP BY run_id, metric;
 

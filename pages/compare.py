@@ -3,10 +3,13 @@
 import streamlit as st
 
 from benchlake.analysis import contests, inventory
+from benchlake.analysis.statistics.comparing.variants import MOST_VARIANTS
 from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.charts.figures import common
-from benchlake.charts.figures.comparisons import dated
+from benchlake.charts.figures.comparisons import ALL_OTHERS, dated
 from benchlake.pages.parts import figures, session, text, widgets
+
+_HELP = "By default the mean, and for a time its p99 too."
 
 st.title("Compare")
 scope = session.scope()
@@ -19,6 +22,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     values = scope.of("samples", metric)
     dimensions = contests.dimensions(values)
     dimension = widgets.choose("Sides differ in", list(dimensions), "dimension", 160)
+    statistic = widgets.choose("Statistic", ("default", "mean", "median", "p90", "p95", "p99"), "statistic", 130, _HELP)
     percent = st.number_input(
         "Threshold (%)",
         0.0,
@@ -38,10 +42,12 @@ for key in ("base", "new"):  # a link may give a commit by another of its hashes
         st.session_state[key] = meant
 left, right = st.columns(2) if max(map(len, sides), default=0) < 50 else (st.container(), st.container())
 base = left.selectbox("Base", sides, key="base", bind="query-params")
-new = right.selectbox("New", [name for name in sides if name != base], key="new", bind="query-params")
+others = [name for name in sides if name != base]
+new = right.selectbox("New", others + [ALL_OTHERS] * (1 < len(others) <= MOST_VARIANTS), key="new", bind="query-params")
 
 choices = {"metric": metric, "threshold": percent / 100}
-figures.draw("ratios", dimension=dimension, base=base, new=new, **choices)
+asked = None if statistic == "default" else statistic
+figures.draw("ratios", dimension=dimension, base=base, new=new, statistic=asked, **choices)
 figures.draw("grid", **choices)
 figures.draw("tradeoff", **choices)
 if models := common.models(dated(values)):

@@ -54,4 +54,6 @@ for topic, own in groupby(found, lambda finding: finding.topic):
         with way:
             widgets.link(finding.page, "Show", finding.choices)
 if not found:
-    text.aside("Nothing stands out: no model was run on two devices, no series is flagged, and nothing failed.")
+    text.aside(
+        "There is no finding: no two devices compete on the same work, no series looks unsteady, and nothing failed."
+    )

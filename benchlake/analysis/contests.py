@@ -50,11 +50,16 @@ def contests(scope: Scope, threshold: float) -> Contests:
         rival=pl.Series(labels(contested, rivals), dtype=pl.String),
         subject=pl.Series(labels(contested, rivals, qualified), dtype=pl.String),
     )
-    # A device that ties only with its own repeat in another experiment has still won.
-    entrants = groups.table.with_columns(entrant=pl.struct(entrant).rank("dense"))
-    ranked = Groups(groups.scope, [*groups.keys, "entrant"], entrants, groups.members)
-    table = winners(ranked, "entrant", threshold, within=cases) if contested.height else names
-    return Contests(groups, table.join(names, "group_id"))
+    if contested.is_empty():
+        return Contests(groups, names)
+    entries = contested.select(
+        "group_id",
+        case_id=pl.struct(cases).rank("dense"),
+        entrant=pl.struct(entrant).rank("dense"),  # a device that ties only with its own repeat has still won
+        origin=pl.col("experiments").list.first(),
+    )
+    table = groups.labelled(winners(groups, entries, threshold)).join(names, "group_id", maintain_order="left")
+    return Contests(groups, table.filter((pl.col("standing") != "alone").any().over("case")))
 
 
 def _parts_cases(groups: Groups, key: str) -> bool:

@@ -1,5 +1,7 @@
 """What the lake has to say, in plain sentences: what wins where, what is not to be trusted, and what failed."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -16,7 +18,7 @@ from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.analysis.units import title
 from benchlake.lake.quoting import one_of
 from benchlake.metrics import Metric
-from benchlake.notices import Notice, joined, some
+from benchlake.notices import Notice, counted, joined, some
 
 # The flags that speak of the values, and not of how many there are.
 _WORRYING = ("noisy", "drift", "warmup", "outliers", "multimodal", "coarse_timer")
@@ -62,24 +64,41 @@ def _winners(scope: Scope, metric: Metric) -> Iterator[Finding]:
     table, best = found.table, f"{'highest' if metric.better == 'higher' else 'lowest'} {_in_a_sentence(metric.title)}"
 
     def finding(text: str, rows: pl.DataFrame) -> Finding:
-        notes = caveats(found.groups.only(rows["group_id"].to_list()).members)
+        members = found.groups.only(rows["group_id"].to_list()).members
+        rivals = table.join(rows, "case", how="semi").filter(pl.col("standing") != "alone")
+        notes = [*caveats(members), *_thin_evidence(rivals, members, scope)]
         topic = "Which is fastest" if metric.is_speed else "Which is best"
         return Finding(topic, text, "compare", {"metric": metric.name}, notes)
 
-    margins = table.filter(standing="loses").group_by("case").agg(margin=pl.min("times_best"))
-    wins = table.filter(standing="wins").join(margins, "case").sort("margin", "case", descending=[True, False])
+    wins = table.filter(standing="wins").sort("lead", "case", descending=[True, False], nulls_last=True)
     for own in sorted(wins.partition_by("rival"), key=len, reverse=True)[:_MOST]:
-        rival, subject, case, margin = own.select("rival", "subject", "case", "margin").row(0)
-        entered = table.filter(rival=rival).height
-        others = f" It also wins {some(own['case'][1:].to_list(), _MOST)}." if own.height > 1 else ""
-        yield finding(
-            f"{subject} has the {best} in {own.height:,} of its {entered:,} cases. "
-            f"Its lead is widest on {case}, where {_lead(metric, margin)}.{others}",
-            own,
-        )
+        rival, subject, case, lead = own.select("rival", "subject", "case", "lead").row(0)
+        subject = re.sub("^(no device|other runs)", "The series with no device", subject)
+        entered = table.filter(pl.col("standing") != "alone", rival=rival).height
+        where = f"{case}, where {_lead(metric, lead)}" if lead else case
+        if entered == 1:
+            yield finding(f"{subject} has the {best} on {where}.", own)
+            continue
+        text = f"{subject} has the {best} in {own.height:,} of its {entered:,} cases"
+        if own.height == 1:
+            yield finding(f"{text}: {where}.", own)
+        else:
+            widest = "Its lead is widest on" if own["lead"].count() == own.height else "It wins"
+            yield finding(f"{text}. {widest} {where}. It also wins {some(own['case'][1:].to_list(), _MOST)}.", own)
     if (ties := table.filter(standing="ties").join(wins, "case", "anti")).height:
         cases = ties["case"].unique(maintain_order=True).to_list()
         yield finding(f"The {best} is too close or too noisy to call on {some(cases, _MOST)}.", ties)
+
+
+def _thin_evidence(rivals: pl.DataFrame, runs: pl.DataFrame, scope: Scope) -> Iterator[Notice]:
+    """What a finding about these `runs` would otherwise seem to rule out."""
+    if thin := rivals.filter(unit="batch")["case"].n_unique():
+        cases = "" if thin == rivals["case"].n_unique() else f"In {thin:,} of these cases, "
+        message = f"{cases}a series has only one round, so how rounds vary is assumed."
+        yield Notice("assumed_noise", message[0].upper() + message[1:])
+    alike = ["experiment", "model", "device", "host"]
+    if failed := scope.failed_runs.join(runs, alike, how="semi", nulls_equal=True).height:
+        yield Notice("failed_runs", f"{counted(failed, 'run')} of the same model on the same device failed.")
 
 
 def _flagged(scope: Scope) -> Iterator[Finding]:
@@ -102,27 +121,45 @@ def _failed_runs(scope: Scope) -> Iterator[Finding]:
     runs = scope.runs.with_columns(of=pl.len().over("experiment"))
     parts = sorted(runs.filter(status="failed").partition_by("experiment"), key=len, reverse=True)
     for failed, name in zip(parts[:_MOST], shorten([part["experiment"][0] for part in parts]), strict=False):
-        cause = failed["error"].fill_null("").str.split("\n").list.first().mode().sort()[0][:200].rstrip(".! ")
-        text = f"In {name}, {failed.height:,} of {failed['of'][0]:,} runs failed. The usual cause: {cause}."
+        causes = Counter(_first_line(error) for error in failed["error"])
+        text = f"In {name}, {_share(failed.height, failed['of'][0], 'run')} failed. {_cause(causes)}"
         choices = {"experiments": failed["experiment"][0], "status": "failed"}
         yield Finding("What failed", text, "data", choices, caveats(failed))
     if rest := parts[_MOST:]:
-        text = f"{sum(map(len, rest)):,} more runs failed, in {len(rest):,} other experiments."
+        text = f"{counted(sum(map(len, rest)), 'more run')} failed, in {counted(len(rest), 'other experiment')}."
         yield Finding("What failed", text, "data", {"status": "failed"}, [])
 
 
 def _failed_trials(scope: Scope) -> Iterator[Finding]:
     table = scope.lake.frame(f"""
-        SELECT experiment, count(*) FILTER (status = 'failed') AS failed, count(*) AS trials, mode(error ORDER BY error)
+        SELECT experiment, count(*) FILTER (status = 'failed') AS failed, count(*) AS trials,
+               list(error) FILTER (status = 'failed') AS errors
         FROM ({scope.sql(["experiment", "status", "error"])})
         GROUP BY experiment HAVING failed > 0 ORDER BY failed DESC, experiment LIMIT {_MOST}""")
-    for (experiment, failed, trials, cause), name in zip(
+    for (experiment, failed, trials, errors), name in zip(
         table.rows(), shorten(table["experiment"].to_list()), strict=True
     ):
-        cause = (cause or "").partition("\n")[0][:200].rstrip(".! ")
-        text = f"In {name}, {failed:,} of {trials:,} tuning trials failed. The usual cause: {cause}."
+        text = (
+            f"In {name}, {_share(failed, trials, 'tuning trial')} failed. {_cause(Counter(map(_first_line, errors)))}"
+        )
         notes = caveats(scope.runs.filter(experiment=experiment))
         yield Finding("What failed", text, "tuning", {"logs": experiment}, notes)
+
+
+def _share(failed: int, of: int, noun: str) -> str:
+    return f"the only {noun}" if of == 1 else f"{failed:,} of {counted(of, noun)}"
+
+
+def _first_line(error: str | None) -> str:
+    return (error or "").partition("\n")[0][:200].rstrip(".! ") or "none was given"
+
+
+def _cause(causes: Counter[str]) -> str:
+    """A cause is the usual one only if most failures have it."""
+    cause, count = min(causes.items(), key=lambda item: (-item[1], item[0]))
+    if len(causes) == 1:
+        return f"The cause: {cause}."
+    return f"The usual cause: {cause}." if 2 * count > causes.total() else f"One of {len(causes):,} causes: {cause}."
 
 
 def _lead(metric: Metric, margin: float) -> str:

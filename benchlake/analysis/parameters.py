@@ -23,6 +23,9 @@ _RESERVED = {
     *("base_mean", "new_mean", "verdict", "rounds_needed", "reason", "higher_is_better", "standing", "times_best"),
     *("estimate", "std_error", "r2", "cv_error", "fitted", "residual", "extrapolated"),
     *("prediction", "prediction_low", "prediction_high"),
+    *("statistic", "tail_statistic", "tail_ratio", "tail_low", "tail_high", "tail_verdict", "tail_far_worse"),
+    *("new_side", "variant_name", "base_experiments", "new_experiments", "worse_by", "unmatched", "run_ids"),
+    *("benchmarks", "left_out", "lead"),
 }
 PREFIX = "params."
 

@@ -109,9 +109,22 @@ class Scope:
     def runs(self) -> pl.DataFrame:
         """The runs that have rows here: their columns, `basis`, and a typed column for each parameter that one has.
 
-        Failed runs have no samples, so they appear only in scopes of `runs`, `trials` and `telemetry`.
+        A failed run that has no values is only in `failed_runs`, and in scopes of `runs`.
         """
         return self.lake.remember(("runs", self.view, self.metric, self.conditions), self._find_runs)
+
+    @cached_property
+    def failed_runs(self) -> pl.DataFrame:
+        """The failed runs that meet what the conditions say of runs, with `status`, `error` and every parameter."""
+        typed = "".join(f", {p.sql} AS {identifier(p.column)}" for p in self.parameters.values())
+        tests = [sql for sql, names in self._tests if not names & set(self.own_columns)]
+        failed = f"SELECT *{typed} FROM runs WHERE status = 'failed'"
+        return self.lake.frame(f"FROM ({failed}) WHERE {' AND '.join(tests) or 'true'} ORDER BY run_id")
+
+    @property
+    def named_columns(self) -> set[str]:
+        """The columns and parameters that the conditions name."""
+        return {name for _, names in self._tests for name in names}
 
     @property
     def parameters_in_use(self) -> list[str]:
@@ -135,7 +148,7 @@ class Scope:
 
     def sql(self, columns: Sequence[str] = ("*",)) -> str:
         """A query for these rows that stands alone: on the public views, so that a user can run and edit it."""
-        named = {name for _, names in self._tests for name in names}
+        named = self.named_columns
         typed = [p for p in self.parameters.values() if p.column in named or p.column in columns]
         extra = "".join(f", {p.sql} AS {identifier(p.column)}" for p in typed)
         source = f"(SELECT *{extra} FROM {self.view})" if typed else self.view

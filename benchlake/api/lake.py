@@ -127,23 +127,25 @@ class Lake:
         metric: Names | None = None,
         *,
         base: str,
-        new: str,
+        new: str | Iterable[str],
         by: Names | None = None,
         where: str | None = None,
+        statistic: str | None = None,
         threshold: float = 0.03,
         noise: float = 0.10,
         higher_is_better: bool | None = None,
         warmup: int = 0,
         gate: bool = False,
     ) -> CompareResult:
-        """Say for each group whether the runs that meet `new` are slower than those that meet `base`.
+        """Say for each group whether the runs that meet `new` are worse than those that meet `base`.
 
-        With `gate`, a change that does not pass raises `GateFailed`.
+        `new` may be several conditions. `statistic` is `mean`, `median` or such as `p99`: by default the mean, and
+        for a time its p99 too. With `gate`, a change that does not pass raises `GateFailed`.
         """
         from benchlake.api import questions
 
-        sides = _names(metric) or [], base, new, _names(by), where
-        result = questions.compare(self._open(), *sides, threshold, noise, higher_is_better, warmup)
+        sides = _names(metric) or [], base, [new] if isinstance(new, str) else list(new), _names(by), where
+        result = questions.compare(self._open(), *sides, threshold, noise, higher_is_better, warmup, statistic)
         if gate and not result.gate.passed:
             raise GateFailed([*result.gate.regressions, *result.gate.unchecked], result)
         return result
@@ -157,7 +159,7 @@ class Lake:
         by: Names | None = None,
         where: str | None = None,
         predict: str | Mapping[str, float] | None = None,
-        weights: str = "none",
+        weights: str = "auto",
         warmup: int = 0,
     ) -> Result:
         """Fit a scaling law to each group's round means: of these `terms`, or found in the parameters `auto`."""

@@ -40,16 +40,17 @@ def compare(
     lake: Snapshot,
     metrics: Sequence[str],
     base: str,
-    new: str,
+    new: Sequence[str],
     by: Sequence[str] | None,
     where: str | None,
     threshold: float,
     noise: float,
     higher_is_better: bool | None,
     warmup: int,
+    statistic: str | None,
 ) -> CompareResult:
     scope, *_ = [samples_of(lake, name, where) for name in metrics] or [samples_of(lake, None, where)]
-    found = comparing.compare(scope, base, new, by, threshold, noise, higher_is_better, warmup, metrics)
+    found = comparing.compare(scope, base, new, by, threshold, noise, higher_is_better, warmup, metrics, statistic)
 
     def figures() -> Iterator[Figure]:
         from benchlake.charts.figures.comparisons import ratios_of
@@ -57,7 +58,8 @@ def compare(
         yield ratios_of(found)
 
     parts = found.public_table, found.notices, comparison_table(found), figures
-    return CompareResult(*parts, headline=found.headline, gate=gate(found))._or_raise(found.table["ratio"].count() > 0)
+    result = CompareResult(*parts, headline=found.headline, gate=gate(found), geomeans=found.public_geomeans)
+    return result._or_raise(found.answered)
 
 
 def fit(

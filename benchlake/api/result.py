@@ -71,10 +71,14 @@ class Result:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CompareResult(Result):
-    """`headline` counts the verdicts. `gate.passed` says whether `compare --gate` would let the change through."""
+    """`headline` counts the verdicts. `gate.passed` says whether `compare --gate` would let the change through.
+
+    `geomeans` has a row for each new side and metric: the geometric mean of its benchmarks' ratios, with its interval.
+    """
 
     headline: str
     gate: Gate
+    geomeans: pl.DataFrame
 
 
 class Unanswered(BenchlakeError):

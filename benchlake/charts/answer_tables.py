@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 
 from benchlake.analysis.fitting.fit import Fits
-from benchlake.analysis.statistics.compare import Comparison
+from benchlake.analysis.statistics.comparing.comparison import VARIANT, Comparison
+from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.stats import Stats
 from benchlake.analysis.units import digits, readable
 
@@ -36,15 +37,36 @@ def comparison_table(found: Comparison) -> pl.DataFrame:
         _names(table, found.keys)
         | ({"metric": table["metric"].to_list()} if table["metric"].n_unique() > 1 or not found.keys else {})
         | {
-            "verdict": table["verdict"].to_list(),
-            "ratio": [None if row["ratio"] is None else f"{digits(row['ratio'])}×" for row in rows],
-            "95% interval": [_between(_number(row["ci_low"]), _number(row["ci_high"])) for row in rows],
+            "statistic": table["statistic"].to_list() if (table["statistic"] != MEAN).any() else [],
+            **_judged(rows),
+            "tail": [_tail(row) for row in rows],
             "base": [readable(row["metric"], row["base_mean"]) for row in rows],
             "new": [readable(row["metric"], row["new_mean"]) for row in rows],
             "needs": table["rounds_needed"].to_list(),
             "flags": _spaced(table["flags"]),
         }
     )
+
+
+def geomeans_table(geomeans: pl.DataFrame) -> pl.DataFrame:
+    names = geomeans.select(pl.selectors.by_name(VARIANT, "metric", require_all=False)).to_dict(as_series=False)
+    counts = {"benchmarks": geomeans["benchmarks"].to_list(), "left out": geomeans["left_out"].list.len().to_list()}
+    return _filled(names | _judged(geomeans.rows(named=True)) | counts)
+
+
+def _judged(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    return {
+        "verdict": [row["verdict"] for row in rows],
+        "ratio": [None if row["ratio"] is None else f"{digits(row['ratio'])}×" for row in rows],
+        "95% interval": [_between(_number(row["ci_low"]), _number(row["ci_high"])) for row in rows],
+    }
+
+
+def _tail(row: Mapping[str, Any]) -> str | None:
+    """Only a tail that the row's verdict does not speak for, since most are as their means."""
+    if row["tail_far_worse"] or row["verdict"] != row["tail_verdict"] == "slower":
+        return f"{row['tail_statistic']} {digits(row['tail_ratio'])}× {row['tail_verdict']}"
+    return None
 
 
 def fits_table(fits: Fits, searched: bool) -> pl.DataFrame:
@@ -78,6 +100,7 @@ def _names(table: pl.DataFrame, keys: Sequence[str]) -> dict[str, list[Any]]:
     """The first column: each row's label, under the one or two keys that tell the rows apart."""
     groups = table["label"].n_unique()
     telling = next((keys[:n] for n in (1, 2) if keys and table.select(keys[:n]).n_unique() >= groups), ["group"])
+    telling = ["new side" if key == VARIANT else key for key in telling]
     return {", ".join(telling): table["label"].to_list()}
 
 
@@ -100,5 +123,5 @@ def _between(low: str | None, high: str | None) -> str | None:
 
 def _evidence(basis: str, units: int | None, unit: str | None) -> str | None:
     if basis == "summary":
-        return "summary"
+        return f"{units:,} summaries" if units and units > 1 else "summary"
     return None if unit is None else "1 round" if unit == "batch" else f"{units:,} {unit}s"

@@ -5,8 +5,7 @@ from scipy import stats
 
 from benchlake.analysis.statistics.compare import compare
 from benchlake.analysis.statistics.flags import has
-from benchlake.analysis.statistics.standings import winners
-from tests.analysis.sampled import by_model, groups_of, sampled, scope_of, steady, summarised
+from tests.analysis.sampled import by_model, sampled, scope_of, steady, summarised
 
 BUILDS = ("build = 'old'", "build = 'new'")
 
@@ -73,7 +72,7 @@ def test_what_has_no_ratio_says_why(benchlake):
         ("nan", None, "inconclusive", None, "The new side has no value."),
         ("zeros", None, "inconclusive", None, "A mean is 0 or less, so there is no ratio."),
     ]
-    assert [*map(str, found.uncompared)] == ["No group has a mean latency_s above 0 on both sides."]
+    assert [*map(str, found.uncompared)] == ["No group has a value of latency_s above 0 on both sides."]
 
 
 def test_constant_sides_say_that_their_interval_has_no_width(benchlake):
@@ -90,7 +89,7 @@ def test_summaries_compare_by_the_same_statistic_on_both_sides(benchlake):
     found = by_model(compared(benchlake, *runs, sampled("sampled", [[1, 1, 10]], build="old")).table)
     assert [row["ratio"] for row in found.values()] == approx([1.1, 3, 3])
     assert found["means"]["verdict"] == "inconclusive"
-    assert "Medians" in found["sampled"]["reason"]
+    assert [row["statistic"] for row in found.values()] == ["mean", "median", "median"]
 
 
 def test_repeats_pool_across_experiments_and_kinds_of_log(benchlake):
@@ -132,15 +131,3 @@ def test_several_metrics_share_the_allowance_for_error(benchlake):
     together = compared(benchlake, metrics=["latency_s", "energy_j"]).table
     assert together["metric"].to_list() == ["latency_s", "energy_j"]
     assert together["ci_high"][0] > alone["ci_high"][0]
-
-
-@pytest.mark.parametrize(
-    ("metric", "clear", "times"),
-    [("latency_s", ["wins", "loses"], [1, 2]), ("throughput_per_s", ["loses", "wins"], [2, 1])],
-)
-def test_a_winner_has_to_beat_every_rival(benchlake, metric, clear, times):
-    levels = {("clear", "CPU"): 1, ("clear", "GPU"): 2, ("close", "CPU"): 1, ("close", "GPU"): 1.01, ("one", "GPU"): 5}
-    runs = [sampled(model, steady(level), metric, device=device) for (model, device), level in levels.items()]
-    found = winners(groups_of(benchlake, *runs, by=["model", "device"], metric=metric), "device")
-    assert found["standing"].to_list() == [*clear, "ties", "ties", "alone"]
-    assert found["times_best"][:2].to_list() == approx(times)

@@ -1,6 +1,7 @@
 import numpy as np
 
 from benchlake.lake.records import Run, Samples
+from tests.analysis.sampled import sampled, steady
 
 
 def rounds(model, device, mean, spread=0.01, note=None, **params):
@@ -21,10 +22,9 @@ def test_which_device_wins_where_and_ties_are_ties(benchlake):
     )
     cpu, gpu, tie = [row for row in benchlake.rows("findings") if row["topic"] == "Which is fastest"]
     assert cpu["finding"] == (
-        "CPU has the lowest steady latency in 1 of its 3 cases. "
-        "Its lead is widest on small, where the next takes 4 times as long."
+        "CPU has the lowest steady latency in 1 of its 3 cases: small, where the next takes 4 times as long."
     )
-    assert ("widest on large" in gpu["finding"], gpu["notes"], cpu["notes"]) == (True, "The GPU was overclocked.", None)
+    assert ("large" in gpu["finding"], gpu["notes"], cpu["notes"]) == (True, "The GPU was overclocked.", None)
     assert tie["finding"] == "The lowest steady latency is too close or too noisy to call on even."
 
 
@@ -49,4 +49,35 @@ def test_what_to_doubt_and_what_failed(benchlake):
         rounds("calm", "CPU", 1), rounds("wild", "CPU", 1, 0.5), Run(model="big", error="out of memory\nmore")
     )
     assert texts(benchlake, "What to doubt")[0].startswith("1 of 2 series of steady latency is flagged noisy: wild.")
-    assert texts(benchlake, "What failed") == ["In test, 1 of 3 runs failed. The usual cause: out of memory."]
+    assert texts(benchlake, "What failed") == ["In test, 1 of 3 runs failed. The cause: out of memory."]
+
+
+def test_rivals_from_one_experiment_meet_first_where_experiments_disagree(benchlake):
+    benchlake.store(rounds("net", "GPU", 1), experiment="old")
+    benchlake.store(rounds("net", "CPU", 2), rounds("net", "GPU", 6), experiment="now")
+    benchlake.store(rounds("net", "TPU", 4), experiment="board")
+    assert texts(benchlake, "Which is fastest") == [
+        "CPU has the lowest steady latency on net, where the next takes 2 times as long."
+    ]
+
+
+def test_a_rate_of_0_loses_and_a_time_of_0_wins_nothing(benchlake):
+    for metric in ("throughput_per_s", "latency_s"):
+        runs = sampled("net", steady(5), metric, device="CPU"), sampled("net", [0, 0], metric, device="GPU")
+        benchlake.store(*runs, experiment=metric)
+    assert texts(benchlake, "Which is fastest") == ["CPU has the highest throughput on net."]
+
+
+def test_a_win_says_that_it_rests_on_one_round_and_that_the_winner_also_failed(benchlake):
+    runs = sampled("net", [1], device="CPU"), sampled("net", [3], device="GPU")
+    benchlake.store(*runs, *(Run(model="net", device="CPU", error=error) for error in ("timeout", "segfault")))
+    win, failure = benchlake.rows("findings")
+    assert "only one round" in win["notes"] and "2 runs of the same model" in win["notes"]
+    assert "usual" not in failure["finding"]
+
+
+def test_a_falling_loss_is_no_warm_up_and_a_rising_rate_is(benchlake):
+    falling = [np.linspace(2, 1, 20)] * 5
+    benchlake.store(sampled("net", falling, "loss"), sampled("net", np.flip(falling), "throughput_per_s"))
+    flags = [benchlake.rows("stats", "--metric", metric)[0]["flags"] for metric in ("loss", "throughput_per_s")]
+    assert ["warmup" in raised for raised in flags] == [False, True]

@@ -11,8 +11,9 @@ from benchlake.analysis.statistics.summaries import split_summaries
 from tests.analysis.sampled import by_model, groups_of, sampled, steady, summarised
 
 
-def interval(units):
-    return approx(stats.t.interval(0.95, len(units) - 1, np.mean(units), stats.sem(units)))
+def interval(means):
+    """No bound on a time is negative."""
+    return approx(np.maximum(stats.t.interval(0.95, len(means) - 1, np.mean(means), stats.sem(means)), 0))
 
 
 def bounds(row):

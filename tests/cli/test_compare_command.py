@@ -1,5 +1,6 @@
 import pytest
 
+from benchlake.lake.records import Run
 from tests.analysis.sampled import sampled, steady
 
 SIDES = ("--base", "experiment = 'main'", "--new", "experiment = 'change'")
@@ -42,9 +43,8 @@ def test_metrics_may_be_repeated(benchlake):
     store_sides(benchlake, runs(100), runs(50))
     words = ("compare", *SIDES, "--metric", "latency_s", "--metric", "throughput_per_s", "--by", "model", "--gate")
     rows = benchlake.rows(*words)
-    assert (
-        " ".join(rows[0]) == "model metric base_mean new_mean ratio ci_low ci_high verdict flags rounds_needed reason"
-    )
+    released = "model metric base_mean new_mean ratio ci_low ci_high verdict flags rounds_needed reason"
+    assert " ".join(rows[0]).startswith(f"{released} statistic")
     assert [row["verdict"] for row in rows] == ["same", "slower"]
     assert (benchlake(*words).status, benchlake(*words, "--lower-is-better").status) == (3, 0)
 
@@ -58,7 +58,25 @@ def test_markdown_is_a_whole_comment_in_which_names_stay_text(benchlake):
     assert headline == "**2 comparisons at a threshold of 3%: 1 slower, 1 same.**"
     assert header == "| model | verdict | ratio | 95% interval | base | new | flags |"
     assert worst.startswith(r"| \@all\|\<b\> | slower | 2.00× |") and "| 1.00 ms | 2.00 ms |" in worst
-    assert remarks[0] == r"- Note: \@all\|\<b\>: See \[this\](x)" and remarks[1].startswith("- few_rounds: ")
+    assert remarks[0].startswith("- The geometric mean of latency_s over 2 benchmarks is 1.4")
+    assert r"- Note: \@all\|\<b\>: See \[this\](x)" in remarks
+
+
+def test_a_comment_says_why_the_gate_did_not_pass(benchlake):
+    store_sides(benchlake, {"a": 1}, [sampled("a", steady(1)), Run(model="a", error="crashed")])
+    result = benchlake("compare", *SIDES, "--gate", "--format", "markdown")
+    assert (result.status, result.out.count("fails more often than the base: ")) == (1, 1)
+
+
+def test_new_may_be_repeated_and_the_geometric_means_printed(benchlake):
+    store_sides(benchlake, {"a": 1, "b": 1}, {"a": 2, "b": 8})
+    benchlake.store(sampled("a", steady(0.5)), sampled("b", steady(0.5)), experiment="other")
+    words = ("compare", *SIDES, "--new", "experiment = 'other'", "--geomeans")
+    assert [(row["experiment"], round(row["ratio"], 1)) for row in benchlake.rows(*words)] == [
+        ("change", 4),
+        ("other", 0.5),
+    ]
+    assert "experiment = 'other' latency_s faster" in benchlake(*words).said
 
 
 @pytest.mark.parametrize(
@@ -70,11 +88,12 @@ def test_markdown_is_a_whole_comment_in_which_names_stay_text(benchlake):
         (["--new", "experimnt = 'change'"], 1, "The nearest: experiment"),
         (["--new", " "], 2, "condition"),
         (["--metric", "latency_s", "--metric", "latancy_s"], 1, "The nearest: latency_s"),
+        (["--statistic", "mode"], 2, "such as p99"),
         (["--threshold", "-1"], 2, "such as 0.05 for 5%"),
         (["--noise", "nan"], 2, "such as 0.05 for 5%"),
     ],
 )
 def test_bad_input(benchlake, words, status, said):
     store_sides(benchlake, {"a": 1}, {"a": 1})
-    result = benchlake("compare", *SIDES, *words)
+    result = benchlake("compare", *(SIDES[:2] if "--new" in words else SIDES), *words)
     assert (result.status, said in result.said) == (status, True), result.said

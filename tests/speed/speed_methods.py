@@ -4,16 +4,24 @@ The data goes into a lake, and the answers come from the functions that the comm
 these figures.
 """
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import polars as pl
 from harness import Figure
+from scipy.optimize import brentq
 from scipy.signal import lfilter
 
 from benchlake.analysis.fitting.fit import fit
 from benchlake.analysis.groups import split
 from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.compare import judged
+from benchlake.analysis.statistics.comparing.measured import measured
+from benchlake.analysis.statistics.comparing.pairing import pair_each
 from benchlake.analysis.statistics.describe import describe
-from benchlake.analysis.statistics.verdicts import Rules, judge, side
+from benchlake.analysis.statistics.gate import doubts, regressions
+from benchlake.analysis.statistics.verdicts import THRESHOLD, Tolerances, judge, side
 from benchlake.lake.change import change
 from benchlake.lake.records import Run, Samples, Source
 from benchlake.lake.rows import Rows
@@ -22,6 +30,7 @@ from benchlake.lake.store import Entry, store
 
 PAIRS = 2000
 LAWS = 336
+SWEEPS = 1000
 CALLS = 64
 PLAIN_LAWS = {
     "1": np.ones_like,
@@ -48,6 +57,12 @@ def measure(scratch, large):
     for noise, goal in ((0.02, 88), (0.05, 74)):
         share = _recovered(scratch / f"laws{noise}", rng, noise)
         yield Figure(f"fit --auto finds a plain law at {noise:.0%} noise", share, "%", at_least=goal)
+    yield from _gate(scratch, rng)
+    for proportional, rounds in product((False, True), (5, 2)):
+        name = f"{'proportional' if proportional else 'constant'} noise, {rounds} rounds a size"
+        each = _covered(scratch / name, rng, proportional, rounds)
+        detail = f"{each[:-1].min():.1f}% to {each[:-1].max():.1f}% by size, {each[-1]:.1f}% at twice the largest"
+        yield Figure(f"predictions hold a new round, {name}", each.mean(), "%", at_most=97, at_least=93, detail=detail)
 
 
 def _verdicts(scratch, rng):
@@ -70,8 +85,79 @@ def _verdicts(scratch, rng):
 def _called_slower(described, factor):
     """The first half of the groups against the second, scaled. Each pair is a comparison of its own."""
     new = described.tail(PAIRS).with_columns(pl.col("unit_mean", "unit_std") * factor)
-    pairs = side(described.head(PAIRS), "base").hstack(side(new, "new")).with_columns(higher_is_better=False)
-    return 100 * (judge(pairs, Rules(), tests=1)["verdict"] == "slower").mean()
+    pairs = side(described.head(PAIRS), "base").hstack(side(new, "new"))
+    pairs = pairs.with_columns(higher_is_better=False, is_speed=True)
+    return 100 * (judge(pairs, Tolerances(), tests=1)["verdict"] == "slower").mean()
+
+
+def _gate(scratch, rng):
+    """Everything that the gate checks, on 10 rounds a side with 3% noise between them."""
+    base, new = (np.array([series(rng, 10, 0.03) for _ in range(PAIRS)]) for _ in range(2))
+    unchanged = _measured(scratch / "unchanged", base, new)
+    yield Figure("the gate stops unchanged code, 1 benchmark", _stopped(unchanged), "%", at_most=3)
+    yield Figure(
+        "the gate stops unchanged code, 40 benchmarks", _stopped(_suites(unchanged, 40, rng), 40), "%", at_most=3
+    )
+    slowed = _measured(scratch / "slowed", base, 1.05 * new)
+    yield Figure("the gate stops a 5% slowdown", _stopped(slowed), "%", at_least=72)
+    draws, p99 = rng.random(new.shape), np.quantile(new, 0.99)
+    for share in (0.05, 0.03, 0.02):
+        factor = brentq(lambda f, slow=draws < share: np.quantile(new * np.where(slow, f, 1), 0.99) - 2 * p99, 1, 5)
+        tailed = _measured(scratch / f"tail{share}", base, new * np.where(draws < share, factor, 1))
+        name = f"the gate stops a doubled p99: {share:.0%} of calls take {factor:.1f} times as long"
+        yield Figure(name, _stopped(tailed), "%", at_least=90)
+    tailed = _measured(scratch / "slowest", base, np.where(new > np.quantile(new, 0.98), 2 * new, new))
+    yield Figure("the gate stops a doubled p99: only the slowest 2% of calls change", _stopped(tailed), "%")
+    for statistic in ("median", "p99"):
+        rows = judged([_measured(scratch / "unchanged", statistic=statistic)], Tolerances(), tests=1)
+        yield Figure(f"false `slower` with --statistic {statistic}", 100 * (rows["verdict"] == "slower").mean(), "%")
+
+
+def _measured(folder, *sides, statistic=None):
+    """Without sides, those that the folder already has."""
+    runs = (_run(n, calls, build=build) for build, each in enumerate(sides) for n, calls in enumerate(each))
+    scope = _scope(folder, runs) if sides else Scope(open_lake(folder), "samples", "latency_s")
+    (pairs,) = pair_each([(scope.narrowed("build = 0"), scope.narrowed("build = 1"))], None)
+    part = measured(pairs, scope.lake.metric("latency_s"), statistic, 0)
+    assert not part.losses
+    return part
+
+
+def _suites(part, size, rng):
+    """`PAIRS` tables of so many benchmarks, each a base drawn at random against a new side drawn at random."""
+    picks = {name: rng.integers(0, PAIRS, PAIRS * size) for name in ("base", "new")}
+
+    def drawn(rows):
+        rows = rows.sort("group_id")
+        new = rows[picks["new"]].select(pl.selectors.starts_with("new_"))
+        return rows[picks["base"]].with_columns(new).with_columns(group_id=pl.int_range(pl.len(), dtype=pl.Int32))
+
+    return replace(part, rows=drawn(part.rows), tails=drawn(part.tails))
+
+
+def _stopped(part, size=1):
+    """Each `size` rows are a comparison of their own, which any one of them stops."""
+    rows = judged([part], Tolerances(), tests=size)
+    stops = rows.select(
+        pl.any_horizontal(cause.rows for cause in [*regressions(), *doubts(THRESHOLD)]).fill_null(False)
+    )
+    return 100 * stops.to_numpy().reshape(-1, size).any(axis=1).mean()
+
+
+def _covered(folder, rng, proportional, rounds):
+    """Laws 20 + n² over a 32-fold range of n, and one new round at each size and at twice the largest."""
+    sizes = 2.0 ** np.arange(1, 8)
+    truth = 20 + sizes**2
+    noise = 0.03 * truth if proportional else np.full_like(truth, 2)
+    values = truth[:, None] + noise[:, None] * rng.standard_normal((SWEEPS, len(sizes), rounds + 1))
+    runs = (
+        _run(i, own[:-1, None], n=int(n))
+        for i, law in enumerate(values)
+        for n, own in zip(sizes[:-1], law, strict=False)
+    )
+    fits, at = fit(_scope(folder, runs), "n^2, 1", by=["model"]), pl.DataFrame({"n": sizes})
+    low, high = np.array([fits.predict(i, at).select("prediction_low", "prediction_high") for i in fits.laws]).T
+    return 100 * ((values[..., -1] >= low.T) & (values[..., -1] <= high.T)).mean(axis=0)
 
 
 def _recovered(folder, rng, noise):

@@ -6,7 +6,8 @@ from benchlake.analysis.groups import Groups
 from benchlake.analysis.statistics.density import whiskers
 from benchlake.analysis.statistics.flags import flags
 from benchlake.analysis.statistics.intervals import batches, intervals, unit_means
-from benchlake.analysis.statistics.summaries import needing_median, printed
+from benchlake.analysis.statistics.statistic import MEAN
+from benchlake.analysis.statistics.summaries import commonest, printed, printed_rounds
 from benchlake.analysis.statistics.values import Values, round_means, spread
 
 MOMENTS = (
@@ -21,18 +22,30 @@ def moments(groups: Groups, warmup: int = 0) -> pl.DataFrame:
     return groups.labelled(_moments(Values(groups, warmup)).select("group_id", *MOMENTS))
 
 
-def describe(groups: Groups, warmup: int = 0, by_median: pl.Series | None = None) -> pl.DataFrame:
-    """The columns of `moments`, then `INFERRED`, and `unit_std`, the standard deviation of the units' means.
+def describe(groups: Groups, warmup: int = 0) -> pl.DataFrame:
+    """The columns of `moments`, then `INFERRED`, and `unit_std`, the standard deviation of the units' means."""
+    return groups.labelled(described(Values(groups, warmup)))
 
-    In the groups `by_median`, a round's median stands for its mean, to match a side that printed nothing else.
-    """
-    values = Values(groups, warmup)
-    by_median = needing_median(printed(groups)) if by_median is None else by_median
-    cut = batches(values).filter(~pl.col("group_id").is_in(by_median.implode()))
-    inferred = intervals(unit_means(round_means(values, by_median), cut))
-    table = _moments(values).join(inferred, "group_id", how="left", maintain_order="left")
+
+def described(values: Values, statistics: pl.DataFrame | None = None) -> pl.DataFrame:
+    """As `describe`, without the labels and keys. `statistics` are those of `round_means`."""
+    table = _moments(values).join(inferred(values, statistics), "group_id", how="left", maintain_order="left")
     table = table.with_columns(flags=flags(values))
-    return groups.labelled(table.select("group_id", *MOMENTS, *INFERRED, "unit_std"))
+    if values.groups.scope.lake.metric(values.groups.scope.metric or "").should_be_steady:
+        # A time, a rate or an amount that was never measured below 0 has no bound there.
+        table = table.with_columns(
+            ci_low=pl.when(pl.col("least") >= 0, pl.col("ci_low") < 0).then(0.0).otherwise("ci_low")
+        )
+    return table.select("group_id", *MOMENTS, *INFERRED, "unit_std")
+
+
+def inferred(values: Values, statistics: pl.DataFrame | None = None) -> pl.DataFrame:
+    """The `intervals` of the groups' units."""
+    statistics = commonest(printed_rounds(values.groups)) if statistics is None else statistics
+    cut = batches(values).join(
+        statistics.filter(pl.col("statistic") != MEAN), "group_id", "anti", maintain_order="left"
+    )
+    return intervals(unit_means(round_means(values, statistics), cut))
 
 
 def _moments(values: Values) -> pl.DataFrame:

@@ -17,13 +17,16 @@ EXPLANATIONS = {
     "noisy": ("The mean is uncertain by more than 5%.", "Measure more rounds, or quieten the machine."),
     "drift": ("The values rise or fall over time, as with heat or load.", "Let the machine settle, and measure again."),
     "warmup": (
-        "A round's first calls take longer than its later ones.",
+        "A round's first calls are slower or costlier than its later ones.",
         Phrase("Drop them with {}, unless they matter.", Option("warmup")),
     ),
     "outliers": ("A few extreme values move the mean by more than 5%.", "Look for their cause, or quote the median."),
     "coarse_timer": ("The clock ticks in steps of over 1% of the time.", "Use a finer one, or time many calls as one."),
     "multimodal": ("The values form clusters that no one figure describes.", "Find what switches between them."),
     "assumed_noise": ("A side has one round, so how rounds vary is assumed.", "Measure more rounds to know."),
+    "more_failures": ("The new side fails more often than the base.", "The view `runs` has each failure's `error`."),
+    "void_values": ("The new side has more values that are not finite, or speeds of 0.", "Look at their rounds."),
+    "lost_rounds": ("The new side has fewer rounds than the base.", "Find where the others went, or measure as many."),
     "poor_fit": ("The law misses a point left out of the fit by over 10%.", "Try other terms, or a narrower range."),
 }
 
@@ -81,9 +84,13 @@ def _among(group_ids: list[int]) -> pl.Expr:
 
 def _warming_up(values: Values) -> list[int]:
     """The groups in which a round's first tenth is much slower than its second half, or surely somewhat slower."""
+    known = values.groups.scope.lake.metric(values.groups.scope.metric or "")
+    if not known.should_be_steady:  # a loss falls, and that is no warm-up
+        return []
     first = pl.col("sum_head") / pl.col("head")
     later = (pl.col("mean") * pl.col("count") - pl.col("sum_half")) / (pl.col("count") - pl.col("half"))
-    each = leading_sums(values).filter(pl.col("count") >= SHORTEST_FOR_WARMUP).select("group_id", h=first / later)
+    slowness = later / first if known.better == "higher" else first / later
+    each = leading_sums(values).filter(pl.col("count") >= SHORTEST_FOR_WARMUP).select("group_id", h=slowness)
     found = each.filter(pl.col("h").is_finite()).group_by("group_id").agg(pl.mean("h"), k=pl.len(), sd=pl.std("h"))
     h, k = pl.col("h"), pl.col("k")
     sure = h > 1 + t_quantile(0.99, k - 1) * pl.col("sd") / k.sqrt()

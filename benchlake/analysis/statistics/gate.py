@@ -1,13 +1,18 @@
-"""Whether a comparison lets a change through."""
+"""Whether a comparison lets a change through. It passes only what it has checked."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from benchlake.analysis.statistics.compare import Comparison
+from benchlake.analysis.statistics.comparing.comparison import Comparison, named
 from benchlake.analysis.statistics.flags import has
+from benchlake.analysis.statistics.verdicts import FAR_WORSE, WORSE, is_worse
 from benchlake.notices import Notice, Option, Phrase, some
+
+_FAILS, _CANNOT = "The gate fails.", "The gate cannot judge"
+_MORE = "Measure more rounds."
+_BLINDING = ("no_direction", "sides_overlap")  # caveats under which no verdict can be had, or trusted
 
 
 @dataclass(frozen=True)
@@ -22,23 +27,63 @@ class Gate:
         return not (self.regressions or self.unchecked)
 
 
+@dataclass(frozen=True)
+class Cause:
+    """Why the gate stops at some `rows` of a comparison's table. `name` is what it calls each."""
+
+    code: str
+    rows: pl.Expr
+    text: str
+    remedy: str = ""
+    name: pl.Expr = field(default_factory=named)
+
+
 def gate(comparison: Comparison) -> Gate:
-    return Gate(tuple(_regressions(comparison.table)), tuple(comparison.uncompared or _unchecked(comparison.table)))
+    told = [*comparison.losses, *(notice for notice in comparison.caveats if notice.code in _BLINDING)]
+    told = [replace(n, message=Phrase("The gate does not pass. {}", n.message), level="error") for n in told]
+    # A metric that has no answer at all has been named once, and its rows need not be.
+    has_both = pl.col("base_mean").is_not_null() & pl.col("new_mean").is_not_null()
+    table = comparison.table.filter(has_both.any().over("metric"))
+    unchecked = [*comparison.uncompared, *told, *_met(table, doubts(comparison.threshold))]
+    return Gate(tuple(_met(table, regressions())), tuple(unchecked))
 
 
-def _regressions(table: pl.DataFrame) -> Iterator[Notice]:
+def regressions() -> list[Cause]:
     """A mixed group is never one: its ratio may come from the mixture."""
-    if (slower := table.filter(~has("mixed"), verdict="slower")).height:
-        yield Notice("slower", f"The gate fails. Slower: {_named(slower)}.", level="error")
+    slower, worse = (~has("mixed") & (pl.col("verdict") == word) for word in WORSE)
+    stopped, only_tail = pl.col("new_mean") == 0, ~has("mixed") & is_worse("tail_verdict") & ~is_worse()
+    tail = pl.format("{} ({} of {})", "label", "tail_statistic", "metric")
+    return [
+        Cause("slower", slower & ~stopped, f"{_FAILS} Slower"),
+        Cause("stopped", slower & stopped, f"{_FAILS} The rate is 0"),
+        Cause("worse", worse, f"{_FAILS} Worse"),
+        Cause("slower_tail", only_tail, f"{_FAILS} The slowest calls are slower", name=tail),
+    ]
 
 
-def _unchecked(table: pl.DataFrame) -> Iterator[Notice]:
-    if (missing := table.filter(pl.col("new_mean").is_null())).height:
-        yield Notice("missing", f"The gate cannot judge what the new side lacks: {_named(missing)}.", level="error")
-    if (mixed := table.filter(has("mixed"))).height:
-        remedy = Phrase("Add what varies to {}.", Option("by"))
-        yield Notice("mixed_side", f"The gate cannot judge a mixed group: {_named(mixed)}.", remedy, level="error")
+def doubts(threshold: float) -> list[Cause]:
+    unmatched, far = pl.col("unmatched"), max(FAR_WORSE, threshold)
+    unsettled = ~has("mixed") & ~is_worse() & ~is_worse("tail_verdict")
+    far_worse = (pl.col("verdict") == "inconclusive") & (pl.col("worse_by") > far)
+    in_common, finer = (
+        Phrase("Choose a {} that both have.", Option("statistic")),
+        Phrase("Add what varies to {}.", Option("by")),
+    )
+    return [
+        Cause("missing", pl.col("new_mean").is_null() & ~unmatched, f"{_CANNOT} what the new side lacks"),
+        Cause("unmatched", unmatched, f"{_CANNOT} sides that have no statistic in common", in_common),
+        Cause("mixed_side", has("mixed"), f"{_CANNOT} a mixed group", finer),
+        Cause("far_worse", unsettled & far_worse, f"{_CANNOT} what is noisy, and seems over {far:.0%} worse", _MORE),
+        Cause(
+            "far_worse_tail",
+            unsettled & pl.col("tail_far_worse") & ~far_worse,
+            f"{_CANNOT} a tail that is noisy, and seems several times slower",
+            _MORE,
+        ),
+    ]
 
 
-def _named(rows: pl.DataFrame) -> str:
-    return some([f"{label} ({metric})" for label, metric in rows.select("label", "metric").iter_rows()])
+def _met(table: pl.DataFrame, causes: Sequence[Cause]) -> Iterator[Notice]:
+    for cause in causes:
+        if names := table.filter(cause.rows).select(cause.name).to_series().to_list():
+            yield Notice(cause.code, f"{cause.text}: {some(names)}.", cause.remedy, level="error")

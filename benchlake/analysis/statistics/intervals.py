@@ -48,16 +48,20 @@ def batches(values: Values) -> pl.DataFrame:
     return lone.select("group_id", mean=pl.concat_list(means)).explode("mean").drop_nulls()
 
 
-def unit_means(round_means: pl.DataFrame, batch_means: pl.DataFrame) -> pl.DataFrame:
-    """`group_id`, `unit` and `mean` for each unit, in the order of the rounds, which is that of time."""
-    unit = (
+def unit_kind() -> pl.Expr:
+    """What a group's units are, for rows of its rounds."""
+    return (
         pl.when(pl.col("run_id").n_unique().over("group_id") >= RUNS_AS_UNITS)
         .then(pl.lit("run"))
         .when(pl.len().over("group_id") > 1)
         .then(pl.lit("round"))
         .otherwise(pl.lit("batch"))
     )
-    every = round_means.select("group_id", "run_id", "mean", unit=unit)
+
+
+def unit_means(round_means: pl.DataFrame, batch_means: pl.DataFrame) -> pl.DataFrame:
+    """`group_id`, `unit` and `mean` for each unit, in the order of the rounds, which is that of time."""
+    every = round_means.select("group_id", "run_id", "mean", unit=unit_kind())
     of_runs = every.filter(unit="run").group_by("group_id", "run_id", "unit", maintain_order=True).agg(pl.mean("mean"))
     lone = every.filter(unit="batch")
     cut = batch_means.join(lone.drop("mean"), "group_id", maintain_order="left")
@@ -66,7 +70,10 @@ def unit_means(round_means: pl.DataFrame, batch_means: pl.DataFrame) -> pl.DataF
 
 
 def intervals(units: pl.DataFrame) -> pl.DataFrame:
-    """For each group its units' mean, standard deviation and 95% interval, and their `slope` from one to the next."""
+    """For each group its units' mean, standard deviation and 95% interval, and their `slope` from one to the next.
+
+    `least` is the lowest of the units.
+    """
     mean, k = pl.col("mean"), pl.col("units")
     place = pl.int_range(pl.len()) - (pl.len() - 1) / 2
     table = units.with_columns(place=place.over("group_id"), off=mean - mean.mean().over("group_id"))
@@ -75,6 +82,7 @@ def intervals(units: pl.DataFrame) -> pl.DataFrame:
         units=pl.len().cast(pl.Int64),
         unit_mean=mean.mean(),
         unit_std=mean.std(),
+        least=mean.min(),
         moment=(pl.col("place") * pl.col("off")).sum(),
     )
     half = t_quantile(0.975, k - 1) * pl.col("unit_std") / k.sqrt()

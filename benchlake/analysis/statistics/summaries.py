@@ -1,5 +1,6 @@
 """Runs for which a tool printed statistics in place of samples."""
 
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -7,31 +8,45 @@ import polars as pl
 
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.naming import labels
+from benchlake.analysis.statistics.statistic import MEAN, MEDIAN
 from benchlake.lake.quoting import literal
 
 _ONLY_SUMMARY = pl.col("basis") == "summary"
+_ROUNDS = pl.Schema(
+    {"group_id": pl.Int32, "run_id": pl.Int64, "round": pl.Int64, "statistic": pl.String}
+    | {"value": pl.Float64, "count": pl.Int64}
+)
 
 
 def printed(groups: Groups) -> pl.DataFrame:
     """A row for each run that has only summaries: `group_id`, `run_id`, `count`, and a column a statistic."""
+    return _from_view(groups, "printed")
+
+
+def printed_rounds(groups: Groups) -> pl.DataFrame:
+    """The same runs, with a row for each `round` and `statistic`, which has its `value` and `count`."""
+    if "summary" not in groups.members["basis"]:  # as for most questions, which are spared the query
+        return pl.DataFrame(schema=_ROUNDS)
+    return _from_view(groups, "printed_rounds")
+
+
+def commonest(printed: pl.DataFrame, names: Sequence[str] = (MEAN, MEDIAN)) -> pl.DataFrame:
+    """For each `group_id` of `printed_rounds`, the `statistic` that most runs have, so that unlike ones never mix.
+
+    Of several such it is the first in `names`.
+    """
+    ranked = pl.DataFrame({"statistic": names}, {"statistic": pl.String}).with_row_index("place")
+    found = printed.join(ranked, "statistic").group_by("group_id", "statistic", "place").agg(pl.n_unique("run_id"))
+    found = found.sort("run_id", "place", descending=[True, False]).unique("group_id", keep="first")
+    return found.select("group_id", "statistic")
+
+
+def _from_view(groups: Groups, view: str) -> pl.DataFrame:
     runs = groups.members.filter(_ONLY_SUMMARY).select("group_id", "run_id")
-    query = f"""SELECT group_id, p.* EXCLUDE (metric) FROM stored.printed p JOIN wanted USING (run_id)
+    query = f"""SELECT group_id, p.* EXCLUDE (metric) FROM stored.{view} p JOIN wanted USING (run_id)
                 WHERE metric = {literal(groups.scope.metric)}"""
     lake = groups.scope.lake
-    return lake.remember(
-        ("printed", query, runs.hash_rows().to_numpy().tobytes()), lambda: lake.frame(query, wanted=runs)
-    )
-
-
-def as_rounds(runs: pl.DataFrame, by_median: pl.Series) -> pl.DataFrame:
-    """Each of `printed` as one round. Its value is its mean, or its median in the groups `by_median`."""
-    value = pl.when(pl.col("group_id").is_in(by_median.implode())).then("median").otherwise("mean")
-    return runs.select("group_id", "run_id", round=pl.lit(0, pl.Int64), mean=value).drop_nulls("mean")
-
-
-def needing_median(runs: pl.DataFrame) -> pl.Series:
-    """The groups in which a run printed a median and no mean. Means and medians are never mixed."""
-    return runs.filter(pl.col("mean").is_null() & pl.col("median").is_not_null())["group_id"].unique()
+    return lake.remember((query, runs.hash_rows().to_numpy().tobytes()), lambda: lake.frame(query, wanted=runs))
 
 
 def split_summaries(groups: Groups) -> Groups:

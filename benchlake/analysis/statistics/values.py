@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
@@ -11,7 +11,8 @@ import polars as pl
 
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.queries import query_beside
-from benchlake.analysis.statistics.summaries import as_rounds, needing_median, printed
+from benchlake.analysis.statistics.statistic import MEAN, share_below
+from benchlake.analysis.statistics.summaries import commonest, printed_rounds
 from benchlake.errors import UsageError
 
 P = ParamSpec("P")
@@ -27,22 +28,29 @@ def sql(name: str, **blanks: object) -> str:
 
 
 class Values:
-    """Queries here read `kept`: the finite samples of the groups, less each round's first `warmup` iterations."""
+    """Queries here read `kept`: the finite samples of the groups, less each round's first `warmup` iterations.
 
-    def __init__(self, groups: Groups, warmup: int = 0) -> None:
+    `calls` has the groups of whose rounds only the first values are kept, with how many.
+    """
+
+    def __init__(self, groups: Groups, warmup: int = 0, calls: Mapping[int, int] | None = None) -> None:
         if warmup < 0:
             raise UsageError("The warm-up is a number of iterations, 0 or more.")
-        self.groups, self.warmup = groups, int(warmup)
+        self.groups, self.warmup, self._calls = groups, int(warmup), dict(calls or {})
         scope, members = groups.scope, groups.members
         membership = members.select("group_id", "run_id", *(set(groups.keys) & set(scope.own_columns)))
-        self.key = (scope.view, scope.metric, scope.conditions, warmup, membership.hash_rows().to_numpy().tobytes())
+        chosen = membership.hash_rows().to_numpy().tobytes(), tuple(self._calls.items())
+        self.key = (scope.view, scope.metric, scope.conditions, warmup, *chosen)
 
     def only(self, group_ids: pl.Series) -> Values:
-        return Values(self.groups.only(group_ids.to_list()), self.warmup)
+        return Values(self.groups.only(group_ids.to_list()), self.warmup, self._calls)
 
     def frame(self, query: str, **tables: pl.DataFrame) -> pl.DataFrame:
-        warm = f" WHERE iteration IS NULL OR iteration >= {self.warmup}" if self.warmup else ""
-        return self.groups.frame(f"WITH kept AS NOT MATERIALIZED (FROM grouped{warm}) FROM (\n{query}\n)", (), **tables)
+        kept = "FROM grouped" + (f" WHERE iteration IS NULL OR iteration >= {self.warmup}" if self.warmup else "")
+        if self._calls:
+            kept = sql("shortened", whole=kept)
+            tables["lengths"] = pl.DataFrame({"group_id": [*self._calls], "calls": [*self._calls.values()]})
+        return self.groups.frame(f"WITH kept AS NOT MATERIALIZED (\n{kept}) FROM (\n{query}\n)", (), **tables)
 
     def placed(self, query: str, wanted: pl.DataFrame) -> pl.DataFrame:
         """Run a query on `placed`: the first `stop` values of some of `rounds()`, with those rows' columns."""
@@ -88,16 +96,23 @@ def rounds(values: Values) -> pl.DataFrame:
     return found.with_row_index("round_id").with_columns(before=before(), alone=pl.len().over("group_id") == 1)
 
 
-def round_means(values: Values, by_median: pl.Series | None = None) -> pl.DataFrame:
-    """`group_id`, `run_id`, `round` and `mean`, in time order. A run with only summaries is one round."""
-    sampled, runs = rounds(values).select("group_id", "run_id", "round", "mean"), printed(values.groups)
-    by_median = needing_median(runs) if by_median is None else by_median
-    found = [sampled.filter(~pl.col("group_id").is_in(by_median.implode())), as_rounds(runs, by_median)]
-    if found[0].height < sampled.height:
-        query = "SELECT group_id, run_id, round, median(value) AS mean FROM kept GROUP BY ALL"
-        found.append(values.only(by_median).frame(query))
-    elif runs.is_empty():
+def round_means(values: Values, statistics: pl.DataFrame | None = None) -> pl.DataFrame:
+    """`group_id`, `run_id`, `round` and `mean`, in time order, whether a round has samples or only summaries.
+
+    `statistics` has the `group_id` of the groups in which another `statistic` of a round stands for its mean. By
+    default that is the median, where more runs printed it.
+    """
+    columns = ["group_id", "run_id", "round", "mean"]
+    sampled, printed = rounds(values).select(columns), printed_rounds(values.groups)
+    others = (commonest(printed) if statistics is None else statistics).filter(pl.col("statistic") != MEAN)
+    if printed.is_empty() and others.is_empty():
         return sampled
+    printed = printed.join(others, "group_id", how="left", suffix="_wanted").rename({"value": "mean"})
+    found = [printed.filter(statistic=pl.col("statistic_wanted").fill_null(MEAN)).select(columns)]
+    found.append(sampled.join(others, "group_id", how="anti"))
+    for (name,), own in others.join(sampled, "group_id", how="semi").group_by("statistic"):
+        query = f"SELECT group_id, run_id, round, quantile_cont(value, {share_below(name)}) AS mean FROM kept"
+        found.append(values.only(own["group_id"]).frame(f"{query} GROUP BY ALL"))
     return _in_time_order(pl.concat(found), values.groups)
 
 

@@ -11,18 +11,25 @@ from benchlake.errors import UsageError
 
 THRESHOLD = 0.03
 NOISE = 0.10
+FALSE_ALARMS = 0.025
+FAR_WORSE = 0.5  # so large a change matters even where the rounds cannot prove it
 SIDE = ("unit", "units", "unit_mean", "unit_std")
+VERDICTS = ("slower", "worse", "faster", "better", "same", "inconclusive")
+WORSE, BETTER = VERDICTS[:2], VERDICTS[2:4]
 
-_ONE_TAIL = 0.025
 _POWER = 0.8
 
 
 @dataclass(frozen=True)
 class Tolerances:
-    """`threshold` is the least change that matters. `noise` is how much rounds are taken to vary if a side has one."""
+    """`threshold` is the least change that matters. `noise` is how much rounds are taken to vary if a side has one.
+
+    `false_alarms` is how often unchanged code may be called worse.
+    """
 
     threshold: float = THRESHOLD
     noise: float = NOISE
+    false_alarms: float = FALSE_ALARMS
 
     def __post_init__(self) -> None:
         for name, value in (("threshold", self.threshold), ("noise", self.noise)):
@@ -35,44 +42,89 @@ def side(described: pl.DataFrame, name: str, *columns: str) -> pl.DataFrame:
     return described.select(*columns, pl.col(SIDE).name.prefix(f"{name}_"))
 
 
+def is_worse(column: str = "verdict") -> pl.Expr:
+    return pl.col(column).is_in(WORSE).fill_null(False)
+
+
 def judge(pairs: pl.DataFrame, tolerances: Tolerances, tests: int | None = None) -> pl.DataFrame:
     """Add `ratio`, `ci_low`, `ci_high`, `verdict`, `rounds_needed` and `assumed_noise` to rows of two sides.
 
-    `higher_is_better` is a column too. The chance of a false `slower` is shared among `tests`: by default, all the
-    rows that have a ratio.
+    `higher_is_better`, which is NULL where nobody knows, and `is_speed` are columns too. The chance of a false alarm
+    is shared among `tests`: by default, all the rows that have a ratio. It also adds `worse_by`, the estimated change
+    for the worse as a fraction, and the `variance` of the ratio's logarithm with its degrees of freedom, `df`.
     """
     base, new = _Side("base"), _Side("new")
     pairs = pairs.with_columns(ratio=pl.when(base.mean > 0, new.mean > 0).then(new.mean / base.mean))
-    level = 1 - _ONE_TAIL / max(pairs["ratio"].count() if tests is None else tests, 1)
-    ratio, low, high, limit = pl.col("ratio"), pl.col("ci_low"), pl.col("ci_high"), 1 + tolerances.threshold
+    level = 1 - tolerances.false_alarms / max(pairs["ratio"].count() if tests is None else tests, 1)
+    ratio, limit, higher = pl.col("ratio"), 1 + tolerances.threshold, pl.col("higher_is_better")
 
-    variance = base.variance + new.variance + tolerances.noise**2 * (base.assumed.cast(int) + new.assumed.cast(int))
-    df = (
-        pl.when(base.df_share + new.df_share > 0).then(variance**2 / (base.df_share + new.df_share)).otherwise(math.inf)
+    variance = sum(
+        (s.variance + s.assumed.cast(int) * (tolerances.noise * s.size) ** 2 for s in (base, new)), pl.lit(0)
     )
-    stretch = (t_quantile(level, df) * variance.sqrt()).exp()
-    stretch = pl.when(stretch.is_finite()).then(stretch)
-    pairs = pairs.with_columns(ci_low=ratio / stretch, ci_high=ratio * stretch)
+    shares = base.df_share + new.df_share
+    pairs = pairs.with_columns(variance=variance, df=pl.when(shares > 0).then(variance**2 / shares).otherwise(math.inf))
+    pairs = with_interval(pairs, level)
+    pairs = pairs.with_columns(verdict=pl.when(ratio.is_null()).then(_by_difference(limit)).otherwise(by_ratio(limit)))
 
-    up, down = (low > 1) & (ratio > limit), (high < 1) & (ratio < 1 / limit)
-    verdict = (
-        pl.when(up | down)
-        .then(pl.when(up != pl.col("higher_is_better")).then(pl.lit("slower")).otherwise(pl.lit("faster")))
-        .when(low >= 1 / limit, high <= limit)
-        .then(pl.lit("same"))
-        .otherwise(pl.lit("inconclusive"))
-    )
+    growth = ((new.mean - base.mean) / base.mean.abs()).fill_nan(0)
+    worse_by = pl.when(higher).then(pl.coalesce(1 / ratio - 1, -growth)).when(~higher).then(growth)
     assumed = ratio.is_not_null() & (base.assumed | new.assumed)
     spread = base.units * base.variance + new.units * new.variance
     needed = (float(special.ndtri(level) + special.ndtri(_POWER)) ** 2 * spread / math.log(limit) ** 2).ceil() + 1
-    open_case = (verdict == "inconclusive") & ratio.is_not_null() & ~assumed & (limit > 1)
+    open_case = (pl.col("verdict") == "inconclusive") & ratio.is_not_null() & ~assumed & (limit > 1)
     needed = pl.when(open_case).then(needed).cast(pl.Int64, strict=False)
-    return pairs.with_columns(verdict=verdict, rounds_needed=needed, assumed_noise=assumed)
+    return pairs.with_columns(worse_by=worse_by, rounds_needed=needed, assumed_noise=assumed).drop("margin")
+
+
+def with_interval(rows: pl.DataFrame, level: float) -> pl.DataFrame:
+    """Add `ci_low` and `ci_high` to rows with a `ratio`, `variance` and `df`, and `margin`, t times the error."""
+    rows = rows.with_columns(margin=t_quantile(level, pl.col("df")) * pl.col("variance").sqrt())
+    stretch = pl.when(pl.col("margin").exp().is_finite()).then(pl.col("margin").exp())
+    return rows.with_columns(ci_low=pl.col("ratio") / stretch, ci_high=pl.col("ratio") * stretch)
+
+
+def by_ratio(limit: float) -> pl.Expr:
+    """The verdict on a ratio and its interval, where a change counts if it is by a factor of over `limit`."""
+    ratio, low, high = pl.col("ratio"), pl.col("ci_low"), pl.col("ci_high")
+    return _verdict((low > 1) & (ratio > limit), (high < 1) & (ratio < 1 / limit), (low >= 1 / limit) & (high <= limit))
+
+
+def _by_difference(limit: float) -> pl.Expr:
+    """Where a mean is 0 or less, as a count of errors or a reward may be, the same test is made of the difference."""
+    base, new, margin = pl.col("base_unit_mean"), pl.col("new_unit_mean"), pl.col("margin")
+    least = (limit - 1) * base.abs()
+    sure = (new - base).abs() > pl.max_horizontal(margin, least)
+    # A speed of 0 is work that was not done: a rate has stopped, and a time says nothing.
+    undone = pl.col("is_speed") & (new == 0)
+    down = pl.when(undone).then(pl.col("higher_is_better") & (base > 0)).otherwise(sure & (new < base))
+    return _verdict(~undone & sure & (new > base), down, ~undone & ((new - base).abs() + margin <= least))
+
+
+def _verdict(up: pl.Expr, down: pl.Expr, same: pl.Expr) -> pl.Expr:
+    higher = pl.col("higher_is_better")
+
+    def word(of_speed: str, of_others: str) -> pl.Expr:
+        return pl.when("is_speed").then(pl.lit(of_speed)).otherwise(pl.lit(of_others))
+
+    return (
+        pl.when(higher.is_null())
+        .then(pl.lit(None, pl.String))
+        .when((up & ~higher) | (down & higher))
+        .then(word(*WORSE))
+        .when(up | down)
+        .then(word(*BETTER))
+        .when(same)
+        .then(pl.lit("same"))
+        .otherwise(pl.lit("inconclusive"))
+    )
 
 
 class _Side:
+    """`variance` is that of the logarithm of the mean or, in a row without a ratio, of the mean itself."""
+
     def __init__(self, name: str) -> None:
         unit, self.units, self.mean, std = (pl.col(f"{name}_{column}") for column in SIDE)
-        self.assumed = unit == "batch"
-        self.variance = ((std / self.mean) ** 2 / self.units).fill_null(0)  # of the logarithm of the mean
+        scale = pl.when(pl.col("ratio").is_null()).then(1.0).otherwise(self.mean)
+        self.assumed, self.size = unit == "batch", self.mean / scale
+        self.variance = ((std / scale) ** 2 / self.units).fill_null(0)
         self.df_share = self.variance**2 / (self.units - 1).clip(lower_bound=1)  # Welch–Satterthwaite

@@ -6,20 +6,38 @@ import math
 import altair as alt
 import polars as pl
 
+from benchlake.analysis.statistics.verdicts import VERDICTS, is_worse
 from benchlake.charts.draw.axes import Axis, tooltip
 from benchlake.charts.draw.series import PICK, Series, dot, stroke
 from benchlake.charts.figure import Drawing, Style
 
-_VERDICTS = Series(["slower", "faster", "same", "inconclusive"], ["#d6453d", "#1f9d63", "#4269d0", "#8a909c"])
+_RED, _GREEN, _BLUE, _GREY = "#d6453d", "#1f9d63", "#4269d0", "#8a909c"
+_COLOURS = dict(zip(VERDICTS, (_RED, _RED, _GREEN, _GREEN, _BLUE, _GREY), strict=True)) | {"no verdict": _GREY}
 _STANDINGS = {"wins": "#1f9d63", "ties": "#d9a514", "loses": "#8a909c", "alone": "#8a909c"}
 _SERIES = tooltip("label:N", "series")
 
 
-def ratios(table: pl.DataFrame, threshold: float, style: Style) -> Drawing:
-    """A row of `table` a line, in its order. The band is the threshold within which a change does not count."""
-    rows = table.select("row", "ratio", "ci_low", "ci_high", name="label", label="verdict").drop_nulls("ratio")
+def ratios(table: pl.DataFrame, means: pl.DataFrame, threshold: float, style: Style) -> Drawing:
+    """A line for each row of `table`, in its order, and then of `means`. A change within the band does not count.
+
+    A tail that alone is slower gets a line of its own.
+    """
+    lines = ["ratio", "ci_low", "ci_high", "label", "verdict"]
+    tails = table.filter(is_worse("tail_verdict"), ~is_worse()).select(
+        "row",
+        ratio="tail_ratio",
+        ci_low="tail_low",
+        ci_high="tail_high",
+        label=pl.format("{}: {}", "label", "tail_statistic"),
+        verdict="tail_verdict",
+    )
+    rows = pl.concat([tails, table.select("row", *lines)]).sort("row", maintain_order=True)
+    rows = pl.concat([rows, means.select(lines)], how="diagonal")
+    rows = rows.with_columns(name="label", label=pl.col("verdict").fill_null("no verdict")).drop("verdict")
+    shown = [verdict for verdict in _COLOURS if verdict in rows["label"]]
+    verdicts = Series(shown, [_COLOURS[verdict] for verdict in shown])
     # An interval from two rounds can span decades, and would flatten all the others.
-    least, most = min(*rows["ratio"], 1 / (1 + threshold)), max(*rows["ratio"], 1 + threshold)
+    least, most = min(*rows["ratio"], 1 / (1 + threshold), 1), max(*rows["ratio"], 1 + threshold, 1)
     low = max(min(*rows["ci_low"].drop_nulls(), least, least), least / 3)
     high = min(max(*rows["ci_high"].drop_nulls(), most, most), most * 3)
     margin = (high / low) ** 0.04
@@ -36,10 +54,10 @@ def ratios(table: pl.DataFrame, threshold: float, style: Style) -> Drawing:
         alt.Chart(band).mark_rule(color=style.ink, opacity=0.6).encode(x="one:Q"),
         alt.Chart(rows)
         .mark_rule(strokeWidth=stroke(style), clip=True)
-        .encode(name, x="ci_low:Q", x2="ci_high:Q", color=_VERDICTS.colour(style)),
+        .encode(name, x="ci_low:Q", x2="ci_high:Q", color=verdicts.colour(style)),
         alt.Chart(rows)
         .mark_point(filled=True, opacity=1, size=dot(style, 1.2))
-        .encode(name, x="ratio:Q", tooltip=tips, **_VERDICTS.points(style))
+        .encode(name, x="ratio:Q", tooltip=tips, **verdicts.points(style))
         .add_params(PICK),
     ).properties(width=style.width, height=max(rows.height, 3) * style.font * 1.6)
 

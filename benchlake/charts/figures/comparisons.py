@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -11,8 +12,11 @@ from benchlake.analysis.commits import abbreviated
 from benchlake.analysis.groups import split
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.compare import Comparison, compare
+from benchlake.analysis.statistics.compare import compare
+from benchlake.analysis.statistics.comparing.comparison import INTERNAL_COLUMNS, VARIANT, Comparison
+from benchlake.analysis.statistics.comparing.experiments import ORIGINS
 from benchlake.analysis.statistics.describe import describe
+from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.analysis.units import readable, title
 from benchlake.charts.draw import comparisons as draw
@@ -20,10 +24,14 @@ from benchlake.charts.draw.axes import SCALES, axis_for, cells
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
 from benchlake.lake.quoting import one_of
-from benchlake.notices import joined
+from benchlake.notices import counted, joined
 
 MAX_LINES = 60
-_REPEATS = "Repeats in several experiments compete apart. Filter by experiment to leave the old ones out."
+ALL_OTHERS = "(all others)"
+_REPEATS = (
+    "Where a device's experiments disagree, rivals from one experiment meet first, and each experiment has its own "
+    "best. Filter by experiment to leave the old ones out."
+)
 _ROUNDS = ("run_id", "round")
 
 
@@ -40,62 +48,76 @@ def ratios(scope: Scope, choices: Choices) -> Iterator[Figure]:
         options = {str(value): value for value in dimensions[dimension]}
         asked = Choices({n: contests.side_named(values, dimension, choices.get(n) or "") for n in ("base", "new")})
         base = asked.one_of("base", list(options))
-        new = asked.one_of("new", [*(name for name in options if name != base), base])
-        sides = [contests.side(dimension, options[name]) for name in (base, new)]
-        found = compare(values, sides[0], sides[1], threshold=_threshold(choices), warmup=common.warmup(choices))
-        if found.uncompared:
+        others = [name for name in options if name != base]
+        new = asked.one_of("new", [*others, base, ALL_OTHERS])
+        chosen = [base, *(others if new == ALL_OTHERS else [new])]
+        sides = [contests.side(dimension, options[name]) for name in chosen]
+        settings: dict[str, Any] = {"threshold": _threshold(choices), "warmup": common.warmup(choices)}
+        found = compare(values, sides[0], sides[1:], statistic=choices.get("statistic"), **settings)
+        if not found.answered:
             choices.refuse("metric", joined(common.texts([*found.caveats[:1], *found.uncompared])))
             continue
-        both = values.narrowed(f"{sides[0]} OR {sides[1]}")
-        runs = both.runs.group_by(*found.keys, every=pl.lit(0)).agg(run_ids="run_id").with_columns(every=0)
-        rows = found.worst_first.with_columns(every=0)
-        run_ids = rows.join(runs, [*found.keys, "every"], "left", nulls_equal=True, maintain_order="left")["run_ids"]
         names = shorten([base, new]) if dimension == "experiment" else [abbreviated(base), abbreviated(new)]
-        figure = ratios_of(found)
+        figure, keys = ratios_of(found), [key for key in found.keys if key != VARIANT]
         yield replace(
             figure,
             name=figure_name("ratios", values.metric, dimension, f"{base} {new}"),
-            title=f"{title(values.metric or '')}: {dimension} {names[1]} against {names[0]}",
-            table=figure.table.with_columns(run_ids),
-            sql=common.grouped_sql(both, [dimension, *found.keys, *_ROUNDS]),
+            title=f"{_subject(found)}: {f'each {dimension}' if new == ALL_OTHERS else f'{dimension} {names[1]}'}"
+            f" against {names[0]}",
+            sql=common.grouped_sql(values.narrowed(" OR ".join(sides)), [dimension, *keys, *_ROUNDS]),
             choices=choices.keeping(
-                "threshold", "warmup", metric=values.metric, dimension=dimension, base=base, new=new
+                "threshold", "warmup", "statistic", metric=values.metric, dimension=dimension, base=base, new=new
             ),
             metric=values.metric,
         )
 
 
 def ratios_of(found: Comparison) -> Figure:
-    """A comparison's rows, the worst first."""
-    table, metrics = found.worst_first, found.table["metric"].unique(maintain_order=True).to_list()
-    if len(metrics) > 1:
-        table = table.with_columns(label=pl.format("{}: {}", "metric", "label"))
-    table = common.numbered(table.drop("metric", "higher_is_better", *found.keys))
+    """A comparison's rows, the worst first, and below them its geometric means."""
+    table = found.worst_first
+    means = found.geomeans.filter(pl.col("benchmarks") > 1)
+    means = means.with_columns(label=pl.concat_str(pl.lit("Geometric mean"), "variant_name", separator=": "))
+    means = means.with_columns(pl.col("label").str.strip_suffix(": "))
+    if table["metric"].n_unique() > 1:
+        table, means = (rows.with_columns(label=pl.format("{}: {}", "metric", "label")) for rows in (table, means))
+    hidden = [name for name in (*INTERNAL_COLUMNS, *ORIGINS, "metric", *found.keys) if name != "run_ids"]
+    table = common.numbered(table.drop(hidden, strict=False))
     drawn = table.drop_nulls("ratio")
-    counts = drawn.group_by("verdict", maintain_order=True).len().rows()
-    remark = f"Verdicts: {', '.join(f'{count:,} {verdict}' for verdict, count in counts)}."
-    if drawn.height < table.height:
-        remark += f" {table.height - drawn.height:,} more have no ratio; the table says why."
+    remarks = [found.headline, *common.texts(found.summary)]
+    if lacking := table.height - drawn.height:
+        remarks.append(f"The chart leaves out {counted(lacking, 'row')} with no ratio; the table says why.")
     left_out = [f"The chart has the worst {MAX_LINES} of {drawn.height:,} groups."] if drawn.height > MAX_LINES else []
+    together = "The groups' intervals hold together at 95%" if drawn.height > 1 else "The interval is at 95%"
     return Figure(
         name="ratios",
-        title=f"{', '.join(map(title, metrics))}: new against base",
+        title=f"{_subject(found)}: new against base",
         subtitle=common.sentences(
-            f"Worst first. The intervals hold together at 95%, and the band is ±{100 * found.threshold:g}%.",
-            common.split_by(found.table, found.keys),
+            f"{'Worst first. ' * (drawn.height > 1)}{together}, and the band is ±{100 * found.threshold:g}%.",
+            common.split_by(found.table, [key for key in found.keys if key != VARIANT]),
         ),
-        draw=partial(draw.ratios, drawn.head(MAX_LINES), found.threshold),
+        draw=partial(draw.ratios, drawn.head(MAX_LINES), means.head(MAX_LINES), found.threshold),
         table=table.rename({"ci_low": "ratio_low", "ci_high": "ratio_high"}),
         sql="",
         choices={},
-        remarks=[remark],
-        notes=[*common.texts(found.caveats), *left_out],
+        remarks=remarks,
+        notes=[*common.texts([*found.losses, *found.caveats, *found.uncompared]), *left_out],
     )
+
+
+def _subject(found: Comparison) -> str:
+    """Such as `Latency`, or `Latency (p99)`."""
+    statistics = set(found.table["statistic"])
+    which = f" ({statistics.pop()})" if len(statistics) == 1 and MEAN not in statistics else ""
+    return ", ".join(map(title, found.table["metric"].unique(maintain_order=True))) + which
 
 
 def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
     for values in _metrics(scope, choices):
-        metric, found = values.metric or "", contests.contests(values, _threshold(choices))
+        metric = values.metric or ""
+        if scope.lake.metric(metric).better is None:
+            choices.refuse("metric", f"Nothing is best in {metric}, as nobody has said which way it is better.")
+            continue
+        found = contests.contests(values, _threshold(choices))
         if found.table.is_empty():
             choices.refuse("metric", "No model was run in the same way on two devices or hosts.")
             continue
@@ -115,7 +137,8 @@ def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
             name=figure_name("grid", metric),
             title=f"{title(metric)}: the best for each model",
             subtitle=common.sentences(
-                "Means. Green (*) is the best, and yellow (=) too close or too noisy to call.",
+                "Means." if set(found.table["statistic"]) == {MEAN} else "Means, or medians where a tool has no mean.",
+                "Green (*) is the best, and yellow (=) too close or too noisy to call.",
                 common.split_by(found.table, keys),
             ),
             draw=partial(draw.grid, drawn.with_columns(text=texts)),
@@ -148,7 +171,9 @@ def trade_offs(scope: Scope, choices: Choices) -> Iterator[Figure]:
             yield Figure(
                 name=figure_name("tradeoff", metric, cost),
                 title=f"{title(metric)} against {title(cost).lower()}",
-                subtitle=common.sentences("A point is a configuration's mean.", common.split_by(table, groups.keys)),
+                subtitle=common.sentences(
+                    "A point is a configuration's mean, or a tool's median.", common.split_by(table, groups.keys)
+                ),
                 draw=partial(draw.trade_off, table, common.series_of(scope, table), *axes),
                 table=table.select("case", pl.col("time").alias(metric), pl.col("cost").alias(cost), "row", "run_ids"),
                 sql=common.grouped_sql(

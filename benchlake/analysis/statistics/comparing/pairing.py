@@ -1,5 +1,6 @@
 """Which runs of the base are set against which of the new side."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,23 +9,53 @@ import polars as pl
 from benchlake.analysis.commits import abbreviated
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import labels
+from benchlake.analysis.parameters import PREFIX
 from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.values import Values, round_means
+
+_SEED = re.compile(r"(?:random_|rng_)?(?:seed|run|repeat|repetition|rep|trial|replicate|round)(?:_?id|_?idx|_?index)?")
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """`table` has `group_id`, `label` and the keys. The groups of `base` and `new` have the id of their pair."""
+    """`table` has `group_id`, `label` and the keys. The groups of `base` and `new` have the id of their pair.
+
+    `seeds` are the parameters that only number the rounds.
+    """
 
     table: pl.DataFrame
     base: Groups
     new: Groups
+    seeds: Sequence[str] = ()
 
 
-def pairing_keys(sides: Sequence[tuple[Scope, Scope]]) -> list[str]:
-    """Whatever varies within a side, for any of the metrics' (base, new)."""
+def pair_each(sides: Sequence[tuple[Scope, Scope]], by: Sequence[str] | None) -> list[Pairs]:
+    """The pairs of each metric's (base, new), all by the same keys: by default, whatever varies within a side."""
+    seeds = list(dict.fromkeys(name for scopes in sides for name in _seeds(*scopes) if name not in (by or ())))
+    keys = _pairing_keys(sides, seeds) if by is None else by
+    return [_pair(base, new, keys, seeds) for base, new in sides]
+
+
+def is_seed(name: str) -> bool:
+    """Whether a parameter's name says that it numbers repeats."""
+    return bool(_SEED.fullmatch(name.removeprefix(PREFIX).lower()))
+
+
+def _seeds(base: Scope, new: Scope) -> list[str]:
+    """A seed that has several rounds, and is on both sides, is a benchmark of its own. Any other is a round."""
+    in_use = dict.fromkeys([*base.parameters_in_use, *new.parameters_in_use])
+    names = [name for name in in_use if is_seed(name) and base.parameters[name].numeric]
+    if not names:
+        return []
+    each = pl.concat(round_means(Values(split(scope, [], repeats=True)))["run_id"] for scope in (base, new))
+    held = [_settings(scope.runs, names) for scope in (base, new)]
+    return [name for name in names if each.is_unique().all() or set(held[0][name]).isdisjoint(held[1][name])]
+
+
+def _pairing_keys(sides: Sequence[tuple[Scope, Scope]], seeds: Sequence[str]) -> list[str]:
     keys: list[str] = []
     for scopes in sides:
-        varying = list(dict.fromkeys(key for scope in scopes for key in split(scope, repeats=True).keys))
+        varying = list(dict.fromkeys(key for scope in scopes for key in split(scope, axes=seeds, repeats=True).keys))
         base, new = (_settings(scope.runs, varying) for scope in scopes)
         for key in varying[::-1]:
             # A setting that only follows the model, with other values on each side, would part every pair.
@@ -36,22 +67,22 @@ def pairing_keys(sides: Sequence[tuple[Scope, Scope]]) -> list[str]:
     return sorted(dict.fromkeys(keys), key=lambda key: (*CONFIGURATION, key).index(key))
 
 
-def pair(base: Scope, new: Scope, by: Sequence[str]) -> Pairs:
-    sides = [split(scope, by, repeats=True) for scope in (base, new)]
+def _pair(base: Scope, new: Scope, by: Sequence[str], seeds: Sequence[str]) -> Pairs:
+    sides = [split(scope, by, seeds, repeats=True) for scope in (base, new)]
     keys = sides[0].keys
     found = pl.concat([groups.table.select(*keys, "group_id") for groups in sides], how="vertical_relaxed")
     table = found.unique(keys).sort(keys, nulls_last=True) if keys else found.head(1)
     table = table.with_columns(
         group_id=pl.int_range(pl.len(), dtype=pl.Int32), label=pl.Series(labels(table, keys), dtype=pl.String)
     )
-    return Pairs(table, *(_renumbered(groups, table) for groups in sides))
+    return Pairs(table, _renumbered(sides[0], table), _renumbered(sides[1], table), seeds)
 
 
 def differences(pairs: Pairs) -> list[str]:
     """The settings in which the two sides of a pair differ, with their values if those are the same in every pair."""
     scope = pairs.base.scope
     both = pairs.base.table.join(pairs.new.table, "group_id", how="semi")["group_id"].to_list()
-    names = [*CONFIGURATION, *scope.parameters]
+    names = [*CONFIGURATION, *(name for name in scope.parameters if name not in pairs.seeds)]
     sides = [_settings(side.only(both).members, ["group_id", *names]) for side in (pairs.base, pairs.new)]
     said = []
     for name in names:

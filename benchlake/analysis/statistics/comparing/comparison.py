@@ -1,0 +1,95 @@
+"""The answer of `compare`, and what must be said about it."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from benchlake.analysis.statistics import flags
+from benchlake.analysis.statistics.comparing.experiments import ORIGINS
+from benchlake.analysis.statistics.comparing.geomeans import geomean_notices
+from benchlake.analysis.statistics.comparing.tails import TAIL_COLUMNS
+from benchlake.analysis.statistics.verdicts import BETTER, VERDICTS, is_worse
+from benchlake.notices import Notice, counted, gathered
+
+VARIANT = "new_side"  # the key that has a row's condition, where there are several
+COLUMNS = (
+    *("metric", "base_mean", "new_mean", "ratio", "ci_low", "ci_high"),
+    *("verdict", "flags", "rounds_needed", "reason", "statistic", *TAIL_COLUMNS),
+)
+# For the gate and the charts. `unmatched` says that a side has runs, and none printed the statistic.
+INTERNAL_COLUMNS = ("worse_by", "tail_far_worse", "unmatched", "run_ids")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`table` has a row a pair and metric: `label`, the `keys`, `COLUMNS` and `INTERNAL_COLUMNS`.
+
+    It has `ORIGINS` too, if experiments disagree. `geomeans` has a row a variant and metric. `caveats` are about the
+    two sides, `losses` say what the new one has lost, and `uncompared` why some metric has no answer at all.
+    """
+
+    keys: list[str]
+    table: pl.DataFrame
+    geomeans: pl.DataFrame
+    threshold: float
+    caveats: list[Notice]
+    losses: list[Notice]
+    uncompared: list[Notice]
+
+    @property
+    def public_table(self) -> pl.DataFrame:
+        origins = [name for name in ORIGINS if name in self.table.columns]
+        return flags.as_text(self.table.select(*self.keys, *COLUMNS, *origins))
+
+    @property
+    def public_geomeans(self) -> pl.DataFrame:
+        return self.geomeans.drop("variant_name")
+
+    @property
+    def answered(self) -> bool:
+        return self.table.select(is_answered().any()).item() is True
+
+    @property
+    def headline(self) -> str:
+        verdicts = self.table["verdict"].fill_null("without a verdict").to_list()
+        counts = [f"{verdicts.count(word):,} {word}" for word in (*VERDICTS, "without a verdict") if word in verdicts]
+        compared = counted(self.table.height, "comparison")
+        tails = self.table.filter(is_worse("tail_verdict"), ~is_worse()).height
+        return f"{compared} at a threshold of {self.threshold * 100:g}%: {', '.join(counts) or 'none'}." + (
+            f" In {tails:,} of them only the tail is slower." if tails else ""
+        )
+
+    @property
+    def summary(self) -> list[Notice]:
+        """The geometric means, in words."""
+        return list(geomean_notices(self.geomeans))
+
+    @property
+    def notices(self) -> list[Notice]:
+        table, told = self.table, {loss.code for loss in self.losses}
+        found = [*self.summary, *(notice for notice in flags.notices(table) if notice.code not in told)]
+        if table["rounds_needed"].count():
+            change = f"a change of {self.threshold * 100:g}%"
+            message = f"So many rounds (or runs) a side, in all, would find {change} 4 times in 5."
+            found.append(Notice("rounds_needed", f"needs: {message}", level="info"))
+        several = table["metric"].n_unique() > 1
+        reasons = table.select(named() if several else "label", "reason").drop_nulls().rows()
+        found += gathered(Notice("reason", reason, subjects=(label,)) for label, reason in reasons)
+        return [*found, *self.losses, *self.caveats, *self.uncompared]
+
+    @property
+    def worst_first(self) -> pl.DataFrame:
+        """By verdict, and then by how much worse the new side is."""
+        verdict = pl.col("verdict")
+        places = [is_worse(), is_worse("tail_verdict"), ~verdict.is_in(["same", *BETTER]), verdict == "same"]
+        order = [*(place.fill_null(verdict.is_null() & (n == 2)) for n, place in enumerate(places)), pl.col("worse_by")]
+        return self.table.sort(order, descending=True, nulls_last=True, maintain_order=True)
+
+
+def is_answered() -> pl.Expr:
+    return pl.col("ratio").is_not_null() | (pl.col("verdict") != "inconclusive")
+
+
+def named() -> pl.Expr:
+    """A row's name in a sentence."""
+    return pl.format("{} ({})", "label", "metric")

@@ -1,0 +1,45 @@
+"""Rounds of unequal length. A slow first call weighs more in a short round, so like is then set against like."""
+
+import polars as pl
+
+from benchlake.analysis.statistics.intervals import t_quantile
+from benchlake.analysis.statistics.values import Values, rounds
+
+_UNEQUAL = 1.1
+_LEAST_SHIFT, _PLAIN_SHIFT = 0.01, 0.10
+
+
+def common_lengths(base: Values, new: Values, higher_is_better: bool | None) -> dict[int, int]:
+    """The groups whose sides must be cut to the same calls of each round, with that number of calls.
+
+    They are those where the cut moves the longer side's mean. A new side whose later calls are worse is never cut,
+    since that would hide them.
+    """
+    lengths = _lengths(base).join(_lengths(new), "group_id", suffix="_new")
+    calls = pl.min_horizontal("length", "length_new")
+    lengths = lengths.with_columns(calls=calls).filter(calls > 1)  # a lone value may be a whole round's mean
+    of_base, of_new = (
+        _shifts(values, lengths.filter(pl.col(length) > _UNEQUAL * calls))
+        for values, length in ((base, "length"), (new, "length_new"))
+    )
+    if higher_is_better is not None:
+        of_new = of_new.filter((pl.col("shift") > 0) != higher_is_better)
+    return dict(pl.concat([of_base, of_new]).select("group_id", "calls").iter_rows())
+
+
+def _lengths(values: Values) -> pl.DataFrame:
+    ordered = rounds(values).filter(pl.col("ordered").all().over("group_id"))
+    return ordered.group_by("group_id").agg(length=pl.median("count").cast(pl.Int64))
+
+
+def _shifts(values: Values, longer: pl.DataFrame) -> pl.DataFrame:
+    """The groups in which the mean of a round's first `calls` is not that of the whole, and by what share."""
+    if longer.is_empty():
+        return longer.select("group_id", "calls", shift=pl.lit(None, pl.Float64))
+    wanted = rounds(values).join(longer.select("group_id", stop="calls"), "group_id")
+    heads = wanted.join(values.placed("SELECT round_id, avg(value) AS head FROM placed GROUP BY 1", wanted), "round_id")
+    each = (pl.col("head") - pl.col("mean")) / pl.mean("mean").abs()
+    found = heads.group_by("group_id", calls="stop").agg(shift=each.mean(), spread=each.std(), k=pl.len())
+    size, error = pl.col("shift").fill_nan(0).abs(), pl.col("spread") / pl.col("k").sqrt()
+    sure = (size > _LEAST_SHIFT) & (size > t_quantile(0.995, pl.col("k").cast(pl.Int64) - 1) * error)
+    return found.filter(sure | (size > _PLAIN_SHIFT)).select("group_id", "calls", "shift")

@@ -1,0 +1,90 @@
+"""One metric of one new side against the base: everything about its pairs that comes before a verdict."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from benchlake.analysis.statistics.comparing.estimates import chosen_statistics, estimates, printed_by
+from benchlake.analysis.statistics.comparing.experiments import apart
+from benchlake.analysis.statistics.comparing.lengths import common_lengths
+from benchlake.analysis.statistics.comparing.losses import Loss, failures, lost_rounds
+from benchlake.analysis.statistics.comparing.pairing import Pairs
+from benchlake.analysis.statistics.comparing.remarks import side_notices
+from benchlake.analysis.statistics.comparing.tails import tail_estimates
+from benchlake.analysis.statistics.describe import described
+from benchlake.analysis.statistics.statistic import MEAN
+from benchlake.analysis.statistics.summaries import printed_rounds
+from benchlake.analysis.statistics.values import Values
+from benchlake.metrics import Metric, Quantity
+from benchlake.notices import Notice, Phrase
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`rows` has one for each of `pairs`, in their order, as `judge` takes them. `tails` are `tail_estimates`."""
+
+    metric: Metric
+    pairs: Pairs
+    rows: pl.DataFrame
+    tails: pl.DataFrame
+    losses: list[Loss]
+    caveats: list[Notice]
+
+    def caveats_of(self, variant: str) -> list[Notice]:
+        """What is about the sides gains the name of the new one. The runs' own notes do not."""
+        return [
+            replace(notice, message=Phrase("{}: {}", variant, notice.message))
+            if variant and notice.code.startswith("sides_")
+            else notice
+            for notice in self.caveats
+        ]
+
+
+def measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) -> Measured:
+    higher = None if metric.better is None else metric.better == "higher"
+    pairs, notices = apart(whole, warmup, chosen_statistics(whole, MEAN))
+    calls = common_lengths(Values(pairs.base, warmup), Values(pairs.new, warmup), higher)
+    sides = [Values(groups, warmup, calls) for groups in (pairs.base, pairs.new)]
+    statistics = chosen_statistics(pairs, statistic or MEAN)
+    rows = estimates(pairs, sides, statistics)
+    has_tail = statistic is None and metric.quantity is Quantity.TIME and higher is False
+    tails = tail_estimates(pairs, sides, rows) if has_tail else rows.clear()
+
+    losses = list(failures(whole, warmup))
+    explained = {run_id for loss in losses for run_id in loss.run_ids}
+    losses += [loss for loss in lost_rounds(pairs, warmup) if explained.isdisjoint(loss.run_ids)]
+    lacking = [
+        pl.col("group_id").is_in(printed_rounds(values.groups)["group_id"].implode()) & pl.col(mean).is_null()
+        for values, mean in zip(sides, ("base_unit_mean", "new_unit_mean"), strict=True)
+    ]
+    rows = rows.join(_about_runs(pairs, sides, losses), "group_id", maintain_order="left").with_columns(
+        metric=pl.lit(metric.name),
+        higher_is_better=pl.lit(higher, pl.Boolean),
+        is_speed=metric.is_speed,
+        benchmark=_benchmarks(whole, pairs),
+        stands_in=pl.col("statistic") != (statistic or MEAN),
+        unmatched=pl.any_horizontal(lacking),
+        calls=pl.col("group_id").replace_strict(calls, default=None, return_dtype=pl.Int64),
+    )
+    return Measured(metric, pairs, rows, tails, losses, [*side_notices(pairs), *notices])
+
+
+def _about_runs(pairs: Pairs, sides: list[Values], losses: list[Loss]) -> pl.DataFrame:
+    """Each pair's `flags` and `run_ids`, from both its sides."""
+    printed = chosen_statistics(pairs, MEAN).join(printed_by(pairs), "group_id", how="semi")
+    raised = [described(values, printed).select("group_id", "flags").explode("flags") for values in sides]
+    schema = {"run_id": pl.Int64, "flags": pl.String}
+    lost = pl.DataFrame([(run_id, loss.flag) for loss in losses for run_id in loss.run_ids], schema, orient="row")
+    raised.append(pairs.new.members.select("group_id", "run_id").join(lost, "run_id").drop("run_id"))
+    runs = pl.concat(values.groups.members.select("group_id", "run_id") for values in sides).unique().sort("run_id")
+    flags = pl.concat(raised).group_by("group_id").all()
+    table = runs.group_by("group_id").agg(run_ids="run_id").join(flags, "group_id", how="left")
+    return table.with_columns(pl.col("flags").fill_null([]))
+
+
+def _benchmarks(whole: Pairs, pairs: Pairs) -> pl.Series:
+    """The label that each pair had before its experiments were parted."""
+    keys = whole.base.keys
+    if not keys:
+        return pl.Series([*whole.table["label"]] * pairs.table.height, dtype=pl.String)
+    return pairs.table.select(keys).join(whole.table, keys, nulls_equal=True, maintain_order="left")["label"]

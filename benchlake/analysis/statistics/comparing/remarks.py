@@ -1,0 +1,84 @@
+"""The sentences of `compare`: why a row is as it is, and what is to be known about its sides."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from benchlake.analysis.caveats import caveats
+from benchlake.analysis.statistics.comparing.losses import Loss
+from benchlake.analysis.statistics.comparing.pairing import Pairs, differences
+from benchlake.analysis.statistics.flags import EXPLANATIONS
+from benchlake.metrics import Metric
+from benchlake.notices import Notice, Option, Phrase, joined, some
+
+
+def reason() -> pl.Expr:
+    """Why a row has no ratio, or what is unusual about the one that it has."""
+    base, new = pl.col("base_unit_mean"), pl.col("new_unit_mean")
+    reasons = [
+        (pl.col("unmatched"), pl.format("A side has only summaries, and no {} among them.", "statistic")),
+        (base.is_null() & new.is_null(), pl.lit("Neither side has a value.")),
+        (new.is_null(), pl.lit("The new side has no value.")),
+        (base.is_null(), pl.lit("The base has no value.")),
+        (pl.col("ratio").is_null(), pl.format("A {} is 0 or less, so there is no ratio.", "statistic")),
+        (pl.col("ci_high").is_null(), pl.lit("The rounds differ too much for an interval.")),
+        (pl.col("stands_in"), pl.format("The {} is compared, because a run printed no mean.", "statistic")),
+        (
+            pl.col("calls").is_not_null(),
+            pl.format("The rounds differ in length, so the first {} values of each are compared.", "calls"),
+        ),
+        (pl.col("variance") == 0, pl.lit("The rounds of each side agree exactly, so the interval has no width.")),
+    ]
+    return pl.coalesce(pl.when(holds).then(text) for holds, text in reasons)
+
+
+def side_notices(pairs: Pairs) -> Iterator[Notice]:
+    base, new = pairs.base, pairs.new
+    if differing := differences(pairs):
+        yield Notice("sides_differ", f"The sides differ in {', '.join(differing)}.")
+    for where, groups in (("In the base", base), ("On the new side", new)):
+        yield from (replace(notice, message=f"{where}: {notice.message}") for notice in groups.pooling)
+    shared = base.members.join(new.members, ["group_id", "run_id"], how="semi")
+    if shared.height and base.scope.row_condition == new.scope.row_condition:
+        message = "Some runs are on both sides, which hides any difference."
+        yield Notice("sides_overlap", message, "Make the two conditions exclude each other.")
+    yield from caveats(pl.concat(groups.members.select("experiment", "model", "note") for groups in (base, new)))
+
+
+def direction_notices(known: Sequence[Metric], directed: Sequence[Metric]) -> Iterator[Notice]:
+    """`directed` are the metrics as they are judged, which an option may have changed."""
+    if unknown := [metric.name for metric in directed if metric.better is None]:
+        remedy = f"Store it with `benchlake lake metric {unknown[0]} --better higher`, or lower."
+        yield Notice("no_direction", f"There is no verdict on {some(unknown)}, as no direction is known.", remedy)
+    for before, after in zip(known, directed, strict=True):
+        if before.better not in (None, after.better):
+            option = Option("higher_is_better", True) if after.better == "higher" else "the given direction"
+            message = Phrase(
+                "By {}, a {} {} counts as better, which it usually is not.", option, after.better, after.name
+            )
+            yield Notice("reversed_direction", message)
+
+
+def loss_notices(losses: Iterable[tuple[str, Loss]]) -> Iterator[Notice]:
+    """One for each kind of loss. Each loss comes with the name of its new side."""
+    subjects: dict[str, dict[str, None]] = defaultdict(dict)
+    for variant, loss in losses:
+        subjects[loss.flag][f"{variant}, {loss.subject}" if variant else loss.subject] = None
+    for flag, own in subjects.items():
+        meaning, remedy = EXPLANATIONS[flag]
+        yield Notice(flag, f"{meaning.removesuffix('.')}: {some(list(own))}.", remedy)
+
+
+def why_uncompared(pairs: Pairs, variant: str) -> Notice:
+    name, remedy = pairs.base.scope.metric, ""
+    empty = [text for text, groups in (("base", pairs.base), ("new", pairs.new)) if groups.table.is_empty()]
+    if empty:
+        message = f"No run with {name} meets the condition for the {' or the '.join(empty)} side."
+    elif pairs.base.table.join(pairs.new.table, "group_id", how="semi").is_empty():
+        message = f"No group of {name} is on both sides when they are paired by {', '.join(pairs.base.keys)}."
+        remedy = Phrase("Pair them by less, with {}.", Option("by"))
+    else:
+        message = f"No group has a value of {name} above 0 on both sides."
+    return Notice("no_ratio", joined([variant and f"{variant}:", message]), remedy, level="error")

@@ -1,0 +1,10 @@
+-- For each run that has any, the values that measure nothing: those that are not finite, and a speed of 0.
+SELECT run_id, count(*) AS n_void, count(*) FILTER (value IS NULL OR NOT isfinite(value)) AS n_not_finite
+FROM (
+    ({samples})
+    UNION ALL
+    SELECT run_id, max(value) AS value FROM stored.summaries SEMI JOIN summarised USING (run_id)
+    WHERE metric = {metric} AND statistic IN ('mean', 'median', 'p50') GROUP BY run_id, round
+)
+WHERE value IS NULL OR NOT isfinite(value) OR {zero}
+GROUP BY run_id
