@@ -90,10 +90,6 @@ WORSE = {
 UNCHECKED = {
     "no direction": ("no_direction", both(near(9), near(9), metric="zork")),
     "a crash": ("more_failures", [base(near(10, 6)), new(near(10, 5)), failed("new")]),
-    "a crash that kept its values": (
-        "more_failures",
-        [SAME[0], *(replace(r, key="k") for r in (SAME[1], failed("new")))],
-    ),
     "more crashes": ("more_failures", [*SAME, failed("base"), *[failed("new")] * 3]),
     "another model crashes": ("more_failures", [*SAME, failed("base", "x"), failed("new", "y")]),
     "a log broke off before its labels": ("more_failures", {"good": SAME, "cut": [failed("new", None)]}),
@@ -156,6 +152,15 @@ def test_an_innocent_change_passes(benchlake, runs):
     metric = next(own for run in _all(runs) for own in (*run.samples, *run.summaries)).metric
     gate = gated(benchlake, runs, metric=metric).gate
     assert (gate.regressions, gate.unchecked) == ((), ())
+
+
+def test_a_crash_that_kept_its_values_does_not_pass(benchlake):
+    with pytest.raises(MemoryError), Lake(benchlake.lake).record(model="m", build="new") as run:
+        for value in near(10):
+            run.log(latency_s=value)
+            run.next_round()
+        raise MemoryError
+    assert [notice.code for notice in gated(benchlake, SAME[:1]).gate.unchecked] == ["more_failures"]
 
 
 def test_a_direction_that_is_given_leaves_the_known_ones_alone(benchlake):
