@@ -1,14 +1,18 @@
 """Bytes to clean lines, once for all readers: decoding, line ends, colours and a CI job's timestamps."""
 
 import codecs
+import math
 import re
 from collections.abc import Iterator
 from typing import IO
 
 from benchlake.ingest.reader import BadFile
+from benchlake.notices import Option, Phrase
 
 MAX_LINE_BYTES = 32 * 2**20
 _CHUNK_BYTES = 4 * 2**20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_CUT_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
 
 _LINE_END = re.compile(r"\r+\n?")
 _ANSI = re.compile(r"\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\(B)")
@@ -22,19 +26,28 @@ _OPENING_CHARS = 1024
 
 
 def not_text(encoding: str | None) -> str:
-    return (
-        f"it is not {encoding or 'UTF-8'} text. If it is a log, name its encoding: --encoding utf-16 for what "
-        "PowerShell's > writes, or --encoding cp1252 for a CSV from Excel"
+    return Phrase(
+        "it is not {} text. If it is a log, name its encoding with {}, such as utf-16-le or gbk",
+        encoding or "UTF-8, UTF-16 or Windows-1252",
+        Option("encoding"),
     )
 
 
 def opening(start: bytes, encoding: str | None) -> str:
     """The clean text of a file's first bytes, or UnicodeError."""
-    return clean(decoder(encoding).decode(start))
+    decoder = _decoder(start, encoding)
+    return clean(decoder.decode(start) if decoder else start.decode("ascii"))
 
 
-def decoder(encoding: str | None) -> codecs.IncrementalDecoder:
-    return codecs.getincrementaldecoder(encoding or "utf-8")()
+def _decoder(chunk: bytes, encoding: str | None) -> codecs.IncrementalDecoder | None:
+    """None for ASCII, which says nothing yet of the rest of the file."""
+    if encoding is None and not chunk.isascii():
+        from charset_normalizer import from_bytes
+
+        # The library ranks by how much a text looks like prose, which no log does, so the order is ours.
+        fitting = from_bytes(_CUT_CHARACTER.sub(b"", chunk), cp_isolation=_ENCODINGS, threshold=math.inf)
+        encoding = min((match.encoding for match in fitting), key=_ENCODINGS.index, default="utf_8")
+    return codecs.getincrementaldecoder(encoding)() if encoding else None
 
 
 def clean(text: str) -> str:
@@ -52,11 +65,13 @@ def clean(text: str) -> str:
 
 def blocks(file: IO[bytes], encoding: str | None, max_line: int = MAX_LINE_BYTES) -> Iterator[tuple[int, str]]:
     """Clean text in blocks of whole lines, each with its first line's number. Only the last may lack its `\\n`."""
-    decode, number, rest = decoder(encoding).decode, 1, ""
+    decoder, number, rest = None, 1, ""
     while True:
         chunk = file.read(_CHUNK_BYTES)
+        decoder = decoder or _decoder(chunk, encoding)
         try:
-            text = rest + decode(chunk)  # never final: a log may be cut inside a character
+            # Never final: a log may be cut inside a character.
+            text = rest + (decoder.decode(chunk) if decoder else chunk.decode("ascii"))
         except UnicodeError as error:
             before = error.object[: error.start].count(b"\n") if isinstance(error, UnicodeDecodeError) else 0
             raise BadFile(not_text(encoding), number + before) from error
