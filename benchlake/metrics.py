@@ -30,37 +30,131 @@ class Unit:
     scales: Mapping[str, float] = field(default_factory=dict)
 
 
-_BYTES = {f"{prefix}b": 1000**power for power, prefix in enumerate("kmg", 1)}
-_BYTES |= {f"{prefix}ib": 1024**power for power, prefix in enumerate("kmg", 1)}
+def _spelt(names: str, times: float = 1, over: float = 1) -> dict[str, tuple[float, float]]:
+    return dict.fromkeys(names.split(), (times, over))
 
+
+PER_SECOND = Unit("_per_s", "1/s", _spelt("per_s fps"))
+PER_JOULE = Unit("_per_j", "1/J", _spelt("per_j"))
 SECONDS = Unit(
     "_s",
     "s",
-    {"s": (1, 1), "sec": (1, 1), "seconds": (1, 1), "ms": (1, 1e3), "us": (1, 1e6), "ns": (1, 1e9)},
+    _spelt("s sec secs second seconds")
+    | _spelt("ms msec msecs millis millisec millisecond milliseconds", over=1e3)
+    | _spelt("us usec usecs micros microsec microsecond microseconds", over=1e6)
+    | _spelt("ns nsec nanos nanosecond nanoseconds", over=1e9)
+    | _spelt("min mins minute minutes", 60)
+    | _spelt("h hr hrs hour hours", 3600),
     {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1},
 )
-# A name has the first of these that it ends in.
-UNITS = (
-    Unit("_per_s", "1/s", {"per_s": (1, 1), "fps": (1, 1)}),
-    Unit("_per_j", "1/J", {"per_j": (1, 1)}),
-    SECONDS,
-    Unit("_j", "J", {"j": (1, 1), "mj": (1, 1e3), "uj": (1, 1e6)}, {"µJ": 1e-6, "mJ": 1e-3, "J": 1, "kJ": 1e3}),
-    Unit(
-        "_bytes",
-        "bytes",
-        {"bytes": (1, 1)} | {name: (size, 1) for name, size in _BYTES.items()},
-        {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30},
-    ),
-    Unit("_pct", "%", {"pct": (1, 1)}),
-    Unit("_w", "W", {"w": (1, 1), "mw": (1, 1e3)}),
-    Unit("_c", "°C", {"c": (1, 1)}),
-    Unit(
-        "_hz",
-        "Hz",
-        {"hz": (1, 1), "khz": (1e3, 1), "mhz": (1e6, 1), "ghz": (1e9, 1)},
-        {"Hz": 1, "kHz": 1e3, "MHz": 1e6, "GHz": 1e9},
-    ),
+JOULES = Unit(
+    "_j",
+    "J",
+    {"j": (1, 1), "mj": (1, 1e3), "uj": (1, 1e6), "nj": (1, 1e9), "kj": (1e3, 1), "megajoules": (1e6, 1)}
+    | {"joule": (1, 1), "joules": (1, 1), "mwh": (3.6, 1), "wh": (3600, 1), "kwh": (3.6e6, 1)},
+    {"µJ": 1e-6, "mJ": 1e-3, "J": 1, "kJ": 1e3},
 )
+BYTES = Unit(
+    "_bytes",
+    "bytes",
+    _spelt("bytes b")
+    | {f"{prefix}{b}": (1000**power, 1) for power, prefix in enumerate("kmgt", 1) for b in ("b", "bytes")}
+    | {f"{prefix}ib": (1024**power, 1) for power, prefix in enumerate("kmgt", 1)},
+    {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30},
+)
+PERCENT = Unit("_pct", "%", _spelt("pct percent percentage"))
+WATTS = Unit("_w", "W", _spelt("w watt watts") | {"mw": (1, 1e3), "uw": (1, 1e6), "kw": (1e3, 1)})
+CELSIUS = Unit("_c", "°C", _spelt("c celsius degc"))
+HERTZ = Unit(
+    "_hz",
+    "Hz",
+    {"hz": (1, 1), "khz": (1e3, 1), "mhz": (1e6, 1), "ghz": (1e9, 1)},
+    {"Hz": 1, "kHz": 1e3, "MHz": 1e6, "GHz": 1e9},
+)
+# A name has the first of these that it ends in.
+UNITS = (PER_SECOND, PER_JOULE, SECONDS, JOULES, BYTES, PERCENT, WATTS, CELSIUS, HERTZ)
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word that makes a column a measurement, and the unit that such a thing would be stored in.
+
+    `weight` is how surely it marks benchmark results, from 1 for `time`, which any data set may have, to 3.
+    """
+
+    unit: Unit | None
+    weight: int
+
+
+_ERRORS = "loss perplexity ppl wer cer mae mse rmse mape nll fid"
+_QUALITIES = "accuracy acc f1 recall auc auroc map dice bleu psnr ssim ndcg mrr r2"
+TERMS: Mapping[str, Term] = {
+    word: Term(unit, weight)
+    for unit, weight, words in (
+        (SECONDS, 3, "latency ttft tpot itl tbt ttlt e2el walltime wallclock"),
+        (SECONDS, 2, "elapsed runtime timing rtt"),
+        (SECONDS, 1, "time duration overhead"),
+        (PER_SECOND, 3, "throughput tput thpt goodput fps qps tps rps ips"),
+        (None, 3, "gflops tflops speedup"),
+        (None, 2, f"{_ERRORS} {_QUALITIES} top1 top5 iou miou rouge flops macs gmacs rtf mfu slowdown gbps gops tops"),
+        (None, 1, "speed bandwidth score error err precision efficiency reward emissions cycles"),
+        (BYTES, 2, "vram rss maxrss"),
+        (BYTES, 1, "memory mem ram allocated reserved heap"),
+        (JOULES, 1, "energy"),
+        (WATTS, 1, "power"),
+        (CELSIUS, 1, "temperature temp"),
+        (PERCENT, 1, "util usage"),
+    )
+    for word in words.split()
+}
+# What rates count, by each of its spellings.
+COUNTED: Mapping[str, str] = {
+    spelling: spellings.split()[0]
+    for spellings in (
+        *("tokens token tok toks tkn", "images image img imgs im", "requests request req reqs", "samples sample"),
+        *(
+            "inferences inf infs",
+            "iterations it its iter iters",
+            "queries query",
+            "frames frame",
+            "steps step",
+            "items",
+            "examples",
+        ),
+        *(
+            "ops op",
+            "rows",
+            "words",
+            "docs",
+            "seqs",
+            "sequences",
+            "sentences",
+            "batches batch",
+            "calls",
+            "events",
+            "messages",
+        ),
+        *("msgs", "elements", "pixels", "chars", "flops", "gflops gflop", "tflops tflop", "bytes", "kb", "mb", "gb"),
+        *("kib", "mib", "gib"),
+    )
+    for spelling in spellings.split()
+}
+# Words that only say which of a family of spellings a name is.
+SAME_WORDS: Mapping[str, str] = {
+    "latencies": "latency",
+    "times": "time",
+    "timings": "timing",
+    "durations": "duration",
+    "runtimes": "runtime",
+    "throughputs": "throughput",
+    "losses": "loss",
+    "accuracies": "accuracy",
+    "scores": "score",
+    "utilization": "util",
+    "utilisation": "util",
+    "thruput": "throughput",
+    "speedups": "speedup",
+}
 
 
 class Quantity(Enum):
@@ -90,7 +184,7 @@ def _word(words: str) -> str:
 
 def _about(words: str) -> str:
     """A name whose last word, qualifiers apart, is one of these: `val_loss` and `loss_val`, but not `loss_scale`."""
-    qualifiers = "train|training|val|valid|validation|test|eval|dev|top|at|k|b|macro|micro|score|mean|avg|median|p"
+    qualifiers = "train|training|val|valid|validation|test|eval|dev|top|at|k|b|m|macro|micro|score|mean|avg|median|p"
     return rf"{_word(words)}([^a-z]+({qualifiers}|pct|ms|us|ns|sec|seconds|kb|mb|gb|kib|mib|gib|mj))*[^a-z]*$"
 
 
@@ -107,16 +201,9 @@ NAME_RULES = (
     NameRule(_about("throughput fps qps tps speedup [gt]flops per_sec per_second"), Quantity.RATE, "higher"),
     NameRule(_about("energy"), Quantity.ENERGY, "lower"),
     NameRule(_about("memory mem rss vram"), Quantity.MEMORY, "lower"),
-    NameRule(
-        _about("loss error err error_rate perplexity ppl wer cer mae mse rmse mape nll fid"), Quantity.QUALITY, "lower"
-    ),
-    NameRule(
-        _about("accuracy acc top_?[15] f1 precision recall auc auroc map ap m?iou dice bleu rouge_?l? psnr ssim ndcg")
-        + "|"
-        + _about("mrr exact_match r2"),
-        Quantity.QUALITY,
-        "higher",
-    ),
+    NameRule(_about(f"{_ERRORS} error err error_rate"), Quantity.QUALITY, "lower"),
+    NameRule(_about(f"{_QUALITIES} top_?[15] precision ap m?iou rouge_?l? exact_match"), Quantity.QUALITY, "higher"),
+    NameRule("^(latency|time)_(per|to)_", Quantity.TIME, "lower"),
 )
 
 
@@ -174,6 +261,13 @@ class Metric:
         return self.quantity not in (Quantity.QUALITY, Quantity.OTHER)
 
 
+_WHOLE_CALLS = ("lat", "inference_latency", "request_latency", "e2e_latency", "end_to_end_latency", "e2el")
+
+
+def _token_rates(phases: str) -> tuple[str, ...]:
+    return tuple(f"{phase}_tokens" for phase in phases.split())
+
+
 # The metric that a question is most likely about comes first.
 _BUILT_IN = (
     Metric(
@@ -182,7 +276,7 @@ _BUILT_IN = (
     Metric(
         "latency_s",
         "One inference call, or a whole request",
-        ("latency", "time", "duration", "elapsed", "runtime", "inference_time"),
+        ("latency", "time", "duration", "elapsed", "runtime", "inference_time", *_WHOLE_CALLS),
     ),
     Metric(
         "first_latency_s", "A round's first call", ("first_latency",), "First-call latency", "latency_s", secondary=True
@@ -201,26 +295,65 @@ _BUILT_IN = (
     Metric("epoch_time_s", "One training epoch", ("epoch_time",)),
     Metric("async_interval_s", "Wall time per result with overlapping requests: not a latency", ("async_interval",)),
     Metric("throughput_per_s", "Results a second", ("throughput", "fps")),
-    Metric("ttft_s", "From a request to its first token", own_title="Time to first token"),
-    Metric("tpot_s", "A request's mean time for each token after the first", own_title="Time per output token"),
-    Metric("itl_s", "From one streamed token to the next", own_title="Inter-token latency"),
-    Metric("prefill_tokens_per_s", "Prompt tokens a second, while the prompt is processed", own_title="Prefill rate"),
-    Metric("decode_tokens_per_s", "Generated tokens a second, once the prompt is done", own_title="Decode rate"),
-    Metric("output_tokens_per_s", "Generated tokens a second of wall time", own_title="Output token rate"),
-    Metric("total_tokens_per_s", "Prompt and generated tokens a second of wall time", own_title="Total token rate"),
-    Metric("requests_per_s", "Requests finished a second", own_title="Request rate"),
+    Metric(
+        "ttft_s",
+        "From a request to its first token",
+        ("ttft", "time_to_first_token", "first_token_latency", "first_token_time", "first_token", "ttft_latency"),
+        "Time to first token",
+    ),
+    Metric(
+        "tpot_s",
+        "A request's mean time for each token after the first",
+        ("tpot", "time_per_output_token"),
+        "Time per output token",
+    ),
+    Metric(
+        "itl_s",
+        "From one streamed token to the next",
+        ("itl", "inter_token_latency", "tbt", "time_between_tokens"),
+        "Inter-token latency",
+    ),
+    Metric(
+        "prefill_tokens_per_s",
+        "Prompt tokens a second, while the prompt is processed",
+        _token_rates("prefill prompt prompt_eval prompt_processing pp"),
+        "Prefill rate",
+    ),
+    Metric(
+        "decode_tokens_per_s",
+        "Generated tokens a second, once the prompt is done",
+        _token_rates("decode decoding generation gen eval tg"),
+        "Decode rate",
+    ),
+    Metric(
+        "output_tokens_per_s",
+        "Generated tokens a second of wall time",
+        _token_rates("output out completion generated"),
+        "Output token rate",
+    ),
+    Metric(
+        "total_tokens_per_s",
+        "Prompt and generated tokens a second of wall time",
+        _token_rates("total"),
+        "Total token rate",
+    ),
+    Metric("requests_per_s", "Requests finished a second", ("requests", "achieved_requests"), "Request rate"),
     Metric("gpu_compute_s", "One call's GPU kernels, without the copies", own_title="GPU compute time"),
     Metric("compile_time_s", "Loading and compiling a model", ("compile_time",), secondary=True),
     Metric("energy_j", "Energy for one call; the parameter energy_domain says what was metered", ("energy",)),
     Metric("round_energy_j", "Energy that a meter counted during a whole round"),
     Metric("epoch_energy_j", "Energy for one training epoch"),
-    Metric("peak_memory_bytes", "The most memory in use; the parameter memory_domain says whose", ("peak_memory",)),
+    Metric(
+        "peak_memory_bytes",
+        "The most memory in use; the parameter memory_domain says whose",
+        ("peak_memory", "peak_mem", "memory_peak"),
+    ),
     Metric("gpu_share_pct", "The share of a CPU+GPU run's work that the GPU did", (), "GPU's share", secondary=True),
     Metric("gpu_util_pct", "Time during which the GPU was busy", ("gpu_util",), own_title="GPU utilisation"),
-    Metric("cpu_util_pct", "Time during which the CPU cores were busy", own_title="CPU utilisation"),
-    Metric("memory_used_bytes", "Memory in use"),
-    Metric("power_w", "Power drawn"),
-    Metric("temperature_c", "Temperature"),
+    Metric("cpu_util_pct", "Time during which the CPU cores were busy", ("cpu_util",), "CPU utilisation"),
+    Metric("memory_used_bytes", "Memory in use", ("memory_used", "used_memory")),
+    Metric("power_w", "Power drawn", ("power", "power_draw")),
+    Metric("temperature_c", "Temperature", ("temperature", "temp")),
     Metric("clock_hz", "Clock frequency"),
     # Columns of `trials`.
     Metric("mean_cost_s", "The mean of a tuning trial's repeats", own_title="Kernel time"),

@@ -1,28 +1,29 @@
 """A table as columns of text, a block of rows at a time, and those columns as numbers.
 
-Whole columns go through `split` and `float` at once. Only a block with something odd in it is read cell by cell.
+Whole columns go through `float` at once. Only a block with something odd in it is read cell by cell.
 """
 
-import csv
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import itemgetter
 
-from benchlake.ingest.delimited import Header, ambiguous_comma, split
+from benchlake.ingest import delimited
+from benchlake.ingest.delimited import Header, Records, ambiguous_comma
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile
 from benchlake.ingest.spelling import Measure, number
 
 NUMBER_LIKE = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
-_MAX_CELL_LINES = 100  # past this, a quote was never closed
+_TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _AS_IT_IS = Measure("")
 
 Columns = Sequence[Sequence[str]]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Block:
     """Trimmed cells by column, and each row's line. `bad` has the cause for each bad line found so far."""
 
@@ -43,64 +44,31 @@ class Block:
 
 def blocks(log: Log, header: Header) -> Iterator[Block]:
     """The rows below a header, without empty ones and repeats of it. A row of the wrong length is only in `bad`."""
-    waiting: list[str] = []  # the start of a row whose quoted cell may go on in the next block
-    end = 0
-    for first, lines in log.blocks():
-        end = first + len(lines)
-        lines = waiting + lines[max(0, header.line + 1 - first) :]
-        numbers = range(end - len(lines), end)
-        if columns := _regular(lines, header):
-            block, waiting = Block(header.cells, numbers, columns), []
-        else:
-            block, waiting = _irregular(lines, numbers, header, more=True)
-        yield _filled(block)
-    if waiting:
-        yield _filled(_irregular(waiting, range(end - len(waiting), end), header, more=False)[0])
+    for records in delimited.records(log, header.delimiter, after=header.line):
+        yield block_of(header.cells, records, header.spare)
 
 
-def _regular(lines: list[str], header: Header) -> Columns | None:
-    """The columns, if each line is one row of the header's length."""
-    delimiter, width = header.delimiter, len(header.cells) + header.spare
-    text = f"{delimiter}\n{delimiter}".join(lines)
-    columns: Columns
-    if '"' in text:
-        try:
-            rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
-        except csv.Error:
-            return None
-        if len(rows) != len(lines) or set(map(len, rows)) != {width}:
-            return None
-        columns = list(zip(*rows, strict=True))[: len(header.cells)]
-    else:
-        cells = text.split(delimiter)
-        if len(cells) != len(lines) * (width + 1) - 1 or cells[width :: width + 1].count("\n") != len(lines) - 1:
-            return None
-        columns = [cells[place :: width + 1] for place in range(len(header.cells))]
-    if " " in text or not text.isascii() or (delimiter != "\t" and "\t" in text):
-        return [list(map(str.strip, column)) for column in columns]
-    return columns
+def block_of(names: Sequence[str], records: Records, spare: int = 0) -> Block:
+    """A row may have `spare` more cells than there are names, and any number of empty ones at its end."""
+    width, lines, rows, bad = len(names), records.lines, records.rows, {}
+    lengths = set(map(len, rows))
+    if not all(width <= length <= width + spare for length in lengths):
+        lines, rows = [], []
+        for line, cells in zip(records.lines, records.rows, strict=True):
+            if len(cells) >= width and not "".join(cells[width + spare :]).strip():
+                lines.append(line)
+                rows.append(cells)
+            elif "".join(cells).strip():
+                bad[line] = f"the header has {width} cells, and this row {len(cells)}"
+    # Not `zip(*rows)`, which is slow for many rows.
+    columns = [_trimmed(list(map(itemgetter(place), rows))) for place in range(width)]
+    return _filled(Block(names, lines, columns, bad))
 
 
-def _irregular(lines: list[str], numbers: range, header: Header, more: bool) -> tuple[Block, list[str]]:
-    """Row by row. Also gives the last lines, if they open a quote that `more` lines may close."""
-    width, rows, kept, bad, place = len(header.cells), [], [], {}, 0
-    while place < len(lines):
-        line, taken = lines[place], 1
-        if line.count('"') % 2:
-            ahead = lines[place + 1 : place + _MAX_CELL_LINES]
-            taken = next((count for count, other in enumerate(ahead, 2) if other.count('"') % 2), 1)
-            if more and taken == 1 and place + _MAX_CELL_LINES > len(lines):
-                break
-        cells = split("\n".join(lines[place : place + taken]), header.delimiter)
-        if taken > 1 and len(cells) != width + header.spare:
-            cells, taken = split(line, header.delimiter), 1
-        if width <= len(cells) <= width + header.spare:
-            rows.append(cells[:width])
-            kept.append(numbers[place])
-        elif any(cells):
-            bad[numbers[place]] = f"the header has {width} cells, and this row {len(cells)}"
-        place += taken
-    return Block(header.cells, kept, list(zip(*rows, strict=True)) or [()] * width, bad), lines[place:]
+def _trimmed(cells: Sequence[str]) -> Sequence[str]:
+    text = "".join(cells)
+    padded = " " in text or "\t" in text or "\n" in text or not text.isascii()
+    return list(map(str.strip, cells)) if padded else cells
 
 
 def _filled(block: Block) -> Block:
@@ -114,63 +82,102 @@ def _filled(block: Block) -> Block:
 
 
 class Numbers:
-    """Reads one file's numbers, and settles its decimal mark as they go by.
+    """Reads one file's numbers, and settles its decimal mark from those that have only one reading.
 
-    `delimiter` is None where numbers are stored as such. A cell that is one of `gaps`, in lower case, is no fault.
+    `delimiter` is None where numbers are stored as such, and empty for a single column, which shows none.
     """
 
-    def __init__(self, log: Log, delimiter: str | None, gaps: frozenset[str] = frozenset()) -> None:
-        self._given, self._delimiter, self._gaps = log.hints.decimal, delimiter, gaps
-        self._column, self._point = "", False
-        self._comma: BadFile | None = None  # what to say of the first one, if it turns out ambiguous
+    def __init__(self, log: Log, delimiter: str | None) -> None:
+        self._delimiter = delimiter
+        self._given = "." if delimiter is None else log.hints.decimal
+        self._shown = self._given
+        self._comma: BadFile | None = None  # what to say of the first one, if points turn up too
+
+    @property
+    def mark(self) -> str:
+        return self._shown or ("," if self._comma else ".")
+
+    def settle(self, block: Block, places: Iterable[int]) -> None:
+        """Look at a block's measurements before any is read, and refuse a number that has two readings."""
+        if self._given:
+            return
+        doubt: BadFile | None = None
+        for place in places:
+            cells = block.columns[place]
+            text = "".join(cells)
+            if "," in text:
+                doubt = self._look(block, place) or doubt
+            elif "." in text and self._delimiter != ";":
+                self._show(".")
+            elif "." in text:
+                doubt = self._look(block, place) or doubt
+        if doubt and not self._shown:
+            raise doubt
+        if self._comma and not self._shown:
+            self._shown = ","
 
     def read(self, block: Block, place: int, unit: Measure = _AS_IT_IS) -> list[float]:
-        """A column's stored values, and NaN where a cell has none. Lines with other text go into `block.bad`."""
-        cells, self._column = block.columns[place], block.names[place]
-        text = "".join(cells)
-        if "_" not in text and not (self._given == "," and "." in text):
-            with suppress(ValueError):
-                return self._at_once(cells, block.lines, text, unit)
+        """A column's stored values, and NaN where a cell has none. Those lines go into `block.bad`."""
+        if (values := self.at_once(block.columns[place], unit)) is not None:
+            return values
         values = []
-        for cell, line in zip(cells, block.lines, strict=True):
+        for cell, line in zip(block.columns[place], block.lines, strict=True):
             try:
-                values.append(math.nan if cell.lower() in self._gaps else self._one(cell, line, unit))
+                values.append(self.one(cell, unit))
             except ValueError as error:
                 values.append(math.nan)
-                block.bad.setdefault(line, f"{error} (under {self._column})")
+                block.bad.setdefault(line, f"{error} (under {block.names[place]})")
         return values
 
-    def respelt(self, cell: str) -> str:
-        """A parameter's cell, with a point if it is a number that has the file's decimal comma."""
-        mark = self._given or ("," if self._delimiter == ";" and not self._point else None)
-        if "," in cell and mark:
-            with suppress(ValueError):
-                return repr(number(cell, mark))
-        return cell
-
-    def _at_once(self, cells: Sequence[str], lines: Sequence[int], text: str, unit: Measure) -> list[float]:
-        commas = "," in text and self._given != "."
-        values = list(map(float, [cell.replace(",", ".") for cell in cells] if commas else cells))
+    def at_once(self, cells: Sequence[str], unit: Measure) -> list[float] | None:
+        """The stored values, if every cell is a plain and finite number."""
+        text, commas = "".join(cells), self.mark == ","
+        if "_" in text or (commas and "." in text):
+            return None
+        try:
+            values = list(map(float, [cell.replace(",", ".") for cell in cells] if commas else cells))
+        except ValueError:
+            return None
         if unit.times != 1 or unit.over != 1:
             times, over = float(unit.times), float(unit.over)
             values = [value * times / over for value in values]
-        if not math.isfinite(sum(values)):
-            raise ValueError
-        self._saw("." in text, next(p for p in zip(lines, cells, strict=True) if "," in p[1]) if commas else None)
-        return values
+        return values if math.isfinite(sum(values)) else None
 
-    def _one(self, cell: str, line: int, unit: Measure) -> float:
-        mark = None
-        if NUMBER_LIKE.fullmatch(cell):
-            self._saw("." in cell, (line, cell) if "," in cell else None)
-            mark = (self._given or ",") if "," in cell else self._delimiter and self._given
-        value = unit.stored(number(cell, mark))
+    def one(self, text: str, unit: Measure = _AS_IT_IS) -> float:
+        value = unit.stored(number(text, self.mark if NUMBER_LIKE.fullmatch(text) else None))
         if math.isinf(value):
-            raise ValueError(f"'{cell[:40]}' is too large")
+            raise ValueError(f"'{text[:40]}' is too large")
         return value
 
-    def _saw(self, point: bool, comma: tuple[int, str] | None) -> None:
-        self._point = self._point or point
-        self._comma = self._comma or (comma and ambiguous_comma(*comma, self._column))
-        if self._comma and not self._given and (self._point or self._delimiter != ";"):
+    def respelt(self, cell: str) -> str:
+        """A parameter's cell, with a point if it is a number that has the file's decimal comma."""
+        mark = self._shown or ("," if self._delimiter == ";" else None)
+        if "," in cell and mark and self._delimiter is not None:
+            with suppress(ValueError):
+                number(cell, mark)
+                return cell.replace("." if mark == "," else ",", "").replace(",", ".")
+        return cell
+
+    def _look(self, block: Block, place: int) -> BadFile | None:
+        """Take in what a column shows of the mark. Gives the doubt that is left, should nothing else settle it."""
+        doubt, whole, name = None, False, block.names[place]
+        for line, cell in zip(block.lines, block.columns[place], strict=True):
+            text = found[0].rstrip(".,") if (found := NUMBER_LIKE.match(cell)) else ""
+            if "," in text and not self._comma:
+                self._comma = ambiguous_comma(line, text, name)
+            if "," not in text and "." not in text:
+                whole = whole or bool(text.strip("-0"))
+            elif not _TWO_READINGS.fullmatch(text):
+                last = max(",.", key=text.rfind)
+                self._show(last if text.count(last) == 1 else ",.".replace(last, ""))
+            elif doubt is None and ("." in text) == (self._delimiter == ";"):
+                doubt = (line, text)
+            elif "." in text and self._delimiter != ";":
+                self._show(".")
+        # In a `;` file, 1.250 beside 980 may well be thousands. Beside 1.300 alone, it is not.
+        return ambiguous_comma(*doubt, name) if doubt and ("," in doubt[1] or whole or self._comma) else None
+
+    def _show(self, mark: str) -> None:
+        if self._shown not in (None, mark) and self._comma:
             raise self._comma
+        self._shown = self._shown or mark

@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from functools import cache
 
 from benchlake.errors import BenchlakeError, UsageError, unknown
+from benchlake.ingest import outcome, unread
 from benchlake.ingest import readers as package
-from benchlake.ingest import text
 from benchlake.ingest.log import Log, plain_name
 from benchlake.ingest.reader import BadFile, Declined, Reader
 from benchlake.lake.records import Run
+from benchlake.notices import Option, Phrase
 
-NOT_A_LOG = "no reader knows it. `benchlake formats` lists what can be read"
+NOT_A_LOG = outcome.NOT_A_LOG
 _TOO_DEEP = "its JSON is nested past the limit of about 1,000 levels, which no log is"
-_ARCHIVES, _WORKBOOKS = (".zip", ".tar", ".tgz", ".7z", ".xz", ".bz2", ".zst"), (".xlsx", ".xls", ".ods")
 _NEVER_LOGS = re.compile(
     r"\.(?:jpe?g|png|gif|bmp|webp|tiff?|svg|pdf|mp[34]|wav|avi|pyc?|pyi|ipynb|c|cc|cpp|cu|h|hpp|js|ts|css|java|rs|go"
     r"|o|a|so|dll|exe|whl|np[yz]|onnx|tflite|safetensors|gguf|engine|pb|h5)",
@@ -62,7 +62,7 @@ def recognise(log: Log) -> Reader:
             raise Declined(_TOO_DEEP) from error
         except Exception:  # it has something of this format's look, but not the structure
             continue
-    raise Declined(_why_not(log))
+    raise Declined(unread.reason(log))
 
 
 def read(reader: Reader, log: Log) -> Iterator[Run]:
@@ -72,6 +72,8 @@ def read(reader: Reader, log: Log) -> Iterator[Run]:
         for run in reader.read(log):
             empty = False
             _check_finite(run)
+            log.metrics.update(record.metric for records in (run.samples, run.summaries) for record in records)
+            log.metrics.update(() if run.trials is None else ("mean_cost_s",))
             yield log.labels.fill(run)
     except (BenchlakeError, OSError):
         raise
@@ -81,10 +83,8 @@ def read(reader: Reader, log: Log) -> Iterator[Run]:
         raise BadFile("there is not enough memory to read it. Split it") from error
     except Exception as error:  # so that readers need not check each step, and no file stops the others
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-        raise BadFile(
-            f"it looks like {reader.name}, but does not hold what that format should ({cause[:200]}). "
-            "Check that it is whole, or name its format with --as"
-        ) from error
+        said = "it looks like {}, but does not hold what that format should ({}). Check that it is whole, or pass {}"
+        raise BadFile(Phrase(said, reader.name, cause[:200], Option("as_", "FORMAT"))) from error
     if empty and log.problems:
         raise BadFile(f"no line could be read as {reader.name}; {log.problems[0]}")
     if empty and not reader.may_be_empty:
@@ -97,13 +97,3 @@ def _check_finite(run: Run) -> None:
     for metric, values in series + [(s.metric, [s.value]) for s in run.summaries]:
         if not math.isfinite(sum(values)):
             raise BadFile(f"one of its numbers is too large to be a {metric}. Mend or remove that line")
-
-
-def _why_not(log: Log) -> str:
-    if not log.head_bytes:
-        return "it is empty"
-    if log.name.endswith(_ARCHIVES):
-        return "it is an archive. Unpack it, and ingest the folder"
-    if log.name.endswith(_WORKBOOKS):
-        return "it is a workbook. Save its sheets as CSV"
-    return NOT_A_LOG if log.is_text and "\0" not in log.head else text.not_text(log.hints.encoding)

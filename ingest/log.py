@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from typing import IO, Any, cast
 
 from benchlake.ingest import text
+from benchlake.ingest.decisions import TableDecisions
 from benchlake.ingest.options import Hints, Labels
 from benchlake.ingest.reader import BadFile
 
@@ -62,7 +63,7 @@ def _head(path: str) -> bytes:
 
 
 class Log:
-    """`path` is absolute. `direct` says that this file, or its own folder, was named to `ingest`.
+    """`path` is absolute. `named` says that the user named this very file, and `direct` it or its folder.
 
     `head` is the clean text of the first 8 KiB, and is empty when `head_bytes` is not text.
     `first_line` is the head's first line that is not blank, trimmed.
@@ -78,16 +79,19 @@ class Log:
         direct: bool = True,
         growing: bool = False,
         top: str = "",
+        named: bool = False,
     ) -> None:
         self.path, self.labels, self.hints = path, labels, hints
         self.name = plain_name(path)
         self.skipped = 0
+        self.decisions: list[TableDecisions] = []
+        self.metrics: set[str] = set()
         self.problems: list[str] = []
         self.messages: list[str] = []
         self.companions: dict[str, str | None] = {}
         self.label_folders: set[int] = set()
         self.held_back = False
-        self.direct, self._growing, self._above = direct, growing, top
+        self.named, self.direct, self._growing, self._above = named, direct, growing, top
         self.head_bytes = _head(path)
         self.gzipped = self.head_bytes.startswith(_GZIP)
         self._small = not self.gzipped and len(self.head_bytes) < HEAD_BYTES  # the head is all of it

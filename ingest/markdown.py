@@ -12,8 +12,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile
 
 LINES_ABOVE = 200
+MAX_TABLE_CHARS = 16 * 2**20
 
 _BARS = "|│┃║"
 _RULE = re.compile(r"(?=.*[|+\u2500-\u257f])(?=.*[-=─━═])[-=:+|\s\u2500-\u257f]{3,}")
@@ -48,7 +50,7 @@ def has_table(text: str) -> bool:
 def tables(log: Log) -> Iterator[PipeTable]:
     """Each table that has a rule below its header."""
     above: deque[tuple[int, str]] = deque(maxlen=LINES_ABOVE)
-    table, last = None, 0
+    table, last, size = None, 0, 0
     for number, line in log.lines():
         adjoins, last = number == last + 1, number
         if _RULE.fullmatch(line):
@@ -65,6 +67,8 @@ def tables(log: Log) -> Iterator[PipeTable]:
                 continue
         elif table and adjoins and _BAR.search(line):
             table.rows.append((number, cells(line)))
+            if (size := size + len(line)) > MAX_TABLE_CHARS:
+                raise BadFile(f"its tables hold over {MAX_TABLE_CHARS >> 20} MiB, the limit. Save them as CSV", number)
             continue
         if table:
             yield table

@@ -7,6 +7,7 @@ from typing import Any, Self
 from benchlake.errors import UsageError
 from benchlake.ingest.spelling import measure, normalised
 from benchlake.lake.records import Param, Run
+from benchlake.notices import Option, Phrase
 
 
 @dataclass(frozen=True)
@@ -77,20 +78,24 @@ class Hints(_Given):
     def check(self) -> None:
         """Refuse what makes no sense for any file."""
         if self.decimal not in (None, ".", ","):
-            raise UsageError(f"--decimal takes . or , and not '{self.decimal}'.")
+            raise UsageError(Phrase("{} takes . or , and not '{}'.", Option("decimal"), self.decimal))
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError) as error:
-            raise UsageError(f"--encoding {self.encoding} is unknown. Usual ones are utf-16 and cp1252.") from error
+            unknown = Phrase("{} is unknown.", Option("encoding", self.encoding))
+            raise UsageError(unknown, "Usual ones are utf-16-le, gbk and shift-jis.") from error
         for text in self.values.values():
             measure(text)
         for column, role in self.columns.items():
             if not (normalised(column) and normalised(role)):
-                raise UsageError(f"--column takes a column's name and its role, as in net=model, not {column}={role}.")
+                cause = "{} takes a column's name and its role, as in net=model, not {}={}."
+                raise UsageError(Phrase(cause, Option("column"), column, role))
             if normalised(column) in map(normalised, self.values):
-                raise UsageError(f"Both --value and --column name the column {column}. Keep one of them.")
-        if self.wide is not None and normalised(self.wide) in ("", "round", "ignore"):
-            raise UsageError(f"--wide takes device, model, host, tool or a parameter's name, not '{self.wide}'.")
+                cause = Phrase("Both {} and {} name the column {}.", Option("value"), Option("column"), column)
+                raise UsageError(cause, "Keep one of them.")
+        if self.wide is not None and normalised(self.wide) in ("", "ignore"):
+            cause = "{} takes device, model, host, tool, round or a parameter's name, not '{}'."
+            raise UsageError(Phrase(cause, Option("wide"), self.wide))
 
 
 @dataclass(frozen=True)
@@ -111,4 +116,5 @@ class Options:
     def check(self) -> None:
         self.hints.check()
         if self.replace and self.keep:
-            raise UsageError("--replace drops a rewritten file's old rows and --keep keeps them. Choose one.")
+            cause = "{} drops a rewritten file's old rows and {} keeps them."
+            raise UsageError(Phrase(cause, Option("replace", True), Option("keep", True)), "Choose one.")

@@ -1,8 +1,19 @@
 """What became of each file."""
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+
+from benchlake.ingest.decisions import TableDecisions
+
+# The reasons for passing over a file that shows no sign of results.
+CODE = "it is a picture, code or a model, by its name"
+EMPTY = "it is empty"
+NOT_A_LOG = "no reader knows it. `benchlake formats` lists what can be read"
+NO_TEXT = "it is not text, nor in a format that is read"
+_OF_A_TOOL = re.compile(r"\.(?!.*(?:bench|result|perf|asv))[\w.-]+|__MACOSX")  # such as .git
 
 
 class Fate(StrEnum):
@@ -17,7 +28,8 @@ class Fate(StrEnum):
 class Outcome:
     """`reason` says why a file added no rows. `named` is a file that the user named, not one found in a folder.
 
-    `companions` names the files beside it that were looked for.
+    `companions` names the files beside it that were looked for. `decisions` has what became of a table's columns, and
+    `metrics` what the file's runs measured.
     """
 
     path: str
@@ -31,6 +43,14 @@ class Outcome:
     problems: Sequence[str] = ()
     messages: Sequence[str] = ()
     companions: Sequence[str] = ()
+    decisions: Sequence[TableDecisions] = ()
+    metrics: Collection[str] = ()
+
+    @property
+    def holds_no_results(self) -> bool:
+        """Whether it was passed over as what any project has, so that nobody needs to be told."""
+        ordinary = self.reason in (CODE, EMPTY, NOT_A_LOG, NO_TEXT) or _OF_A_TOOL.fullmatch(os.path.basename(self.path))
+        return self.fate is Fate.NOT_RECOGNISED and bool(ordinary)
 
     @property
     def is_fault(self) -> bool:
@@ -43,7 +63,9 @@ class Outcome:
         if self.fate is not Fate.READ:
             return None if self.fate is Fate.UNCHANGED or self.reason == before.reason else self
         problems = [problem for problem in self.problems if problem not in before.problems]
-        return replace(self, problems=problems, messages=[m for m in self.messages if m not in before.messages])
+        messages = [message for message in self.messages if message not in before.messages]
+        decisions = [table for table in self.decisions if table not in before.decisions]
+        return replace(self, problems=problems, messages=messages, decisions=decisions)
 
 
 def succeeded(outcomes: Sequence[Outcome]) -> bool:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from benchlake.errors import BenchlakeError
 from benchlake.lake.records import Run
+from benchlake.notices import Phrase
 
 if TYPE_CHECKING:
     from benchlake.ingest.log import Log
@@ -21,7 +22,7 @@ class BadFile(BenchlakeError):
     """The file cannot be read, and adds no rows. Give the cause and the remedy; `ingest` adds the path."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
-        super().__init__(cause if line is None else f"line {line}: {cause}")
+        super().__init__(cause if line is None else Phrase("line {}: {}", line, cause))
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, islice
 from operator import sub
 from statistics import median
 
@@ -24,6 +24,7 @@ from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile, Declined, Reader
 from benchlake.lake.labels import device_name
 from benchlake.lake.records import Run, Samples
+from benchlake.notices import Option, Phrase
 
 MAX_VALUES = 5_000_000
 
@@ -33,7 +34,8 @@ _NAME = re.compile(
     re.IGNORECASE,
 )
 _PAIRED = re.compile(r"(first|avgtail)(?:\s*\((.+)\))?", re.IGNORECASE)
-_USUAL_CALLS = 64
+_USUAL_CALLS, _FEWEST_CALLS = 64, 4
+_PERIODS_TRIED, _ONE_OUTLIER_IN = 50, 200
 _JOULES_PER_MWH = 3.6
 _WARM_FIRST = "The Edge TPU's first call was a warm one, so its penalty does not compare with OpenVINO's."
 _ON_THE_HOST = "Calls of under 20 µs cannot have reached an Edge TPU: such a model probably ran on the host."
@@ -137,6 +139,7 @@ def _numbers(log: Log, header: delimited.Header) -> tuple[list[int], dict[int, l
     places: list[int] = []
     columns: dict[int, list[float]] = {place: [] for place in _roles(header)}
     for block in columnar.blocks(log, header):
+        numbers.settle(block, columns)
         read = [numbers.read(block, place) for place in columns]
         lines = sorted({*block.lines, *block.bad}) if block.bad else block.lines
         if block.bad:
@@ -185,10 +188,31 @@ def _series(log: Log, name: _Name, values: list[float], places: list[int], count
         return Samples("round_energy_j", [value * _JOULES_PER_MWH for value in values], places)
     if name.kind == "avg":
         return Samples("async_interval_s", values, places)
-    calls = log.labels.params.get("calls_per_round", _USUAL_CALLS if count % _USUAL_CALLS == 0 else count)
+    calls = log.labels.params.get("calls_per_round")
+    if calls is None:
+        calls = _calls_per_round(values, places) or (_USUAL_CALLS if count % _USUAL_CALLS == 0 else count)
     if not isinstance(calls, int) or calls < 1:
-        raise BadFile(f"--param calls_per_round={calls} must be a whole number above 0")
+        raise BadFile(Phrase("{} must be a whole number above 0", Option("param", {"calls_per_round": str(calls)})))
     return Samples("latency_s", values, [place // calls for place in places], [place % calls for place in places])
+
+
+def _calls_per_round(values: list[float], places: list[int]) -> int | None:
+    """The period of the slow first calls, if each of three or more took twice as long as all but the oddest others."""
+    if len(values) < 3 * _FEWEST_CALLS:
+        return None
+    ranked = sorted(range(len(values)), key=values.__getitem__, reverse=True)
+    by_place = dict(zip(places, values, strict=True))
+    slow = sorted(
+        places[row]
+        for row in ranked[: len(values) // _FEWEST_CALLS]
+        if values[row] >= 2 * values[ranked[len(ranked) // 2]]
+    )
+    for calls in [place for place in slow if _FEWEST_CALLS <= place <= places[-1] // 2][:_PERIODS_TRIED]:
+        firsts = [by_place[place] for place in range(0, places[-1] + 1, calls) if place in by_place]
+        others = (values[row] for row in ranked if places[row] % calls)
+        if min(firsts) >= 2 * next(islice(others, len(values) // _ONE_OUTLIER_IN, None)) > 0:
+            return calls
+    return None
 
 
 READER = Reader("latency_csv", "OpenVINO and Edge TPU latency CSVs: avg_*, single_* and wh_*", recognise, read)

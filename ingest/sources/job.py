@@ -169,9 +169,9 @@ class _Job:
     def _duplicate(self, found: Found, reason: str) -> None:
         self._settle(Outcome(found.name, Fate.DUPLICATE, reason, found.named))
 
-    def _refuse(self, found: Found, error: Exception, log: Log | None) -> None:
+    def _refuse(self, found: Found, error: OSError | Declined | BadFile, log: Log | None) -> None:
         fate = Fate.NOT_RECOGNISED if isinstance(error, Declined) else Fate.FAILED
-        reason = unreadable(found.path, error) if isinstance(error, OSError) else str(error)
+        reason = unreadable(found.path, error) if isinstance(error, OSError) else error.text
         self._settle(Outcome(found.name, fate, reason, found.named, companions=tuple(log.companions if log else ())))
 
     def _settle(self, outcome: Outcome) -> None:

@@ -48,7 +48,7 @@ def open_log(found: Found, options: Options, earlier: Earlier | None) -> Log:
         labels = labels.over(earlier.details.labels)
         if not (options.replace and hints.given()):
             hints = (hints if found.named or options.replace else hints.for_tables()).over(earlier.details.hints)
-    return Log(found.path, labels, hints, direct=direct, growing=options.growing, top=found.top)
+    return Log(found.path, labels, hints, direct=direct, growing=options.growing, top=found.top, named=found.named)
 
 
 def parse(candidate: Candidate, options: Options) -> tuple[Parsed, Outcome]:
@@ -84,6 +84,8 @@ def parse(candidate: Candidate, options: Options) -> tuple[Parsed, Outcome]:
         problems=log.problems,
         messages=log.messages,
         companions=tuple(log.companions),
+        decisions=log.decisions,
+        metrics=log.metrics,
     )
     return Parsed(
         found, candidate.stamp, in_place_of(earlier, Entry(source, rows), options), details.fingerprint

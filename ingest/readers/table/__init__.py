@@ -1,48 +1,161 @@
-"""Any table of measurements, as CSV, TSV, JSON Lines or Parquet. A value column is a quantity, then its unit.
+"""Any table of measurements, as CSV, TSV, JSON, JSON Lines, Parquet, XLSX or Markdown.
 
     model,device,batch,Latency (ms)
     mobilenet,cpu,1,4.2
     mobilenet,cpu,1,4.1
 
-What the headers leave open, `--value`, `--column`, `--wide` and `--decimal` settle. Nothing is guessed.
+`finding` gives a file's tables as cells of text. `deciding` says what each column is, from its name and its cells.
+`runs` turns the rows into runs, and the decisions go to the log, for the user to see and to overrule.
 """
 
+import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
 
 from benchlake.ingest.columnar import Numbers
+from benchlake.ingest.decisions import TableDecisions
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile, Declined, Reader
-from benchlake.ingest.readers.table.files import MAX_COLUMNS, open_table
-from benchlake.ingest.readers.table.layout import layout, no_value_column
-from benchlake.ingest.readers.table.runs import GAPS, Runs
+from benchlake.ingest.readers.table.deciding import evidence
+from benchlake.ingest.readers.table.deciding.columns import Rules
+from benchlake.ingest.readers.table.deciding.layout import Layout, decide
+from benchlake.ingest.readers.table.deciding.profile import Content
+from benchlake.ingest.readers.table.finding import captions, files
+from benchlake.ingest.readers.table.finding.tables import MAX_COLUMNS, Table
+from benchlake.ingest.readers.table.runs import Reading, Runs
 from benchlake.lake.records import Run
+from benchlake.metrics import metric
+from benchlake.notices import Option, Phrase, some
 
-_TEXT = (".csv", ".tsv", ".jsonl", ".ndjson")
+_MOST_TABLES_TRIED = 200
+_NO_PART_OF_A_QUANTITY = re.compile(r"\d+|\.\w+$")
+
+
+class _Search:
+    """A file's tables, each with its layout if it holds results. `doubt` says why one that might was passed over."""
+
+    def __init__(self, log: Log) -> None:
+        self._log, self._rules = log, Rules.of(log.hints)
+        self.standing = evidence.Standing.of(log)
+        self._layouts: dict[int, Layout] = {}
+        self._results: set[int] = set()
+        self.doubt: str | None = None
+        self.header: str | None = None
+        self.tables = self._decided()
+
+    def reach_results(self) -> bool:
+        """Go on to the first table of results. A long table is judged by its first rows."""
+        seen: set[int] = set()
+        for table, layout in self.tables:
+            if layout:
+                self.tables = chain([(table, layout)], self.tables)
+                return True
+            if table.number in seen or len(seen) > _MOST_TABLES_TRIED:
+                break
+            seen.add(table.number)
+        return False
+
+    def _decided(self) -> Iterator[tuple[Table, Layout | None]]:
+        file_name = _NO_PART_OF_A_QUANTITY.sub("", self._log.name)
+        for table in files.tables(self._log, promising=bool(self.standing.points or self._rules.values)):
+            if len(table.block.names) > MAX_COLUMNS:
+                cause = f"it has over {MAX_COLUMNS:,} columns, the limit. Save it with a row for each value"
+                raise BadFile(cause) if self._results or self._log.named else Declined(cause)
+            layout = self._layouts.get(table.number)
+            if layout is None or _has_news(table, layout):
+                caption = captions.of(table.above, file_name)
+                layout = self._layouts[table.number] = decide(table.block, self._rules, caption, layout)
+                verdict = evidence.judge(layout, self.standing, table.nested)
+                self.doubt, self.header = self.doubt or verdict.doubt, self.header or verdict.header
+                if verdict.holds_results:
+                    self._results.add(table.number)
+            yield table, layout if table.number in self._results else None
+
+
+def _has_news(table: Table, layout: Layout) -> bool:
+    """Whether later rows have a column that the first ones lacked or left empty."""
+    columns = table.block.columns
+    empty = (column for column in layout.columns if column.profile.content is Content.NOTHING)
+    return len(columns) > len(layout.columns) or any(any(columns[column.place]) for column in empty)
+
+
+@lru_cache(maxsize=1)  # a file is read straight after it is recognised
+def _search(log: Log) -> _Search:
+    return _Search(log)
 
 
 def recognise(log: Log) -> bool:
-    is_text = log.name.endswith(_TEXT) and log.first_line and "\0" not in log.first_line
-    return bool((is_text or (log.name.endswith(".parquet") and log.head_bytes)) and open_table(log))
+    search = _search(log)
+    try:
+        if search.reach_results():
+            return True
+    except BadFile as error:
+        # Projects hold broken JSON and workbooks on purpose, and those are no fault of the user's.
+        if log.named or not log.name.endswith((".json", *files.WORKBOOKS, *evidence.PAGES)):
+            raise
+        if search.standing.points:
+            raise Declined(error.text) from error
+    if search.doubt or (search.header and search.standing.points and log.name.endswith(files.SEPARATED)):
+        raise Declined(search.doubt or _no_measurement(search.header or ""))
+    return False
 
 
 def read(log: Log) -> Iterator[Run]:
-    table = open_table(log)
-    runs, columns = Runs(Numbers(log, table.delimiter, GAPS)), None
-    for block in table.blocks():
-        if len(block.names) > MAX_COLUMNS:
-            raise BadFile(f"it has over {MAX_COLUMNS:,} columns, the limit. Save it with a row for each value")
-        columns = layout(tuple(block.names), table.rules)
-        if not columns.is_table:
-            raise Declined(no_value_column(block.names))
-        if columns.clash:
-            raise BadFile(columns.clash)
-        for run in runs.pieces(block, columns):
-            if len({(summary.metric, summary.statistic) for summary in run.summaries}) < len(run.summaries):
-                log.say("several rows give one statistic of one run. All are kept, and `results` shows their mean")
-            yield run
-        block.report(log)
-    if columns:
-        log.say(columns.description)
+    search = _search(log)
+    _search.cache_clear()
+    runs, readings, numbers = Runs(log), dict[int, Reading](), None
+    for table, layout in search.tables:
+        if layout is None:
+            continue
+        numbers = numbers or Numbers(log, table.delimiter)
+        reading = readings.get(table.number)
+        if reading is None or reading.layout is not layout:
+            if layout.clash:
+                raise BadFile(layout.clash)
+            reading = readings[table.number] = Reading.of(layout, table.block, numbers, table.title)
+            _tell(log, table, layout)
+        else:
+            numbers.settle(table.block, [column.place for column in layout.values])
+        yield from runs.pieces(table.block, reading)
+        table.block.report(log)
+    if not readings:
+        raise Declined(search.doubt or _no_measurement(search.header or log.first_line[:200]))
+    if search.doubt:
+        log.say("one of its tables was left out, since it is a profile or does not surely hold results")
 
 
-READER = Reader("table", "Any CSV, TSV, JSON Lines or Parquet table of measurements", recognise, read, last_resort=True)
+def _tell(log: Log, table: Table, layout: Layout) -> None:
+    """The third step: say what was decided."""
+    if not any(earlier.columns == layout.decisions for earlier in log.decisions[-20:]):
+        log.decisions.append(TableDecisions(table.line, table.title, layout.decisions))
+    if note := _without_unit(layout):
+        log.say(note)
+
+
+@lru_cache(maxsize=256)
+def _without_unit(layout: Layout) -> str | None:
+    """An accuracy has no unit by nature. A latency with none is worth a word."""
+    bare = [
+        (column, name)
+        for column in layout.values
+        if column.measure and not (column.given or layout.depends_on_row(column))
+        if not metric(name := column.measure.metric).unit and (column.name.unit or name == "value")
+    ]
+    if not bare:
+        return None
+    first, name = bare[0]
+    example = f"{name}{first.name.unit.suffix}" if first.name.unit and name != "time" else "latency_s"
+    cause = "no unit is given for {}, so the numbers are stored as they stand. To name one, pass {}"
+    shown = some([column.written or column.key for column, _ in bare])
+    return Phrase(cause, shown, Option("value", {"*" if first.side else first.key: f"{example}:UNIT"}))
+
+
+def _no_measurement(header: str) -> str:
+    cause = "no column looks like a measurement; its header is '{}'. If one is, pass {}"
+    return Phrase(cause, header, Option("value", {"COLUMN": "METRIC:UNIT"}))
+
+
+READER = Reader(
+    "table", "Any table of measurements: CSV, TSV, JSON, Parquet, XLSX or Markdown", recognise, read, last_resort=True
+)

@@ -1,192 +1,220 @@
 """Rows into runs: rows that are equal in run columns and parameters are one run, however far apart they lie."""
 
-import unicodedata
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import compress
-from math import isnan
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from benchlake.ingest.columnar import NUMBER_LIKE, Block, Numbers
+from benchlake.ingest.columnar import Block, Numbers
+from benchlake.ingest.decisions import Side
+from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile
-from benchlake.ingest.readers.table.layout import Layout, lacking_unit
-from benchlake.ingest.readers.table.names import RUN_COLUMNS, Value
-from benchlake.lake.labels import device_name, param_value, to_json
-from benchlake.lake.records import Param, Run, Samples, Summary
+from benchlake.ingest.readers.table import dates, totals, values
+from benchlake.ingest.readers.table.deciding.columns import Column
+from benchlake.ingest.readers.table.deciding.layout import Layout
+from benchlake.ingest.readers.table.labels import Labeller
+from benchlake.ingest.readers.table.names import SPREAD
+from benchlake.ingest.readers.table.records import Configuration, Rows, records
+from benchlake.ingest.readers.table.values import Values
+from benchlake.lake.labels import param_value, to_json
+from benchlake.lake.records import Param, Run
+from benchlake.notices import Option, Phrase, counted
 
 MAX_RUNS = 250_000
 MAX_ROUNDS = 5_000_000
-GAPS = frozenset(("", "-", "na", "n/a", "nan", "null"))
-_TOTALS = frozenset(
-    spelt(word)
-    for word in ("total", "sum", "average", "avg", "mean", "median", "min", "max", "std", "stdev")
-    for spelt in (str.lower, str.upper, str.title)
-)
+MAX_FAILURES = 100  # failed runs of one configuration
 
-T = TypeVar("T")
 H = TypeVar("H", bound=Hashable)
-Places = tuple[int | Sequence[int], Sequence[int]]  # rounds and iterations
 
 
-@dataclass(slots=True, eq=False)
-class _Group:
-    """The rows of one configuration so far."""
+@dataclass
+class Reading:
+    """One table of the file."""
 
-    labels: dict[str, Param]
-    key: str
-    rounds: dict[Param, int] = field(default_factory=dict)
-    counts: dict[Value | None, list[int]] = field(default_factory=dict)  # of rows a round; in a long table, a metric
+    layout: Layout
+    numbers: Numbers
+    labellers: list[Labeller]
+    title: str
+    day_first: bool | None
 
-    def place(self, size: int, rounds: Sequence[Param] | None, series: Value | None = None) -> Places:
-        """Number the next rows."""
-        counts = self.counts.setdefault(series, [0])
-        if rounds is None:
-            self.rounds.setdefault("", 0)
-            counts[0] += size
-            return 0, range(counts[0] - size, counts[0])
-        numbers = [self.rounds.setdefault(name, len(self.rounds)) for name in rounds]
-        counts += [0] * (len(self.rounds) - len(counts))
-        iterations = []
-        for number in numbers:
-            iterations.append(counts[number])
-            counts[number] += 1
-        return numbers, iterations
+    @classmethod
+    def of(cls, layout: Layout, block: Block, numbers: Numbers, title: str) -> "Reading":
+        numbers.settle(block, [column.place for column in layout.values])
+        labellers = [Labeller(column, block, numbers) for column in layout.labels]
+        day_first = dates.day_comes_first(set(block.columns[layout.date.place])) if layout.date else None
+        return cls(layout, numbers, labellers, title, day_first)
 
 
 class Runs:
     """Turns each block of a file into pieces of runs."""
 
-    def __init__(self, numbers: Numbers) -> None:
-        self._numbers = numbers
-        self._groups: dict[str, _Group] = {}
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._configurations: dict[str, Configuration] = {}
+        self._first_days: dict[str, str] = {}
+        self._first_title: str | None = None
         self._rounds = 0
 
-    def pieces(self, block: Block, layout: Layout) -> Iterator[Run]:
-        if not (block := _without_totals(block, layout)).lines:
-            return
-        for column in layout.unitless:
-            for line, cell in zip(block.lines, block.columns[column.place], strict=True):
-                if NUMBER_LIKE.fullmatch(cell):
-                    raise lacking_unit(column, line)
-        values = [self._numbers.read(block, column.place, value.measure) for column, value in layout.values]
-        kinds, long_values = self._long(block, layout) if layout.long else ([], [])
-        rounds = _parsed(block.columns[layout.rounds[0].place]) if layout.rounds else None
-        for group, rows in self._grouped(block, layout).items():
-            self._rounds -= len(group.rounds)
-            places = group.place(len(rows), rounds and _at(rounds, rows))
-            parts: dict[str | None, list[Samples | Summary]] = defaultdict(list)  # by the header, in a wide table
-            for (column, value), numbers in zip(layout.values, values, strict=True):
-                header = column.written if column.place in layout.wide else None
-                parts[header] += _records(value, _at(numbers, rows), places)
-            for kind, some in _rows_by(_at(kinds, rows), rows).items() if kinds else ():
-                if kind:
-                    places = group.place(len(some), rounds and _at(rounds, some), kind)
-                    parts[None] += _records(kind, _at(long_values, some), places)
-            self._rounds += len(group.rounds)
-            yield from (_run(group, layout.rules.wide, header, part) for header, part in parts.items() if part)
+    def pieces(self, block: Block, table: Reading) -> Iterator[Run]:
+        layout = table.layout
+        if summing := totals.places(block, layout):
+            lines = ", ".join(str(block.lines[row]) for row in sorted(summing)[:10])
+            self._log.say(f"{counted(len(summing), 'row')} of totals or averages left out, at line {lines}")
+            block = block.take([row for row in range(len(block.lines)) if row not in summing])
+        for series, rows, columns in _series(block, table) if block.lines else ():
+            yield from self._pieces(rows, table, columns, series)
         if self._rounds > MAX_ROUNDS:
-            raise BadFile(
-                f"it has over {MAX_ROUNDS:,} rounds, the limit. Split it, or ignore that column with --column"
-            )
+            cause = "it has over {:,} rounds, the limit. Split it, or ignore that column with {}"
+            raise BadFile(Phrase(cause, MAX_ROUNDS, Option("column")))
 
-    def _long(self, block: Block, layout: Layout) -> tuple[list[Value | None], list[float]]:
-        """What each row of a long table holds, without its unit, and its stored value."""
-        metric, place, *unit = layout.long
-        kinds: list[Value | None] = [None] * len(block.lines)
-        values = [0.0] * len(block.lines)
-        names = zip(*(block.columns[column] for column in (metric, *unit)), strict=True)
-        for name, rows in _rows_by(names, range(len(kinds))).items():
-            if value := layout.long_value(*name):
-                kind = value.converted()
-                for row, number in zip(rows, self._numbers.read(block.take(rows), place, value.measure), strict=True):
-                    kinds[row], values[row] = kind, number
-            else:
-                cause = f"'{' '.join(name).strip()[:60]}' is no known metric and unit. --value can name it"
-                block.bad.update((block.lines[row], cause) for row in rows)
-        return kinds, values
+    def _pieces(self, block: Block, table: Reading, columns: list[Values], series: Hashable) -> Iterator[Run]:
+        layout = table.layout
+        failed = _failed_rows(block, layout, columns)
+        sides: dict[Side | None, list[Values]] = defaultdict(list)
+        for column in columns:
+            sides[column.column.side].append(column)
+        # What a wide table says of a whole row, such as a model's size, holds for each of its sides.
+        rivals = not layout.rules.wide and any(side and side.role != "round" for side in sides)
+        common = [values for values in sides.get(None, ()) if rivals and not values.column.name.is_speed]
+        if common:
+            sides[None] = [values for values in sides[None] if values.column.name.is_speed]
+        shared = Rows.of(block, layout, table.numbers, series)
+        for configuration, rows in self._grouped(block, table).items():
+            for side, own in sides.items():
+                target = configuration.beside(side)
+                self._rounds -= target.round_count
+                made = records(target, own, common if side else [], shared, rows) if own else []
+                self._rounds += target.round_count
+                if made:
+                    yield target.run(made)
+                for row, cause in _failures(own, failed, rows) if own else ():
+                    yield from self._failure(target, f"{cause} (line {block.lines[row]})")
 
-    def _grouped(self, block: Block, layout: Layout) -> dict[_Group, Sequence[int]]:
+    def _failure(self, configuration: Configuration, error: str) -> Iterator[Run]:
+        configuration.failures += 1
+        if configuration.failures <= MAX_FAILURES:
+            yield configuration.run([], error)
+        else:
+            self._log.say(f"only the first {MAX_FAILURES} failures of a configuration are stored as failed runs")
+
+    def _grouped(self, block: Block, table: Reading) -> dict[Configuration, Sequence[int]]:
         """The places of each configuration's rows."""
-        every = range(len(block.lines))
+        layout, every = table.layout, range(len(block.lines))
         columns = [block.columns[column.place] for column in layout.labels]
-        if all(cells.count(cells[0]) == len(cells) for cells in columns):
-            return {self._group([cells[0] for cells in columns], layout): every}
-        groups: dict[_Group, Sequence[int]] = {}
-        for cells, rows in _rows_by(zip(*columns, strict=True), every).items():
-            group = self._group(cells, layout)
+        columns += [_other_statuses(block, column) for column in layout.statuses]
+        if layout.by_day and layout.date:
+            cells = block.columns[layout.date.place]
+            columns.append(list(map({cell: dates.day(cell) for cell in set(cells)}.__getitem__, cells)))
+        found: dict[tuple[str, ...], Sequence[int]] = {tuple(cells[0] for cells in columns): every}
+        if not all(cells[0] == cells[-1] and cells.count(cells[0]) == len(cells) for cells in columns):
+            found = dict(rows_by(zip(*columns, strict=True), every))
+        groups: dict[Configuration, Sequence[int]] = {}
+        for labels, rows in found.items():
+            group = self._configuration(labels, table)
             groups[group] = sorted([*groups[group], *rows]) if group in groups else rows  # cpu and CPU, 8 and 8.0
-        if len(self._groups) * max(1, len(layout.wide)) > MAX_RUNS:
-            most = max(layout.labels, key=lambda column: len(set(block.columns[column.place])))
-            raise BadFile(
-                f"it has over {MAX_RUNS:,} runs, the limit for one table. The column '{most.written}' varies most: "
-                f"pass --column {most.option}=ignore, or --value if it is a measurement"
+            if layout.date and group.started_at is None:
+                self._date(group, block.columns[layout.date.place][rows[0]], table)
+        if len(self._configurations) * layout.side_count > MAX_RUNS:
+            most = max(layout.labels or layout.columns, key=lambda column: len(set(block.columns[column.place])))
+            cause = (
+                "it has over {:,} runs, the limit for one table. The column '{}' varies most: "
+                "pass {}, or {} if it is a measurement"
             )
+            drop = Option("column", {most.key: "ignore"})
+            raise BadFile(Phrase(cause, MAX_RUNS, most.written, drop, Option("value")))
         return groups
 
-    def _group(self, cells: Sequence[str], layout: Layout) -> _Group:
-        labels = {
-            column.role: _label(column.role, cell if column.role in RUN_COLUMNS else self._numbers.respelt(cell))
-            for column, cell in zip(layout.labels, cells, strict=True)
-            if cell
-        }
-        key = to_json(labels)
-        return self._groups.get(key) or self._groups.setdefault(key, _Group(labels, key))
+    def _date(self, group: Configuration, cell: str, table: Reading) -> None:
+        group.started_at = dates.moment(cell, table.day_first)
+        if group.started_at is None and dates.is_date(cell) and table.day_first is None:
+            self._log.say("its dates could have the day or the month first, so they part the runs but are not stored")
+
+    def _configuration(self, cells: Sequence[str], table: Reading) -> Configuration:
+        layout = table.layout
+        identity: dict[str, Param] = {}
+        labels: dict[str, Param] = {}
+        env: dict[str, Any] = {}
+        for column, labeller, cell in zip(layout.labels, table.labellers, cells, strict=False):
+            if (own := labeller.identity(cell)) is not None:
+                identity[column.target] = own
+                (env if labeller.is_env(cell) else labels)[column.target] = labeller.value(cell, own)
+        for column, cell in zip(layout.statuses, cells[len(layout.labels) :], strict=False):
+            if cell:
+                identity[column.key] = labels[column.key] = param_value(cell)
+        # The first title is in no key, since a table may gain it only when others follow.
+        self._first_title = table.title if self._first_title is None else self._first_title
+        if table.title:
+            labels["table" if "section" in labels else "section"] = table.title
+        suffix = f" in {table.title}" if table.title != self._first_title else ""
+        key = to_json(identity) + suffix
+        # Only a later day is in the key, so that rows that are appended leave the keys of the others alone.
+        if layout.by_day and self._first_days.setdefault(key, cells[-1]) != cells[-1]:
+            key, suffix = f"{key} on {cells[-1]}", f"{suffix} on {cells[-1]}"
+        if key not in self._configurations:
+            self._configurations[key] = Configuration(labels, env, identity, suffix, key)
+        return self._configurations[key]
 
 
-def _without_totals(block: Block, layout: Layout) -> Block:
-    """A spreadsheet's `Average` in place of a run's number would pass for one more sample."""
-    for column in layout.counters:
+def _series(block: Block, table: Reading) -> Iterator[tuple[Hashable, Block, list[Values]]]:
+    """The rows with their values. A long table gives the rows of each metric apart, since each is counted apart."""
+    layout, numbers = table.layout, table.numbers
+    if not ((layout.metric or layout.unit) and any(map(layout.depends_on_row, layout.values))):
+        yield None, block, [values.read(block, column, numbers) for column in layout.values]
+        return
+    blank = [""] * len(block.lines)
+    said = zip(
+        *(block.columns[column.place] if column else blank for column in (layout.metric, layout.unit)), strict=True
+    )
+    alike: dict[Hashable, list[tuple[list[Column], list[int]]]] = defaultdict(list)
+    for (metric, unit), rows in rows_by(said, range(len(blank))).items():
+        columns = [layout.in_row(c, metric, unit) if layout.depends_on_row(c) else c for c in layout.values]
+        columns = [column for column in columns if column.name.statistic != SPREAD]
+        alike[tuple(column.decision().result for column in columns)].append((columns, rows))
+    for series, parts in alike.items():
+        rows = sorted(row for _, own in parts for row in own)
+        places = {row: place for place, row in enumerate(rows)}
+        whole = [Values(column, [math.nan] * len(rows)) for column in parts[0][0]]
+        for columns, own in parts:
+            some = block.take(own)
+            for merged, column in zip(whole, columns, strict=True):
+                merged.put(values.read(some, column, numbers), [places[row] for row in own])
+        yield series, block.take(rows), whole
+
+
+def _failed_rows(block: Block, layout: Layout, columns: Sequence[Values]) -> dict[int, str]:
+    """The rows whose status is a failure, with its cause. Their numbers measure nothing, and are taken out."""
+    failed: dict[int, str] = {}
+    for column in layout.statuses:
         cells = block.columns[column.place]
-        if not _TOTALS.isdisjoint(cells):
-            totals = {line: cell for line, cell in zip(block.lines, cells, strict=True) if cell in _TOTALS}
-            block.bad.update({line: f"its '{cell}' is of other rows, and no sample" for line, cell in totals.items()})
-            block = block.take([row for row, line in enumerate(block.lines) if line not in totals])
-    return block
+        if causes := {cell for cell in set(cells) if values.has_failed(column, cell)}:
+            for row in (row for row, cell in enumerate(cells) if cell in causes):
+                cause = f"{column.written}: {cells[row][:500]}"
+                failed[row] = f"{failed[row]}; {cause}" if row in failed else cause
+    for row in failed:
+        block.bad.pop(block.lines[row], None)
+        for own in columns:
+            own.numbers[row] = math.nan
+            own.arrays.pop(row, None)
+    return failed
 
 
-def _label(role: str, cell: str) -> Param:
-    cell = unicodedata.normalize("NFC", cell)  # macOS spells é in two parts
-    if role in RUN_COLUMNS:
-        return device_name(cell) if role == "device" else cell
-    return param_value(cell)
+def _other_statuses(block: Block, column: Column) -> list[str]:
+    """The cells of a status column that say neither success nor failure, and so are labels."""
+    cells = block.columns[column.place]
+    kept = {cell: cell if values.has_failed(column, cell) is None else "" for cell in set(cells)}
+    return list(map(kept.__getitem__, cells))
 
 
-def _parsed(cells: Sequence[str]) -> list[Param]:
-    return list(map({cell: param_value(cell) for cell in set(cells)}.__getitem__, cells))
+def _failures(columns: Sequence[Values], failed: dict[int, str], rows: Sequence[int]) -> Iterator[tuple[int, str]]:
+    found = [failed, *(column.failures for column in columns)]
+    for row in rows if any(found) else ():
+        if cause := next((causes[row] for causes in found if row in causes), None):
+            yield row, cause
 
 
-def _rows_by(keys: Iterable[H], rows: Sequence[int]) -> dict[H, list[int]]:
+def rows_by(keys: Iterable[H], rows: Sequence[int]) -> dict[H, list[int]]:
     found = defaultdict(list)
     for key, row in zip(keys, rows, strict=True):
         found[key].append(row)
     return found
-
-
-def _at(items: Sequence[T], rows: Sequence[int]) -> Sequence[T]:
-    return items if len(rows) == len(items) else [items[row] for row in rows]
-
-
-def _records(value: Value, numbers: Sequence[float], places: Places) -> Sequence[Samples | Summary]:
-    """NaN is a gap: it gives no record, but keeps its row's place."""
-    metric, (rounds, iterations) = value.measure.metric, places
-    if isnan(sum(numbers)):
-        kept = [not isnan(number) for number in numbers]
-        numbers, iterations = list(compress(numbers, kept)), list(compress(iterations, kept))
-        rounds = rounds if isinstance(rounds, int) else list(compress(rounds, kept))
-    if value.statistic:
-        return [Summary(metric, value.statistic, number) for number in numbers]
-    return [Samples(metric, numbers, rounds, iterations)] if numbers else []
-
-
-def _run(group: _Group, wide: str | None, header: str | None, records: list[Samples | Summary]) -> Run:
-    params = {**group.labels, wide: _label(wide, header)} if wide and header else dict(group.labels)
-    key = to_json(params) if header else group.key
-    columns: dict[str, Any] = {name: params.pop(name) for name in RUN_COLUMNS if name in params}
-    return Run(
-        **columns,
-        params=params,
-        samples=[record for record in records if isinstance(record, Samples)],
-        summaries=[record for record in records if isinstance(record, Summary)],
-        key=key,
-    )

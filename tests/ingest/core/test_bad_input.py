@@ -18,17 +18,18 @@ LONG = "time_s\n" + "".join(f"{random.Random(n).random()}\n" for n in range(2000
         ("x.txt", "Dear diary\n", 0, "benchlake formats"),
         ("x.csv", bytes(range(256)), 0, "--encoding"),
         ("x.zip", b"PK\x03\x04\0", 0, "Unpack it"),
-        ("x.xlsx", b"PK\x03\x04\0", 0, "as CSV"),
+        ("results.xls", b"\xd0\xcf\0", 0, "XLSX or CSV"),
+        ("results.xlsx", b"PK\x03\x04\0", 0, "not a whole workbook"),
         ("x.csv.gz", gzip.compress(LONG.encode())[:-20], 1, "cut off"),
-        ("x.csv", LONG.encode() + b"\xff\n", 1, "line 2002: it is not UTF-8"),
-        ("x.csv", "time_s\nOOM\n", 1, "line 2: 'OOM'"),
+        ("x.csv", LONG.encode() + b"\x81\n", 1, "line 2002: it is not UTF-8"),
+        ("x.csv", "time_s\nfast\n", 1, "line 2: 'fast'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_named_with_its_cause(benchlake, name, content, in_a_folder, words):
     folder = benchlake.write("good.csv", GOOD).parent
     for path, status in ((benchlake.write(name, content).parent, in_a_folder), (folder / name, 1)):
-        result = benchlake("ingest", path)
+        result = benchlake("ingest", path, "--verbose")
         assert (result.status, name in result.err, words in result.said) == (status, True, True), result.said
     assert benchlake.sql("SELECT count(*) FROM samples") == [(1,)]
 
@@ -66,13 +67,13 @@ def test_nothing_recognised_is_status_1_and_makes_no_lake(benchlake):
 
 def test_hidden_folders_are_read_only_when_named(benchlake):
     hidden = benchlake.write(".cache/t.csv", GOOD).parent
-    assert "hidden folder" in benchlake("ingest", hidden.parent).said
+    assert "hidden folder" in benchlake("ingest", hidden.parent, "--verbose").said
     assert benchlake("ingest", hidden).status == 0
 
 
 def test_code_is_opened_only_when_named(benchlake):
     path = benchlake.write("sample.PY", "first,avgTail\n2,1\n")
-    assert "a picture, code or a model" in benchlake("ingest", path.parent).said
+    assert "a picture, code or a model" in benchlake("ingest", path.parent, "--verbose").said
     assert benchlake("ingest", path).status == 0
 
 
@@ -121,10 +122,10 @@ def test_a_number_that_overflows_fails_its_file(benchlake):
 
 def test_many_like_messages_are_cut_short_but_hide_no_other(benchlake):
     for n in range(30):
-        benchlake.write(f"{n}.csv", f"id,label_{n}\n")
+        benchlake.write(f"{n}.log", f"call label_{n} took 4.5 ms\n")
     folder = benchlake.write("z.zip", b"PK\0").parent
     said = benchlake("ingest", folder).said
-    assert ("10 more files like those" in said, "Unpack it" in said) == (True, True)
+    assert ("25 more files like those" in said, "Unpack it" in said) == (True, True)
     assert benchlake("ingest", folder, "--verbose").said.count("label_") == 30
 
 

@@ -88,3 +88,10 @@ def test_a_tpu_run_too_quick_for_a_tpu_keeps_its_label_and_gains_a_note(benchlak
     benchlake.ingest({f"rejected/{name}": "time\n3e-4\n5e-6\n6e-6\n", f"mapped/{name}": "time\n2e-4\n"})
     rows = benchlake.sql("SELECT model, device, contains(note, 'ran on the host') FROM runs ORDER BY 1")
     assert rows == [("mapped", "TPU", None), ("rejected", "TPU", True)]
+
+
+@pytest.mark.parametrize(("first", "stray", "last"), [(9, 1, (3, 31)), (9, 6, (1, 63)), (1.5, 1, (1, 63))])
+def test_slow_first_calls_show_the_rounds_if_they_stand_out(benchlake, first, stray, last):
+    calls = [first if n % 32 == 0 else stray if n == 40 else 1 + n % 3 / 10 for n in range(128)]
+    benchlake.ingest({"net/single_CPU_openvino_sync.csv": "time\n" + "".join(f"{call}\n" for call in calls)})
+    assert benchlake.sql(PLACED)[-1][:2] == last

@@ -18,6 +18,12 @@ ROWS = "n,run,time_s\n" + "".join(f"{n},{n},1\n" for n in range(2000))
         ("readers.table.runs.MAX_RUNS", "t.csv", ROWS, "--column n=ignore"),
         ("readers.table.runs.MAX_ROUNDS", "t.csv", ROWS, "1,000 rounds"),
         ("readers.table.MAX_COLUMNS", "t.csv", "time_s" + ",a" * 1000 + "\n", "1,000 columns"),
+        (
+            "markdown.MAX_TABLE_CHARS",
+            "t.log",
+            "| n | time_s |\n|--|--|\n" + "| 1 | 2 |\n" * 200,
+            "its tables hold over",
+        ),
         ("readers.latency_csv.MAX_VALUES", "t.csv", "first,avgTail\n" + "1,1\n" * 501, "1,000 values"),
         (
             "log.MAX_WHOLE_BYTES",

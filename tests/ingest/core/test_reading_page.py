@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from benchlake.ingest import log, text, uploads
+from benchlake.ingest import log, markdown, text, uploads
 from benchlake.ingest.readers import latency_csv
-from benchlake.ingest.readers.table import files, runs
+from benchlake.ingest.readers.table import runs
+from benchlake.ingest.readers.table.finding import binary, tables
 
 DOCS = Path(__file__).parents[3] / "docs"
 PAGE = (DOCS / "reading.md").read_text()
@@ -22,7 +23,9 @@ def test_the_stated_limits_are_the_real_ones():
         f"Parquet | {log.MAX_WHOLE_BYTES >> 20} MiB",
         f"{log.MAX_JSON_PARTS:,} arrays",
         f"a line | {text.MAX_LINE_BYTES >> 20} MiB",
-        f"{runs.MAX_RUNS:,} runs, {runs.MAX_ROUNDS:,} rounds, {files.MAX_COLUMNS:,} columns",
+        f"{runs.MAX_RUNS:,} runs, {runs.MAX_ROUNDS:,} rounds, {tables.MAX_COLUMNS:,} columns",
+        f"{binary.MAX_SHEET_CELLS:,} cells",
+        f"a page or log | {markdown.MAX_TABLE_CHARS >> 20} MiB",
         f"{latency_csv.MAX_VALUES:,} values",
         f"an upload | {uploads.MAX_UPLOAD_MIB} MiB",
         f"{uploads.MAX_UNPACKED_MIB:,} MiB unpacked, {uploads.MAX_ZIP_FILES:,} files, {uploads.MAX_DEPTH} folders",

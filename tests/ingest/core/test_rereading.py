@@ -70,7 +70,7 @@ def test_replace_reads_an_unchanged_file_again(benchlake):
 
 def test_a_replacement_that_fails_leaves_the_old_rows(benchlake):
     benchlake.ingest({"t.csv": ONE})
-    benchlake.ingest({"t.csv": "time_s\nOOM\n"}, "--replace", status=1)
+    benchlake.ingest({"t.csv": "time_s\n"}, "--replace", status=1)
     assert values(benchlake) == [1]
 
 

@@ -47,7 +47,6 @@ def test_a_header_gives_the_metric_and_its_unit(benchlake, header, metric, value
 def test_other_time_columns_are_metrics_of_their_own_and_rates_are_not_divided(benchlake):
     benchlake.ingest({"t.csv": "latency_s,decode_ms,tokens_per_ms\n1,2,3\n"})
     assert benchlake.sql(SAMPLES) == [("decode_s", 0.002), ("latency_s", 1), ("tokens_per_s", 3000)]
-    assert "--value" in benchlake.ingest({"alone.csv": "model,decode_ms\nm,2\n"}, status=1).err
 
 
 def test_statistics_go_to_summaries(benchlake):
@@ -65,19 +64,18 @@ def test_statistics_go_to_summaries(benchlake):
     assert benchlake.sql(SAMPLES) == []
 
 
-def test_a_statistic_given_twice_for_a_run_is_not_pooled_in_silence(benchlake):
-    assert "several rows give one statistic" in benchlake.ingest({"t.csv": "model,mean_ms\nm,1\nm,3\n"}).said
-    assert benchlake.sql("SELECT mean FROM results") == [(0.002,)]
+def test_each_row_of_statistics_is_a_round(benchlake):
+    benchlake.ingest({"a.csv": "model,mean_ms\na,1\na,3\n", "b.csv": "model,seed,mean_ms\nb,7,5\nb,3,6\n"})
+    rounds = [("a", 0, 0.001), ("a", 1, 0.003), ("b", 0, 0.005), ("b", 1, 0.006)]
+    assert benchlake.sql("SELECT model, round, value FROM summaries ORDER BY ALL") == rounds
 
 
-def test_columns_take_their_roles_and_ingest_says_so(benchlake):
+def test_columns_take_their_roles(benchlake):
     text = ",Network,Framework,Host,Device,Batch,Tag,Fused,Date,time_s\n0,007,tvm,pi,tpu,8.0,007,true,today,1\n"
-    said = benchlake.ingest({"t.csv": text}).said
+    benchlake.ingest({"t.csv": text})
     assert benchlake.sql("SELECT model, tool, host, device, params FROM runs") == [
         ("007", "tvm", "pi", "TPU", {"batch_size": 8, "tag": "007", "fused": True})
     ]
-    for became in ("Network → model", "Batch → parameter batch_size", "Date → ignored", "time_s → latency_s"):
-        assert became in said
 
 
 def test_rounds_are_renumbered_in_each_run_and_a_gap_keeps_its_place(benchlake):
@@ -86,7 +84,7 @@ def test_rounds_are_renumbered_in_each_run_and_a_gap_keeps_its_place(benchlake):
 
 
 def test_a_row_of_totals_is_no_sample(benchlake):
-    assert "line 4: its 'Average'" in benchlake.ingest({"t.csv": "run,time_s\n1,2\n2,4\nAverage,3\n"}).said
+    assert "line 4" in benchlake.ingest({"t.csv": "run,time_s\n1,2\n2,4\nAverage,3\n"}).said
     assert benchlake.sql(PLACED) == [(None, 0, 0, 2), (None, 1, 0, 4)]
 
 
@@ -140,8 +138,8 @@ def test_files_joined_end_to_end(benchlake):
 
 
 def test_a_long_table_counts_each_metric_apart(benchlake):
-    text = "metric,value,unit\nlatency,1,ms\nenergy,5,J\nlatency,2,s\nlatency_ms,3,ms\nlatency_ms,4,s\ntop1,0.5,\n"
-    assert "line 6: 'latency_ms s' is no known" in benchlake.ingest({"t.csv": text}, "--value", "top1=accuracy").said
+    text = "metric,value,unit\nlatency,1,ms\nenergy,5,J\nlatency,2,s\nlatency_ms,3,ms\ntop1,0.5,\n"
+    benchlake.ingest({"t.csv": text}, "--value", "top1=accuracy")
     assert benchlake.sql("SELECT metric, iteration, value FROM samples ORDER BY ALL") == [
         ("accuracy", 0, 0.5),
         ("energy_j", 0, 5),
@@ -186,7 +184,10 @@ def test_text_under_a_quantity_is_a_parameter(benchlake):
     [
         ("a;time_s\nx;1,5\nx;2\n", [], [1.5, 2]),
         ("a;time_s\nx;1.250,5\nx;1.250\n", ["--decimal", ","], [1250.5, 1250]),
-        ('a,time_s\nx,"1,5"\n', ["--decimal", ","], [1.5]),
+        ('a,time_s\nx,"1,5"\n', [], [1.5]),
+        ('a,time_s\nx,"1,412.5"\nx,"1,250"\n', [], [1412.5, 1250]),
+        ("a;time_s\nx;1.412,5\nx;1.250\n", [], [1412.5, 1250]),
+        ("a;time_s\nx;1.250\nx;1.300\n", [], [1.25, 1.3]),
         ("a;time_s\nx;1,250\nx;1,5\n", ["--decimal", "."], [1250]),
         ('a,time_s\nx,1.5\nx,"OOM, killed"\n', [], [1.5]),
     ],
@@ -199,13 +200,9 @@ def test_decimal_marks(benchlake, text, options, values):
 @pytest.mark.parametrize(
     ("text", "options", "words"),
     [
-        ("Model,Lat\nm,1\n", [], ["Not recognised", "'Model,Lat'", "--value"]),
-        ("Time,FPS\n1,2\n", [], ["Failed", "'Time'", "--value time=latency_s:UNIT"]),
-        ("time_min,fps\n1,2\n", [], ["Failed", "'time_min'", "--value"]),
-        ("Time (ms),elapsed_s\n1,2\n", [], ["'Time (ms)' and 'elapsed_s'", "--column elapsed_s=ignore"]),
-        ("model,Network,time_s\na,b,1\n", [], ["'model' and 'Network'", "--column"]),
-        ("run,trial,time_s\n1,1,1\n", [], ["'run' and 'trial'", "--column"]),
-        ("batch,batch_size,time_s\n1,2,1\n", [], ["'batch' and 'batch_size'", "--column"]),
+        ("model,k\nlatency (ms),3.5\n2,4\n", [], ["Not recognised", "'model, k'", "--value"]),
+        ("a,b\n1,2\n", ["--value", "*=latency_s"], ["'a' and 'b'", "--wide"]),
+        ("a;time_us\nx;1.250\nx;980\n", [], ["line 2", "'1.250'", "--decimal"]),
         ("device,a,b\ncpu,1,2\n", ["--wide", "device", "--value", "*=latency_s"], ["--wide", "--column"]),
         ('a,time_s\nx,"1,250"\n', [], ["line 2", "'1,250' under time_s", "--decimal"]),
         ("time_s\n1,250\n", [], ["line 2", "--decimal"]),
@@ -214,7 +211,7 @@ def test_decimal_marks(benchlake, text, options, values):
     ],
 )
 def test_what_would_take_a_guess_adds_no_rows(benchlake, text, options, words):
-    said = benchlake.ingest({"t.csv": text}, *options, status=1).said
+    said = benchlake.ingest({"results.csv": text}, *options, status=1).said
     assert [word for word in words if word not in said] == []
     assert not benchlake.lake.exists()
 

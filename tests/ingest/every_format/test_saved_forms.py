@@ -138,15 +138,14 @@ def test_a_saved_form_gives_the_same_records(sample, form, tmp_path):
     name, runs, skipped = records(sample.path)
     # A monitor's log reports every line that is no reading, since a title looks like a shell's prompt.
     title = (sample.format, form.name) == ("nvidia_smi_csv", "a title")
-    assert records(saved, form.encoding) == (name, runs, skipped + title)
+    assert records(saved) == (name, runs, skipped + title)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
-def test_utf_16_names_its_option(samples, encoding, tmp_path):
-    for number, sample in enumerate(s for s in samples if s.kind != "binary"):
-        saved = sample.save(tmp_path / str(number), sample.path.read_text().encode(encoding))
-        with pytest.raises(Declined, match="--encoding utf-16"):
-            records(saved)
+def test_utf_16_without_its_mark_names_its_option(tmp_path):
+    (saved := tmp_path / "t.csv").write_bytes("model,time_s\nm,2\n".encode("utf-16-le"))
+    with pytest.raises(Declined, match="encoding"):
+        records(saved)
+    assert records(saved, "utf-16-le")[0] == "table"
 
 
 def test_no_temporary_folder_shows_in_an_upload(samples, benchlake, monkeypatch):

@@ -1,0 +1,73 @@
+"""Dates and times as tables spell them."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_YEAR_LAST = r"(\d\d?)([-/.])(\d\d?)[-/.](?:20)?\d\d"
+_DAY = re.compile(
+    rf"(?:19|20)\d\d([-/._]?)[01]\d\1[0-3]\d(?!\d{{1,3}}$|\.\d)|20\d\d[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]20\d\d|\d\d?/\d\d?/\d\d\b"
+    rf"|(?:[a-z]{{3}},? )?(?:\d\d?[ -]{_MONTH}[ -]|{_MONTH} +\d\d?,? (?:[\d:]+ )?)\d{{2,4}}",
+    re.IGNORECASE,
+)
+_TIME = re.compile(r"(?:[T _,-]+(\d\d?)[-:_.]?(\d\d)(?:[-:_.]?(\d\d)([.,]\d+)?)?(?: ?([ap])m)?[ \w:+-]{0,10})?", re.I)
+_EPOCH = re.compile(r"(1[2-9]\d{8}|2[01]\d{8})(?:\d{3}|\d{6}|\d{9})?(?:\.\d+)?")
+
+
+def is_date(cell: str) -> bool:
+    match = _DAY.match(cell)
+    return bool(match and _TIME.fullmatch(cell, match.end()))
+
+
+def is_epoch(cell: str) -> bool:
+    """Whether it counts the seconds since 1970, or their thousandths, millionths or billionths."""
+    return _EPOCH.fullmatch(cell) is not None
+
+
+def day(cell: str) -> str:
+    """Text that is equal for the times of one day, and empty for what is no date."""
+    if match := _EPOCH.fullmatch(cell):
+        return str(int(match[1]) // 86400)
+    return match[0] if (match := _DAY.match(cell)) else ""
+
+
+def day_comes_first(cells: Iterable[str]) -> bool | None:
+    """The order of a column of such dates as 03/04/2031, if any of them shows it."""
+    for cell in cells:
+        if match := re.match(_YEAR_LAST, cell):
+            if match[2] == "." or int(match[1]) > 12:
+                return True
+            if int(match[3]) > 12:
+                return False
+    return None
+
+
+def moment(cell: str, day_first: bool | None) -> datetime | None:
+    """The time as the clock there showed it. None if it is no date, or if the order of day and month is unknown."""
+    if match := _EPOCH.fullmatch(cell):
+        return datetime.fromtimestamp(int(match[1]), UTC).replace(tzinfo=None)
+    if not (match := _DAY.match(cell)) or not (date := _date(match[0], day_first)):
+        return None
+    if (time := _TIME.match(cell, match.end())) and time[1]:
+        hour = int(time[1]) % 12 + 12 * (time[5].lower() == "p") if time[5] else int(time[1])
+        micro = int(float(f"0.{time[4][1:7]}") * 1e6 + 0.5) if time[4] else 0
+        with suppress(ValueError):
+            return date.replace(hour=hour, minute=int(time[2]), second=int(time[3] or 0), microsecond=micro)
+    return date
+
+
+@lru_cache(maxsize=1024)
+def _date(text: str, day_first: bool | None) -> datetime | None:
+    from dateutil.parser import parse
+
+    match = re.match(_YEAR_LAST, text)
+    if match and day_first is None and int(match[1]) != int(match[3]):
+        return None
+    try:
+        date: datetime = parse(text.replace("_", "-"), dayfirst=bool(match and day_first), ignoretz=True)
+    except (ValueError, OverflowError):
+        return None
+    return date

@@ -1,0 +1,1 @@
+"""The first step: from a file to its tables, as cells of text."""

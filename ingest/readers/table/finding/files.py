@@ -1,0 +1,82 @@
+"""Which way a file's tables are found, by its name and its first bytes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from benchlake.ingest import markdown
+from benchlake.ingest.delimited import HEADER_LINES
+from benchlake.ingest.log import HEAD_BYTES, Log
+from benchlake.ingest.readers.table.deciding.evidence import PAGES, may_name_a_measurement
+from benchlake.ingest.readers.table.finding import binary, documents, json_files, separated, turning
+from benchlake.ingest.readers.table.finding.tables import Table
+
+SEPARATED = (".csv", ".tsv")
+JSON, WORKBOOKS = (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm")
+PLAIN = (".txt", ".log", ".out", ".dat", ".tab", ".data")
+
+_NOT_NUMBERS = re.compile(r"^[^\d\n].*", re.MULTILINE)
+_KEYS = re.compile(r'"([^"\n]{1,80})"\s*:\s*(?:\[?\s*"?-?\d|\{\s*"[^"\n]{1,80}"\s*:\s*\[?\s*-?\d)')  # of numbers
+_JSON_LINES = re.compile(r"\{.*\}\s*\n\s*\{")
+_names_one = lru_cache(maxsize=64)(may_name_a_measurement)
+
+
+def tables(log: Log, promising: bool) -> Iterator[Table]:
+    """Unless a file is `promising`, its top must name a measurement for the rest to be looked at."""
+    for table in _tables(log, promising):
+        block = turning.upright(table.block) if not log.hints.columns and not log.hints.wide else table.block
+        yield table if block is table.block else replace(table, block=block)
+
+
+def _tables(log: Log, promising: bool) -> Iterator[Table]:
+    name, forced = log.name, log.hints.format is not None
+    if name.endswith(".parquet") or (forced and log.head_bytes.startswith(b"PAR1")):
+        if log.head_bytes and (promising or _names_one(" ".join(binary.parquet_header(log)))):
+            return binary.parquet_tables(log)
+    elif name.endswith(WORKBOOKS):
+        if log.head_bytes and not name.startswith("~$"):
+            return binary.workbook_tables(log)
+    elif not log.first_line or "\0" in log.first_line:
+        pass
+    elif name.endswith(PAGES):
+        return documents.tables(log, is_page=True)
+    elif name.endswith(SEPARATED):
+        if promising or _names_one(log.first_line) or _top_names_one(log):
+            return separated.tables(log, by_its_name=True)
+    elif name.endswith(JSON) or (log.first_line.startswith("{") and (forced or name.endswith(PLAIN))):
+        if promising or may_name_a_measurement(" ".join(m[0] for m in _KEYS.finditer(log.head))):
+            return _json(log)
+    elif forced or name.endswith(PLAIN) or "." not in name:
+        if ("|" in log.head or not log.head.isascii()) and markdown.has_table(log.head):
+            return documents.tables(log, is_page=False)
+        if promising or (len(log.first_line) < 500 and _is_a_header(log.first_line)):
+            return _in_text(log, forced)
+    return iter(())
+
+
+def _top_names_one(log: Log) -> bool:
+    top = log.top(HEADER_LINES)
+    return may_name_a_measurement(" ".join(_NOT_NUMBERS.findall(top)))
+
+
+def _is_a_header(line: str) -> bool:
+    return any(mark in line for mark in (",", "\t", ";", "  ")) and may_name_a_measurement(line)
+
+
+def _json(log: Log) -> Iterator[Table]:
+    """Either extension is found on either form."""
+    if log.name.endswith(JSON[1:]):
+        by_line = log.first_line not in ("{", "[") and not log.first_line.startswith("[{")
+    else:
+        by_line = _JSON_LINES.match(log.top(HEADER_LINES).lstrip()) is not None
+    return json_files.line_tables(log) if by_line else json_files.document_tables(log)
+
+
+def _in_text(log: Log, forced: bool) -> Iterator[Table]:
+    found = False
+    for table in separated.tables(log, by_its_name=forced):
+        found = True
+        yield table
+    if not found and len(log.head_bytes) == HEAD_BYTES:
+        yield from documents.tables(log, is_page=False)

@@ -1,0 +1,76 @@
+"""What a JSON key is about. These are first guesses, which only shape the rows: each column is decided later."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from benchlake.ingest.readers.table import names, roles
+from benchlake.ingest.readers.table.deciding import wide
+
+# Keys that only hold others together.
+WRAPPERS = roles.words(
+    "config configuration cfg args arguments params parameters opt opts options settings hparams hyperparameters meta",
+    "metadata results result metrics summary stats statistics data benchmark benchmarks measurements report perf info",
+    "performance runs records rows entries history log values details all tests experiments",
+)
+_OF_THE_MACHINE = roles.words("system sys env environment machine hardware platform host")
+_MEASURED_DECIMALS = 6
+
+
+@lru_cache(maxsize=4096)
+def says_what(key: str) -> bool:
+    """Whether it is about what was measured, as `latency`, `p99` and `prefill` are, and not about what ran."""
+    name = names.parse(key)
+    phase = bool(name.words) and all(word in roles.PHASES or word in WRAPPERS for word in name.words)
+    return (name.is_quantity or phase or bool(name.statistic and not name.stem)) and not wide.is_side(key)
+
+
+@lru_cache(maxsize=4096)
+def may_be_a_label(key: str) -> bool:
+    said = [word for word in names.parse(key).words if word not in WRAPPERS]
+    return bool(said) and not says_what(key) and _OF_THE_MACHINE.isdisjoint(said)
+
+
+def is_result(name: str, cell: str) -> bool:
+    if not cell.lstrip("[-")[:1].isdigit() or ":" in cell or cell.count("-") > 1:
+        return False
+    parsed = names.parse(name)
+    plain = "_".join(parsed.words)
+    if roles.MACHINE.fullmatch(plain) or roles.LIMIT.fullmatch("_".join(parsed.stem[-1:])):
+        return False
+    if parsed.words[-1:] in (("temperature",), ("precision",)) and len(cell) < 5:
+        return False
+    if parsed.is_quantity or roles.TALLY.fullmatch(plain) or (parsed.statistic and (not parsed.stem or "." in cell)):
+        return True
+    return len(cell.partition(".")[2]) >= _MEASURED_DECIMALS and not roles.DATE.fullmatch(plain)
+
+
+def heads_rows(key: str, first: object) -> bool:
+    """Whether an array says what the arrays beside it were measured at, as `batch_sizes` does."""
+    plain = "_".join(names.parse(key).words).removesuffix("s")
+    if roles.STEP.fullmatch(plain) or roles.ROUND.fullmatch(plain) or plain == "batch":
+        return True
+    return bool(isinstance(first, str) or roles.SETTING.fullmatch(plain)) and not says_what(plain)
+
+
+def role_of(keys: Sequence[str], parent: str) -> str:
+    """What these labels are: what the key above calls them, else what they look like."""
+    if parent and not says_what(parent):
+        return parent.removeprefix("by_").removeprefix("per_").removesuffix("s")
+    kinds = set(map(roles.rival, keys[:20])) - {None}
+    return (kinds.pop() if len(kinds) == 1 else "size" if keys[0].isdecimal() else None) or "name"
+
+
+def is_setting(name: str) -> bool:
+    own = "_".join(names.parse(name.rpartition(".")[2]).words)
+    plain = "_".join(names.parse(name).words)
+    return any(pattern.fullmatch(own) for pattern in (roles.SETTING, roles.LIMIT)) or bool(
+        roles.MACHINE.fullmatch(plain)
+    )
+
+
+def only_holds_others(key: str, value: object) -> bool:
+    """Whether the one key above some results is a name for them all, such as `models`, and no label."""
+    if wide.is_side(key):
+        return False
+    plural = key.endswith("s") or key.startswith(("by_", "per_"))
+    return not isinstance(value, dict) or (plural and all(isinstance(part, dict | list) for part in value.values()))

@@ -1,0 +1,48 @@
+"""A stranger's folder: what is read, what is told, and what passes in silence."""
+
+import json
+
+ORDINARY = {
+    "package.json": json.dumps({"name": "site", "timeout_ms": 500, "video": {"fps": 30, "duration_ms": 300}}),
+    "tsconfig.json": '{\n  // slow, but sure\n  "max_time_ms": 5,\n}\n',
+    "requirements.txt": "onnxruntime>=1.23\n",
+    "CHANGELOG.txt": "Start-up takes 40 ms less.\n",
+    "data/cars.csv": "model,power,speed,weight\nroadster,130,201.5,1504\nvan,95,160.2,2104\n",
+    "data/weather.csv": "date,temp_max,wind_speed,weather\n2031-01-01,12.8,4.7,rain\n2031-01-02,10.6,4.5,sun\n",
+    "data/songs.csv": "title,artist,album,year,key,mode,tempo,genre,duration_ms\nx,y,z,2031,5,1,120.5,pop,215031\n",
+    "tests/results/expected.csv": "beta,resid\n0.123456,1.234567\n0.223456,1.334567\n",
+    "train.py": "print('took 4.2 ms')\n",
+}
+
+
+def test_code_configs_and_data_sets_give_no_run_and_no_noise(benchlake):
+    for name, content in ORDINARY.items():
+        benchlake.write(name, content)
+    result = benchlake("ingest", benchlake.folder / "input")
+    assert (result.status, benchlake.lake.exists()) == (1, False)
+    assert [name for name in ORDINARY if name in result.said] == []
+
+
+def test_what_looks_measured_is_named_with_a_way_to_read_it(benchlake):
+    benchlake.write("a.csv", "model,latency_ms\nm,4\n")
+    benchlake.write("job.out", "epoch 1\n" * 5000 + "inference took 4.25 ms\n")
+    benchlake.write("README.md", "| Model | Latency (ms) |\n|--|--|\n| theirs | 9.5 |\n")
+    benchlake.write("layers.csv", "layer,type,time_ms\nconv1,Conv,0.5\nrelu1,Relu,0.1\n")
+    said = benchlake("ingest", benchlake.folder / "input").said
+    for words in ("a.csv", "job.out", "4.25 ms", "README.md", "layers.csv: it is a profile", "--as table"):
+        assert words in said
+    assert benchlake.sql("SELECT model FROM runs") == [("m",)]
+
+
+def test_a_folder_s_name_speaks_for_a_doubtful_table(benchlake):
+    for folder, status in (("misc", 1), ("results", 0)):
+        path = benchlake.write(f"{folder}/a.csv", "model,time\nm,4.25\n")
+        assert benchlake("ingest", path.parent).status == status
+
+
+def test_a_quantity_with_no_unit_is_kept_and_its_option_is_named(benchlake):
+    said = benchlake.ingest({"t.csv": "model,latency\nk,12.5\n"}).said
+    assert "--value latency=latency_s:UNIT" in said
+    assert benchlake.sql("SELECT metric, value, unit, better FROM samples JOIN metrics USING (metric)") == [
+        ("latency", 12.5, None, "lower")
+    ]
