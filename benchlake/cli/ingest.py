@@ -32,7 +32,7 @@ def ingest(
     device: Annotated[str | None, _option("CPU, GPU, TPU or any name.", _LABELS)] = None,
     param: Annotated[list[str] | None, _option("A parameter. May be repeated.", _LABELS, "K=V")] = None,
     as_: Annotated[str | None, _option("Skip recognition and use this reader.", _READING, "FORMAT", "--as")] = None,
-    encoding: Annotated[str | None, _option("Such as utf-16. By default, UTF-8.", _READING, "NAME")] = None,
+    encoding: Annotated[str | None, _option("If not UTF-8, UTF-16 or Windows-1252.", _READING, "NAME")] = None,
     decimal: Annotated[str | None, _option("The decimal mark; the other groups thousands.", _READING, ".|,")] = None,
     value: Annotated[
         list[str] | None, _option("A column of values; * is every other one.", _TABLES, "COLUMN=METRIC:UNIT")
@@ -43,7 +43,7 @@ def ingest(
     wide: Annotated[
         str | None, _option("What the value columns' headers are, such as device.", _TABLES, "ROLE")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Read and report, but change nothing.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what each column becomes; store nothing.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail a file that has a bad line.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Read files again, in place of their old rows.")] = False,
     keep: Annotated[bool, typer.Option("--keep", help="Keep both the old and new rows of a rewritten file.")] = False,
@@ -67,7 +67,7 @@ def ingest(
         raise typer.Exit(0 if follow(pipeline.Watcher(lake, paths, options), verbose) else 1)
     with progress_bar("Reading") as progress:
         outcomes = pipeline.ingest(lake, paths, options, progress)
-    report(outcomes, verbose)
+    report(outcomes, lake, verbose, dry_run)
     if not succeeded(outcomes):
         raise typer.Exit(1)
 
