@@ -85,11 +85,11 @@ def test_new_table_options_read_a_file_again_and_replace_forgets_the_old(benchla
 
 def test_an_encoding_for_a_folder_leaves_alone_what_was_read_without_it(benchlake):
     folder = benchlake.write("a.csv", "model,time_s\né,1\n").parent
-    benchlake.write("b.csv", "model,time_s\nü,2\n".encode("cp1252"))
+    benchlake.write("b.csv", "model,time_s\nモデル・大,2\n".encode("shift-jis"))
     assert "--encoding" in benchlake("ingest", folder).err
     benchlake.write("a.csv", "model,time_s\né,1\né,3\n")
-    benchlake("ingest", folder, "--encoding", "cp1252")
-    assert benchlake.sql("SELECT model FROM runs ORDER BY 1") == [("é",), ("ü",)]
+    benchlake("ingest", folder, "--encoding", "shift-jis")
+    assert benchlake.sql("SELECT model FROM runs ORDER BY 1") == [("é",), ("モデル・大",)]
 
 
 def test_a_copy_is_a_duplicate_until_its_original_is_removed(benchlake):

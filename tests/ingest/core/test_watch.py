@@ -39,11 +39,11 @@ def test_untouched_files_are_neither_opened_nor_reported(benchlake, watcher, mon
 def test_only_news_is_reported(benchlake, watcher):
     benchlake.write("notes.txt", "hello\n")
     benchlake.write("t.csv", "time_s\n1\nOOM\n")
-    assert watcher.look()[1].messages
+    assert watcher.look()[1].decisions
     benchlake.write("notes.txt", "hello again\n")
     benchlake.write("t.csv", "time_s\n1\nOOM\n2\nbad\n")
     [news] = watcher.look()
-    assert (news.messages, [problem[:6] for problem in news.problems]) == ([], ["line 5"])
+    assert (news.decisions, [problem[:6] for problem in news.problems]) == ([], ["line 5"])
 
 
 def test_a_folder_and_its_rows_may_come_later(benchlake, watcher):

@@ -52,7 +52,7 @@ def as_table(cell=str, header=str, before=(), between=(), **dialect):
 
 
 def whole_numbers(ending):
-    return as_table(lambda cell: re.sub(r"^\d+(?=$| )", rf"\g<0>{ending}", cell))
+    return as_table(lambda cell: re.sub(r"^\d+(?=$| (?!x ))", rf"\g<0>{ending}", cell))
 
 
 def as_json(**style):

@@ -20,8 +20,8 @@ class Read:
         for run in self.runs:
             labels = {name: getattr(run, name) for name in ("model", "device", "tool") if getattr(run, name)}
             name = " ".join(f"{key}={value}" for key, value in sorted({**labels, **run.params}.items()))
-            found += [(name, series.metric, round(v, 12)) for series in run.samples for v in series.values]
-            found += [(name, f"{s.statistic} {s.metric}", round(s.value, 12)) for s in run.summaries]
+            found += [(name, series.metric, float(f"{v:.14g}")) for series in run.samples for v in series.values]
+            found += [(name, f"{s.statistic} {s.metric}", float(f"{s.value:.14g}")) for s in run.summaries]
         return sorted(found)
 
 

@@ -41,4 +41,5 @@ def test_training_tables_are_declined(benchlake):
 
 
 def test_someone_elses_table_is_not_taken_for_milliseconds(benchlake):
-    assert "--value" in benchlake.ingest({"a.csv": "model,inference_time\na.tflite,0.004\n"}, status=1).said
+    assert "--value" in benchlake.ingest({"a.csv": "model,inference_time\na.tflite,0.004\n"}).said
+    assert benchlake.sql("SELECT metric, value FROM samples") == [("inference_time", 0.004)]
