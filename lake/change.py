@@ -23,9 +23,9 @@ from benchlake.errors import DamagedFile, LakeError
 from benchlake.lake import manifest as manifests
 from benchlake.lake import views
 from benchlake.lake.manifest import DATA, Manifest
+from benchlake.lake.migrations import FORMAT_VERSION, columns_since
 from benchlake.lake.schema import TABLES, id_column
 from benchlake.lake.stored import files
-from benchlake.lake.stored.migrations import FORMAT_VERSION, columns_since
 from benchlake.metrics import Direction
 
 FILE_ROWS = 1_000_000

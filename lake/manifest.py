@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from benchlake.errors import DamagedFile, LakeError
-from benchlake.lake.stored.columns import COLUMNS
-from benchlake.lake.stored.migrations import FORMAT_VERSION, tables_of
+from benchlake.lake.columns import COLUMNS
+from benchlake.lake.migrations import FORMAT_VERSION, tables_of
 from benchlake.metrics import Direction
 
 NAME = "manifest.json"

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from benchlake.lake.stored.columns import COLUMNS
+from benchlake.lake.columns import COLUMNS
 
 _TYPES: dict[str, pl.DataType] = {
     "BIGINT": pl.Int64(),

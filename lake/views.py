@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 
 from benchlake.errors import LakeError
 from benchlake.lake import manifest as manifests
+from benchlake.lake.columns import COLUMNS
 from benchlake.lake.manifest import DATA, Manifest
+from benchlake.lake.migrations import columns_since
 from benchlake.lake.quoting import identifier, literal
-from benchlake.lake.stored.columns import COLUMNS
-from benchlake.lake.stored.migrations import columns_since
 from benchlake.metrics import BUILT_IN, NAME_RULES, UNITS
 
 if TYPE_CHECKING:

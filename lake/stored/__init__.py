@@ -1,1 +1,1 @@
-"""How a lake lies on disk: its columns, its files, and what its sources remember."""
+"""How a lake lies on disk: its files and their checksums, and what names a run in every lake."""

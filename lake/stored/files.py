@@ -15,9 +15,9 @@ import polars as pl
 
 from benchlake.errors import DamagedFile
 from benchlake.lake.manifest import DATA, FileFacts
+from benchlake.lake.migrations import columns_since
 from benchlake.lake.schema import TABLES, id_column
 from benchlake.lake.stored import checksums
-from benchlake.lake.stored.migrations import columns_since
 
 _SUPERSEDES = "benchlake.supersedes"
 

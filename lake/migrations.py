@@ -7,7 +7,7 @@ folder too. Its first change writes those files again, in the same commit.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from benchlake.lake.stored.columns import COLUMNS
+from benchlake.lake.columns import COLUMNS
 
 
 @dataclass(frozen=True)
