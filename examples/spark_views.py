@@ -59,7 +59,8 @@ def create_views(spark: SparkSession, lake: str | Path) -> None:
     manifest = json.loads((lake / "manifest.json").read_text())
     if manifest["format_version"] not in (1, 2) or not manifest["tables"]["contents"]:
         raise ValueError(f"{lake} holds no values, or has a newer format than 2")
-    for table, files in ({"layers": []} | manifest["tables"]).items():
+    for table in ("sources", "runs", "contents", *EMPTY):
+        files = manifest["tables"].get(table, [])
         paths = ["file:" + re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", str(lake / file)) for file in files]  # not globs
         frame = spark.read.parquet(*paths) if paths else spark.createDataFrame([], EMPTY[table])
         if table == "summaries" and "round" not in frame.columns:  # format 1

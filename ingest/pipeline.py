@@ -9,8 +9,8 @@ from pathlib import Path
 from benchlake.ingest import formats
 from benchlake.ingest.options import Options
 from benchlake.ingest.outcome import Outcome
-from benchlake.ingest.sources.finding import Found, find
-from benchlake.ingest.sources.job import Progress, take_in
+from benchlake.ingest.sources.finding import InputFile, find
+from benchlake.ingest.sources.job import Progress, ingest_files
 
 WATCH_PAUSE_S = 1.0
 _REST_PER_WORK = 3  # a watcher shares its machine with what is being measured
@@ -25,7 +25,7 @@ def ingest(
     """Read files and folders into the lake at `folder`. One bad file never stops the others."""
     check(options)
     files, others = find(paths)
-    return others + take_in(folder, files, options, progress)
+    return others + ingest_files(folder, files, options, progress)
 
 
 def check(options: Options) -> None:
@@ -54,18 +54,18 @@ class Watcher:
     def look(self) -> list[Outcome]:
         """Read what has been written since the last look, and return the outcomes that are news."""
         files, others = find(self._paths)
-        due = [found for found in files if self._is_due(found)]
-        outcomes = others + (take_in(self._folder, due, self._options) if due else [])
-        before, present = self.latest, {found.path for found in files}
+        due = [file for file in files if self._is_due(file)]
+        outcomes = others + (ingest_files(self._folder, due, self._options) if due else [])
+        before, present = self.latest, {file.path for file in files}
         self.latest = {path: o for path, o in before.items() if path in present} | {o.path: o for o in outcomes}
         self._seen = {path: facts for path, facts in self._seen.items() if path in present}
         return [news for outcome in outcomes if (news := outcome.since(before.get(outcome.path)))]
 
-    def _is_due(self, found: Found) -> bool:
+    def _is_due(self, file: InputFile) -> bool:
         """Whether the file, or one that was opened beside it, has been touched. That takes no reading."""
-        beside = self.latest[found.path].companions if found.path in self.latest else ()
-        facts = _touched(found.path) + tuple(n for name in beside for n in _touched(os.path.join(found.folder, name)))
-        changed, self._seen[found.path] = self._seen.get(found.path) != facts, facts
+        beside = self.latest[file.path].companions if file.path in self.latest else ()
+        facts = _touched(file.path) + tuple(n for name in beside for n in _touched(os.path.join(file.folder, name)))
+        changed, self._seen[file.path] = self._seen.get(file.path) != facts, facts
         return changed
 
 

@@ -15,8 +15,8 @@ from benchlake.ingest.options import Options
 from benchlake.ingest.outcome import Fate, Outcome
 from benchlake.ingest.pipeline import check
 from benchlake.ingest.reader import BadFile
-from benchlake.ingest.sources.finding import Found, find
-from benchlake.ingest.sources.job import take_in
+from benchlake.ingest.sources.finding import InputFile, find
+from benchlake.ingest.sources.job import ingest_files
 
 MAX_UPLOAD_MIB = 200
 MAX_UNPACKED_MIB = 2048
@@ -27,13 +27,13 @@ _ON_DISK = "Unpack it yourself and run `benchlake ingest` on the folder"
 _JUNK = re.compile(r"(?:^|[/\\])(?:__MACOSX|\._[^/\\]*|\.DS_Store|Thumbs\.db)(?:[/\\]|$)")
 _DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError, RuntimeError)
 
-Placed = tuple[list[Found], list[Outcome]]
+Placed = tuple[list[InputFile], list[Outcome]]
 
 
 def ingest_uploads(lake_folder: Path, files: Sequence[tuple[str, bytes]], options: Options) -> list[Outcome]:
     """Read (name, content) pairs into the lake. A file in a zip is known as `results.zip/model/file.csv`."""
     check(options)
-    placed: list[Found] = []
+    placed: list[InputFile] = []
     outcomes: list[Outcome] = []
     with tempfile.TemporaryDirectory() as scratch:
         taken: dict[str, bytes] = {}
@@ -47,10 +47,10 @@ def ingest_uploads(lake_folder: Path, files: Sequence[tuple[str, bytes]], option
                     placed += found
                     outcomes += passed_over
             except BadFile as error:
-                outcomes.append(Outcome(name, Fate.FAILED, str(error), named=True))
+                outcomes.append(Outcome(name, Fate.FAILED, error.text, named=True))
             except OSError as error:
                 outcomes.append(Outcome(name, Fate.FAILED, f"it cannot be saved: {error.strerror}", named=True))
-        return outcomes + take_in(lake_folder, placed, options)
+        return outcomes + ingest_files(lake_folder, placed, options)
 
 
 def _place(name: str, content: bytes, scratch: Path, number: int) -> Placed:
@@ -70,7 +70,7 @@ def _place(name: str, content: bytes, scratch: Path, number: int) -> Placed:
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "xb") as file:
         file.write(content)
-    return [Found(str(path), str(top / parts[0]), os.path.join(*parts), str(top))], []
+    return [InputFile(str(path), str(top / parts[0]), os.path.join(*parts), str(top))], []
 
 
 def _unpack(archive: ZipFile, name: list[str], top: Path) -> Placed:
@@ -89,7 +89,7 @@ def _unpack(archive: ZipFile, name: list[str], top: Path) -> Placed:
 
     files, others = find([top / stem])
     return (
-        [Found(found.path, found.root, known_as(found.path), str(top)) for found in files],
+        [InputFile(found.path, found.root, known_as(found.path), str(top)) for found in files],
         [replace(outcome, path=known_as(outcome.path)) for outcome in others],
     )
 

@@ -12,20 +12,21 @@ import os
 import time
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import groupby
 from pathlib import Path
 
 import filelock
 import polars as pl
 
-from benchlake.errors import DamagedFile, LakeError
+from benchlake.errors import LakeError
 from benchlake.lake import manifest as manifests
 from benchlake.lake import views
 from benchlake.lake.manifest import DATA, Manifest
 from benchlake.lake.migrations import FORMAT_VERSION, columns_since
-from benchlake.lake.schema import TABLES, id_column
-from benchlake.lake.stored import files
+from benchlake.lake.schema import TABLES, Row, id_column
+from benchlake.lake.stored import files, sweeping
 from benchlake.metrics import Direction
 
 FILE_ROWS = 1_000_000
@@ -33,7 +34,7 @@ FILE_BYTES = 128 * 2**20  # in memory; it is trials that reach this first
 SMALL_ROWS = 100_000
 SMALL_BYTES = 2**19  # on disk; a file of long trials may be full with few rows, and must not be merged for ever
 MAX_SMALL_FILES = 16
-RETIRED_FOR_S = 600
+UNDO_DAYS = 7
 LOCK_WAIT_S = 600
 
 
@@ -45,13 +46,14 @@ class Change:
         self.manifest = manifest
         self.changed = False
         self.with_catalog = True
+        self.on_delete: Callable[[str, pl.DataFrame], None] | None = None  # is shown the rows that go
         self._pending: dict[str, list[pl.DataFrame]] = {table: [] for table in TABLES}
         self._load: dict[str, Counter[str]] = {table: Counter() for table in TABLES}  # the size of what is pending
         self._written: set[str] = set()
         self._retired: dict[str, list[str]] = {table: [] for table in TABLES}
 
     def allot(self, count: int) -> range:
-        """Ids, for sources and runs alike, that this lake has never used."""
+        """Ids, for sources, runs and changes alike, that this lake has never used."""
         self.manifest.next_id += count
         return range(self.manifest.next_id - count, self.manifest.next_id)
 
@@ -72,45 +74,76 @@ class Change:
             self._flush(table)
 
     def delete(self, table: str, ids: Collection[int]) -> None:
-        """Drop the rows of these runs (for `sources`, these sources), by rewriting the files that hold them."""
+        """Drop the rows that have these ids in their first column, by rewriting the files that hold them."""
         if not ids:
             return
         wanted = sorted(ids)
-        kept = ~pl.col(id_column(table)).is_in(wanted)
-        self._pending[table] = [frame.filter(kept) for frame in self._pending[table]]
-        for path in list(self.manifest.tables[table]):
-            facts = self.manifest.files[path]
-            first = bisect_left(wanted, facts.min_id)
-            if first < len(wanted) and wanted[first] <= facts.max_id:
-                rest = files.read(self.folder, path).filter(kept)
-                if rest.height < facts.rows:
-                    self._replace(table, path, rest)
+        doomed = pl.col(id_column(table)).is_in(wanted)
+
+        def rest_of(frame: pl.DataFrame) -> pl.DataFrame:
+            if self.on_delete:
+                self.on_delete(table, frame.filter(doomed))
+            return frame.remove(doomed)
+
+        for path in files_holding(self.manifest, table, wanted):
+            rest = rest_of(files.read(self.folder, path))
+            if rest.height < self.manifest.files[path].rows:
+                self._replace(table, path, rest)
+        self._pending[table] = [rest_of(frame) for frame in self._pending[table]]
+
+    def put(self, table: str, rows: Sequence[Row]) -> None:
+        """Write rows in place of any that have their ids."""
+        self.delete(table, [row[id_column(table)] for row in rows])
+        self.append(table, pl.DataFrame(rows, schema=TABLES[table]))
+
+    def rows(self, table: str, column: str, ids: Collection[int]) -> list[Row]:
+        """The rows of a small table that have one of these ids in `column`."""
+        return self.read(table).filter(pl.col(column).is_in(list(ids))).to_dicts() if ids else []
+
+    def forget_changes(self, change_ids: Collection[int]) -> None:
+        """Take changes out of the log, with what was kept to undo them."""
+        self.delete("changes", change_ids)
+        self.delete("undo", change_ids)
+        self.manifest.oldest_change_at = min(self.read("changes")["at"], default=None)
+
+    def revive_retired(self) -> None:
+        """Say that rows of retired files may be written again, so that a lake without its manifest has them once."""
+        for path in self.manifest.retired:
+            self._retired[files.table_of(path)].append(path)
 
     def set_directions(self, directions: Mapping[str, Direction]) -> None:
         """Store which way is better for these metrics, and for no other."""
         self.changed |= directions != self.manifest.directions
         self.manifest.directions = dict(directions)
 
-    def small_files(self, table: str, scale: int = 1) -> list[str]:
-        live = {path: self.manifest.files[path] for path in self.manifest.tables[table]}
-        return [path for path, f in live.items() if f.rows < scale * SMALL_ROWS and f.bytes < scale * SMALL_BYTES]
+    def small_files(self, table: str, scale: int = 1) -> list[list[str]]:
+        """Each stretch of small files. Only neighbours are merged, because a run's values must keep their order."""
 
-    def merge_files(self, table: str, paths: Collection[str]) -> None:
-        """Rewrite these files as few."""
+        def is_small(path: str) -> bool:
+            facts = self.manifest.files[path]
+            return facts.rows < scale * SMALL_ROWS and facts.bytes < scale * SMALL_BYTES
+
+        stretches = [list(paths) for small, paths in groupby(self.manifest.tables[table], is_small) if small]
+        return [paths for paths in stretches if len(paths) > 1]
+
+    def merge_files(self, table: str, paths: Sequence[str]) -> None:
+        """Rewrite these neighbouring files as few."""
         self._flush(table)
+        live = self.manifest.tables[table]
+        later = live[live.index(paths[-1]) + 1 :]
+        del live[len(live) - len(later) :]
         for path in list(paths):
             frame = files.read(self.folder, path)
             self.retire(table, path)
             self.append(table, frame)
         self._flush(table)
+        live += later
 
     def retire(self, table: str, path: str) -> None:
         self.changed = True
         self.manifest.tables[table].remove(path)
         del self.manifest.files[path]
-        if path in self._written:  # no reader has ever known it
-            self._written.remove(path)
-        else:
+        if path not in self._written:  # a reader may know it
             self.manifest.retired[path] = time.time()
         self._retired[table].append(path)
 
@@ -133,20 +166,23 @@ class Change:
         self._written.add(path)
         return path
 
-    def _migrate(self) -> None:
-        for table in TABLES:
-            if columns_since(self.manifest.format_version, table):
-                self.merge_files(table, [path for path in self.manifest.tables[table] if path not in self._written])
-        self.manifest.format_version = FORMAT_VERSION
+    def _expire(self) -> None:
+        since = undoable_since()
+        if (self.manifest.oldest_change_at or since) < since:
+            self.forget_changes(self.read("changes").filter(pl.col("at") < since)["change_id"].to_list())
 
     def _commit(self) -> None:
         manifest = self.manifest
-        self._migrate()
-        for table in TABLES:
+        # The sources come last, so that among the files of a killed writer they vouch for all the others.
+        for table in reversed(TABLES):
             self._flush(table)
-            if len(small := self.small_files(table)) > MAX_SMALL_FILES:
-                self.merge_files(table, small)
-        manifest.retired = _recently_retired(manifest)
+            if columns_since(manifest.format_version, table) and manifest.tables[table]:
+                self.merge_files(table, manifest.tables[table])
+            stretches = self.small_files(table)
+            if sum(len(paths) - 1 for paths in stretches) >= MAX_SMALL_FILES:
+                for paths in stretches:
+                    self.merge_files(table, paths)
+        manifest.format_version = FORMAT_VERSION
         manifest.version += 1
         catalog = views.write_catalog(self.folder, manifest) if self.with_catalog else None
         publish(self.folder, manifest)
@@ -164,21 +200,18 @@ def change(folder: Path) -> Iterator[Change]:
     with locked(folder):
         manifest = manifests.read(folder)
         if manifest is None:
-            # First of all, so that Parquet files without a manifest always mean damage, and are never swept away.
+            # First of all, so that Parquet files without a manifest always mean damage, and are left alone.
             publish(folder, manifest := manifests.empty())
-        present = _present(folder)
-        # If one is missing, the manifest may be older than the files, and the sweep would delete the only copies.
-        if missing := manifest.files.keys() - present:
-            raise DamagedFile(folder / min(missing), "missing")
-        _sweep(folder, manifest, present)  # first, because a full disk needs the space
+        sweeping.prepare(folder, manifest)  # first, because a full disk needs the space
+        started = Change(folder, manifest)
         try:
-            started = Change(folder, manifest)
+            started._expire()
             yield started
             if started.changed:
                 started._commit()
         finally:
             with suppress(OSError, LakeError):  # by the manifest on disk: only that says whether the commit was made
-                _sweep(folder, manifests.require(folder), _present(folder))
+                sweeping.clear_up(folder, manifests.require(folder), started._written)
 
 
 @contextmanager
@@ -211,21 +244,18 @@ def read_table(folder: Path, manifest: Manifest, table: str) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(schema=TABLES[table]), *(files.read(folder, p) for p in manifest.tables[table])])
 
 
-def _sweep(folder: Path, manifest: Manifest, present: Collection[str]) -> None:
-    """Delete the files that were retired long ago, and those of unfinished changes."""
-    for path in set(present) - manifest.files.keys() - _recently_retired(manifest).keys():
-        if path.endswith(".tmp") or (path.endswith(".parquet") and files.table_of(path) in TABLES):
-            with suppress(OSError):
-                os.unlink(folder / path)
+def files_holding(manifest: Manifest, table: str, sorted_ids: Sequence[int]) -> list[str]:
+    """The live files whose range of ids takes in one of these."""
+
+    def may_hold(path: str) -> bool:
+        first = bisect_left(sorted_ids, manifest.files[path].min_id)
+        return first < len(sorted_ids) and sorted_ids[first] <= manifest.files[path].max_id
+
+    return list(filter(may_hold, manifest.tables[table]))
 
 
-def _present(folder: Path) -> set[str]:
-    return {f"{DATA}/{name}" for name in os.listdir(folder / DATA)}
-
-
-def _recently_retired(manifest: Manifest) -> dict[str, float]:
-    since = time.time() - RETIRED_FOR_S
-    return {path: at for path, at in manifest.retired.items() if at > since}
+def undoable_since() -> float:
+    return time.time() - UNDO_DAYS * 86_400
 
 
 def _sync(path: Path) -> None:

@@ -40,6 +40,7 @@ class Manifest(msgspec.Struct):
     files: dict[str, FileFacts]
     retired: dict[str, float]  # no longer live, but kept a while for readers that still use them
     directions: dict[str, Direction] = {}  # which way is better, for the metrics of which a user has said so
+    oldest_change_at: float | None = None  # of those that can be undone, which spares a writer from reading the log
 
     def rows(self, table: str) -> int:
         return sum(self.files[path].rows for path in self.tables[table])
@@ -100,7 +101,7 @@ def _decode(folder: Path, text: bytes) -> Manifest:
 
 
 def _validate(manifest: Manifest) -> None:
-    """A writer deletes what the manifest leaves out, and a reader may open what it names, so it must add up."""
+    """A writer sets aside what the manifest leaves out, and a reader may open what it names, so it must add up."""
     if manifest.format_version < 1 or manifest.tables.keys() != tables_of(manifest.format_version):
         raise ValueError("its version or its tables are wrong")
     if sorted(path for paths in manifest.tables.values() for path in paths) != sorted(manifest.files):

@@ -15,10 +15,19 @@ class Migration:
     """The tables that a format adds, and by table the columns that it appends, with their value in older rows."""
 
     tables: tuple[str, ...] = ()
-    columns: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    columns: Mapping[str, Mapping[str, int | None]] = field(default_factory=dict)
 
 
-MIGRATIONS = {2: Migration(tables=("layers",), columns={"summaries": {"round": 0}})}
+MIGRATIONS = {
+    2: Migration(
+        tables=("layers", "versions", "removed_sources", "tombstones", "changes", "undo"),
+        columns={
+            "sources": {"unpacked_sha256": None, "unpacked_bytes": None},
+            "runs": {"given": None},
+            "summaries": {"round": 0},
+        },
+    )
+}
 FORMAT_VERSION = max(MIGRATIONS)
 
 
@@ -26,7 +35,7 @@ def tables_of(version: int) -> set[str]:
     return COLUMNS.keys() - {table for later in _since(version) for table in later.tables}
 
 
-def columns_since(version: int, table: str) -> dict[str, int]:
+def columns_since(version: int, table: str) -> dict[str, int | None]:
     """The columns that a table's files of this format lack, with their value."""
     return {name: value for later in _since(version) for name, value in later.columns.get(table, {}).items()}
 

@@ -96,7 +96,7 @@ class Source:
     """Where runs came from: a file, an upload or a capture by `bench`.
 
     `details` is JSON for the one who wrote the source: what it needs to read the file again, or to resume.
-    Sources with one `details["fingerprint"]` hold the very same records, in whichever lake.
+    `sha256` and `bytes` are of a file as it lies, and a gzipped one has those of its unpacked bytes too.
     """
 
     path: str
@@ -108,3 +108,5 @@ class Source:
     bytes: int | None = None
     skipped_lines: int = 0
     details: Mapping[str, Any] = field(default_factory=dict)
+    unpacked_sha256: str | None = None
+    unpacked_bytes: int | None = None

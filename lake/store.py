@@ -1,83 +1,96 @@
-"""Putting sources and their runs into a lake, and taking them out."""
+"""Putting sources and their runs into a lake."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
-from typing import Any
 
 import polars as pl
 
 from benchlake.lake.change import Change
+from benchlake.lake.given import Given, with_given
 from benchlake.lake.labels import relabel_again, storable, to_json
 from benchlake.lake.records import Source
+from benchlake.lake.removal import remove_for_good, remove_runs
 from benchlake.lake.rows import Rows, value_frames
-from benchlake.lake.schema import RUN_TABLES, TABLES, conform, id_column
-from benchlake.lake.stored.lineage import Lineage
+from benchlake.lake.schema import SOURCE_TABLES, TABLES, Row, conform
+from benchlake.lake.stored.lineage import new_version, versions_in
+from benchlake.lake.values import Frames, among
 
-Row = dict[str, Any]
+__all__ = ["Entry", "PlannedRuns", "append_values", "remove_runs", "store"]
+
+_SOURCE_FIELDS = [field.name for field in fields(Source)]
+
+
+@dataclass(frozen=True)
+class PlannedRuns:
+    """In place of `Rows`, from a caller that has worked out each run's labels and the stored run that it continues.
+
+    `runs` are rows of `runs`, with no `run_id` where they are new. In `values`, a `run_id` is a place in `runs`.
+    The `cleared` runs first lose the values that they have, and go altogether unless they are among `runs`.
+    """
+
+    runs: Sequence[Row]
+    values: Frames = ()
+    cleared: Collection[int] = ()
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A source's rows, ready to commit.
+    """A source's rows, ready to commit. `given` has the labels that a user gave to all of them.
 
-    With `replaces`, that source's rows go. With `extends`, they stay, and a run whose key is already there is
-    continued. Either way the source and its runs keep their ids, and what `lake relabel` set, other than `labelled`.
-    Runs that `lake remove` took out of a file stay out as it grows, unless the user asked to read it `afresh`.
+    With `extends`, that source's rows stay, and a run whose key is there already is continued under the new labels.
+    With `replaces`, that source is removed. Either way, what `lake relabel` set on a run holds for the one with its
+    key, unless that label is now given another value.
+
+    `rereads` says that the replaced source was the same file, so that `merge` takes this for its next version. The
+    runs whose marks are `kept_out` were removed from it, and stay out.
     """
 
     source: Source
-    rows: Rows
+    rows: Rows | PlannedRuns
     replaces: int | None = None
     extends: int | None = None
-    labelled: Collection[str] = ()
-    afresh: bool = False
+    given: Given = field(default_factory=dict)
+    rereads: bool = False
+    kept_out: Collection[str] = ()
 
 
 def store(lake: Change, entries: Sequence[Entry]) -> list[int]:
     """Add the entries to the change, and return their source ids."""
     again = [source_id for entry in entries if (source_id := entry.replaces or entry.extends)]
-    earlier_sources = {row["source_id"]: row for row in rows_of(lake, "sources", again)}
-    earlier_runs = {(row["source_id"], row["mark"]): row for row in rows_of(lake, "runs", again)}
-    replaced = {entry.replaces for entry in entries}
-    remove_runs(lake, [row["run_id"] for row in earlier_runs.values() if row["source_id"] in replaced])
+    before = {row["source_id"]: row for table in SOURCE_TABLES for row in lake.rows(table, "source_id", again)}
+    stored = sorted(lake.rows("runs", "source_id", again), key=lambda run: run["run_id"])
+    of_format_1 = {run["run_id"] for run in stored if not run["given"]}
+    stored = [with_given(run, before[run["source_id"]]) for run in stored]
+    latest = {(run["source_id"], run["mark"]): run for run in stored}
+    cleared = {run_id for entry in entries if isinstance(entry.rows, PlannedRuns) for run_id in entry.rows.cleared}
+    source_ids = [entry.extends or lake.allot(1)[0] for entry in entries]
+    _keep_versions(lake, entries, source_ids, before)
+    remove_for_good(lake, (), [entry.replaces for entry in entries if entry.replaces])
+    remove_runs(lake, cleared)
+    extended = {entry.extends for entry in entries if entry.extends}
+    lake.delete("removed_sources", extended)
+
     now = datetime.now(UTC).replace(tzinfo=None)
-    sources: list[Row] = []
-    runs: list[Row] = []
-    parts = []
-    for entry in entries:
-        source_id = entry.replaces or entry.extends or lake.allot(1)[0]
-        lineage = _lineage(entry, earlier_sources.get(source_id))
-        source = _source_row(entry.source) | lineage.columns() | {"source_id": source_id, "ingested_at": now}
-        shared = {name: source[name] for name in ("source_id", "path", "experiment")} | {"version": lineage.current}
-        own = {
-            row["mark"]: _run_row(lake, row | shared, earlier_runs.get((source_id, row["mark"])), entry)
-            for row in entry.rows.runs
-            if row["mark"] not in lineage.absent
-        }
-        parts.append((entry.rows, [own.get(row["mark"], {}).get("run_id") for row in entry.rows.runs]))
+    # Their source is about to forget what they were given.
+    runs = {r["run_id"]: r for r in stored if r["run_id"] in of_format_1 - cleared and r["source_id"] in extended}
+    sources, run_ids = [], []
+    for entry, source_id in zip(entries, source_ids, strict=True):
+        source = _source_row(entry, before.get(source_id)) | {"source_id": source_id, "ingested_at": now}
+        own = list(_run_rows(lake, entry, source, latest))
         sources.append(source)
-        runs += own.values()
-    put_rows(lake, "sources", sources)
-    put_rows(lake, "runs", runs)
-    failed = pl.col("run_id").is_in([run["run_id"] for run in runs if run["status"] == "failed"])
-    for table, frame in value_frames(parts):
-        # A run that came in pieces may have failed only in its last.
-        append_values(lake, table, frame.remove(failed) if table in ("samples", "summaries") else frame)
-    return [source["source_id"] for source in sources]
-
-
-def rows_of(lake: Change, table: str, source_ids: Collection[int]) -> list[Row]:
-    """These sources' rows of `sources` or `runs`."""
-    return lake.read(table).filter(pl.col("source_id").is_in(list(source_ids))).to_dicts() if source_ids else []
-
-
-def put_rows(lake: Change, table: str, rows: Sequence[Row]) -> None:
-    """Write rows of `sources` or `runs`, in place of any that have their ids."""
-    lake.delete(table, [row[id_column(table)] for row in rows])
-    lake.append(table, pl.DataFrame(rows, schema=TABLES[table]))
+        run_ids.append([run["run_id"] if run else None for run in own])
+        runs.update((run["run_id"], run) for run in own if run)
+    lake.put("sources", sources)
+    lake.put("runs", list(runs.values()))
+    # A run that was read in pieces may have failed only in its last. One that is continued keeps all it measured.
+    failed = {run_id for run_id, run in runs.items() if run["status"] == "failed"} - {r["run_id"] for r in stored}
+    for table, frame in _values(entries, run_ids):
+        append_values(lake, table, without_failed(table, frame, failed))
+    return source_ids
 
 
 def append_values(lake: Change, table: str, frame: pl.DataFrame) -> None:
@@ -87,43 +100,61 @@ def append_values(lake: Change, table: str, frame: pl.DataFrame) -> None:
     lake.append("contents", conform("contents", counts.with_columns(view=pl.lit(table))))
 
 
-def remove_runs(lake: Change, run_ids: Collection[int]) -> None:
-    for table in RUN_TABLES:
-        lake.delete(table, run_ids)
+def without_failed(table: str, frame: pl.DataFrame, failed: Collection[int]) -> pl.DataFrame:
+    """A failed run has no samples and no summaries."""
+    return frame.remove(among("run_id", failed)) if failed and table in ("samples", "summaries") else frame
 
 
-def remove_sources(lake: Change, source_ids: Collection[int]) -> None:
-    remove_runs(lake, [row["run_id"] for row in rows_of(lake, "runs", source_ids)])
-    lake.delete("sources", source_ids)
+def inherit_relabels(run: Row, earlier: Row) -> Row:
+    """The run with what `lake relabel` set on an earlier one, other than the labels that it was given anew."""
+    before = json.loads(earlier["given"])
+    return relabel_again(run, earlier, but=[k for k, v in json.loads(run["given"]).items() if before.get(k) != v])
 
 
-def _lineage(entry: Entry, earlier: Row | None) -> Lineage:
-    """A source goes on being itself as it grows or is read again. With other content it starts anew."""
-    new = entry.source
-    fingerprint = new.details.get("fingerprint")
-    if earlier is None:
-        return Lineage().then(fingerprint)
-    before = Lineage.of(earlier)
-    if entry.extends:
-        measured = {row["mark"] for row in entry.rows.runs}
-        return Lineage(before.versions, {m: r for m, r in before.absent.items() if m not in measured}).then(None)
-    same_bytes = new.sha256 is not None and new.sha256 == earlier["sha256"]
-    grown = not entry.afresh and (new.bytes or 0) > (earlier["bytes"] or 0)
-    if not (same_bytes or grown):
-        return Lineage().then(fingerprint)
-    return Lineage(before.versions, {} if entry.afresh else dict.fromkeys(before.removed, True)).then(fingerprint)
+def _keep_versions(lake: Change, entries: Sequence[Entry], ids: Sequence[int], before: Mapping[int, Row]) -> None:
+    """Versions that are no longer current go to a table that only grows, so that a source's own row does not."""
+    heirs = {e.replaces: source_id for e, source_id in zip(entries, ids, strict=True) if e.replaces and e.rereads}
+    rows = [
+        tuple((row | {"source_id": heirs[row["source_id"]]}).values())
+        for row in lake.rows("versions", "source_id", heirs)
+    ]
+    for old_id, new_id in (heirs | {entry.extends: entry.extends for entry in entries if entry.extends}).items():
+        rows += [(new_id, *version) for version in (versions_in(before[old_id]) if old_id in before else ())]
+    lake.append("versions", pl.DataFrame(rows, TABLES["versions"], orient="row"))
 
 
-def _source_row(source: Source) -> Row:
-    row = {field.name: getattr(source, field.name) for field in fields(source)}
-    texts = {"path": storable(source.path), "experiment": storable(source.experiment)}
-    return row | texts | {"details": to_json(source.details)}
+def _source_row(entry: Entry, before: Row | None) -> Row:
+    source = entry.source
+    return {name: getattr(source, name) for name in _SOURCE_FIELDS} | {
+        "path": storable(source.path),
+        "experiment": storable(source.experiment),
+        "details": to_json(source.details),
+        "versions": new_version(),
+        "absent": before["absent"] if before else to_json(dict.fromkeys(entry.kept_out, True)),
+    }
 
 
-def _run_row(lake: Change, row: Row, earlier: Row | None, entry: Entry) -> Row:
-    if earlier is None:
-        return row | {"run_id": lake.allot(1)[0]}
-    row["run_id"] = earlier["run_id"]
-    if entry.extends:
-        row["started_at"] = earlier["started_at"] or row["started_at"]
-    return relabel_again(row, earlier, but=entry.labelled)
+def _run_rows(lake: Change, entry: Entry, source: Row, latest: Mapping[tuple[int, str], Row]) -> Iterator[Row | None]:
+    """A row of `runs` for each of the entry's, or None for one that stays out."""
+    place = {"source_id": source["source_id"], "path": source["path"], "version": source["versions"]}
+    labels = {"experiment": source["experiment"], "given": to_json(entry.given)}
+    for row in entry.rows.runs:
+        if row["mark"] in entry.kept_out:
+            yield None
+            continue
+        if isinstance(entry.rows, Rows):
+            row = row | labels
+            if earlier := latest.get((entry.replaces or entry.extends or 0, row["mark"])):
+                row = inherit_relabels(row, earlier)
+                if entry.extends:
+                    row |= {"run_id": earlier["run_id"], "started_at": earlier["started_at"] or row["started_at"]}
+        yield row | place | {"run_id": row.get("run_id") or lake.allot(1)[0]}
+
+
+def _values(entries: Sequence[Entry], run_ids: Sequence[Sequence[int | None]]) -> Frames:
+    pairs = [(entry.rows, ids) for entry, ids in zip(entries, run_ids, strict=True)]
+    yield from value_frames([(rows, ids) for rows, ids in pairs if isinstance(rows, Rows)])
+    for rows, ids in pairs:
+        for table, frame in rows.values if isinstance(rows, PlannedRuns) else ():
+            ours = pl.Series(ids, dtype=pl.Int64).gather(frame["run_id"])
+            yield table, frame.with_columns(run_id=ours).drop_nulls("run_id")

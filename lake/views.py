@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from benchlake.errors import LakeError
 from benchlake.lake import manifest as manifests
-from benchlake.lake.columns import COLUMNS
+from benchlake.lake.columns import BOOKKEEPING, COLUMNS
 from benchlake.lake.manifest import DATA, Manifest
 from benchlake.lake.migrations import columns_since
 from benchlake.lake.quoting import identifier, literal
@@ -42,7 +42,8 @@ def connect(path: str = ":memory:", **settings: str) -> DuckDBPyConnection:
 
 def definitions(folder: Path, manifest: Manifest) -> str:
     """The statements that make every view."""
-    stored = [f"CREATE VIEW stored.{table} AS {_scan(folder, manifest, table)};" for table in COLUMNS]
+    tables = [table for table in COLUMNS if table not in BOOKKEEPING]
+    stored = [f"CREATE VIEW stored.{table} AS {_scan(folder, manifest, table)};" for table in tables]
     public = Path(__file__).with_name("views.sql").read_text()
     return "\n".join(["CREATE SCHEMA stored;", *stored, public, _metrics(manifest)])
 
@@ -54,7 +55,7 @@ def _scan(folder: Path, manifest: Manifest, table: str) -> str:
     # Paths are globs to DuckDB, and a folder named `a=7` would otherwise overwrite a column `a`.
     paths = ", ".join(literal(glob.escape(os.path.join(folder, path))) for path in manifest.tables[table])
     lacking = columns_since(manifest.format_version, table)
-    filled = "".join(f", {value}::{COLUMNS[table][name]} AS {identifier(name)}" for name, value in lacking.items())
+    filled = "".join(f", {literal(v)}::{COLUMNS[table][name]} AS {identifier(name)}" for name, v in lacking.items())
     return f"SELECT *{filled} FROM read_parquet([{paths}], hive_partitioning = false)"
 
 
@@ -84,8 +85,8 @@ def write_catalog(folder: Path, manifest: Manifest) -> Path:
                 connection.execute(f"BEGIN; {views} {stamp} COMMIT; CHECKPOINT;")
         except duckdb.Error as error:
             raise LakeError(
-                f"Cannot make {folder / CATALOG}: {error}. Nothing was changed. Free some disk space in "
-                f"{tempfile.gettempdir()}, or find a damaged file with `benchlake lake check`."
+                f"Cannot make {folder / CATALOG}: {error}. Nothing was changed.",
+                f"Free some disk space in {tempfile.gettempdir()}, or find a damaged file with `benchlake lake check`.",
             ) from error
         return shutil.copyfile(made, folder / DATA / f"catalog-{os.urandom(8).hex()}.tmp")
 

@@ -211,6 +211,19 @@ class Lake:
 
         return metric(self._open, name, better)
 
+    def log(self) -> pl.DataFrame:
+        """The removals, replacements, relabellings and merges that `undo` can take back, the newest first."""
+        from benchlake.lake.upkeep import undo
+
+        return undo.as_frame(undo.log(self.folder))
+
+    def undo(self, change_id: int | None = None) -> pl.DataFrame:
+        """Take back the newest change, and give its row of `log`. With `change_id`, only if that is the newest."""
+        from benchlake.lake.upkeep import undo
+
+        self._writer.catch_up()
+        return undo.as_frame([undo.undo(self.folder, change_id)])
+
     def _open(self) -> Snapshot:
         from benchlake.lake.snapshot import open_lake
 

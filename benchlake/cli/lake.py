@@ -9,20 +9,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from benchlake.cli.messages import progress_bar, say, warn
+from benchlake.api.lake import Lake
+from benchlake.cli.messages import printable, progress_bar, say, warn
 from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
 from benchlake.cli.output import print_rows
 from benchlake.errors import BenchlakeError, LakeError, UsageError
-from benchlake.notices import counted
+from benchlake.notices import Phrase, counted
 
 if TYPE_CHECKING:
     from benchlake.lake.snapshot import Snapshot
-    from benchlake.lake.upkeep.check import Findings
+    from benchlake.lake.upkeep.check import CheckReport
 
 commands = typer.Typer(help="Look after a lake.", epilog="Example: benchlake lake status", no_args_is_help=True)
 
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 _LISTED = 20
+_UNDO = "`benchlake lake undo` takes that back."
 
 
 @commands.command(epilog="Example: benchlake lake status --where \"device = 'GPU'\"")
@@ -66,7 +68,7 @@ def relabel(
         f"unset {name}" if value is None else f"set {name} to {value!r}" for name, value in changes.items()
     )
     _confirm(snapshot, run_ids, f"In {counted(len(run_ids), 'run')}, {words}?", yes)
-    say(f"Relabelled {counted(edit.relabel_runs(lake, run_ids, changes), 'run')}.")
+    say(f"Relabelled {counted(edit.relabel_runs(lake, run_ids, changes), 'run')}. {_UNDO}")
 
 
 @commands.command(epilog="Example: benchlake lake remove --where \"status = 'failed'\"")
@@ -78,7 +80,7 @@ def remove(
     yes: YesOption = False,
     lake: LakeOption = DEFAULT_LAKE,
 ) -> None:
-    """Remove runs and their values for good. A source goes with its last run; the logs are not touched."""
+    """Remove runs and their values. They stay out when their logs are read again; the logs are not touched."""
     from benchlake.lake.quoting import one_of
     from benchlake.lake.upkeep import edit
 
@@ -86,16 +88,16 @@ def remove(
         raise UsageError("Say what to remove, with either --where or --source.")
     snapshot = _open(lake)
     if source:
-        if unknown := set(source) - set(snapshot.frame("SELECT source_id FROM sources")["source_id"]):
-            raise BenchlakeError(f'There is no source {min(unknown)}. `benchlake sql "FROM sources"` lists them.')
+        if missing := set(source) - set(snapshot.frame("SELECT source_id FROM sources")["source_id"]):
+            raise BenchlakeError(f'There is no source {min(missing)}. `benchlake sql "FROM sources"` lists them.')
         run_ids = _run_ids(snapshot, one_of("source_id", source))
         what = f"{counted(len(set(source)), 'source')} and {counted(len(run_ids), 'run')}"
-        _confirm(snapshot, run_ids, f"Remove {what} for good?", yes)
-        say(f"Removed {counted(edit.remove_sources(lake, source), 'source')}.")
+        _confirm(snapshot, run_ids, f"Remove {what}?", yes)
+        say(f"Removed {counted(edit.remove_sources(lake, source), 'source')}. {_UNDO}")
     else:
         run_ids = _chosen(snapshot, where or "")
-        _confirm(snapshot, run_ids, f"Remove {counted(len(run_ids), 'run')} for good?", yes)
-        say(f"Removed {counted(edit.remove(lake, run_ids), 'run')}.")
+        _confirm(snapshot, run_ids, f"Remove {counted(len(run_ids), 'run')}?", yes)
+        say(f"Removed {counted(edit.remove(lake, run_ids), 'run')}. {_UNDO}")
 
 
 @commands.command(epilog="Example: benchlake lake merge boards/pi4 boards/jetson")
@@ -112,7 +114,7 @@ def merge(
         try:
             merged = merging.merge(lake, other)
         except LakeError as error:
-            say(f"Not merged: {other}: {error}", "red")
+            say(Phrase("Not merged: {}: {}", other, error.text), "red")
             failed = True
             continue
         parts = [
@@ -124,7 +126,7 @@ def merge(
         parts += [f"new queries: {', '.join(merged.queries)}"] if merged.queries else []
         say(f"{other}: {', '.join(parts)}.")
         _list(
-            "These have other results under the same name or with the same start. Both are kept; "
+            "These have other results under the same path. Both are kept; "
             "if one repeats the other, take it out with `lake remove`:",
             merged.namesakes,
         )
@@ -138,7 +140,7 @@ def export(
     where: WhereOption = None,
     lake: LakeOption = DEFAULT_LAKE,
 ) -> None:
-    """Write a lake to hand on, with the named queries and with no home folder in any path."""
+    """Write a lake to hand on, with the named queries and with no home folder and no secret in it."""
     from benchlake.lake.upkeep import export as exporting
 
     snapshot = _open(lake)
@@ -147,18 +149,50 @@ def export(
     say(f"Exported {counted(count, 'run')} to {destination.absolute()}")
 
 
-@commands.command(epilog="Example: benchlake lake compact")
-def compact(lake: LakeOption = DEFAULT_LAKE) -> None:
+@commands.command(epilog="Example: benchlake lake log")
+def log(lake: LakeOption = DEFAULT_LAKE, format: FormatOption = Format.TABLE) -> None:
+    """List the removals, replacements, relabellings and merges that can be undone, the newest first."""
+    changes = Lake(lake).log()
+    say(f"Lake: {lake.absolute()}")
+    print_rows(changes, format)
+
+
+@commands.command(epilog="Example: benchlake lake undo --yes")
+def undo(yes: YesOption = False, lake: LakeOption = DEFAULT_LAKE) -> None:
+    """Take back the last change that `lake log` lists. What has been read or measured since stays."""
+    from benchlake.lake.upkeep.undo import in_words, nothing_to_undo
+
+    changes = Lake(lake).log()
+    say(f"Lake: {lake.absolute()}")
+    if changes.is_empty():
+        raise nothing_to_undo()
+    last = changes.row(0, named=True)
+    words = in_words(last["change"], last["runs"], last["subject"])
+    _ask(f"The last change, of {last['at']:%Y-%m-%d %H:%M} UTC, was to {words}. Undo it?", yes)
+    Lake(lake).undo(last["change_id"])
+    say(f"Undone: {words}.")
+
+
+@commands.command(epilog="Example: benchlake lake compact --purge")
+def compact(
+    purge: Annotated[bool, typer.Option("--purge", help="Also delete at once what is kept for `lake undo`.")] = False,
+    lake: LakeOption = DEFAULT_LAKE,
+) -> None:
     """Rewrite small files as few, and free the space of files that were replaced a while ago."""
-    from benchlake.lake.change import RETIRED_FOR_S
+    from benchlake.analysis.units import readable
+    from benchlake.lake import manifest
+    from benchlake.lake.stored.sweeping import RETIRED_FOR_S
     from benchlake.lake.upkeep import edit
 
-    _open(lake)
-    before, after = edit.compact(lake)
-    if before == after:
-        say(f"The lake is compact: {counted(after, 'file')}.")
-    else:
-        say(f"{before:,} files became {after:,}.")
+    manifest.require(lake)
+    say(f"Lake: {lake.absolute()}")
+    compacted = edit.compact(lake, purge)
+    before, after = compacted.files_before, compacted.files_after
+    say(f"The lake is compact: {counted(after, 'file')}." if before == after else f"{before:,} files became {after:,}.")
+    if purge:
+        _list("These changes can no longer be undone:", list(map(str, compacted.lost)))
+        say(f"Freed {readable('size_bytes', compacted.freed_bytes)}.")
+    elif before != after:
         say(f"The old ones stay for open readers, until a change or compact at least {RETIRED_FOR_S // 60} minutes on.")
 
 
@@ -167,38 +201,51 @@ def check(
     save_to: Annotated[
         Path | None, typer.Option("--save-to", metavar="DIR", help="Copy all that is sound into a new lake.")
     ] = None,
+    restore: Annotated[
+        bool, typer.Option("--restore", help="Put back the runs of files that the manifest did not know.")
+    ] = False,
     lake: LakeOption = DEFAULT_LAKE,
 ) -> None:
-    """Find missing or damaged files, and say what can be saved. The lake is left as it is."""
+    """Find missing, damaged and unknown files, and say what can be saved. Only --restore changes the lake."""
     from benchlake.lake.upkeep import check as checking
+    from benchlake.lake.upkeep import recovery
 
     say(f"Lake: {lake.absolute()}")
+    if restore:
+        say(f"Restored {counted(recovery.restore(lake), 'run')}.")
     with progress_bar("Checking") as progress:
-        findings = checking.check(lake, progress)
-    if findings.faults:
-        _report_damage(findings)
+        report = checking.check(lake, progress)
+    if report.faults:
+        _report_damage(report)
     else:
-        files = counted(sum(map(len, findings.sound.values())), "file")
-        say(f"The lake is sound: {files} and {counted(findings.runs.height, 'run')}.", "green")
+        files = counted(sum(map(len, report.sound.values())), "file")
+        say(f"The lake is sound: {files} and {counted(report.runs.height, 'run')}.", "green")
+    for found in report.unknown:
+        held = f"{counted(found.runs, 'run')} that the lake lacks" if found.runs else "no whole run that the lake lacks"
+        warn(f"The manifest does not know {counted(found.count, 'file')} in {found.folder}, with {held}.")
+    command = f"benchlake lake check --lake {shlex.quote(str(lake))}"
     if save_to:
-        checking.save(findings, save_to)
+        checking.save(report, save_to)
         say(f"Saved to {save_to.absolute()}. Look it over, then use it in place of this lake, which is as it was.")
-    elif findings.faults:
-        command = f"benchlake lake check --lake {shlex.quote(str(lake))} --save-to NEW_FOLDER"
-        say(f"Put those files back from a backup, or copy all that can be saved into a new lake:\n  {command}")
+    elif any(fault.fault != checking.SET_ASIDE for fault in report.faults):
+        say("Put those files back from a backup, or copy all that can be saved into a new lake:")
+        say(f"  {command} --save-to NEW_FOLDER")
+        raise typer.Exit(1)
+    elif report.faults or any(found.runs for found in report.unknown):
+        say(f"An older manifest may have been restored. This puts back what was set aside:\n  {command} --restore")
         raise typer.Exit(1)
 
 
-def _report_damage(findings: Findings) -> None:
-    for fault in findings.faults:
+def _report_damage(report: CheckReport) -> None:
+    for fault in report.faults:
         say(f"{fault.path} is {fault.fault}.", "red")
-    say(f"{counted(findings.count('whole'), 'run')} can be saved whole.")
-    if unlabelled := findings.count("unlabelled"):
+    say(f"{counted(report.count('whole'), 'run')} can be saved whole.")
+    if unlabelled := report.count("unlabelled"):
         warn(f"The values of {counted(unlabelled, 'run')} can be saved without their labels.")
     for fate, words in (("partial", "can be saved in part"), ("lost", "cannot be saved")):
-        paths = findings.runs.filter(fate=fate)["path"].unique().sort().to_list()
-        _list(f"{counted(findings.count(fate), 'run')} {words}, from:", paths)
-    if findings.count("whole") < findings.runs.height:
+        paths = report.runs.filter(fate=fate)["path"].unique().sort().to_list()
+        _list(f"{counted(report.count(fate), 'run')} {words}, from:", paths)
+    if report.count("whole") < report.runs.height:
         say("Where you still have the logs, `benchlake ingest --replace` reads them again into the saved lake.")
 
 
@@ -235,8 +282,12 @@ def _confirm(snapshot: Snapshot, run_ids: list[int], question: str, yes: bool) -
 
     if run_ids:
         print_rows(holdings(snapshot, run_ids), Format.TABLE)
+    _ask(question, yes)
+
+
+def _ask(question: str, yes: bool) -> None:
     try:
-        agreed = yes or typer.confirm(question, err=True)
+        agreed = yes or typer.confirm(printable(question), err=True)
     except typer.Abort:
         agreed = False
     if not agreed:

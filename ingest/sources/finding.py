@@ -3,19 +3,21 @@
 import os
 import socket
 import stat
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 
 from benchlake.ingest.outcome import Fate, Outcome
+from benchlake.ingest.sources.index import Location
 from benchlake.lake import manifest
+from benchlake.lake.labels import storable
 
 MACHINE = socket.gethostname()
 _LAKE = {manifest.NAME, manifest.DATA, manifest.LOCK}
 
 
 @dataclass(slots=True)
-class Found:
+class InputFile:
     """A file, and the path that was named for it: itself, or a folder above it. Both are absolute.
 
     `name` is what the user knows it as: its path, or an upload's name. Only an upload has a `top`, the temporary
@@ -39,19 +41,14 @@ class Found:
     def direct(self) -> bool:
         return self.root in (self.path, self.folder)
 
-    def experiment(self, label_folders: Collection[int]) -> str:
-        """The default: a named file's name, else the folders from the root down, less those that became labels."""
-        top = os.path.basename(self.root) or self.root
-        if self.named:
-            return top
-        folders = [top, *self.path[len(self.root) :].strip(os.sep).split(os.sep)[:-1]]
-        kept = [name for place, name in enumerate(folders, 1) if len(folders) - place not in label_folders]
-        return "/".join(kept) or top
+    @property
+    def location(self) -> Location:
+        return Location(None if self.top else MACHINE, storable(self.name))
 
 
-def find(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Found], list[Outcome]]:
+def find(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[InputFile], list[Outcome]]:
     """The files, each once, and what could not be reached or was passed over."""
-    files: dict[str, Found] = {}
+    files: dict[str, InputFile] = {}
     others: dict[str, Outcome] = {}
     for root in map(os.path.abspath, paths):
         for item in _visit(root, root, frozenset()):
@@ -69,7 +66,7 @@ def unreadable(path: str, error: OSError) -> str:
     return f"{cause}. Check the path"
 
 
-def _visit(path: str, root: str, above: frozenset[tuple[int, int]]) -> Iterator[Found | Outcome]:
+def _visit(path: str, root: str, above: frozenset[tuple[int, int]]) -> Iterator[InputFile | Outcome]:
     def passed_over(reason: str) -> Outcome:
         return Outcome(path, Fate.NOT_RECOGNISED, reason, named=path == root)
 
@@ -84,7 +81,7 @@ def _visit(path: str, root: str, above: frozenset[tuple[int, int]]) -> Iterator[
         return
     if entries is None:
         regular = stat.S_ISREG(facts.st_mode)
-        yield Found(path, root, path) if regular else passed_over("it is no regular file. Save it as one")
+        yield InputFile(path, root, path) if regular else passed_over("it is no regular file. Save it as one")
     elif (identity := (facts.st_dev, facts.st_ino)) in above:
         yield passed_over("it is a link that loops back to a folder above it")
     elif _LAKE.issubset(entry.name for entry in entries):
@@ -92,6 +89,6 @@ def _visit(path: str, root: str, above: frozenset[tuple[int, int]]) -> Iterator[
     else:
         for entry in entries:
             if entry.is_file(follow_symlinks=False):
-                yield Found(entry.path, root, entry.path)
+                yield InputFile(entry.path, root, entry.path)
             else:
                 yield from _visit(entry.path, root, above | {identity})

@@ -1,182 +1,278 @@
-"""One `ingest`: decide what to do with each file, read it, and commit many at a time."""
+"""One `ingest`: set each file against the lake, let the rules decide, and commit many files at a time."""
 
 from __future__ import annotations
 
+import hashlib
 import os
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from benchlake.ingest import formats
-from benchlake.ingest.log import Log, digest
-from benchlake.ingest.options import Options
-from benchlake.ingest.outcome import Fate, Outcome
-from benchlake.ingest.reader import BadFile, Declined
-from benchlake.ingest.sources.finding import Found, unreadable
-from benchlake.ingest.sources.known import NEW, Known, Plan
-from benchlake.ingest.sources.parsing import Candidate, Parsed, in_place_of, open_log, parse
-from benchlake.ingest.sources.rivals import Neighbours, Shelf
+from benchlake.ingest.log import plain_name
+from benchlake.ingest.options import Labels, Options
+from benchlake.ingest.outcome import CODE, Fate, Outcome
+from benchlake.ingest.reader import BadFile, Declined, Rival
+from benchlake.ingest.sources.actions import Write, Writer, duplicate, left_out, unchanged
+from benchlake.ingest.sources.candidate import Candidate
+from benchlake.ingest.sources.committing import COMMIT_WEIGHT, Committer, Pending
+from benchlake.ingest.sources.comparing import Comparer, Standing
+from benchlake.ingest.sources.experiments import DefaultExperiments
+from benchlake.ingest.sources.finding import MACHINE, InputFile, unreadable
+from benchlake.ingest.sources.index import SourceIndex, stem
+from benchlake.ingest.sources.parsing import Reading
+from benchlake.ingest.sources.rivals import NameIndex, Neighbours
+from benchlake.ingest.sources.rules import Action, Match, decide
 from benchlake.lake import manifest as manifests
-from benchlake.lake.change import change, read_table
+from benchlake.lake.journal import LogNote
 from benchlake.lake.labels import storable
-from benchlake.lake.store import Entry, store
+from benchlake.lake.secrets import masked_value
 from benchlake.lake.views import mend_catalog
+from benchlake.notices import Option, Phrase
 
-COMMIT_WEIGHT = 4_000_000  # samples held in memory before a commit
+MAX_ATTEMPTS = 5
+
+_REPLACE, _KEEP = Option("replace", True), Option("keep", True)
+_QUESTIONS = {
+    Match.CHANGED: Phrase(
+        "it has changed since it was read, and the lake may hold the only copy of the old results. "
+        "Pass {} to drop those, or {} to keep both",
+        _REPLACE,
+        _KEEP,
+    ),
+    Match.SAME: Phrase(
+        "it is in the lake already, under other labels. Pass {} to give it these, or {} to store it under both",
+        _REPLACE,
+        _KEEP,
+    ),
+}
 
 Progress = Callable[[int, int], None]
 
 
-def take_in(
-    folder: Path, files: Sequence[Found], options: Options, progress: Progress = lambda done, total: None
+def ingest_files(
+    folder: Path, files: Sequence[InputFile], options: Options, progress: Progress = lambda done, total: None
 ) -> list[Outcome]:
     """Read files into the lake at `folder`. One bad file never stops the others."""
-    job = _Job(folder.absolute(), options, lambda done: progress(done, len(files)))
-    job.take(files)
-    # A file that was a copy of what a later one has replaced may be all that is left of those results.
-    job.take(job.orphans())
-    job.commit()
+    # As the lake will have them, or a label that is a secret would be a new one at every call.
+    options = replace(options, labels=Labels().over(masked_value(options.labels.given())))
+    call, due, attempts = _Call(files, options, progress), list(files), Counter[str]()
+    while due:
+        one_pass = _Pass(folder.absolute(), call)
+        one_pass.run(due)
+        attempts.update(file.name for file in one_pass.committer.overtaken)
+        for file in one_pass.committer.overtaken:
+            call.settle(Outcome(file.name, Fate.FAILED, "another process keeps reading it. Try again", file.named))
+        due = one_pass.postponed + [file for file in one_pass.committer.overtaken if attempts[file.name] < MAX_ATTEMPTS]
     if not options.dry_run and (manifest := manifests.read(folder)):
         mend_catalog(folder.absolute(), manifest)
-    return [job.outcomes[found.name] for found in files]
+    return [call.outcomes[file.name] for file in files]
 
 
-class _Job:
-    def __init__(self, folder: Path, options: Options, progress: Callable[[int], None]) -> None:
+class _Call:
+    """What outlasts a pass. A watcher waits for new results, so its labels are meant for those from the start."""
+
+    def __init__(self, files: Sequence[InputFile], options: Options, progress: Progress) -> None:
+        self.options, self.found_new = options, options.growing
         self.outcomes: dict[str, Outcome] = {}
-        self._folder, self._options, self._progress = folder, options, progress
-        manifest = manifests.read(folder)
-        self._version = manifest.version if manifest else 0
-        self._known = Known(read_table(folder, manifest, "sources") if manifest else None, options)
-        self._copies: list[tuple[Found, str]] = []
-        self._replaced: set[str] = set()  # fingerprints
-        self._pending: list[Parsed] = []
-        self._weight = 0
+        self.paths = {file.location.path for file in files}
+        self.experiments, self.note = DefaultExperiments(files), LogNote()
+        roots = sorted({os.path.relpath(file.root, file.top) if file.top else file.root for file in files})
+        said = (roots, options.labels, options.hints, options.replace, options.keep)
+        self.digest = hashlib.sha256(ascii(said).encode()).hexdigest()[:16]
+        self._progress = lambda: progress(len(self.outcomes), len(files))
 
-    def take(self, files: Sequence[Found]) -> None:
+    def settle(self, outcome: Outcome) -> None:
+        self.outcomes[outcome.path] = outcome
+        self._progress()
+
+
+class _Pass:
+    """Decides on files by one state of the lake. A second file of one source waits for the next pass."""
+
+    def __init__(self, folder: Path, call: _Call) -> None:
+        self._call, self._options = call, call.options
+        self._index = SourceIndex(folder, manifests.read(folder) or manifests.empty())
+        self._comparer = Comparer(self._index, call.options, call.paths)
+        self._writer = Writer(self._index, call.options, call.experiments, call.digest)
+        self.committer = Committer(folder, self._index, call.note, call.options.dry_run)
+        self.postponed: list[InputFile] = []
+        self._at_known_paths: list[Candidate] = []
+        self._known: list[tuple[Candidate, Standing]] = []
+        self._families: set[str] = set()
+        self._originals: dict[tuple[str, str], str] = {}  # the files read so far, by content and fingerprint
+
+    def run(self, files: Sequence[InputFile]) -> None:
+        """Known files go last, because what happens to them depends on whether there are new ones."""
         by_folder = defaultdict(list)
-        for found in files:
-            by_folder[found.name.rpartition(os.sep)[0]].append(found)
+        for file in files:
+            by_folder[file.name.rpartition(os.sep)[0]].append(file)
         for name, together in by_folder.items():
-            self._take_folder(together, Neighbours(self._known.by_folder.get(storable(name), ())))
+            stored = self._index.by_folder.get(storable(name), ())
+            self._run_folder(together, Neighbours([s for s in stored if s.location.machine in (None, MACHINE)]))
+        while self._at_known_paths:
+            candidate = self._at_known_paths.pop(0)
+            with self._refusing(candidate):
+                self._handle(candidate, self._comparer.at_known_path(candidate))
+        # The same call again finds nothing new, but its labels are still meant for what it found the first time.
+        self._call.found_new |= any(
+            known.source and known.source.details.call == self._call.digest for _, known in self._known
+        )
+        for candidate, standing in self._known:
+            with self._refusing(candidate):
+                self._act(candidate, standing)
+        self.committer.commit()
 
-    def orphans(self) -> list[Found]:
-        return [found for found, fingerprint in self._copies if fingerprint not in self._known.originals]
-
-    def commit(self) -> None:
-        pending, self._pending, self._weight = self._pending, [], 0
-        if not pending or self._options.dry_run:
-            return
-        with change(self._folder) as lake:
-            entries = [parsed.entry for parsed in pending]
-            if lake.manifest.version != self._version:
-                now = Known(lake.read("sources"), self._options)
-                entries = [entry for parsed in pending if (entry := self._still_wanted(parsed, now))]
-            store(lake, entries)
-        # After another writer's commit this count stays behind for good, so every later commit looks again.
-        self._version += bool(entries)
-
-    def _take_folder(self, files: list[Found], neighbours: Neighbours) -> None:
+    def _run_folder(self, files: list[InputFile], neighbours: Neighbours) -> None:
         """A file that could give way to another goes after it, when it is known whether that one could be read."""
-        waiting: dict[str, Candidate] = {}
-        shelf: Shelf[str] = Shelf()
+        waiting: dict[str, tuple[Candidate, Sequence[Rival]]] = {}
+        names: NameIndex[str] = NameIndex()
 
         def release(path: str) -> None:
-            if candidate := waiting.pop(path, None):
-                for rival in shelf.matching(candidate.reader.gives_way_to(candidate.log.name)):
+            if item := waiting.pop(path, None):
+                for rival in names.matching(item[1]):
                     release(rival)
-                self._take(candidate, neighbours)
+                self._compare(*item, neighbours)
 
-        for found in files:
-            candidate = self._examine(found)
-            if candidate and candidate.reader.gives_way_to(candidate.log.name):
-                waiting[found.path] = candidate
-                shelf.add(candidate.reader.name, candidate.log.name, found.path)
-            elif candidate:
-                self._take(candidate, neighbours)
+        for file in files:
+            if not (formats.may_be_log(file.path) or file.named or self._index.at(file.location)):
+                self._call.settle(Outcome(file.name, Fate.NOT_RECOGNISED, CODE))
+                continue
+            candidate = Candidate(file, self._options, self._index)
+            with self._refusing(candidate):
+                if rivals := self._recognise(candidate):
+                    waiting[file.path] = candidate, rivals
+                    names.add(candidate.reader.name, plain_name(file.path), file.path)
+                else:
+                    self._compare(candidate, (), neighbours)
         for path in list(waiting):
             release(path)
 
-    def _examine(self, found: Found) -> Candidate | None:
-        """Settle the file's outcome, unless it has to be read."""
-        if not (formats.may_be_log(found.path) or found.named or self._known.holds(found)):
-            self._settle(Outcome(found.name, Fate.NOT_RECOGNISED, "it is a picture, code or a model, by its name"))
-            return None
-        log = None
+    def _recognise(self, candidate: Candidate) -> Sequence[Rival]:
+        """A new file is hashed only once it is recognised, since it may be a model of many GB. Returns its rivals."""
+        if candidate.here:
+            candidate.identify()
+            return ()
         try:
-            # A file that is new is hashed only once it is recognised: it may be a model of many GB.
-            stamp = digest(found.path) if self._known.holds(found) else None
-            plan = self._known.plan(found, stamp) if stamp else NEW
-            if plan.fate:
-                self._leave(found, plan)
-                return None
-            log = open_log(found, self._options, plan.earlier)
-            reader = formats.recognise(log)
-            log.check_size()
-            return Candidate(found, log, reader, stamp or log.stamp(), plan.earlier)
-        except (OSError, Declined, BadFile) as error:
-            self._refuse(found, error, log)
-            return None
+            reader = candidate.reader
+        except Declined:
+            # A known file may need its reading options, or its name from before it was rotated.
+            if self._index.by_id and stem(os.path.basename(candidate.file.name)) in self._index.by_stem:
+                candidate.identify()
+                if candidate.origins:
+                    return ()
+            raise
+        candidate.identify()
+        return reader.gives_way_to(candidate.log.name)
 
-    def _take(self, candidate: Candidate, neighbours: Neighbours) -> None:
-        found, format, earlier = candidate.found, candidate.reader.name, candidate.earlier
-        rivals = candidate.reader.gives_way_to(candidate.log.name)
-        if rivals and not earlier and (winner := neighbours.winner(found.name, rivals)):
-            neighbours.add(format, found.name)
-            self._duplicate(found, f"it gives way to {winner}, which holds the same results")
+    def _compare(self, candidate: Candidate, rivals: Sequence[Rival], neighbours: Neighbours) -> None:
+        name = candidate.file.name
+        with self._refusing(candidate):
+            if rivals and (winner := neighbours.winner(name, rivals)) and not candidate.origins:
+                neighbours.add(candidate.reader.name, name)
+                self._call.settle(duplicate(candidate, f"it gives way to {winner}, which holds the same results"))
+                return
+            standing = self._comparer.by_bytes(candidate)
+            if standing is None:
+                self._at_known_paths.append(candidate)
+                candidate.release()
+                return
+            self._handle(candidate, standing)
+            if not candidate.here:
+                format = standing.source.format if standing.source else candidate.reader.name
+                neighbours.add(format, name)
+                if not standing.source and (repeated := neighbours.repeated_by(format, name)):
+                    outcome = self._call.outcomes[name]
+                    self._call.settle(replace(outcome, messages=[*outcome.messages, *map(_counted_twice, repeated)]))
+
+    def _handle(self, candidate: Candidate, standing: Standing) -> None:
+        if standing.moved and standing.source:
+            self._index.relocate(standing.source, candidate.file.location)
+        if standing.situation.match is Match.SAME:
+            candidate.release()
+            self._known.append((candidate, standing))
+        else:
+            self._act(candidate, standing)
+
+    def _act(self, candidate: Candidate, standing: Standing) -> None:
+        source, found_new, writer = standing.source, self._call.found_new, self._writer
+        action = decide(standing.situation, self._options, found_new)
+        if source and action not in (Action.SKIP, Action.ASK) and not self._options.dry_run:
+            if source.family in self._families:
+                self.postponed.append(candidate.file)
+                return
+            self._families.add(source.family)
+        remembered = source and source.details.as_mapping() if action is not Action.SKIP else None
+        match action:
+            case Action.READ:
+                write = writer.read(candidate, standing)
+            case Action.APPEND:
+                write = writer.append(candidate, standing)
+            case Action.UPDATE:
+                write = writer.update(candidate, standing, found_new)
+            case Action.REPLACE:
+                write = writer.replace(candidate, standing, found_new)
+            case Action.ASK:
+                file = candidate.file
+                write = Write(Outcome(file.name, Fate.FAILED, _QUESTIONS[standing.situation.match], file.named))
+            case Action.SKIP:
+                write = Write(_skipped(candidate, standing))
+        if write.entry:
+            self._commit_later(candidate, standing, write)
             return
+        self._call.settle(write.outcome)
+        if source and (
+            standing.moved or candidate.is_newly_unpacked or remembered not in (None, source.details.as_mapping())
+        ):
+            self.committer.add(Pending(candidate.file, candidate.content, source), 0)
+
+    def _commit_later(self, candidate: Candidate, standing: Standing, write: Write) -> None:
+        entry, outcome, reading = write.entry, write.outcome, write.reading
+        assert entry
+        has_other_content = not (entry.extends or entry.replaces) or standing.situation.match is Match.CHANGED
+        if reading and has_other_content and (original := self._original(candidate, reading)):
+            self._call.settle(duplicate(candidate, f"it is a copy of {original}"))
+            if entry.replaces:
+                self.committer.add(Pending(candidate.file, candidate.content, standing.source, None, "replace"), 0)
+            return
+        if reading:
+            self._originals[candidate.content.sha256, reading.fingerprint] = candidate.file.name
+        self._call.found_new |= standing.situation.match is not Match.SAME and bool(entry.rows.runs)
+        self._call.settle(outcome)
+        weight = 0 if reading is None else COMMIT_WEIGHT + 1 if reading.rows.on_disk else reading.rows.weight
+        self.committer.add(Pending(candidate.file, candidate.content, standing.source, entry, write.logged), weight)
+
+    def _original(self, candidate: Candidate, reading: Reading) -> str | None:
+        """A file that has given the very same records."""
+        fingerprint = reading.fingerprint
+        for origin in candidate.origins:
+            source = origin.source
+            if source.content == candidate.content and source.details.fingerprint == fingerprint and not source.removed:
+                return source.location.path
+        return self._originals.get((candidate.content.sha256, fingerprint))
+
+    @contextmanager
+    def _refusing(self, candidate: Candidate) -> Iterator[None]:
         try:
-            parsed, outcome = parse(candidate, self._options)
+            yield
         except (OSError, Declined, BadFile) as error:
-            self._refuse(found, error, candidate.log)
-            return
-        neighbours.add(format, found.name)
-        originals = self._known.originals
-        if earlier:
-            originals.pop(earlier.details.fingerprint, None)
-            self._replaced.add(earlier.details.fingerprint)
-        elif parsed.fingerprint in originals:
-            self._copies.append((found, parsed.fingerprint))
-            self._duplicate(found, f"it is a copy of {originals[parsed.fingerprint]}")
-            return
-        elif repeated := neighbours.repeated_by(format, found.name):
-            outcome = replace(outcome, messages=[*outcome.messages, *map(_counted_twice, repeated)])
-        originals[parsed.fingerprint] = found.name
-        self._settle(outcome)
-        self._pending.append(parsed)
-        self._weight += parsed.entry.rows.weight
-        if self._weight > COMMIT_WEIGHT or parsed.entry.rows.on_disk:
-            self.commit()
+            file, fate = candidate.file, Fate.NOT_RECOGNISED if isinstance(error, Declined) else Fate.FAILED
+            reason = unreadable(file.path, error) if isinstance(error, OSError) else error.text
+            self._call.settle(Outcome(file.name, fate, reason, file.named, companions=tuple(candidate.companions)))
 
-    def _still_wanted(self, parsed: Parsed, now: Known) -> Entry | None:
-        """Decide again, because another process has written since this file was examined."""
-        plan = now.plan(parsed.found, parsed.stamp)
-        if plan.fate:
-            self._leave(parsed.found, plan)
-            return None
-        original = now.originals.get(parsed.fingerprint)
-        if original and not plan.earlier and parsed.fingerprint not in self._replaced:
-            self._duplicate(parsed.found, f"it is a copy of {original}")
-            return None
-        return in_place_of(plan.earlier, parsed.entry, self._options)
 
-    def _leave(self, found: Found, plan: Plan) -> None:
-        assert plan.fate
-        companions = tuple(plan.earlier.details.companions) if plan.earlier else ()
-        self._settle(Outcome(found.name, plan.fate, plan.reason, found.named, companions=companions))
-
-    def _duplicate(self, found: Found, reason: str) -> None:
-        self._settle(Outcome(found.name, Fate.DUPLICATE, reason, found.named))
-
-    def _refuse(self, found: Found, error: OSError | Declined | BadFile, log: Log | None) -> None:
-        fate = Fate.NOT_RECOGNISED if isinstance(error, Declined) else Fate.FAILED
-        reason = unreadable(found.path, error) if isinstance(error, OSError) else error.text
-        self._settle(Outcome(found.name, fate, reason, found.named, companions=tuple(log.companions if log else ())))
-
-    def _settle(self, outcome: Outcome) -> None:
-        self.outcomes[outcome.path] = outcome
-        self._progress(len(self.outcomes))
+def _skipped(candidate: Candidate, standing: Standing) -> Outcome:
+    source = standing.source
+    assert source
+    if source.removed:
+        return left_out(candidate)
+    if standing.moved:
+        return duplicate(candidate, f"it has been read already, as {source.path}")
+    if standing.situation.is_copy and source.location != candidate.file.location:
+        return duplicate(candidate, f"it is a copy of {source.location.path}")
+    return unchanged(candidate, source)
 
 
 def _counted_twice(name: str) -> str:

@@ -1,114 +1,155 @@
-"""One recognised file, turned into what the lake stores."""
+"""One file, or the beginning of one, turned into rows."""
 
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import msgspec
+import polars as pl
 
 from benchlake.ingest import formats
-from benchlake.ingest.log import Log, Stamp
-from benchlake.ingest.options import Options
+from benchlake.ingest.log import Log
+from benchlake.ingest.options import Hints, Labels, Options
 from benchlake.ingest.outcome import Fate, Outcome
-from benchlake.ingest.reader import BadFile, Reader
-from benchlake.ingest.sources.finding import MACHINE, Found
-from benchlake.ingest.sources.known import Details, Earlier
-from benchlake.lake.labels import to_json
-from benchlake.lake.records import Run, Source
-from benchlake.lake.rows import Rows
-from benchlake.lake.store import Entry
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.sources.content import Content, copy_of
+from benchlake.ingest.sources.finding import InputFile
+from benchlake.ingest.sources.index import SourceDetails
+from benchlake.lake.given import Given, flattened
+from benchlake.lake.records import Run
+from benchlake.lake.rows import Rows, value_frames
+from benchlake.lake.store import without_failed
+from benchlake.lake.values import Frames, Values
 
 
-@dataclass(slots=True)
-class Candidate:
-    """A file to read. Its `stamp` is taken before reading, so that one that grows meanwhile is read again."""
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """All that a reading depends on, other than the bytes, the path and the files beside them."""
 
-    found: Found
-    log: Log
-    reader: Reader
-    stamp: Stamp
-    earlier: Earlier | None
+    labels: Labels
+    hints: Hints
+    direct: bool
+    named: bool
+    growing: bool
 
+    @classmethod
+    def of_call(cls, file: InputFile, options: Options) -> Self:
+        return cls(options.labels, options.hints, file.direct, file.named, options.growing)
 
-@dataclass(slots=True)
-class Parsed:
-    """Two files have one `fingerprint` when they give the very same records."""
+    @classmethod
+    def stored(cls, details: SourceDetails) -> Self:
+        labels, hints = Labels().over(details.labels), Hints().over(details.hints)
+        return cls(labels, hints, details.direct, details.named, details.held_back)
 
-    found: Found
-    stamp: Stamp
-    entry: Entry
-    fingerprint: str
+    @classmethod
+    def again(cls, file: InputFile, options: Options, details: SourceDetails) -> Self:
+        """The call's labels and options over those that a source was last read with."""
+        recipe = cls.stored(details).with_labels(file, options.labels).with_hints(file, options)
+        return replace(recipe, growing=options.growing, named=recipe.named or file.named)
 
+    def with_labels(self, file: InputFile, labels: Labels) -> Self:
+        direct = file.direct if labels.model or labels.device else self.direct
+        return replace(self, labels=labels.over(self.labels.given()), direct=direct)
 
-def open_log(found: Found, options: Options, earlier: Earlier | None) -> Log:
-    """The file, with the labels and hints of the last time that it was read under those given now."""
-    labels, hints, direct = options.labels, options.hints, found.direct
-    if earlier:
-        direct = direct if labels.model or labels.device else earlier.details.direct
-        labels = labels.over(earlier.details.labels)
-        if not (options.replace and hints.given()):
-            hints = (hints if found.named or options.replace else hints.for_tables()).over(earlier.details.hints)
-    return Log(found.path, labels, hints, direct=direct, growing=options.growing, top=found.top, named=found.named)
+    def with_hints(self, file: InputFile, options: Options) -> Self:
+        """Given for a folder, a format or an encoding is meant for the files that could not be read without it."""
+        if options.replace and options.hints.given():
+            return replace(self, hints=options.hints)
+        hints = options.hints if file.named else options.hints.for_tables()
+        return replace(self, hints=hints.over(self.hints.given()))
 
+    @property
+    def given(self) -> Given:
+        return flattened(self.labels.given())
 
-def parse(candidate: Candidate, options: Options) -> tuple[Parsed, Outcome]:
-    found, log, reader, earlier = candidate.found, candidate.log, candidate.reader, candidate.earlier
-    sha256, size = candidate.stamp
-    facts = hashlib.sha256(f"{sha256} {reader.name}".encode())
-    rows = Rows(_fingerprinted(formats.read(reader, log), facts))
-    if options.strict and log.skipped:
-        raise BadFile(f"{log.problems[0]}. Mend it, or leave out --strict to skip bad lines")
-    labels, hints = log.labels.given(), log.hints.given()
-    for given in (labels, hints and log.hints.for_tables().given(), log.companions):
-        facts.update(to_json(given).encode())
-    details = Details(facts.hexdigest(), log.direct, log.held_back, labels, hints, log.companions, log.problems)
-    source = Source(
-        path=found.name,
-        format=reader.name,
-        experiment=log.labels.experiment or (earlier.experiment if earlier else found.experiment(log.label_folders)),
-        kind="upload" if found.top else "file",
-        machine=None if found.top else MACHINE,
-        sha256=sha256,
-        bytes=size,
-        skipped_lines=log.skipped,
-        details=details.as_mapping(),
-    )
-    outcome = Outcome(
-        found.name,
-        Fate.READ,
-        named=found.named,
-        format=reader.name,
-        runs=len(rows.runs),
-        failed_runs=[row["status"] for row in rows.runs].count("failed"),
-        skipped_lines=log.skipped,
-        problems=log.problems,
-        messages=log.messages,
-        companions=tuple(log.companions),
-        decisions=log.decisions,
-        metrics=log.metrics,
-    )
-    return Parsed(
-        found, candidate.stamp, in_place_of(earlier, Entry(source, rows), options), details.fingerprint
-    ), outcome
+    def open(self, path: str, top: str) -> Log:
+        return Log(path, self.labels, self.hints, direct=self.direct, growing=self.growing, top=top, named=self.named)
 
 
-def in_place_of(earlier: Earlier | None, entry: Entry, options: Options) -> Entry:
-    """Labels that now say something new win over an earlier `lake relabel`."""
-    if earlier is None:
-        return entry if entry.replaces is None else Entry(entry.source, entry.rows)
-    before, now = earlier.details.labels, options.labels
-    columns = [name for name, value in now.given().items() if name != "params" and before.get(name) != value]
-    params = [f"params.{name}" for name, value in now.params.items() if before.get("params", {}).get(name) != value]
-    return replace(entry, replaces=earlier.source_id, labelled=columns + params, afresh=options.replace)
+class Reading:
+    """A file's rows. Two readings have one `fingerprint` when they give the very same records.
+
+    That depends on the readers' version, so it only ever spares work, or compares two readings of today.
+    """
+
+    def __init__(self, log: Log, reader: Reader, recipe: Recipe, fill: Labels | None = None) -> None:
+        self.log, self.reader, self.recipe = log, reader, recipe
+        self.count = 0
+        self._digest = hashlib.sha256(ascii((fill or recipe.labels).experiment).encode())
+        runs = formats.read(reader, log)
+        self.rows = Rows(self._noted(map(fill.fill, runs) if fill else runs))
+        self.fingerprint = self._digest.hexdigest()
+
+    @cached_property
+    def values(self) -> Values:
+        """A run's id is its place in `rows`, from 1."""
+        runs = [run | {"run_id": place, "source_id": 0} for place, run in enumerate(self.rows.runs, 1)]
+        failed = [run["run_id"] for run in runs if run["status"] == "failed"]
+
+        def frames() -> Frames:
+            parts = [(self.rows, range(1, len(runs) + 1))]
+            return ((table, without_failed(table, frame, failed)) for table, frame in value_frames(parts))
+
+        if self.rows.on_disk:
+            return Values(runs, frames)
+        return Values(runs, list(frames()).copy)
+
+    def outcome(self, file: InputFile) -> Outcome:
+        log = self.log
+        return Outcome(
+            file.name,
+            Fate.READ,
+            named=file.named,
+            format=self.reader.name,
+            runs=len(self.rows.runs),
+            failed_runs=[row["status"] for row in self.rows.runs].count("failed"),
+            skipped_lines=log.skipped,
+            problems=log.problems,
+            messages=log.messages,
+            companions=tuple(log.companions),
+            decisions=log.decisions,
+            metrics=log.metrics,
+        )
+
+    def _noted(self, runs: Iterable[Run]) -> Iterator[Run]:
+        for run in runs:
+            try:
+                self._digest.update(_ENCODER.encode(run))
+            except (UnicodeError, OverflowError):  # half a character, or a huge whole number
+                self._digest.update(ascii(run).encode())
+            self.count += sum(len(series.values) for series in run.samples) + len(run.summaries) + len(run.layers)
+            self.count += sum(len(series.values) for series in run.readings)
+            self.count += 0 if run.trials is None else run.trials.height
+            yield run
 
 
-def _fingerprinted(runs: Iterable[Run], facts: hashlib._Hash) -> Iterator[Run]:
-    """Note what a path can add to equal bytes: labels, the time, the metric and the step's number."""
-    for run in runs:
-        series = [(s.metric, _first(s.round), _first(s.iteration)) for s in run.samples]
-        facts.update(ascii((run.tool, run.model, run.device, run.host, run.params, run.started_at, series)).encode())
-        yield run
+def read_copy(
+    file: InputFile,
+    content: Content,
+    recipe: Recipe,
+    *,
+    name: str,
+    companions: Iterable[str],
+    reader: Reader | None = None,
+    fill: Labels | None = None,
+) -> Reading:
+    """Read exactly this content from the file's beginning, as if the file were called `name`."""
+    if file.top and name == file.name:
+        name = os.path.relpath(file.path, file.top)
+    with copy_of(file.path, content, name.replace(f".zip{os.sep}", os.sep), companions) as (path, top):
+        log = recipe.open(path, top)
+        return Reading(log, reader or formats.recognise(log), recipe, fill)
 
 
-def _first(numbers: Iterable[int] | int | None) -> int | None:
-    return numbers if numbers is None or isinstance(numbers, int) else next(iter(numbers), None)
+def _encodable(item: object) -> object:
+    if isinstance(item, pl.DataFrame):
+        return item.hash_rows().sum()
+    return list(item) if isinstance(item, Iterable) and not isinstance(item, range) else repr(item)
+
+
+_ENCODER = msgspec.msgpack.Encoder(enc_hook=_encodable, order="deterministic")

@@ -10,13 +10,13 @@ from typing import Generic, TypeVar
 from benchlake.ingest import formats
 from benchlake.ingest.log import plain_name
 from benchlake.ingest.reader import Rival
-from benchlake.ingest.sources.known import Earlier
+from benchlake.ingest.sources.index import StoredSource
 
 T = TypeVar("T")
 
 
-class Shelf(Generic[T]):
-    """Things filed by the format and the name of their file."""
+class NameIndex(Generic[T]):
+    """Items to be looked up by the format and the name of their file."""
 
     def __init__(self) -> None:
         self._items: dict[str, dict[str, list[T]]] = defaultdict(lambda: defaultdict(list))
@@ -34,9 +34,9 @@ class Shelf(Generic[T]):
 
 
 class Neighbours:
-    """The files of one folder whose results the lake has, or is about to have."""
+    """The files of one folder whose results the lake has, is about to have, or has had removed."""
 
-    def __init__(self, stored: Sequence[Earlier]) -> None:
+    def __init__(self, stored: Sequence[StoredSource]) -> None:
         self._stored = stored
 
     def add(self, format: str, path: str) -> None:
@@ -55,17 +55,17 @@ class Neighbours:
         ]
 
     @cached_property
-    def _present(self) -> Shelf[str]:
-        shelf: Shelf[str] = Shelf()
+    def _present(self) -> NameIndex[str]:
+        index: NameIndex[str] = NameIndex()
         for source in self._stored:
-            shelf.add(source.format, plain_name(source.path), source.path)
-        return shelf
+            index.add(source.format, plain_name(source.location.path), source.location.path)
+        return index
 
     @cached_property
     def _yielding(self) -> dict[str, list[tuple[str, Rival]]]:
         found = defaultdict(list)
         for source in self._stored:
-            if reader := formats.readers().get(source.format):
-                for rival in reader.gives_way_to(plain_name(source.path)):
-                    found[rival.format].append((source.path, rival))
+            if not source.removed and (reader := formats.readers().get(source.format)):
+                for rival in reader.gives_way_to(plain_name(source.location.path)):
+                    found[rival.format].append((source.location.path, rival))
         return found

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from benchlake.lake.stored.columns import COLUMNS
+from benchlake.lake.columns import COLUMNS
 
 _ALWAYS = frozenset(("sources", "runs", "contents"))  # they are small, and nearly every view joins them
 _VIEWS = Path(__file__).parents[1] / "views.sql"

@@ -9,6 +9,7 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -29,10 +30,14 @@ def write(folder: Path, table: str, frame: pl.DataFrame, supersedes: Collection[
     frame.write_parquet(buffer, compression="zstd", compression_level=1, row_group_size=125_000, metadata=footer)
     content = buffer.getvalue()
     path = f"{DATA}/{table}-{os.urandom(4).hex()}{checksums.ending(content)}"
-    with open(folder / path, "xb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    try:
+        with open(folder / path, "xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError:
+        (folder / path).unlink(missing_ok=True)  # or the next writer would set half a file aside
+        raise
     return path, facts(table, frame, len(content))
 
 
@@ -52,9 +57,20 @@ def read(folder: Path, path: str) -> pl.DataFrame:
     return frame
 
 
-def superseded(folder: Path, path: str) -> list[str]:
-    footer = pl.read_parquet_metadata(io.BytesIO(checksums.verified(folder, path)))
-    return footer.get(_SUPERSEDES, "").split()
+def superseded(folder: Path, paths: Collection[str]) -> set[str]:
+    """The files that these have taken over from. A damaged one names none."""
+    names: set[str] = set()
+    for path in paths:
+        with suppress(DamagedFile):
+            footer = pl.read_parquet_metadata(io.BytesIO(checksums.verified(folder, path)))
+            names.update(footer.get(_SUPERSEDES, "").split())
+    return names
+
+
+def present(folder: Path) -> list[str]:
+    """The files of tables in `data/`, live or not, the oldest first."""
+    found = sorted((folder / DATA).glob("*-*.parquet"), key=lambda file: file.lstat().st_mtime_ns)
+    return [f"{DATA}/{file.name}" for file in found if table_of(file.name) in TABLES]
 
 
 def table_of(path: str) -> str:

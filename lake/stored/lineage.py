@@ -1,6 +1,7 @@
-"""Where a source has been, so that `merge` can tell it from another and knows which lake has more of it.
+"""What sources and runs are known by in every lake, so that `merge` can tell them apart and knows which has more.
 
-Neither names nor ids can tell: two boards may share a host name and their paths, and a copied lake shares its ids.
+Neither paths nor ids can tell: two boards may share a host name and their paths, and a copied lake shares its ids.
+So each state of a source is a *version* with a random name, and each run has the *mark* of its key.
 """
 
 from __future__ import annotations
@@ -9,53 +10,36 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
-
-from benchlake.lake.labels import to_json
+from typing import Any, NamedTuple
 
 _DIGITS = 16
 
 
-@dataclass(frozen=True)
-class Lineage:
-    """`versions` names each state that the source has had, the oldest first.
+class Version(NamedTuple):
+    """`sha256` and `bytes` are of a file's unpacked bytes. A capture has none, nor has an old version of format 1."""
 
-    `absent` has the marks of its runs that this lake lacks: true if removed here, false if they never came.
-    """
+    name: str
+    sha256: str | None = None
+    bytes: int | None = None
 
-    versions: tuple[str, ...] = ()
-    absent: Mapping[str, bool] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, source: Mapping[str, Any]) -> Lineage:
-        return cls(tuple(source["versions"].split()), json.loads(source["absent"]))
+def new_version() -> str:
+    return os.urandom(_DIGITS // 2).hex()
 
-    def columns(self) -> dict[str, str]:
-        return {"versions": " ".join(self.versions), "absent": to_json(self.absent)}
 
-    @property
-    def current(self) -> str:
-        return self.versions[-1]
+def versions_in(source: Mapping[str, Any]) -> list[Version]:
+    """The versions that a row of `sources` names, the current one last. The table `versions` has the others."""
+    *earlier, current = source["versions"].split()
+    prefix = "unpacked_" if source["unpacked_sha256"] else ""
+    return [*map(Version, earlier), Version(current, source[f"{prefix}sha256"] or None, source[f"{prefix}bytes"])]
 
-    @property
-    def removed(self) -> set[str]:
-        return {mark for mark, removed in self.absent.items() if removed}
 
-    def then(self, fingerprint: str | None) -> Lineage:
-        """One version later. A file's is named by its fingerprint, so lakes that each read it agree."""
-        version = fingerprint[:_DIGITS] if fingerprint else os.urandom(_DIGITS // 2).hex()
-        return self if self.versions[-1:] == (version,) else Lineage((*self.versions, version), self.absent)
-
-    def without(self, marks: Mapping[str, bool]) -> Lineage:
-        return Lineage(self.versions, {**self.absent, **marks})
-
-    def is_ahead_of(self, other: Lineage) -> bool:
-        # Labels that were changed and changed back bring an old version round again.
-        circular = self.current in other.versions
-        return other.current in self.versions and (not circular or len(self.versions) > len(other.versions))
+def absent_marks(source: Mapping[str, Any]) -> dict[str, bool]:
+    """The runs that a source lacks here: true for those that are to stay out, false for those that may yet come."""
+    marks: dict[str, bool] = json.loads(source["absent"])
+    return marks
 
 
 def mark(key: str) -> str:
-    """What a run is known by within its source, in every lake."""
+    """A digest, because `export` may take a home folder out of the key itself."""
     return hashlib.sha256(key.encode()).hexdigest()[:_DIGITS]

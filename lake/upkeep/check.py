@@ -5,7 +5,6 @@ from __future__ import annotations
 import socket
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,24 +12,25 @@ import polars as pl
 
 from benchlake.errors import DamagedFile
 from benchlake.lake import manifest as manifests
-from benchlake.lake.manifest import DATA, Manifest
-from benchlake.lake.schema import TABLES, VALUE_TABLES, conform
-from benchlake.lake.store import put_rows
-from benchlake.lake.stored import files
-from benchlake.lake.stored.lineage import Lineage
-from benchlake.lake.upkeep import queries
-from benchlake.lake.upkeep.copying import copy_values, leaving_out, new_lake
+from benchlake.lake.manifest import Manifest
+from benchlake.lake.schema import TABLES, VALUE_TABLES, Row, conform
+from benchlake.lake.stored import files, sweeping
+from benchlake.lake.stored.lineage import new_version
+from benchlake.lake.upkeep import queries, recovery
+from benchlake.lake.upkeep.copying import copy_values, lacking, new_lake
 from benchlake.metrics import Direction
 
 RECOVERED = "recovered"
+SET_ASIDE = "among the files that were set aside"
 _PARTIAL = "Some of its values may have been lost with a damaged file."
 _UNLABELLED = "Its labels were lost with a damaged file."
+_ABOUT_SOURCES = ("versions", "removed_sources", "tombstones")
 
 Counts = Counter[tuple[int, str]]  # of values, by run and table
 
 
 @dataclass(frozen=True)
-class Findings:
+class CheckReport:
     """`runs` has all that are known, and a `fate` for each: `whole`, `partial`, `unlabelled` or `lost`."""
 
     folder: Path
@@ -39,17 +39,18 @@ class Findings:
     sources: pl.DataFrame
     runs: pl.DataFrame
     directions: Mapping[str, Direction]
+    unknown: Sequence[recovery.UnknownFiles]
 
     def count(self, fate: str) -> int:
         return self.runs.filter(fate=fate).height
 
 
-def check(folder: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> Findings:
+def check(folder: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> CheckReport:
     """Read every live file."""
     manifest, faults = _manifest(folder)
     live = [path for paths in manifest.tables.values() for path in paths] if manifest else _live_by_footers(folder)[0]
     sound: dict[str, list[str]] = {table: [] for table in TABLES}
-    small = {table: pl.DataFrame(schema=TABLES[table]) for table in TABLES if table not in VALUE_TABLES}
+    small = {table: pl.DataFrame(schema=TABLES[table]) for table in ("sources", "runs", "contents")}
     found: Counts = Counter()
     for done, path in enumerate(live):
         progress(done, len(live))
@@ -57,37 +58,53 @@ def check(folder: Path, progress: Callable[[int, int], None] = lambda done, tota
         try:
             frame = files.read(folder, path)
         except DamagedFile as fault:
-            faults.append(fault)
+            is_aside = sweeping.find_set_aside(folder, path)
+            faults.append(DamagedFile(fault.path, SET_ASIDE) if is_aside else fault)
             continue
         sound[table].append(path)
         if manifest and manifest.files[path] != files.facts(table, frame, (folder / path).stat().st_size):
             faults.append(DamagedFile(folder / manifests.NAME, f"wrong about {path}"))
         if table in small:
             small[table].vstack(frame, in_place=True)
-        else:
+        elif table in VALUE_TABLES:
             found.update({(run_id, table): count for run_id, count in frame["run_id"].value_counts().iter_rows()})
     runs = _judge(small["runs"], small["contents"], found, _maybe_hit(folder, manifest, faults))
     sources = small["sources"].unique("source_id", keep="last", maintain_order=True)
-    return Findings(folder, faults, sound, sources, runs, manifest.directions if manifest else {})
+    unknown = recovery.survey(folder, manifest, is_sound=not faults) if manifest else []
+    return CheckReport(folder, faults, sound, sources, runs, manifest.directions if manifest else {}, unknown)
 
 
-def save(findings: Findings, destination: Path) -> None:
+def save(report: CheckReport, destination: Path) -> None:
     """Start a lake with every run that is not lost. Those that are not whole say so in their notes."""
     fate = pl.col("fate")
-    runs, lost = findings.runs.filter(fate != "lost"), findings.runs.filter(fate == "lost")
+    runs = report.runs.filter(fate != "lost")
     caveat = fate.replace_strict({"partial": _PARTIAL, "unlabelled": _UNLABELLED}, default=None, return_dtype=pl.String)
     runs = runs.with_columns(
         note=pl.concat_str("note", caveat, separator=" ", ignore_nulls=True).replace("", None),
         version=pl.when(fate == "whole").then("version").otherwise(pl.lit("")),  # so `merge` prefers any other copy
     )
-    sources = [*leaving_out(findings.sources, runs, lost), *_stand_ins(findings)]
-    highest = max([0, *findings.runs["run_id"], *(source["source_id"] for source in sources)])
-    with new_lake(destination, findings.folder, highest + 1) as lake:
-        lake.set_directions(findings.directions)
-        put_rows(lake, "sources", sources)
+    # A source that lost all its runs is forgotten, so that its file can be read again.
+    bereft = report.runs.join(runs, "source_id", "anti")
+    sources = lacking(report.sources.join(bereft, "source_id", "anti"), report.runs.filter(fate != "whole"))
+    sources += _stand_ins(report)
+    about = {table: _read_sound(report, table) for table in _ABOUT_SOURCES}
+    about["removed_sources"] = about["removed_sources"].unique("source_id", keep="last").join(runs, "source_id", "anti")
+    removed = set(about["removed_sources"]["source_id"])
+    ids = [*report.runs["run_id"], *report.sources["source_id"], *removed, *about["tombstones"]["run_id"]]
+    with new_lake(destination, report.folder, max([0, *ids, *about["versions"]["source_id"]]) + 1) as lake:
+        lake.set_directions(report.directions)
+        lake.put("sources", [source for source in sources if source["source_id"] not in removed])
         lake.append("runs", runs.drop("fate"))
-        copy_values(lake, findings.folder, findings.sound, {run_id: run_id for run_id in runs["run_id"]})
-    queries.carry(destination, queries.saved(findings.folder))
+        for table, rows in about.items():
+            lake.append(table, rows)
+        copy_values(lake, report.folder, report.sound, {run_id: run_id for run_id in runs["run_id"]})
+    if report.unknown:
+        recovery.restore(report.folder, into=destination)
+    queries.carry(destination, queries.saved(report.folder))
+
+
+def _read_sound(report: CheckReport, table: str) -> pl.DataFrame:
+    return pl.concat([TABLES[table].to_frame(), *(files.read(report.folder, path) for path in report.sound[table])])
 
 
 def _manifest(folder: Path) -> tuple[Manifest | None, list[DamagedFile]]:
@@ -104,12 +121,8 @@ def _manifest(folder: Path) -> tuple[Manifest | None, list[DamagedFile]]:
 
 def _live_by_footers(folder: Path) -> tuple[list[str], set[str]]:
     """The files that no other has taken over from, the oldest first, and those that one has."""
-    present = sorted((folder / DATA).glob("*-*.parquet"), key=lambda file: file.lstat().st_mtime_ns)
-    paths = [f"{DATA}/{file.name}" for file in present if files.table_of(file.name) in TABLES]
-    superseded: set[str] = set()
-    for path in paths:
-        with suppress(DamagedFile):
-            superseded.update(files.superseded(folder, path))
+    paths = files.present(folder)
+    superseded = files.superseded(folder, paths)
     return [path for path in paths if path not in superseded], superseded
 
 
@@ -149,11 +162,11 @@ def _unlabelled(run_ids: Sequence[int]) -> pl.DataFrame:
     return conform("runs", runs).with_columns(fate=pl.lit("unlabelled"))
 
 
-def _stand_ins(findings: Findings) -> list[dict[str, object]]:
+def _stand_ins(report: CheckReport) -> list[Row]:
     """Sources for the runs that have lost theirs. No file matches one, so `ingest` asks before it adds a second."""
-    orphans = findings.runs.filter(pl.col("fate") != "lost").join(findings.sources, on="source_id", how="anti")
+    orphans = report.runs.filter(pl.col("fate") != "lost").join(report.sources, on="source_id", how="anti")
     unknown = {"format": RECOVERED, "sha256": "", "bytes": 0, "skipped_lines": 0, "kind": "file", "details": "{}"}
     return [
-        row | unknown | {"machine": socket.gethostname()} | Lineage().then(None).columns()
+        row | unknown | {"machine": socket.gethostname(), "versions": new_version(), "absent": "{}"}
         for row in orphans.unique("source_id").select("source_id", "path", "experiment").iter_rows(named=True)
     ]

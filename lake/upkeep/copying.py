@@ -11,10 +11,11 @@ import polars as pl
 from benchlake.errors import LakeError
 from benchlake.lake import manifest as manifests
 from benchlake.lake.change import Change, change
-from benchlake.lake.schema import VALUE_TABLES
-from benchlake.lake.store import Row, append_values
+from benchlake.lake.labels import to_json
+from benchlake.lake.schema import VALUE_TABLES, Row
+from benchlake.lake.store import append_values
 from benchlake.lake.stored import files
-from benchlake.lake.stored.lineage import Lineage
+from benchlake.lake.stored.lineage import absent_marks
 
 
 def copy_values(
@@ -34,14 +35,12 @@ def copy_values(
             append_values(lake, table, edit(frame))
 
 
-def leaving_out(sources: pl.DataFrame, runs: pl.DataFrame, left_out: pl.DataFrame) -> list[Row]:
-    """The sources of a lake that gets `runs` and not `left_out`. One that would lose all its runs stays behind."""
-    marks = dict(left_out.group_by("source_id").agg("mark").iter_rows())
-    bereft = marks.keys() - set(runs["source_id"])
+def lacking(sources: pl.DataFrame, runs: pl.DataFrame) -> list[Row]:
+    """The sources, each with a note that it lacks some of these runs, which a later `merge` may then bring."""
+    marks = dict(runs.group_by("source_id").agg("mark").iter_rows())
     return [
-        source | Lineage.of(source).without(dict.fromkeys(marks.get(source["source_id"], ()), False)).columns()
+        source | {"absent": to_json(dict.fromkeys(marks.get(source["source_id"], ()), False) | absent_marks(source))}
         for source in sources.iter_rows(named=True)
-        if source["source_id"] not in bereft
     ]
 
 
@@ -49,10 +48,10 @@ def leaving_out(sources: pl.DataFrame, runs: pl.DataFrame, left_out: pl.DataFram
 def new_lake(folder: Path, origin: Path, next_id: int) -> Iterator[Change]:
     """A change that starts a lake in which the origin's ids can stay. It has no `lake.duckdb`, which holds paths."""
     if folder.resolve().is_relative_to(origin.resolve()):
-        raise LakeError(f"{folder} is inside the lake that is being copied. Name a folder outside it.")
+        raise LakeError(f"{folder} is inside the lake that is being copied.", "Name a folder outside it.")
     manifest = manifests.read(folder, "Name a new or empty folder.")
     if manifest and manifest.version:
-        raise LakeError(f"{folder} is a lake already. Name a new folder, or add to this one with `lake merge`.")
+        raise LakeError(f"{folder} is a lake already.", "Name a new folder, or add to this one with `lake merge`.")
     with change(folder) as lake:
         lake.with_catalog = False
         lake.allot(max(next_id - lake.manifest.next_id, 0))

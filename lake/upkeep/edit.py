@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
-from benchlake.errors import UsageError
-from benchlake.lake import store
-from benchlake.lake.change import Change, change
+from benchlake.errors import DamagedFile, UsageError
+from benchlake.lake.change import change
+from benchlake.lake.journal import LogNote, undoable
 from benchlake.lake.labels import RELABELLED_COLUMNS, device_name, param_value, relabel, storable
+from benchlake.lake.manifest import DATA
 from benchlake.lake.records import Param
+from benchlake.lake.removal import remove_for_good
 from benchlake.lake.schema import TABLES
-from benchlake.lake.stored.lineage import Lineage
+from benchlake.lake.secrets import masked_value
+from benchlake.lake.stored import files
+from benchlake.lake.upkeep.undo import LoggedChange, logged_changes
 from benchlake.lake.views import RUN_COLUMNS
 
 _PREFIX = "params."
@@ -27,12 +30,13 @@ def parse_changes(pairs: Mapping[str, str]) -> dict[str, Param | None]:
         name, value = storable(typed.strip()), storable(text.strip())
         column = name.lower()
         if column == "experiment" and not value:
-            raise UsageError("Every run belongs to an experiment. Give it another name, as in experiment=old.")
+            raise UsageError("Every run belongs to an experiment.", "Give it another name, as in experiment=old.")
         if column in RELABELLED_COLUMNS:
             changes[column] = (device_name(value) if column == "device" else value) or None
         elif column in (*RUN_COLUMNS, "status", "error") or column.startswith("env.") or column in ("", _PREFIX):
             raise UsageError(
-                f"'{name}' cannot be set. Set {', '.join(RELABELLED_COLUMNS)}, or a parameter, as in params.threads=4."
+                f"'{name}' cannot be set.",
+                f"Set {', '.join(RELABELLED_COLUMNS)}, or a parameter, as in params.threads=4.",
             )
         else:
             changes[_PREFIX + name.removeprefix(_PREFIX)] = param_value(value) if value else None
@@ -41,50 +45,63 @@ def parse_changes(pairs: Mapping[str, str]) -> dict[str, Param | None]:
 
 def relabel_runs(folder: Path, run_ids: Collection[int], changes: Mapping[str, Param | None]) -> int:
     """Set or unset labels, which then outlast a new reading of the source. Returns how many runs there were."""
-    with change(folder) as lake:
-        runs = _runs(lake, run_ids)
-        store.put_rows(lake, "runs", [relabel(run, changes) for run in runs])
+    shown = {name: "" if value is None else value for name, value in masked_value(changes).items()}
+    words = ", ".join(f"{name.removeprefix(_PREFIX)}={value}" for name, value in shown.items())
+    with change(folder) as lake, undoable(lake, "relabel", LogNote(words)):
+        runs = lake.rows("runs", "run_id", run_ids)
+        lake.put("runs", [relabel(run, changes) for run in runs])
     return len(runs)
 
 
 def remove(folder: Path, run_ids: Collection[int]) -> int:
-    """Remove runs, and return how many there were.
-
-    A source goes with its last run, so its file can be read again. One that stays remembers what it lost, so that
-    neither `ingest` nor `merge` brings that back unasked.
-    """
-    with change(folder) as lake:
-        runs = _runs(lake, run_ids)
-        marks: dict[int, dict[str, bool]] = defaultdict(dict)
-        for run in runs:
-            marks[run["source_id"]][run["mark"]] = True
-        store.remove_runs(lake, run_ids)
-        staying = {run["source_id"] for run in store.rows_of(lake, "runs", marks)}
-        lake.delete("sources", marks.keys() - staying)
-        sources = store.rows_of(lake, "sources", staying)
-        for source in sources:
-            source.update(Lineage.of(source).without(marks[source["source_id"]]).columns())
-        store.put_rows(lake, "sources", sources)
-    return len(runs)
+    """Remove runs, so that neither `ingest` nor `merge` brings them back unasked. Returns how many there were."""
+    with change(folder) as lake, undoable(lake, "remove"):
+        return remove_for_good(lake, run_ids)
 
 
 def remove_sources(folder: Path, source_ids: Collection[int]) -> int:
     """Remove sources with whatever runs they have, even none. Returns how many sources there were."""
-    with change(folder) as lake:
-        count = len(store.rows_of(lake, "sources", source_ids))
-        store.remove_sources(lake, source_ids)
+    with change(folder) as lake, undoable(lake, "remove"):
+        count = len(lake.rows("sources", "source_id", source_ids))
+        remove_for_good(lake, (), source_ids)
     return count
 
 
-def compact(folder: Path) -> tuple[int, int]:
-    """Rewrite each table's short files as few. Returns the number of live files before and after."""
+@dataclass(frozen=True)
+class Compacted:
+    """The numbers of live files. After a purge, also the changes that can no longer be undone, and the space freed."""
+
+    files_before: int
+    files_after: int
+    lost: Sequence[LoggedChange]
+    freed_bytes: int
+
+
+def compact(folder: Path, purge: bool = False) -> Compacted:
+    """Rewrite each table's short files as few.
+
+    With `purge`, delete at once all that is kept for undoing changes, and for readers that have an older state open.
+    """
     with change(folder) as lake:
-        before = len(lake.manifest.files)
+        manifest, lost = lake.manifest, []
+        before, size = len(manifest.files), _size(folder)
+        if purge:
+            with suppress(DamagedFile):  # a purge is also the way to be rid of a damaged log
+                lost = logged_changes(lake.read("changes"))
+            for path in [*manifest.tables["changes"], *manifest.tables["undo"]]:
+                lake.retire(files.table_of(path), path)
+            manifest.oldest_change_at = None
         for table in TABLES:
-            if len(short := lake.small_files(table, scale=5)) > 1:
-                lake.merge_files(table, short)
-    return before, len(lake.manifest.files)
+            for paths in lake.small_files(table, scale=5):
+                lake.merge_files(table, paths)
+        if purge and manifest.retired:
+            manifest.retired, lake.changed = dict.fromkeys(manifest.retired, 0.0), True
+    return Compacted(before, len(manifest.files), lost, max(size - _size(folder), 0))
 
 
-def _runs(lake: Change, run_ids: Collection[int]) -> list[store.Row]:
-    return lake.read("runs").filter(pl.col("run_id").is_in(list(run_ids))).to_dicts()
+def _size(folder: Path) -> int:
+    size = 0
+    for path in (folder / DATA).iterdir():
+        with suppress(FileNotFoundError):  # another writer's draft
+            size += path.stat().st_size
+    return size

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-_JSON_COLUMNS = {"details", "params", "env", "relabelled", "config"}
+_JSON_COLUMNS = {"details", "params", "env", "relabelled", "given", "config"}
 _START = r"(?:(?<![\w.~])(?<!:/)|(?<=-[A-Za-z]))"  # of an absolute path, or after an option such as -I; no URL
 _SLASH = r"(?:/|\\{1,2})"
 _NAME = r"[\w.@$+-]+(?:'\w+)?"

@@ -12,6 +12,7 @@ from pathlib import Path
 from benchlake.errors import LakeError, UsageError, unknown
 from benchlake.lake import manifest as manifests
 from benchlake.lake.labels import storable
+from benchlake.lake.secrets import masked
 from benchlake.lake.upkeep.homes import without_homes
 
 FOLDER = "queries"
@@ -58,7 +59,7 @@ def carry(folder: Path, queries: dict[str, str]) -> list[str]:
         for number in count(1):
             candidate = name if number == 1 else f"{name[:55]}-{number}"
             rivals = [text for other, text in own.items() if other.casefold() == candidate.casefold()]
-            if without_homes(sql) in map(without_homes, rivals) or not sql.strip():
+            if as_exported(sql) in map(as_exported, rivals) or not sql.strip():
                 break
             if not rivals:
                 save(folder, candidate, sql)
@@ -68,18 +69,22 @@ def carry(folder: Path, queries: dict[str, str]) -> list[str]:
     return added
 
 
+def as_exported(sql: str) -> str:
+    return masked(without_homes(sql))
+
+
 @contextmanager
 def _changing(folder: Path, name: str) -> Iterator[Path]:
     if not _NAME.fullmatch(name):
         raise UsageError(
-            f"'{name}' cannot name a query. Use up to 60 letters and digits, with spaces, _ - or . between them."
+            f"'{name}' cannot name a query.", "Use up to 60 letters and digits, with spaces, _ - or . between them."
         )
     manifests.require(folder)
     if (folder / FOLDER).is_symlink():
-        raise LakeError(f"{folder / FOLDER} is a link. Replace it with a folder.")
+        raise LakeError(f"{folder / FOLDER} is a link.", "Replace it with a folder.")
     try:
         yield folder / FOLDER / f"{name}.sql"
     except OSError as error:
         raise LakeError(
-            f"Cannot change the queries of {folder}: {error.strerror}. Free some disk space or make it writable."
+            f"Cannot change the queries of {folder}: {error.strerror}.", "Free some disk space or make it writable."
         ) from error

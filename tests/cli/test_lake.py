@@ -56,7 +56,7 @@ def test_a_relabel_outlasts_growth_but_not_a_new_label(benchlake):
     grown = {"a.csv": LOG["a.csv"] + "net,128,4\n"}
     benchlake.ingest(grown)
     assert benchlake.sql("SELECT host, experiment, count(*) FROM samples GROUP BY ALL") == [("pi", "mine", 4)]
-    benchlake.ingest(grown, "--host", "jetson")
+    benchlake.ingest(grown, "--host", "jetson", "--replace")
     assert benchlake.sql("SELECT DISTINCT host, experiment FROM runs") == [("jetson", "mine")]
 
 
@@ -100,13 +100,15 @@ def test_a_partly_removed_file_stays_so_until_it_is_replaced(benchlake):
     assert benchlake.sql(SIZES) == [(16, 1), (16, 2), (128, 3), (128, 4)]
 
 
-def test_a_source_goes_with_its_last_run_and_can_be_read_again(benchlake):
+def test_a_source_goes_with_its_last_run_and_stays_out_until_it_is_replaced(benchlake):
     benchlake.ingest(LOG)
     for size in (16, 128):
         benchlake("lake", "remove", "--where", f"batch_size = {size}", "--yes")
     assert benchlake.sql("FROM sources") == benchlake.sql("FROM stored.samples") == []
     assert benchlake.rows("lake", "status") == []
     benchlake.ingest(LOG)
+    assert benchlake.sql(SIZES) == []
+    benchlake.ingest(LOG, "--replace")
     assert len(benchlake.sql(SIZES)) == 3
 
 

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import os
 
@@ -17,14 +16,14 @@ class Lake:
     def __init__(self, folder):
         self.folder = folder
 
-    def put(self, path="/logs/a.csv", replaces=None, extends=None, afresh=False, **models):
-        """Store a file's runs or, with `extends`, more of them. Its bytes and fingerprint follow from the values."""
+    def put(self, path="/logs/a.csv", replaces=None, extends=None, **models):
+        """Store a file's runs or, with `extends`, more of them. A file's digest follows from the values."""
         content = json.dumps(models)
-        facts = {"sha256": content, "bytes": len(content), "details": {"fingerprint": _fingerprint(content)}}
-        source = Source(path, "test", "test", machine="board", **({} if path.startswith("bench:") else facts))
+        facts = {"kind": "capture"} if path.startswith("bench:") else {"sha256": content, "bytes": len(content)}
         runs = [Run(model=m, host="board", key=m, samples=[Samples("latency_s", v)]) for m, v in models.items()]
+        entry = Entry(Source(path, "test", "test", machine="board", **facts), Rows(runs), replaces, extends)
         with change(self.folder) as lake:
-            return store(lake, [Entry(source, Rows(runs), replaces, extends, afresh=afresh)])[0]
+            return store(lake, [entry])[0]
 
     def sql(self, query):
         return open_lake(self.folder).frame(query).rows()
@@ -49,10 +48,6 @@ class Lake:
     def strays(self):
         named = {*self.manifest["files"], *self.manifest["retired"]}
         return {f"data/{name}" for name in os.listdir(self.folder / "data")} - named
-
-
-def _fingerprint(content):
-    return hashlib.sha256(content.encode()).hexdigest()
 
 
 @pytest.fixture

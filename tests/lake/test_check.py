@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from benchlake.errors import DamagedFile
-from benchlake.lake import change as changing
-from benchlake.lake.upkeep import edit, merge, queries
+from benchlake.lake.stored import sweeping
+from benchlake.lake.upkeep import edit, merge, queries, undo
 
 
 def flip_a_bit(path):
@@ -140,7 +140,7 @@ def test_a_bad_manifest(benchlake, filled, save, harm):
 
 
 def test_an_old_manifest_never_has_newer_files_swept_away(filled, save, monkeypatch):
-    monkeypatch.setattr(changing, "RETIRED_FOR_S", 0)
+    monkeypatch.setattr(sweeping, "RETIRED_FOR_S", 0)
     old = (filled.folder / "manifest.json").read_bytes()
     filled.put("/logs/a.csv", replaces=1, a=[9.0])
     (filled.folder / "manifest.json").write_bytes(old)
@@ -148,6 +148,45 @@ def test_an_old_manifest_never_has_newer_files_swept_away(filled, save, monkeypa
         filled.put("/logs/d.csv", d=[1.0])
     said, saved = save()
     assert "older than the files" in said and saved.values() == [("a", [9.0]), *ALL[1:]]
+
+
+@pytest.mark.parametrize("then_write", [False, True])
+def test_files_that_a_restored_manifest_does_not_know_are_offered_back(benchlake, filled, then_write):
+    backup = (filled.folder / "manifest.json").read_bytes()
+    filled.put("/logs/d.csv", d=[6.0])
+    filled.put("bench:b", extends=3, b=[7.0])
+    (filled.folder / "manifest.json").write_bytes(backup)
+    later = [("e", [8.0])] * then_write
+    if then_write:
+        filled.put("/logs/e.csv", e=[8.0])  # it takes the ids that d had
+        edit.compact(filled.folder, purge=True)
+    found = benchlake("lake", "check")
+    assert found.status == 1 and "2 runs that the lake lacks" in found.said and "--restore" in found.said
+    assert filled.values() == ALL + later
+    for _ in range(2):
+        assert benchlake("lake", "check", "--restore").status == 0
+        assert filled.values() == sorted([*ALL, ("b", [7.0]), ("d", [6.0]), *later])
+    assert benchlake("lake", "undo", "--yes").status == 0 and filled.values() == ALL + later
+
+
+def test_a_newer_manifest_that_is_put_back_gets_its_files_back(benchlake, filled):
+    manifest = filled.folder / "manifest.json"
+    older = manifest.read_bytes()
+    filled.put("/logs/d.csv", d=[6.0])
+    newer = manifest.read_bytes()
+    manifest.write_bytes(older)
+    filled.put("/logs/e.csv", e=[8.0])
+    manifest.write_bytes(newer)
+    assert "--restore" in benchlake("lake", "check").said
+    assert benchlake("lake", "check", "--restore").status == 0
+    assert filled.values() == [*ALL, ("d", [6.0]), ("e", [8.0])]
+
+
+def test_an_undone_removal_is_saved_once_without_a_manifest(filled, save):
+    edit.remove(filled.folder, filled.ids("a"))
+    undo.undo(filled.folder)
+    (filled.folder / "manifest.json").unlink()
+    assert save()[1].values() == ALL
 
 
 def test_a_wrong_range_in_the_manifest_is_found(filled, save):

@@ -13,9 +13,11 @@ import pytest
 
 from benchlake.errors import LakeError
 from benchlake.lake import change as changing
+from benchlake.lake import views
 from benchlake.lake.manifest import require
 from benchlake.lake.snapshot import open_lake
-from benchlake.lake.upkeep import edit
+from benchlake.lake.stored import sweeping
+from benchlake.lake.upkeep import check, edit, undo
 
 ROOT = Path(__file__).parents[2]
 PROGRAMS = Path(__file__).with_name("programs")
@@ -25,31 +27,54 @@ TABLE = "model,latency_s\nnet,0.5\n"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
 
 
+def killed_copies(lake, action):
+    """Copies of the lake, in each of which the action was killed a step later."""
+    copies = lake.folder.with_name("copies")
+    subprocess.run([sys.executable, PROGRAMS / "killed_commit.py", lake.folder, copies, action], env=ENV, check=True)
+    return sorted(copies.iterdir())
+
+
 @posix_only
 @pytest.mark.slow
 @pytest.mark.parametrize("first_commit", [True, False])
-def test_kill_at_every_step_of_a_commit(lake, lake_at, tmp_path, first_commit):
+def test_kill_at_every_step_of_a_commit(lake, lake_at, first_commit):
     lake.folder.mkdir()
     old, new = [], [("new", [7.0, 8.0])]
     if not first_commit:
         lake.put(replaced=[1.0])
         lake.put("/logs/b.csv", kept=[2.0])
         old, new = [("kept", [2.0]), ("replaced", [1.0])], [("kept", [2.0]), *new]
-    subprocess.run(
-        [sys.executable, PROGRAMS / "killed_commit.py", lake.folder, tmp_path / "copies"], env=ENV, check=True
-    )
-
     states = []
-    for folder in sorted((tmp_path / "copies").iterdir()):
-        copy = lake_at(folder)
+    for copy in map(lake_at, killed_copies(lake, "replace")):
         copy.put("/logs/later.csv", zlater=[9.0])  # the next writer gets the lock, and tidies up
         *state, later = copy.values()
         assert later == ("zlater", [9.0])
-        assert {require(folder).rows(table) for table in ("sources", "runs", "contents")} == {len(state) + 1}
+        assert {require(copy.folder).rows(table) for table in ("sources", "runs", "contents")} == {len(state) + 1}
         assert copy.strays() == set()
         states.append(state)
     assert states.count(old) > 10 and states.count(new) > 2
     assert states == [old] * states.count(old) + [new] * states.count(new)
+
+
+@posix_only
+@pytest.mark.slow
+@pytest.mark.parametrize("action", ["undo", "purge"])
+def test_kill_at_every_step_of_an_undo_or_a_purge(lake, lake_at, action, monkeypatch):
+    """Either it has happened, or the change can still be undone."""
+    monkeypatch.setattr(views, "write_catalog", lambda *_: None)  # half the time of looking at each copy
+    capture = lake.put("bench:cell", kept=[1.0], removed=[2.0])
+    edit.remove(lake.folder, lake.ids("removed"))
+    lake.put("bench:cell", extends=capture, kept=[3.0])
+    done = []
+    for copy in map(lake_at, killed_copies(lake, action)):
+        report = check.check(copy.folder)
+        assert (report.faults, sum(found.runs for found in report.unknown)) == ([], 0)
+        done.append(not undo.log(copy.folder))
+        if not done[-1]:
+            undo.undo(copy.folder)
+        expected = [1, 3] if done[-1] and action == "purge" else [1, 2, 3]
+        assert sorted(changing.read_table(copy.folder, require(copy.folder), "samples")["value"]) == expected
+    assert done == sorted(done) and done.count(False) > 5 and done.count(True) > 2
 
 
 @pytest.mark.slow
@@ -196,9 +221,9 @@ def test_a_reader_keeps_its_snapshot_until_the_files_expire(lake, monkeypatch):
     lake.put(replaces=1, b=[2.0])
     assert reader.frame("SELECT model, value FROM samples").rows() == [("a", 1.0)]
 
-    monkeypatch.setattr(changing, "RETIRED_FOR_S", 0)
+    monkeypatch.setattr(sweeping, "RETIRED_FOR_S", 0)
     edit.compact(lake.folder)
-    assert len(os.listdir(lake.folder / "data")) == 4
+    assert len(os.listdir(lake.folder / "data")) == len(lake.manifest["files"])
     with pytest.raises(LakeError, match="has changed since it was opened"):
         reader.frame("SELECT model, t_s FROM samples")
     assert lake.values() == [("b", [2.0])]

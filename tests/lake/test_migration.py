@@ -4,18 +4,21 @@ format1/ingested is what the last benchlake of that format made of format1/logs,
 named `board`. Never write it again.
 """
 
+import gzip
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 import pytest
 
-from benchlake.lake.change import change
-from benchlake.lake.store import put_rows
+from benchlake.lake.stored import files
 from tests.lake.test_faults import in_own_mounts
 
 FORMAT_1 = Path(__file__).with_name("format1")
@@ -82,16 +85,67 @@ def test_a_kill_during_the_migration_leaves_one_format_or_the_other(benchlake, l
         assert gives_the_pinned_answers(benchlake, folder)
 
 
-@pytest.mark.parametrize("where", ["in place", pytest.param("elsewhere", marks=pytest.mark.xfail(strict=True))])
-def test_its_sources_are_not_read_a_second_time(benchlake, lake, where):
+def pack(logs):
+    for path in [path for path in logs.rglob("*") if path.is_file()]:
+        path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
+        path.unlink()
+    return logs
+
+
+@pytest.fixture
+def logs(benchlake, lake):
+    """The lake of format 1, as if it had been filled on this machine from this folder."""
     shutil.copytree(FORMAT_1 / "ingested", lake.folder)
-    logs = shutil.copytree(FORMAT_1 / "logs", benchlake.folder / "logs")
-    if where == "in place":
-        with change(lake.folder) as moved:
-            here = pl.lit(str(logs.parent)) + pl.col("path")
-            sources = moved.read("sources").with_columns(path=here, machine=pl.lit(os.uname().nodename))
-            put_rows(moved, "sources", sources.to_dicts())
-    before = lake.sql(EVERY_VALUE)
-    benchlake("ingest", *(logs / name for name in ("versions.csv", "medians.csv", "tiny_dense", "tools")))
-    benchlake("ingest", logs / "hinted.csv", "--value", "t=latency_s:ms", "--host", "pi4")
+    manifest, logs = lake.manifest, shutil.copytree(FORMAT_1 / "logs", benchlake.folder / "logs")
+    here = {"path": pl.lit(str(logs.parent)) + pl.col("path"), "machine": pl.lit(socket.gethostname())}
+    for place, old in enumerate(manifest["tables"]["sources"]):
+        rows = pl.read_parquet(lake.folder / old).with_columns(**here)
+        new, facts = files.write(lake.folder, "sources", rows, [])
+        (lake.folder / old).rename(benchlake.folder / "unused")
+        manifest["tables"]["sources"][place] = new
+        manifest["files"][new] = manifest["files"].pop(old) | {"bytes": facts.bytes}
+    (lake.folder / "manifest.json").write_text(json.dumps(manifest))
+    return logs
+
+
+@pytest.mark.parametrize("where", ["in place", "moved", "copied", "gzipped", "on another machine"])
+def test_its_sources_are_not_read_a_second_time(benchlake, lake, logs, where):
+    before = lake.sql(EVERY_VALUE), lake.sql("FROM runs ORDER BY run_id")
+    elsewhere = benchlake.folder / "elsewhere"
+    if where == "on another machine":
+        shutil.rmtree(lake.folder)
+        shutil.copytree(FORMAT_1 / "ingested", lake.folder)
+    elif where != "in place":
+        logs = {"moved": logs.rename, "copied": partial(shutil.copytree, logs), "gzipped": lambda _: pack(logs)}[where](
+            elsewhere
+        )
+    for _ in range(2):
+        assert benchlake("ingest", logs).status == 0
+    benchlake("ingest", *logs.glob("hinted.*"), "--value", "t=latency_s:ms", "--host", "pi4")
+    assert (lake.sql(EVERY_VALUE), lake.sql("FROM runs ORDER BY run_id")) == before
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_its_sources_gain_only_what_is_new(benchlake, lake, logs, moved):
+    benchlake("lake", "relabel", "--where", "model = 'printed'", "--set", "host=rig", "--yes")
+    values, runs = lake.sql(EVERY_VALUE), lake.sql("SELECT * EXCLUDE path FROM runs ORDER BY run_id")
+    for name, line in {
+        "versions.csv": "net,cpu,2.10,3,9.5,",
+        "hinted.csv": "hinted,8",
+        "medians.csv": "printed,2,50",
+    }.items():
+        with open(logs / name, "a") as file:
+            file.write(f"{line}\n")
+    assert benchlake("ingest", logs.rename(benchlake.folder / "elsewhere") if moved else logs).status == 0
+    assert sorted(value for *_, value in Counter(lake.sql(EVERY_VALUE)) - Counter(values)) == [0.008, 0.0095, 0.05]
+    assert not Counter(values) - Counter(lake.sql(EVERY_VALUE))
+    assert lake.sql("SELECT * EXCLUDE path FROM runs ORDER BY run_id")[: len(runs)] == runs
+    assert lake.sql("SELECT host FROM samples WHERE value = 0.008") == [("pi4",)]
+    assert lake.sql("SELECT host FROM summaries WHERE value = 0.05") == [("rig",)]
+
+
+def test_it_merges_with_a_lake_that_reads_its_logs_today(benchlake, lake, lake_at, logs):
+    today, before = lake_at("today"), lake.sql(EVERY_VALUE)
+    benchlake("ingest", logs / "versions.csv", logs / "tools", "--lake", today.folder)
+    benchlake("lake", "merge", today.folder)
     assert lake.sql(EVERY_VALUE) == before

@@ -7,9 +7,11 @@ import pytest
 
 from benchlake.lake import change as changing
 from benchlake.lake import rows as rowing
-from benchlake.lake.records import Layer, Readings, Run, Samples, Summary
+from benchlake.lake.records import Layer, Readings, Run, Samples, Source, Summary
 from benchlake.lake.snapshot import open_lake
-from benchlake.lake.upkeep import edit, export, merge
+from benchlake.lake.store import Entry, store
+from benchlake.lake.stored import sweeping
+from benchlake.lake.upkeep import edit, export, merge, undo
 from benchlake.lake.views import VIEWS
 
 TRIALS = pl.DataFrame({"workload": "w", "costs_s": [[0.5]], "mean_cost_s": 0.5, "flop": 2e9, "energy_j": 4.0})
@@ -45,8 +47,11 @@ def test_merge_and_export_carry_every_view(benchlake, lake, lake_at):
     merge.merge(merged.folder, lake.folder)
     export.export(lake.folder, benchlake.open().manifest, exported.folder)
     snapshots = [open_lake(each.folder) for each in (lake, merged, exported)]
+    but_ids = "COLUMNS(lambda name: name NOT LIKE '%_id')"
     for view in VIEWS:
-        original, *copies = (snapshot.frame(f"FROM {view} ORDER BY ALL").rows() for snapshot in snapshots)
+        original, *copies = (
+            snapshot.frame(f"SELECT {but_ids} FROM {view} ORDER BY ALL").rows() for snapshot in snapshots
+        )
         assert original and copies == [original, original]
 
 
@@ -99,12 +104,34 @@ def test_heavy_files_of_few_rows_are_not_merged_again_and_again(lake, monkeypatc
     assert lake.manifest["retired"] == {}
 
 
-@pytest.mark.parametrize("spill", [0, 10**6])
-def test_removed_runs_stay_out_of_a_growing_file_until_it_is_read_afresh(lake, monkeypatch, spill):
-    monkeypatch.setattr(rowing, "SPILL_WEIGHT", spill)
-    lake.put(a=[1.0], b=[2.0])
-    edit.remove(lake.folder, lake.ids("a"))
-    lake.put(replaces=1, a=[1.0], b=[2.0, 3.0])
-    assert lake.values() == [("b", [2.0, 3.0])] and lake.sql("SELECT count(*) FROM stored.samples") == [(2,)]
-    lake.put(replaces=1, afresh=True, a=[1.0], b=[2.0, 3.0, 4.0])
-    assert lake.values() == [("a", [1.0]), ("b", [2.0, 3.0, 4.0])]
+def test_values_keep_their_order_around_a_large_file(lake, monkeypatch):
+    monkeypatch.setattr(changing, "SMALL_ROWS", 3)
+    capture = lake.put("bench:cell", a=[1.0])
+    for values in ([2.0], [3.0, 4.0, 5.0], [6.0], [7.0]):
+        lake.put("bench:cell", extends=capture, a=values)
+    edit.compact(lake.folder)
+    monkeypatch.setattr(changing, "MAX_SMALL_FILES", 1)
+    lake.put("bench:cell", extends=capture, a=[8.0])
+    assert lake.sql("SELECT value FROM stored.samples") == [(value,) for value in range(1, 9)]
+
+
+def test_a_capture_that_is_extended_again_and_again_stays_as_cheap(lake, monkeypatch):
+    monkeypatch.setattr(changing, "MAX_SMALL_FILES", 1)
+    monkeypatch.setattr(sweeping, "RETIRED_FOR_S", 0)
+    capture, sizes = lake.put("bench:cell", a=[0.0]), []
+    for value in range(1, 9):
+        lake.put("bench:cell", extends=capture, a=[float(value)])
+        row = pl.read_parquet(lake.file("sources")).drop("ingested_at").row(0)
+        sizes.append((len(str(row)), len(lake.manifest["files"]), len(lake.manifest["retired"])))
+    assert len(set(sizes[2:])) == 1 and undo.log(lake.folder) == []
+    assert lake.values() == [("a", list(range(9)))]
+
+
+def test_a_capture_that_fails_in_the_end_keeps_its_values(benchlake):
+    source, entries = Source("record://r", "record", "e", "capture"), [None]
+    for value, error in ((1.0, None), (2.0, "out of memory")):
+        rows = rowing.Rows([Run(key="r", error=error, samples=[Samples("loss", [value])])])
+        with changing.change(benchlake.lake) as lake:
+            entries = store(lake, [Entry(source, rows, extends=entries[0])])
+    assert benchlake.sql("SELECT status FROM runs") == [("failed",)]
+    assert benchlake.sql("SELECT value FROM samples ORDER BY 1") == [(1,), (2,)]

@@ -31,15 +31,16 @@ def test_the_same_bytes_change_nothing(benchlake):
     assert manifest.read(benchlake.lake) == before
 
 
-def test_new_labels_replace_the_rows_and_old_ones_stay(benchlake):
-    benchlake.ingest({"t.csv": ONE}, "--host", "pi", "--param", "a=1", "--param", "b=1", "--experiment", "e")
-    benchlake.ingest({"t.csv": ONE}, "--model", "m", "--param", "b=2")
-    assert benchlake.sql("SELECT experiment, host, model, params, value FROM samples") == [
-        ("e", "pi", "m", {"a": 1, "b": 2}, 1)
-    ]
+def test_new_labels_fill_what_is_unset_and_replace_overrules_the_old(benchlake):
+    labelled = "SELECT experiment, host, model, params, value FROM samples"
+    benchlake.ingest({"t.csv": ONE}, "--host", "pi", "--param", "a=1")
+    benchlake.ingest({"t.csv": ONE}, "--model", "m", "--param", "b=1", "--experiment", "e")
+    assert benchlake.sql(labelled) == [("e", "pi", "m", {"a": 1, "b": 1}, 1)]
+    benchlake.ingest({"t.csv": ONE}, "--param", "b=2", "--replace")
+    assert benchlake.sql(labelled) == [("e", "pi", "m", {"a": 1, "b": 2}, 1)]
 
 
-def test_a_grown_file_replaces_its_rows_and_keeps_its_labels_and_options(benchlake):
+def test_a_grown_file_keeps_its_labels_and_options(benchlake):
     benchlake.ingest({"t.csv": "t\n1"}, "--host", "pi", "--value", "t=latency_s")
     benchlake.ingest({"t.csv": "t\n15\n2\n"})
     assert benchlake.sql("SELECT host, value FROM samples ORDER BY 2") == [("pi", 2), ("pi", 15)]
@@ -92,11 +93,12 @@ def test_an_encoding_for_a_folder_leaves_alone_what_was_read_without_it(benchlak
     assert benchlake.sql("SELECT model FROM runs ORDER BY 1") == [("é",), ("モデル・大",)]
 
 
-def test_a_copy_is_a_duplicate_until_its_original_is_removed(benchlake):
+def test_a_copy_is_a_duplicate_even_of_what_was_removed(benchlake):
     assert count(benchlake.ingest({"a.csv": ONE, "b.csv": ONE}), "duplicate") == 1
     assert re.search(r"b\.csv: it is a copy of \S+a\.csv", benchlake.ingest({"b.csv": ONE}).said)
     assert benchlake("lake", "remove", "--where", "path LIKE '%a.csv'", "--yes").status == 0
-    benchlake.ingest({"b.csv": ONE})
+    assert "removed" in benchlake.ingest({"b.csv": ONE}).said and values(benchlake) == []
+    benchlake.ingest({"b.csv": ONE}, "--replace")
     assert benchlake.sql("SELECT parse_filename(path) FROM samples") == [("b.csv",)]
 
 
@@ -107,16 +109,17 @@ def test_a_copy_with_other_labels_is_read(benchlake):
 
 
 @pytest.mark.parametrize("backup", ["a.csv", "z.csv"])
-def test_the_backup_of_a_file_that_is_being_replaced_is_read(benchlake, backup):
+def test_the_backup_of_a_corrected_file_stays_out(benchlake, backup):
     benchlake.ingest({"m.csv": ONE})
     benchlake.write(backup, ONE)
-    benchlake("ingest", benchlake.write("m.csv", OTHER).parent, "--replace")
-    assert values(benchlake) == [1, 9]
+    for options in (["--replace"], [], ["--replace"]):
+        assert benchlake("ingest", benchlake.write("m.csv", OTHER).parent, *options).status == 0
+        assert values(benchlake) == [9]
 
 
 def test_a_file_of_another_machine_is_another_source(benchlake, monkeypatch):
     benchlake.ingest({"t.csv": ONE})
-    monkeypatch.setattr("benchlake.ingest.sources.known.MACHINE", "elsewhere")
+    monkeypatch.setattr("benchlake.ingest.sources.finding.MACHINE", "elsewhere")
     benchlake.ingest({"t.csv": OTHER})
     assert values(benchlake) == [1, 9]
 
@@ -189,7 +192,7 @@ def test_a_winner_that_comes_later_names_the_pair(benchlake, chain):
     assert re.search(r"2\.b: it repeats the results of 1\.a", benchlake.ingest({"2.b": "2"}).said)
 
 
-def test_a_file_is_read_again_when_its_companion_comes_changes_or_goes(benchlake, chain):
+def test_a_file_is_read_again_when_its_companion_comes_or_changes(benchlake, chain):
     file = {"x.scaled": "2"}
     benchlake.ingest(file)
     for factor in (3, 5):
@@ -199,7 +202,7 @@ def test_a_file_is_read_again_when_its_companion_comes_changes_or_goes(benchlake
     assert count(benchlake.ingest(file), "unchanged") == 1
     path.unlink()
     benchlake.ingest(file)
-    assert values(benchlake) == [2]
+    assert values(benchlake) == [10]
 
 
 def test_a_watcher_notices_a_companion(benchlake, chain):
@@ -231,6 +234,6 @@ def test_an_ingest_that_another_overtakes_decides_again(benchlake, name, content
 
 
 def test_many_commits_in_one_ingest(benchlake, monkeypatch):
-    monkeypatch.setattr("benchlake.ingest.sources.job.COMMIT_WEIGHT", 15)
+    monkeypatch.setattr("benchlake.ingest.sources.committing.COMMIT_WEIGHT", 15)
     benchlake.ingest({f"{n}.csv": f"time_s\n{n}\n" for n in range(5)})
     assert (manifest.read(benchlake.lake).version, values(benchlake)) == (3, [0, 1, 2, 3, 4])

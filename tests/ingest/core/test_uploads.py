@@ -34,7 +34,18 @@ def test_an_upload_is_known_by_its_name(benchlake, upload):
     assert upload({"b.csv": PAIR})[0].reason == "it is a copy of a.csv"
     assert upload({"a.csv": TABLE})[0].fate is Fate.FAILED
     upload({"a.csv": PAIR + b"3,1\n"}, labels=Labels(model="m"))
-    assert benchlake.sql(RUNS) == [("a.csv", "a.csv", "m")]
+    firsts = "SELECT path, model, value FROM samples WHERE metric = 'first_latency_s' ORDER BY value"
+    assert benchlake.sql(firsts) == [("a.csv", None, 2), ("a.csv", "m", 3)]
+
+
+def test_equal_uploads_from_two_boards_are_both_kept_and_what_was_removed_stays_out(benchlake, upload):
+    for host in ("a", "b", "b"):
+        upload({"r.csv": TABLE}, labels=Labels(host=host))
+        upload({f"{host}.zip": zipped({"r.csv": TABLE, "own.csv": f"time_s\n{ord(host)}\n"})}, labels=Labels(host=host))
+    assert benchlake.sql("SELECT host, value FROM samples ORDER BY ALL") == [("a", 1), ("a", 97), ("b", 1), ("b", 98)]
+    benchlake("lake", "remove", "--where", "host = 'b'", "--yes")
+    upload({"r.csv": TABLE + b"2\n"}, labels=Labels(host="b"))
+    assert benchlake.sql("SELECT value FROM samples WHERE host = 'b'") == [(2,)]
 
 
 @pytest.mark.parametrize(

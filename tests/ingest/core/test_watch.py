@@ -32,7 +32,7 @@ def test_untouched_files_are_neither_opened_nor_reported(benchlake, watcher, mon
         benchlake.write(name, content)
     (benchlake.folder / "input/dangling").symlink_to("gone")
     assert len(watcher.look()) == 4
-    monkeypatch.setattr("benchlake.ingest.pipeline.take_in", lambda *_: pytest.fail("a file was opened"))
+    monkeypatch.setattr("benchlake.ingest.pipeline.ingest_files", lambda *_: pytest.fail("a file was opened"))
     assert watcher.look() == []
 
 
@@ -59,7 +59,7 @@ def test_a_rewritten_file_keeps_its_old_rows(benchlake, watcher):
     benchlake.write("t.csv", "time_s\n1\n")
     watcher.look()
     benchlake.write("t.csv", "time_s\n22\n")
-    assert "--replace" in watcher.look()[0].reason
+    assert watcher.look()[0].fate is Fate.FAILED
     assert benchlake.sql(VALUES) == [(1,)]
 
 

@@ -1,6 +1,6 @@
 """Make one commit in many copies of a lake, killing the writer a step later each time, until one gets through.
 
-Usage: killed_commit.py LAKE COPIES [add]. Without `add`, source 1 is replaced if there is one.
+Usage: killed_commit.py LAKE COPIES replace|add|undo|purge. `replace` replaces source 1, if there is one.
 """
 
 import itertools
@@ -17,6 +17,7 @@ from benchlake.lake import change as changing
 from benchlake.lake.records import Run, Samples, Source
 from benchlake.lake.rows import Rows
 from benchlake.lake.store import Entry, store
+from benchlake.lake.upkeep import edit, undo
 
 
 def die_at(step, folder):
@@ -37,23 +38,26 @@ def die_at(step, folder):
     sys.addaudithook(audit)
 
 
-def commit(folder):
+def commit(folder, action):
     changing.MAX_SMALL_FILES = 1  # so that the commit merges files too
-    with changing.change(folder) as lake:
-        rows = Rows([Run(model="new", samples=[Samples("latency_s", [7.0, 8.0])])])
-        store(
-            lake,
-            [Entry(Source("/logs/a.csv", "test", "test"), rows, replaces=not adding and lake.manifest.version and 1)],
-        )
+    if action == "undo":
+        undo.undo(folder)
+    elif action == "purge":
+        edit.compact(folder, purge=True)
+    else:
+        with changing.change(folder) as lake:
+            rows = Rows([Run(model="new", samples=[Samples("latency_s", [7.0, 8.0])])])
+            replaced = 1 if action == "replace" and lake.manifest.version else None
+            store(lake, [Entry(Source("/logs/a.csv", "test", "test"), rows, replaces=replaced)])
 
 
-original, copies, *adding = map(Path, sys.argv[1:])
+original, copies, action = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
 for step in itertools.count(1):
     folder = copies / f"{step:03}"
     shutil.copytree(original, folder)
     if not (child := os.fork()):
         die_at(step, folder)
-        commit(folder)
+        commit(folder, action)
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if status != -signal.SIGKILL:

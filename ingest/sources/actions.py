@@ -1,0 +1,271 @@
+"""Carrying out what the rules decide: from a file to what is to be written for it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+from msgspec import structs
+
+from benchlake.ingest.options import Labels, Options
+from benchlake.ingest.outcome import Fate, Outcome
+from benchlake.ingest.reader import BadFile, Declined
+from benchlake.ingest.sources import growth, rereading
+from benchlake.ingest.sources.candidate import Candidate, Origin
+from benchlake.ingest.sources.comparing import Standing
+from benchlake.ingest.sources.content import begins_with, is_within_a_line
+from benchlake.ingest.sources.experiments import DefaultExperiments
+from benchlake.ingest.sources.index import SourceDetails, SourceIndex, StoredSource
+from benchlake.ingest.sources.labelling import RunPlanner, filled, new_labels
+from benchlake.ingest.sources.parsing import Reading, Recipe
+from benchlake.ingest.sources.rules import Match
+from benchlake.lake.given import Given, flattened, labels_of
+from benchlake.lake.journal import ChangeKind
+from benchlake.lake.labels import to_json
+from benchlake.lake.records import Source
+from benchlake.lake.rows import Rows
+from benchlake.lake.secrets import masked
+from benchlake.lake.store import Entry, PlannedRuns
+from benchlake.lake.values import EXACTLY, Matching
+from benchlake.notices import Option, Phrase
+
+_PARTLY_REMOVED = Phrase(
+    "some of its runs were removed, and cannot be told from the others when it is read in this way. "
+    "Pass {} to read all of it again",
+    Option("replace", True),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """With no `entry`, only what the lake remembers of the source has changed. `logged` is for what can be undone."""
+
+    outcome: Outcome
+    entry: Entry | None = None
+    reading: Reading | None = None
+    logged: ChangeKind | None = None
+
+
+class Writer:
+    """`call` is a digest of the call, by which a repeat of it is known."""
+
+    def __init__(self, index: SourceIndex, options: Options, experiments: DefaultExperiments, call: str) -> None:
+        self._index, self._options, self._experiments, self._call = index, options, experiments, call
+
+    def read(self, candidate: Candidate, standing: Standing) -> Write:
+        source, recipe, experiment = standing.source, candidate.recipe, None
+        if source and standing.situation.match is Match.CHANGED and standing.origin:
+            return self.append(candidate, replace(standing, source=standing.origin.source))
+        if source and standing.situation.match is Match.SAME:
+            again = Recipe.again(candidate.file, self._options, source.details)
+            is_copy = standing.situation.is_copy
+            recipe, experiment = (replace(recipe, hints=again.hints), None) if is_copy else (again, source.experiment)
+        reading = self._checked(candidate.read(recipe))
+        experiment = recipe.labels.experiment or experiment
+        experiment = experiment or self._experiments.of(candidate.file, reading.log.label_folders, self._index)
+        entry = Entry(self._source(candidate, reading, experiment), reading.rows, given=recipe.given)
+        return Write(reading.outcome(candidate.file), entry, reading)
+
+    def append(self, candidate: Candidate, standing: Standing) -> Write:
+        """What a copy has gained on its own becomes a source of its own, so that each file can be replaced alone."""
+        index, source, origin = self._index, standing.source, standing.origin
+        assert source
+        cut = bool(
+            origin and not source.details.held_back and is_within_a_line(candidate.file.path, origin.content.size)
+        )
+        is_fork = bool(origin and (not origin.is_current or (standing.situation.is_copy and not cut)))
+        recipe = Recipe.again(candidate.file, self._options, source.details)
+        reading = self._checked(candidate.read(recipe, None if is_fork else source))
+        gained = standing.rewritten
+        if gained is None:
+            assert origin
+            gained = self._since(candidate, origin, reading, candidate.file.name if is_fork else source.path, cut)
+        family = index.by_family[source.family]
+        if len(family) > 1 or max(c.size for c in index.contents(source)) > (origin or source).content.size:
+            family = [member for member in family if not member.removed or member is source or member.details.base]
+            gained = gained.less(
+                index.values(*family), [stone for member in family for stone in index.tombstones(member)]
+            )
+        planner = RunPlanner(reading, index.runs(source), source.experiment)
+        runs = growth.plan(gained, reading, planner, None if is_fork else index.values(source))
+        if is_fork:
+            assert origin
+            if not runs.runs:
+                return Write(duplicate(candidate, f"its results are all in {source.location.path}"))
+            forked = self._source(
+                candidate, reading, source.experiment, family=source.family, base=origin.content, in_steps=True
+            )
+            return Write(reading.outcome(candidate.file), Entry(forked, runs), reading)
+        if source.removed and not runs.runs:
+            return Write(left_out(candidate))
+        grown = self._next_version(
+            candidate, reading, source, source.experiment, base=source.details.base, in_steps=True
+        )
+        return Write(reading.outcome(candidate.file), Entry(grown, runs, extends=source.source_id), reading)
+
+    def update(self, candidate: Candidate, standing: Standing, found_new: bool) -> Write:
+        source, origin, file = standing.source, standing.origin, candidate.file
+        assert source and origin
+        is_grown = standing.situation.match is Match.GROWN
+        before = Recipe.stored(source.details)
+        labels = (
+            {} if found_new or is_grown else new_labels(flattened(self._options.labels.given()), source, self._index)
+        )
+        recipe = before if found_new and not is_grown else before.with_hints(file, self._options)
+        recipe = recipe.with_labels(file, self._options.labels) if labels else recipe
+        if standing.situation.new_companions or self._reads_otherwise(candidate, origin, before, recipe):
+            kept_out = self._removed_marks(source)
+            if not (is_grown and kept_out):
+                recipe = Recipe.again(file, self._options, source.details) if is_grown else recipe
+                return self._read_again(candidate, standing, recipe, labels, kept_out)
+        if is_grown:
+            return self.append(candidate, standing)
+        stored = self._index.runs(source)
+        runs = [filled(run, labels) for run in stored]
+        source.details.hints = recipe.hints.given()
+        if list(map(labels_of, runs)) == list(map(labels_of, stored)):
+            source.details.labels = recipe.labels.given()
+            return Write(unchanged(candidate, source))
+        details = structs.replace(
+            source.details, labels=recipe.labels.given(), call=self._call, family=source.family, fingerprint=""
+        )
+        outcome = Outcome(file.name, Fate.READ, named=file.named, format=source.format, runs=len(runs))
+        record = source.record(details, recipe.labels.experiment if "experiment" in labels else None)
+        entry = Entry(record, PlannedRuns(runs), extends=source.source_id)
+        return Write(replace(outcome, companions=tuple(details.companions)), entry, logged="relabel")
+
+    def replace(self, candidate: Candidate, standing: Standing, found_new: bool) -> Write:
+        source, options = standing.source, self._options
+        assert source
+        if found_new and standing.situation.match is Match.SAME:
+            options = replace(options, labels=Labels())
+        recipe = Recipe.again(candidate.file, options, source.details)
+        return self._read_again(candidate, standing, recipe, flattened(options.labels.given()), set())
+
+    def _read_again(
+        self, candidate: Candidate, standing: Standing, recipe: Recipe, over: Given, kept_out: set[str]
+    ) -> Write:
+        """`over` has the labels that all its values are now given."""
+        index, source, file = self._index, standing.source, candidate.file
+        assert source
+        # A file that was renamed to mend its labels, and is now replaced, is to be read under its new name.
+        reading = self._checked(candidate.read(recipe, None if self._options.replace else source))
+        stored, tombstones = index.runs(source), index.tombstones(source)
+        if not kept_out <= {run["mark"] for run in reading.rows.runs} - {run["mark"] for run in stored}:
+            raise BadFile(_PARTLY_REMOVED)
+        givens = {
+            to_json(json.loads(given) | dict(over))
+            for given in (*(r["given"] for r in stored), *(t.given for t in tombstones))
+        }
+        is_uniform = givens <= {to_json(recipe.given)}
+        is_same = standing.situation.match is Match.SAME and reading.fingerprint == source.details.fingerprint
+        is_whole = not (source.removed or source.details.in_steps or tombstones or source.absent != "{}")
+        if is_same and is_whole and all(over.items() <= json.loads(run["given"]).items() for run in stored):
+            source.details.hints, source.details.companions = recipe.hints.given(), reading.log.companions
+            return Write(reading.outcome(file))
+        experiment = str(over.get("experiment", source.experiment))
+        base = source.details.base if source.details.base and begins_with(file.path, source.details.base) else None
+        rows: Rows | PlannedRuns = reading.rows
+        copies = [member for member in index.by_family[source.family] if member is not source and not member.removed]
+        if base or copies or not is_uniform:
+            keys = reading.values.keys
+            if base:
+                keys = self._since(candidate, Origin(source, base), reading, file.name, False).new
+            keys = Matching(index.values(*copies).keys, keys).by(*EXACTLY).new
+            planner = RunPlanner(reading, stored, experiment)
+            rows = rereading.plan(reading, keys, index.values(source), tombstones, planner, over)
+        else:
+            experiment = recipe.labels.experiment or experiment
+        rereads = standing.situation.match is not Match.CHANGED or rereading.is_correction(
+            index.values(source), reading
+        )
+        record = self._next_version(candidate, reading, source, experiment, base=base)
+        if self._options.replace:
+            record = self._source(candidate, reading, experiment, family=source.family, base=base)
+        entry = Entry(record, rows, source.source_id, given=recipe.given, rereads=rereads, kept_out=kept_out)
+        return Write(reading.outcome(file), entry, reading, "replace")
+
+    def _since(self, candidate: Candidate, origin: Origin, reading: Reading, name: str, cut: bool) -> growth.Growth:
+        source = origin.source
+        recipe = replace(reading.recipe, growing=source.details.held_back and origin.is_current)
+        try:
+            before = candidate.read_beginning(origin, recipe, name=name, like=reading)
+        except (Declined, BadFile):  # too little of it for today's reader
+            return growth.beyond(self._index.values(source), self._index.tombstones(source), reading.values)
+        return growth.since_beginning(before.values, reading.values, cut)
+
+    def _reads_otherwise(self, candidate: Candidate, origin: Origin, before: Recipe, now: Recipe) -> bool:
+        """Labels only fill gaps, unless a reader asks for them, as for the interval of a log without times."""
+        name = origin.source.path
+        new = None
+        try:
+            new = candidate.read_beginning(origin, now, name=name)
+            return new.fingerprint != candidate.read_beginning(origin, before, name=name, fill=now.labels).fingerprint
+        except (Declined, BadFile):
+            return new is not None or now.hints != before.hints
+
+    def _removed_marks(self, source: StoredSource) -> set[str]:
+        marks = {mark for mark, stays_out in json.loads(source.absent).items() if stays_out}
+        return marks | {tombstone.mark for tombstone in self._index.tombstones(source)}
+
+    def _checked(self, reading: Reading) -> Reading:
+        if self._options.strict and reading.log.skipped:
+            said = "{}. Mend it, or leave out {} to skip bad lines"
+            raise BadFile(Phrase(said, reading.log.problems[0], Option("strict", True)))
+        return reading
+
+    def _next_version(
+        self, candidate: Candidate, reading: Reading, source: StoredSource, experiment: str, **details: Any
+    ) -> Source:
+        """A source keeps the path that it was first read at, and remembers where its file is now."""
+        location = candidate.file.location
+        has_moved = location != (source.machine, source.path)
+        record = self._source(
+            candidate, reading, experiment, family=source.family, location=location if has_moved else None, **details
+        )
+        return replace(record, path=source.path, kind=source.kind, machine=source.machine)
+
+    def _source(self, candidate: Candidate, reading: Reading, experiment: str, **more: Any) -> Source:
+        file, log, recipe = candidate.file, reading.log, reading.recipe
+        details = SourceDetails(
+            fingerprint=reading.fingerprint,
+            values=reading.count,
+            direct=recipe.direct,
+            named=recipe.named,
+            held_back=log.held_back,
+            unended=not (log.held_back or candidate.ends_a_line),
+            labels=recipe.labels.given(),
+            hints=recipe.hints.given(),
+            companions=log.companions,
+            problems=list(map(masked, log.problems)),
+            call=self._call,
+            **more,
+        )
+        unpacked = candidate.content if candidate.content != candidate.packed else (None, None)
+        kind, machine = ("upload", None) if file.top else ("file", file.location.machine)
+        return Source(
+            file.name,
+            reading.reader.name,
+            experiment,
+            kind,
+            machine,
+            *candidate.packed,
+            log.skipped,
+            details.as_mapping(),
+            *unpacked,
+        )
+
+
+def unchanged(candidate: Candidate, source: StoredSource) -> Outcome:
+    file = candidate.file
+    return Outcome(file.name, Fate.UNCHANGED, named=file.named, companions=tuple(source.details.companions))
+
+
+def duplicate(candidate: Candidate, reason: str) -> Outcome:
+    return Outcome(candidate.file.name, Fate.DUPLICATE, reason, candidate.file.named)
+
+
+def left_out(candidate: Candidate) -> Outcome:
+    reason = "its results were removed from the lake, or replaced. Pass {} to read them again"
+    return duplicate(candidate, Phrase(reason, Option("replace", True)))

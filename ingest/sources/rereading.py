@@ -1,0 +1,56 @@
+"""Reading a file again whose values were given different labels as it grew. Each value keeps its own."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+import polars as pl
+
+from benchlake.ingest.sources.labelling import RunPlanner
+from benchlake.ingest.sources.parsing import Reading
+from benchlake.lake.given import Given
+from benchlake.lake.labels import to_json
+from benchlake.lake.store import PlannedRuns
+from benchlake.lake.values import EXACTLY, IS_VALUE, Matching, Tombstone, Values, find_removed, without
+
+
+def is_correction(stored: Values, reading: Reading) -> bool:
+    """Whether other bytes mend the old results, and are no other measurement: most rows are as they were."""
+    old = stored.keys.filter(IS_VALUE)
+    changed = Matching(old, reading.values.keys).by(*EXACTLY).by("series", "place", "value").old
+    return changed.n_unique(["run_id", "place"]) * 2 <= old.n_unique(["run_id", "place"]) > 0
+
+
+def plan(
+    reading: Reading,
+    keys: pl.DataFrame,
+    stored: Values,
+    tombstones: Sequence[Tombstone],
+    planner: RunPlanner,
+    over: Given,
+) -> PlannedRuns:
+    """The reading's values that have these `keys`, under the labels of the old ones that they are, and `over` those.
+
+    A value that was corrected is known by its place, and one that was not read before by the others of its row. Any
+    other is given what the reading was.
+    """
+    matching = Matching(stored.keys, keys).by(*EXACTLY)
+    givens = {row: stone.given for stone, rows in find_removed(matching.new, tombstones).items() for row in rows}
+    matching.new = without(matching.new, givens)
+    matching.by("mark", "series", "value").by("series", "value").by("mark", "series", "place")
+    givens |= {row: stored.runs[run_id]["given"] for row, run_id in matching.pairs.select("row", "run_id_old").rows()}
+    given = pl.col("row").replace_strict(givens, default=None, return_dtype=pl.String)
+    keys = keys.with_columns(given=given).with_columns(
+        given=pl.coalesce(
+            "given", pl.col("given").drop_nulls().first().over("run_id", "place"), pl.lit(to_json(reading.recipe.given))
+        )
+    )
+    places: dict[tuple[int, str], int] = {}
+    chosen = []
+    for (read_id, old), rows in keys.group_by("run_id", "given", maintain_order=True):
+        labels = json.loads(old) | dict(over)
+        if (slice_ := (read_id, to_json(labels))) not in places:
+            places[slice_] = planner.beside(read_id, labels)
+        chosen.append(rows.select("row", target=pl.lit(places[slice_], pl.Int64)))
+    return PlannedRuns(planner.runs, reading.values.take(pl.concat(chosen)) if chosen else ())

@@ -1,0 +1,350 @@
+"""Everyday habits, through the commands: what is stored is not lost, doubled or relabelled."""
+
+import gzip
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from benchlake.ingest import formats
+from benchlake.ingest.options import Labels, Options
+from benchlake.ingest.pipeline import Watcher
+from benchlake.ingest.reader import Reader
+from benchlake.lake.records import Run, Samples
+
+
+class Folder:
+    """A folder of tables, whose rows are written as `model,value`."""
+
+    def __init__(self, benchlake):
+        self.benchlake, self.path = benchlake, benchlake.folder / "input/res"
+
+    def write(self, name, rows, ending="\n"):
+        return self.benchlake.write(f"res/{name}", "\n".join(["model,time_s", *rows.split()]) + ending)
+
+    def ingest(self, commit=None, *options, path=None, status=0):
+        label = ["--param", f"commit={commit}"] if commit else []
+        result = self.benchlake("ingest", path or self.path, *label, *options)
+        assert result.status == status, result.said
+        return result
+
+    def remove(self, where):
+        assert self.benchlake("lake", "remove", "--where", where, "--yes").status == 0
+
+    @property
+    def stored(self):
+        """Each value, with its commit before it."""
+        rows = self.benchlake.sql("SELECT params->>'commit', value FROM samples ORDER BY 2, 1")
+        return " ".join(f"{commit or ''}{value:g}" for commit, value in rows)
+
+
+@pytest.fixture
+def res(benchlake):
+    return Folder(benchlake)
+
+
+def pack(path):
+    path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
+    path.unlink()
+
+
+@pytest.mark.parametrize("first", ["a", None])
+def test_a_nightly_label_goes_to_the_new_files_and_rows_even_if_the_command_is_run_twice(res, first):
+    res.write("mon.csv", "m,1")
+    res.write("all.csv", "m,2")
+    res.ingest(first)
+    res.write("tue.csv", "m,3")
+    res.write("all.csv", "m,2 m,4")
+    pack(res.path / "mon.csv")
+    for _ in range(2):
+        res.ingest("b")
+        assert res.stored == f"{first or ''}1 {first or ''}2 b3 b4"
+    res.write("all.csv", "m,2 m,4 m,5")
+    res.ingest()
+    assert res.stored.endswith("b3 b4 b5")
+
+
+def test_a_label_goes_to_the_new_file_among_those_of_a_wildcard(res, benchlake):
+    for commit, rows in (("a", "m,1"), ("b", "m,2"), ("b", "m,2")):
+        res.write(f"{commit}.csv", rows)
+        assert benchlake("ingest", *res.path.iterdir(), "--param", f"commit={commit}").status == 0
+    assert res.stored == "a1 b2"
+
+
+@pytest.mark.parametrize(("answer", "stored"), [("named", "a1 b1"), ("--keep", "a1 b1"), ("--replace", "b1")])
+def test_the_same_bytes_under_another_label(res, answer, stored):
+    path = res.write("r.csv", "m,1")
+    res.ingest("a")
+    assert "--keep" in res.ingest("b", status=1).said and res.stored == "a1"
+    for _ in range(2):
+        res.ingest("b", path=path) if answer == "named" else res.ingest("b", answer)
+        assert res.stored == stored
+
+
+def test_a_label_that_the_file_overrules_adds_no_copy(res):
+    path = res.write("r.csv", "m,1")
+    for model in ("a", "b"):
+        res.ingest(None, "--model", model, path=path)
+    assert res.stored == "1"
+
+
+def test_a_file_that_ci_overwrites_may_repeat_an_earlier_result(res):
+    for commit, rows in (("a", "m,1"), ("b", "m,2"), ("c", "m,1")):
+        res.write("r.csv", rows)
+        res.ingest(commit)
+    assert res.stored == "a1 c1 b2"
+
+
+def test_a_file_that_is_packed_moved_grown_and_corrected_is_stored_once(res, benchlake):
+    path = res.write("r.csv", "m,1 m,2")
+    res.ingest()
+    pack(path)
+    res.ingest()
+    res.path = res.path.rename(benchlake.folder / "moved")
+    (res.path / "r.csv.gz").write_bytes(gzip.compress(b"model,time_s\nm,1\nm,2\nm,3\n"))
+    res.ingest()
+    assert benchlake.sql("SELECT experiment, count FROM results") == [("res", 3)]
+    (res.path / "r.csv.gz").unlink()
+    (res.path / "r.csv").write_text("model,time_s\nm,1\nm,2\nm,4\n")
+    res.ingest(status=1)
+    res.ingest(None, "--replace")
+    assert res.stored == "1 2 4"
+
+
+def test_a_renamed_folder_keeps_the_model_that_it_gave_and_a_copy_in_another_gives_its_own(benchlake):
+    path = benchlake.write("net/x.csv", "first,avgTail\n2,1\n")
+    benchlake("ingest", path.parents[1])
+    renamed = path.parent.rename(path.parent.with_name("old"))
+    (renamed / "x.csv").write_text("first,avgTail\n2,1\n3,1\n")
+    benchlake("ingest", path.parents[1])
+    shutil.copytree(renamed, renamed.with_name("other"))
+    benchlake("ingest", path.parents[1])
+    assert benchlake.sql("SELECT DISTINCT model, count FROM results ORDER BY 1") == [("net", 2), ("other", 2)]
+
+
+def test_copies_that_grow_on_their_own_add_only_their_own_rows(res):
+    res.write("r.csv", "m,1")
+    res.ingest("a")
+    res.write("backup.csv", "m,1 m,2")
+    res.write("fork.csv", "m,1 m,7")
+    res.write("r.csv", "m,1 m,2 m,3")
+    res.ingest("b")
+    assert res.stored == "a1 b2 b3 b7"
+    res.write("fork.csv", "m,1 m,8")
+    res.ingest(None, "--replace")
+    assert res.stored == "a1 b2 b3 b8"
+
+
+@pytest.mark.parametrize("rotated", ["r.1.csv", "r.csv.1", "r-2031-01-02.csv"])
+def test_a_rotated_log_goes_on_under_its_new_name(res, rotated):
+    res.write("r.csv", "m,1")
+    res.ingest("a")
+    res.write(rotated, "m,1 m,2")
+    res.write("r.csv", "m,3")
+    for _ in range(2):
+        res.ingest()
+        assert res.stored == "a1 a2 3"
+
+
+def test_a_truncated_log_loses_nothing_and_a_changed_last_row_is_not_taken_for_growth(res):
+    for rows in ("m,1", "m,1 m,2", "m,1"):
+        res.write("r.csv", rows)
+        res.ingest()
+    res.write("r.csv", "m,1 m,3")
+    res.ingest(status=1)
+    assert res.stored == "1 2"
+    res.ingest(None, "--keep")
+    assert res.stored == "1 2 3"
+
+
+def test_two_boards_with_one_equal_file_are_both_kept(benchlake):
+    for host, own in (("a", 1), ("b", 2)):
+        benchlake.write(f"{host}/equal.csv", "time_s\n5\n")
+        benchlake("ingest", benchlake.write(f"{host}/own.csv", f"time_s\n{own}\n").parent, "--host", host)
+    assert benchlake.sql("SELECT host, value FROM samples ORDER BY ALL") == [("a", 1), ("a", 5), ("b", 2), ("b", 5)]
+
+
+def test_files_of_one_name_never_share_an_experiment(benchlake):
+    benchlake.ingest({"x/before/r.csv": "time_s\n1\n", "x/after/r.csv": "time_s\n2\n", "y/after/r.csv": "time_s\n3\n"})
+    benchlake.ingest({"one/s.csv": "time_s\n4\n"})
+    benchlake.ingest({"two/s.csv": "time_s\n5\n"})
+    names = [name for (name,) in benchlake.sql("SELECT experiment FROM samples ORDER BY value")]
+    assert names == ["before/r.csv", "x/after/r.csv", "y/after/r.csv", "s.csv", "two/s.csv"]
+
+
+def test_a_version_given_as_a_label_is_removed_alone(benchlake):
+    benchlake.ingest({"a.csv": "time_s\n1\n"}, "--param", "lib=2.1")
+    benchlake.ingest({"b.csv": "time_s\n2\n"}, "--param", "lib=2.10")
+    benchlake("lake", "remove", "--where", "lib = '2.10'", "--yes")
+    assert benchlake.sql("SELECT value FROM samples") == [(1,)]
+
+
+@pytest.mark.parametrize(("where", "left"), [("model = 'x'", "a2 "), ("true", "")])
+def test_what_was_removed_stays_out_and_what_is_added_since_is_read(res, where, left):
+    res.write("r.csv", "x,1 y,2")
+    res.ingest("a")
+    res.remove(where)
+    res.ingest()
+    res.write("r.csv", "x,1 y,2 x,3")
+    res.ingest("b")
+    assert res.stored == f"{left}b3"
+    res.ingest(None, "--replace")
+    assert res.stored == "a1 a2 b3"
+
+
+def test_a_benchmark_that_is_run_again_after_its_removal_is_read(res):
+    res.write("r.csv", "m,1 m,2")
+    res.ingest()
+    res.remove("true")
+    res.write("r.csv", "m,3 m,2 m,4")
+    res.ingest()
+    assert res.stored == "2 3 4"
+
+
+def test_a_correction_or_a_new_reading_option_keeps_each_row_its_label(res):
+    for commit, rows in (("a", "m,1000 m,2"), ("b", "m,1000 m,2 m,3")):
+        res.write("r.csv", rows)
+        res.ingest(commit)
+    res.write("r.csv", "m,1 m,2 m,3")
+    res.ingest(None, "--replace")
+    assert res.stored == "a1 a2 b3"
+    res.ingest(None, "--column", "model=ignore")
+    assert res.stored == "a1 a2 b3" and res.benchlake.sql("SELECT count(model) FROM runs") == [(0,)]
+
+
+@pytest.mark.parametrize(("removed", "stored"), [(False, "b1 a7 a15"), (True, "b1")])
+def test_a_line_that_was_cut_short_is_completed_in_its_place(res, removed, stored):
+    res.write("r.csv", "m,7 m,1", ending="")
+    res.ingest("a")
+    if removed:
+        res.remove("true")
+    res.write("r.csv", "m,7 m,15 m,1")
+    res.ingest("b")
+    assert res.stored == stored
+
+
+def test_a_label_that_was_cut_short_is_completed(benchlake):
+    benchlake.ingest({"r.csv": "time_s,model\n1,resnet\n2,res"}, "--host", "a")
+    benchlake.ingest({"r.csv": "time_s,model\n1,resnet\n2,resnet\n3,resnet\n"}, "--host", "b")
+    assert benchlake.sql("SELECT model, host, count FROM results ORDER BY 2") == [
+        ("resnet", "a", 2),
+        ("resnet", "b", 1),
+    ]
+    assert benchlake.sql("SELECT count(*) FROM runs") == [(2,)]
+
+
+def test_a_watcher_gives_its_labels_only_to_what_is_new(res, benchlake):
+    res.write("old.csv", "m,1")
+    res.write("r.csv", "m,2")
+    res.ingest()
+    watcher = Watcher(benchlake.lake, [res.path], Options(Labels(params={"commit": "b"})))
+    watcher.look()
+    res.write("r.csv", "m,2 m,3 m,4", ending="")
+    watcher.look()
+    res.remove("params->>'commit' = 'b'")
+    res.write("r.csv", "m,2 m,3 m,45")
+    watcher.look()
+    assert res.stored == "1 2 b45"
+
+
+def test_rounds_that_are_counted_anew_as_a_file_grows_end_as_in_the_whole_file(benchlake, lake_at):
+    name, rounds = "net/single_CPU_openvino_sync.csv", "SELECT round, iteration, value FROM samples ORDER BY value"
+    for count in (100, 128):
+        benchlake.ingest({name: "time\n" + "".join(f"{n + 1}\n" for n in range(count))})
+    assert benchlake.sql(rounds) == [(n // 64, n % 64, n + 1) for n in range(128)]
+
+
+@pytest.fixture
+def reader(monkeypatch):
+    """Stands in for all readers, with a function from a file's lines to its runs."""
+
+    def install(read):
+        only = Reader("test", "", lambda log: True, lambda log: read(log, [line for _, line in log.lines()]))
+        monkeypatch.setattr(formats, "readers", lambda: {"test": only})
+
+    return install
+
+
+def test_a_reader_that_decides_otherwise_on_more_rows_leaves_the_old_values_as_they_are(res, benchlake, reader):
+    def read(log, lines):
+        rows = [line.split(",") for line in lines[1:]]
+        if len(rows) < 3:
+            yield Run(
+                key="all", samples=[Samples("t", [float(value) for _, value in rows], iteration=range(len(rows)))]
+            )
+        for model, value in rows if len(rows) >= 3 else ():
+            yield Run(model=model, key=model, samples=[Samples("time_s", [float(value)], iteration=0)])
+
+    reader(read)
+    for commit, rows in (("a", "x,1 y,2"), ("b", "x,1 y,2 z,2")):
+        res.write("r.csv", rows)
+        res.ingest(commit)
+    stored = benchlake.sql("SELECT params->>'commit', model, metric, value FROM samples ORDER BY ALL")
+    assert stored == [("a", None, "t", 1), ("a", None, "t", 2), ("b", "z", "time_s", 2)]
+
+
+def test_a_job_that_was_read_before_its_end_is_one_run_when_it_ends(benchlake, reader):
+    def read(log, lines):
+        run = Run(samples=[Samples("time_s", [float(line) for line in lines if line != "done"])])
+        yield run if "done" in lines else replace(run, error="it ends early")
+
+    reader(read)
+    for text in ("1\n", "1\n2\n", "1\n2\n3\ndone\n"):
+        benchlake.ingest({"job.log": text})
+    assert benchlake.sql("SELECT status, count FROM runs LEFT JOIN results USING (run_id)") == [("ok", 3)]
+
+
+def test_a_file_that_grows_while_it_is_read_loses_and_doubles_nothing(res, reader):
+    def read(log, _):
+        if not path.read_text().endswith("m,2\n"):
+            res.write("r.csv", "m,1 m,2")
+        with open(log.path) as file:
+            yield Run(samples=[Samples("time_s", [float(line[2:]) for line in list(file)[1:]])])
+
+    reader(read)
+    path = res.write("r.csv", "m,1")
+    res.ingest("a")
+    res.ingest("b")
+    assert res.stored == "a1 b2"
+
+
+def history(*nights):
+    entries = [
+        {
+            "commit": {"id": f"abcdef{n}"},
+            "date": 1930000000000 + n * 86_400_000,
+            "benches": [{"name": "sum", "value": n, "unit": "s"}],
+        }
+        for n in nights
+    ]
+    return "window.BENCHMARK_DATA = " + json.dumps({"lastUpdate": max(nights), "entries": {"Linux": entries}})
+
+
+def test_a_history_that_its_tool_rewrites_each_night_gains_only_its_new_entries(benchlake):
+    benchlake.ingest({"data.js": history(1, 2)}, "--host", "a")
+    assert benchlake("lake", "remove", "--where", "params->>'commit' = 'abcdef2'", "--yes").status == 0
+    benchlake.ingest({"data.js": history(1, 2, 3)}, "--param", "night=3")
+    benchlake.ingest({"data.js": history(2, 3, 4)})  # the tool keeps only the last few
+    benchlake.ingest({"downloaded/data.js": history(3, 4, 5)})
+    stored = benchlake.sql("SELECT value, host, params->>'night' FROM samples ORDER BY 1")
+    assert stored == [(1, "a", None), (3, "a", "3"), (4, "a", "3"), (5, "a", "3")]
+
+
+def test_a_table_that_is_saved_again_with_more_rows_gains_only_those(res, benchlake):
+    res.write("r.csv", "x,1 y,2")
+    res.ingest("a")
+    benchlake.write("res/r.csv", "model;time_s\r\nx;1.0\r\nx;3.0\r\ny;2.0\r\n")
+    res.ingest("b")
+    assert res.stored == "a1 a2 b3"
+
+
+def test_an_older_backup_that_is_copied_over_the_lake_loses_nothing(res, benchlake, lake_at):
+    for name in "123":
+        if name == "3":
+            shutil.copytree(lake_at("backup").folder, benchlake.lake, dirs_exist_ok=True)
+        res.ingest(path=res.write(f"{name}.csv", f"m,{name}"))
+        if name == "1":
+            shutil.copytree(benchlake.lake, lake_at("backup").folder)
+    assert benchlake("lake", "check", "--save-to", lake_at("rescued").folder).status == 0
+    assert (res.stored, lake_at("rescued").values()) == ("1 3", [("m", [1]), ("m", [2]), ("m", [3])])
