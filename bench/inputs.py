@@ -15,6 +15,7 @@ from benchlake.lake.secrets import masked_value
 from benchlake.notices import Option, Phrase
 
 SHORT_COMMIT = 7
+IN_WORKTREE = "git_worktree"  # in `env`: the commit is the cell's own, and not that of the whole sweep
 # These keys of `env` differ between two sittings of the same work. A container gets a new name at each start.
 _PASSING = ("load", "cpu_busy_pct", "machine", "command", "git_commit", "git_dirty", "git_changes")
 _UNRECORDED = "?"
@@ -42,7 +43,8 @@ class Conditions:
     @classmethod
     def of(cls, env: Mapping[str, Any]) -> Self:
         changes = env.get("git_changes", _UNRECORDED) if env.get("git_dirty") else None
-        return cls(env.get("git_commit"), changes, {name: env[name] for name in env if name not in _PASSING})
+        commit = None if env.get(IN_WORKTREE) else env.get("git_commit")
+        return cls(commit, changes, {name: env[name] for name in env if name not in _PASSING})
 
     def changed_commit(self, now: Conditions) -> str | None:
         return _was("the commit", (self.commit or "")[:SHORT_COMMIT]) if self.commit != now.commit else None

@@ -29,6 +29,8 @@ class Cell:
     and its `other_paths` look as they did. Those may be folders, outputs, or words that name nothing at all.
 
     `words` are the program to run and its arguments, if any. They alone may hold `secrets`, and are never stored.
+
+    `env` has facts that are its own. With another `sitting`, it is measured anew, into a run with the same labels.
     """
 
     model: str
@@ -39,6 +41,8 @@ class Cell:
     other_paths: Sequence[str] = ()
     words: Sequence[str] = field(default=(), repr=False)
     secrets: Sequence[str] = field(default=(), repr=False)
+    env: Mapping[str, Any] = field(default_factory=dict)
+    sitting: str | None = None
 
     @property
     def name(self) -> str:
@@ -96,6 +100,8 @@ class Runner(ABC):
     needs_fresh_worker: ClassVar[bool] = False
     # Steps that are cheap to repeat share a commit.
     commit_every_s: ClassVar[float] = 0.0
+    # Whether its cells are commits of their own, so that the state of the working folder does not matter.
+    sets_commit: ClassVar[bool] = False
 
     @abstractmethod
     def cells(self) -> list[Cell]:
@@ -108,6 +114,10 @@ class Runner(ABC):
     @abstractmethod
     def measure(self, step: Step, meters: MeterLink) -> StepValues:
         """Measure one step, or raise."""
+
+    def build(self, cell: Cell) -> bool:
+        """Make a cell ready to be measured, or raise. It gives whether there was anything to do."""
+        return False
 
     @staticmethod
     def find_devices() -> dict[str, str]:
@@ -134,6 +144,11 @@ class Runner(ABC):
     def quick_digests(self, paths: Sequence[str]) -> dict[str, str]:
         """A digest of each of the cells' other paths that exists, for which no large file is read."""
         return {path: found for path in paths if (found := quick_digest([path]))}
+
+    @property
+    def build_limit_s(self) -> float | None:
+        """How long `build` may take. With None, it is not called."""
+        return None
 
     @property
     def on_board(self) -> bool:

@@ -68,7 +68,7 @@ class SweepLoop:
         captures = read_captures(self._folder, self.experiment)
         local = {} if self._runner.on_board else machine.this_machine(sysfs_root())
         setup = self._start_worker()
-        self._env = {**local, **setup.env, **machine.git_state()}
+        self._env = {**local, **setup.env, **({} if self._runner.sets_commit else machine.git_state())}
         if self._env.get("git_dirty"):
             self._env["git_changes"] = machine.git_changes(but=self._folder)
         self._conditions = Conditions.of(self._env)
@@ -87,6 +87,7 @@ class SweepLoop:
         missing = len(self.cells) * self.steps - self.reused
         progress(0, missing)
         try:
+            self._build()
             for number in range(self.steps):
                 for cell, state in self._states.items():
                     if number in state.done:
@@ -108,9 +109,10 @@ class SweepLoop:
         """End the worker. Another starts if there is more to do."""
         self._worker.close()
 
-    def source_ids(self) -> list[int]:
+    def source_ids(self) -> dict[Cell, int]:
         captures = read_captures(self._folder, self.experiment)
-        return [captures[key.text].source_id for key in self.keys if key.text in captures]
+        texts = {cell: state.key.text for cell, state in self._states.items()}
+        return {cell: captures[text].source_id for cell, text in texts.items() if text in captures}
 
     def _start_worker(self) -> RunnerSetup:
         try:
@@ -120,11 +122,16 @@ class SweepLoop:
             raise StepFailed(cause) from error
         return setup
 
+    def _require_worker(self) -> None:
+        if not self._worker.running:
+            self._start_worker()
+
     def _watch(self, method: str, paths: Iterable[str]) -> WatchedPaths:
         return WatchedPaths(paths, partial(self._worker.call, method, timeout_s=_START_S))
 
     def _new_state(self, cell: Cell, setup: RunnerSetup) -> _CellState:
-        key = CaptureKey(self._host, self._runner.tool, cell.model, cell.device, cell.params)
+        params = {**cell.params, "sitting": cell.sitting} if cell.sitting else cell.params
+        key = CaptureKey(self._host, self._runner.tool, cell.model, cell.device, params)
         meter = choose_meter(self.job, self._meters, setup.meters.get(cell.device, USUAL_METERS), self._tell)
         return _CellState(key, meter, CaptureDetails(key.text, self._inputs(cell, meter)))
 
@@ -138,11 +145,14 @@ class SweepLoop:
         ).without_secrets()
 
     def _resume(self, captures: Mapping[str, Capture]) -> None:
+        commits = {cell.params.get(COMMIT) for cell in self.cells}
+        if self._runner.sets_commit:  # all the commits of a history must be of one version
+            commits |= {capture.key.params.get(COMMIT) for capture in captures.values()} - {None}
         work = PlannedWork(
             self._host,
             self._conditions,
             inputs={state.key.cell: state.details.pins for state in self._states.values()},
-            own_commits={cell.params.get(COMMIT) for cell in self.cells},
+            own_commits=commits,
         )
         version, changed = choose_version(work, captures.values())
         if changed:
@@ -153,21 +163,55 @@ class SweepLoop:
             if (earlier := captures.get(state.key.text)) and earlier.done:
                 state.details, state.done, state.started_at = earlier.details, earlier.done, earlier.started_at
 
+    def _build(self) -> None:
+        """All that is to be measured, before any of it is, so that no round follows hard on a compiler."""
+        if (limit_s := self._runner.build_limit_s) is None:
+            return
+        broken: dict[object, str] = {}  # the cells of one commit share its build
+        for cell, state in self._states.items():
+            if (number := next((n for n in range(self.steps) if n not in state.done), None)) is None:
+                continue
+            started_at, own_commit, built = datetime.now(), cell.params.get(COMMIT), False
+            if own_commit in broken:
+                self.failures[cell] = broken[own_commit]
+            else:
+                try:
+                    self._require_worker()
+                    is_new, built = self._worker.call("build", cell, timeout_s=limit_s, limit="build_timeout"), True
+                    if is_new:  # its first run fills caches, and would count against it
+                        self._measure(cell, replace(state), number)
+                except BenchlakeError as error:
+                    said = self._fail(cell, error)
+                    broken |= {} if built else {own_commit: said}
+            if cell in self.failures:
+                self._pending.append(self._finished(cell, number, self._failure(cell), started_at))
+                self._commit()
+
     def _step(self, cell: Cell, state: _CellState, number: int) -> FinishedStep:
-        started_at, key = datetime.now(), state.key
+        started_at = datetime.now()
         try:
             values = self._measure(cell, state, number)
             inputs = self._inputs(cell, state.meter)
-            state.details = CaptureDetails(key.text, inputs, values.run.params, values.memo)
+            state.details = CaptureDetails(state.key.text, inputs, values.run.params, values.memo)
         except BenchlakeError as error:
-            values = StepValues(Run(params=state.details.applied or cell.params, error=self._fail(cell, error)))
+            self._fail(cell, error)
+            values = self._failure(cell)
         for message in values.messages:
             self._tell(message)
         if self._runner.needs_fresh_worker:
             self.close()
+        return self._finished(cell, number, values, started_at)
+
+    def _failure(self, cell: Cell) -> StepValues:
+        applied = self._states[cell].details.applied
+        return StepValues(Run(params=applied or cell.params, error=self.failures[cell]))
+
+    def _finished(self, cell: Cell, number: int, values: StepValues, started_at: datetime) -> FinishedStep:
+        state = self._states[cell]
+        key = state.key
 
         def labelled(run: Run) -> Run:
-            env = {**self._env, "command": shlex.join(cell.command), **run.env}
+            env = {**self._env, **cell.env, "command": shlex.join(cell.command), **run.env}
             return replace(
                 run, host=key.host, params={**key.version.params, **run.params}, env=env, started_at=started_at
             )
@@ -176,8 +220,7 @@ class SweepLoop:
         return FinishedStep(key, number, own, list(map(labelled, values.others)), state.details, self._conditions)
 
     def _measure(self, cell: Cell, state: _CellState, number: int) -> StepValues:
-        if not self._worker.running:
-            self._start_worker()
+        self._require_worker()
         state.started_at = state.started_at or datetime.now()
         t_s = (datetime.now() - state.started_at).total_seconds()
         monitor = Monitor(self._meters.found, state.meter, self._settings.poll_s)

@@ -53,15 +53,20 @@ class Worker:
     def running(self) -> bool:
         return self._process is not None
 
-    def call(self, method: str, *arguments: Any, timeout_s: float, monitor: Monitor | None = None) -> Any:
-        """The method's result, or `StepFailed`. With a `monitor`, its last argument is the `MeterLink` to it."""
+    def call(
+        self, method: str, *arguments: Any, timeout_s: float, monitor: Monitor | None = None, limit: str = "timeout"
+    ) -> Any:
+        """The method's result, or `StepFailed`. With a `monitor`, its last argument is the `MeterLink` to it.
+
+        `limit` is the option that sets `timeout_s`.
+        """
         if not self.running:
             self._start()
         for stream in STREAMS:
             Path(self.scratch, stream).write_bytes(b"")
         with suppress(OSError):  # if it has died, the wait says how
             self._pipe.send((method, arguments, monitor and monitor.info()))
-        return self._wait(timeout_s, monitor)
+        return self._wait(timeout_s, monitor, limit)
 
     def output_tail(self, secrets: Sequence[str] = ()) -> str:
         """The last lines that were printed during the last call, without any secret that they announce or repeat."""
@@ -83,10 +88,7 @@ class Worker:
             shutil.rmtree(self.scratch, ignore_errors=True)
 
     def _start(self) -> None:
-        if os.name != "posix":
-            raise MissingRequirement(
-                "Measuring needs Linux or macOS.", "On Windows, use WSL, or `ingest` your tool's own log."
-            )
+        require_posix()
         self.scratch = tempfile.mkdtemp(prefix="benchlake-")
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
@@ -102,7 +104,7 @@ class Worker:
         theirs.close()
         self._wait(_START_S, None)
 
-    def _wait(self, timeout_s: float, monitor: Monitor | None) -> Any:
+    def _wait(self, timeout_s: float, monitor: Monitor | None, limit: str = "timeout") -> Any:
         deadline = time.monotonic() + timeout_s
         while (left := deadline - time.monotonic()) > 0:
             if self._pipe.poll(min(left, 1.0, monitor.poll() if monitor else 1.0)):
@@ -117,9 +119,7 @@ class Worker:
                 raise self._death()
             elif sum(file.stat().st_size for file in Path(self.scratch).glob("std*")) > MAX_OUTPUT_BYTES:
                 raise StepFailed(f"it printed over {MAX_OUTPUT_BYTES >> 20} MiB, the limit for one round")
-        raise StepFailed(
-            f"it timed out after {timeout_s:g} s.", Phrase("If it is only slow, raise {}", Option("timeout"))
-        )
+        raise StepFailed(f"it timed out after {timeout_s:g} s.", Phrase("If it is only slow, raise {}", Option(limit)))
 
     def _receive(self) -> Any:
         try:
@@ -133,6 +133,12 @@ class Worker:
         while self._process.is_alive() and time.monotonic() < deadline:
             time.sleep(0.01)
         return StepFailed(f"the measuring process {ending(self._process.exitcode or 0)}")
+
+
+def require_posix() -> None:
+    if os.name != "posix":
+        remedy = "On Windows, use WSL, or `ingest` your tool's own log."
+        raise MissingRequirement("Measuring needs Linux or macOS.", remedy)
 
 
 def ending(status: int) -> str:

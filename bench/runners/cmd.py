@@ -7,7 +7,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from benchlake.bench import options
 from benchlake.bench.errors import StepFailed
@@ -86,6 +86,7 @@ class Command(ProgramRunner):
 
     name = "cmd"
     example = "--param level=1,6,9 -- gzip -{level} --stdout --keep weights.bin"
+    meters: ClassVar[Mapping[str | None, Sequence[str]]] = {"GPU": ("ina3221", "nvml")}
 
     command: Annotated[Sequence[str], options.arguments("After --: a program and its arguments. No shell reads them.")]
     params: Annotated[
@@ -129,7 +130,10 @@ class Command(ProgramRunner):
     def start(self) -> RunnerSetup:
         cells = self.cells()
         env = self.site.survey(list(dict.fromkeys(cell.files[0] for cell in cells)))
-        named = {name for word in self.command for name in _PLACEHOLDER.findall(word)}
+        return RunnerSetup(env, self.meters, self.warnings())
+
+    def warnings(self, *filled_elsewhere: str) -> list[str]:
+        named = {name for word in self.command for name in _PLACEHOLDER.findall(word)}.difference(filled_elsewhere)
         messages = [
             f"Warning: the command has no {{{param.name}}}, so each value of {param.name} measures the same thing."
             for param in self.params
@@ -140,9 +144,9 @@ class Command(ProgramRunner):
             for name in sorted(named - {param.name for param in self.params})
             if name.isidentifier()
         ]
-        if len(cells) < len(self._choices()):
+        if len(Command.cells(self)) < len(self._choices()):
             messages.append("Warning: cells that differ only in a secret are one, and only the first is measured.")
-        return RunnerSetup(env, {"GPU": ("ina3221", "nvml")}, messages)
+        return messages
 
     def measure(self, step: Step, meters: MeterLink) -> StepValues:
         ran = self.run_program(step.cell.words, step, meters)
@@ -170,7 +174,7 @@ class Command(ProgramRunner):
         model = masked(self.model or os.path.basename([*script, *shown][0]))
         files, secrets = [words[0], *inputs], [*secrets_in(words), *secrets_in(typed)]
         device = self.device and masked(self.device)
-        return Cell(model, device, params, self.site.spelt(shown), files, _possible_paths(shown), words, secrets)
+        return Cell(model, device, params, self.site.spelt(shown), files, possible_paths(shown), words, secrets)
 
     def _secret_params(self, typed: Mapping[str, str]) -> list[str]:
         """Those that only fill a secret's place, as in `--api-key {k}`, whatever they are called."""
@@ -204,7 +208,7 @@ class Command(ProgramRunner):
         messages += [Phrase("The output was not read: {}.", problem) for problem in problems]
 
 
-def _possible_paths(words: Sequence[str]) -> list[str]:
+def possible_paths(words: Sequence[str]) -> list[str]:
     """Whatever in a command line may name a file, a folder or a program. Only the site can tell which do."""
     parts = (part for word in words for part in (word, word.partition("=")[2], *_BETWEEN_PATHS.split(word)))
     return [part for part in dict.fromkeys(parts) if part.strip("./") and not part.startswith("-") and "\n" not in part]

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from inspect import Parameter
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -15,6 +15,8 @@ from benchlake.bench.settings import SweepSettings
 from benchlake.cli.bench.request import BenchRequest
 from benchlake.cli.messages import as_flag
 from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 SWEEP_PANEL = "The sweep"
 DryRunOption = Annotated[
@@ -43,11 +45,17 @@ def _function(runner: type[Runner]) -> Callable[..., BenchRequest]:
         job = Job(options.build(runner, typed), options.build(SweepSettings, typed))
         return BenchRequest([job], lake, dry_run, format)
 
+    return with_options_of(runner, command)
+
+
+def with_options_of(runner: type[Runner], command: _Function) -> _Function:
+    """Give a function the options of a runner and of the sweep, in place of its `**typed`."""
     *fixed, _ = inspect.signature(command).parameters.values()
     parameters = [
+        *(own for own in fixed if own.kind is not Parameter.KEYWORD_ONLY),
         *(_parameter(own, runner) for own in options.declared(runner)),
         *(_parameter(shared, runner.defaults, SWEEP_PANEL) for shared in options.declared(SweepSettings)),
-        *fixed,
+        *(own for own in fixed if own.kind is Parameter.KEYWORD_ONLY),
     ]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

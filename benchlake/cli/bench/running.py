@@ -25,7 +25,7 @@ from benchlake.notices import counted
 def fulfil(request: BenchRequest) -> None:
     limit_cells(sum(len(job.schedule()[0]) for job in request.jobs))
     if request.dry_run:
-        _list_cells(request.jobs, request.format)
+        list_cells(request.jobs, request.format)
         return
     new_name = f"bench-{datetime.now():%Y%m%d-%H%M%S}-{urandom(2).hex()}"
     warn_once = cache(warn)
@@ -46,7 +46,7 @@ def fulfil(request: BenchRequest) -> None:
             again = "" if all(job.settings.experiment for job in request.jobs) else f" with --experiment {new_name}"
             warn(f"Stopped. What was finished is in the lake. To go on, give the same command{again}.")
             raise typer.Exit(INTERRUPTED) from None
-    print_results(request.lake, [source for sweep in sweeps for source in sweep.source_ids()], request.format)
+    print_results(request.lake, [source for sweep in sweeps for source in sweep.source_ids().values()], request.format)
     if failed := sum(len(sweep.failures) for sweep in sweeps):
         say(f"{counted(failed, 'cell')} failed. The same command with --experiment {experiments} tries again.", "red")
         raise typer.Exit(1)
@@ -60,7 +60,7 @@ def _run(sweep: SweepLoop) -> None:
         sweep.run(progress)
 
 
-def _list_cells(jobs: Sequence[Job], format: Format) -> None:
+def list_cells(jobs: Sequence[Job], format: Format) -> None:
     rows, pauses_s = [], 0.0
     for job in jobs:
         cells, steps = job.schedule()

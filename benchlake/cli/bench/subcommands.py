@@ -1,10 +1,11 @@
-"""The commands under `bench`: those of the runners, `sweep` and `devices`."""
+"""The commands under `bench`: those of the runners, `history`, `bisect`, `sweep` and `devices`."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from benchlake.cli.bench import past
 from benchlake.cli.bench.request import BenchRequest
 from benchlake.cli.bench.runners import SWEEP_PANEL, DryRunOption, runner_commands
 from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
@@ -18,7 +19,8 @@ _Override = Annotated[
 
 
 def subcommands() -> dict[str, Any]:
-    return {**runner_commands(), **typer.main.get_group(_others).commands}
+    past_ones, others = (typer.main.get_group(group).commands for group in (past.commands, _others))
+    return {**runner_commands(), **past_ones, **others}
 
 
 @_others.command(epilog="Example: benchlake bench sweep nightly.toml --experiment nightly-42")
