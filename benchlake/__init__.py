@@ -5,7 +5,7 @@ The names here are the library. Every module below is internal.
 
 from benchlake.api.lake import Lake
 from benchlake.api.recording.recorder import Recorder
-from benchlake.api.result import CompareResult, GateFailed, Result, Unanswered
+from benchlake.api.result import CompareResult, GateFailed, HistoryResult, Result, Unanswered
 from benchlake.errors import BenchlakeError, LakeError, NothingToDraw, QueryError, UsageError
 from benchlake.notices import Notice
 
@@ -13,6 +13,7 @@ __all__ = [
     "BenchlakeError",
     "CompareResult",
     "GateFailed",
+    "HistoryResult",
     "Lake",
     "LakeError",
     "NothingToDraw",

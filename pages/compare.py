@@ -5,9 +5,8 @@ import streamlit as st
 from benchlake.analysis import contests, inventory
 from benchlake.analysis.statistics.comparing.variants import MOST_VARIANTS
 from benchlake.analysis.statistics.verdicts import THRESHOLD
-from benchlake.charts.figures import common
-from benchlake.charts.figures.comparisons import ALL_OTHERS, dated
-from benchlake.pages.parts import figures, session, text, widgets
+from benchlake.charts.figures.comparisons import ALL_OTHERS
+from benchlake.pages.parts import figures, session, widgets
 
 _HELP = "By default the mean, and for a time its p99 too."
 
@@ -50,8 +49,3 @@ asked = None if statistic == "default" else statistic
 figures.draw("ratios", dimension=dimension, base=base, new=new, statistic=asked, **choices)
 figures.draw("grid", **choices)
 figures.draw("tradeoff", **choices)
-if models := common.models(dated(values)):
-    st.divider()
-    figures.draw("history", model=widgets.choose("Model", models, "model", 320), **choices)
-else:
-    text.aside("These runs have no dates, so there is no history to draw.")

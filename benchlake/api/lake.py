@@ -11,7 +11,7 @@ from benchlake.api.recording import measuring
 from benchlake.api.recording.labels import run_labels
 from benchlake.api.recording.link import WriterLink
 from benchlake.api.recording.recorder import Recorder
-from benchlake.api.result import CompareResult, GateFailed, Result
+from benchlake.api.result import CompareResult, GateFailed, HistoryResult, Result
 from benchlake.errors import UsageError
 from benchlake.notices import Option, Phrase
 
@@ -146,6 +146,31 @@ class Lake:
 
         sides = _names(metric) or [], base, [new] if isinstance(new, str) else list(new), _names(by), where
         result = questions.compare(self._open(), *sides, threshold, noise, higher_is_better, warmup, statistic)
+        if gate and not result.gate.passed:
+            raise GateFailed([*result.gate.regressions, *result.gate.unchecked], result)
+        return result
+
+    def history(
+        self,
+        metric: str | None = None,
+        *,
+        repo: PathLike | None = None,
+        by: Names | None = None,
+        where: str | None = None,
+        threshold: float = 0.03,
+        higher_is_better: bool | None = None,
+        warmup: int = 0,
+        gate: bool = False,
+        recent: int = 5,
+    ) -> HistoryResult:
+        """Name the commits at which each series changed its level, in the order of `repo` or the working folder.
+
+        With `gate`, a change for the worse that was found within the `recent` commits raises `GateFailed`.
+        """
+        from benchlake.api.history import history
+
+        folder = None if repo is None else Path(repo).expanduser()
+        result = history(self._open(), metric, folder, _names(by), where, threshold, higher_is_better, warmup, recent)
         if gate and not result.gate.passed:
             raise GateFailed([*result.gate.regressions, *result.gate.unchecked], result)
         return result

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from benchlake.errors import BenchlakeError
@@ -81,6 +82,18 @@ class CompareResult(Result):
     geomeans: pl.DataFrame
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class HistoryResult(Result):
+    """`headline` counts the changes. `gate.passed` says whether `history --gate` would let the newest commits by."""
+
+    headline: str
+    _gate: Callable[[], Gate]
+
+    @cached_property
+    def gate(self) -> Gate:
+        return self._gate()
+
+
 class Unanswered(BenchlakeError):
     """Nothing, or not all, of what was asked could be done. `result` has what there is, and the reasons as notices."""
 
@@ -95,4 +108,4 @@ class Unanswered(BenchlakeError):
 
 
 class GateFailed(Unanswered):
-    """A comparison did not pass its gate."""
+    """A comparison or a history did not pass its gate."""

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from benchlake.analysis.scope import Scope
 from benchlake.charts.figure import Choices, Figure
-from benchlake.charts.figures import across, comparisons, resources, scaling, tuning, variance
+from benchlake.charts.figures import across, comparisons, history, resources, scaling, tuning, variance
 from benchlake.errors import UsageError, unknown
 from benchlake.notices import Notice, Option, Phrase
 
@@ -46,7 +46,8 @@ KINDS = {
     "ratios": Kind(comparisons.ratios, ("metric", "dimension", "base", "new", "threshold", "warmup")),
     "grid": Kind(comparisons.grids, ("metric", "threshold")),
     "tradeoff": Kind(comparisons.trade_offs, ("metric", "cost", "scale")),
-    "history": Kind(comparisons.histories, _MODEL),
+    "change": Kind(history.changes, ("metric", "change", *history.SETTINGS)),
+    "history": Kind(history.histories, ("metric", "model", *history.SETTINGS)),
 }
 
 

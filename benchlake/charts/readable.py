@@ -11,7 +11,7 @@ from benchlake.analysis.units import unit_for
 _STATISTICS = {
     *("value", "min", "mean", "median", "max", "std", "std_pop", "q1", "q3", "p90", "p99", "whisker_lo", "whisker_hi"),
     *("unit_mean", "ci_low", "ci_high", "base_mean", "new_mean", "low", "high", "best", "worst", "fitted", "residual"),
-    *("prediction", "prediction_low", "prediction_high"),
+    *("prediction", "prediction_low", "prediction_high", "level"),
 }
 _INTERNAL = ("group_id", "run_ids", "row")
 

@@ -1,18 +1,25 @@
 """Printing a `Result`: its rows on standard output, and its notices on standard error."""
 
+from __future__ import annotations
+
+import sys
 from collections.abc import Callable, Iterable
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import typer
 
 from benchlake.api.result import Result, Unanswered
-from benchlake.cli.messages import say
+from benchlake.cli.messages import in_words, say
 from benchlake.cli.options import Format
 from benchlake.cli.output import print_rows
 from benchlake.notices import Notice, Phrase
 
+if TYPE_CHECKING:
+    from benchlake.analysis.statistics.gate import Gate
+
 R = TypeVar("R", bound=Result)
 
+_WORSE = 3
 _COLOURS = {"warning": "yellow", "error": "red"}
 
 
@@ -28,6 +35,38 @@ def print_answer(ask: Callable[[], Result], format: Format) -> None:
     result = answered(ask)
     print_rows(result.table, format, result.readable)
     finish(result.notices)
+
+
+def print_judged(result: Result, headline: str, gate: Gate | None, format: Format) -> None:
+    """Print verdicts, and end with the gate's status. Without a `headline` there is nothing to tell but the errors.
+
+    Markdown is a whole comment or job summary, so what is said about the rows goes with them.
+    """
+    from benchlake.charts.tables import markdown_text
+
+    errors = [*gate.regressions, *gate.unchecked] if gate else result.errors
+    told = {error.code for error in errors}
+    remarks = [notice for notice in result.notices if notice.level != "error" and notice.code not in told]
+    as_comment = format is Format.MARKDOWN and headline
+    if as_comment:
+        sys.stdout.write(f"**{markdown_text(headline)}**\n" + "\n" * bool(result.readable.width))
+    if result.readable.width or format in (Format.JSON, Format.CSV):
+        print_rows(result.table, format, result.readable)
+    if as_comment:
+        said = sorted([*errors, *remarks], key=_place)
+        lines = "".join(f"- {markdown_text(in_words(line(notice)))}\n" for notice in said)
+        sys.stdout.write(f"\n{lines}" if lines else "")
+    elif headline:
+        say(headline)
+        tell(remarks)
+    if gate and gate.regressions:
+        tell(errors)
+        raise typer.Exit(_WORSE)
+    finish(errors)
+
+
+def _place(notice: Notice) -> tuple[bool, bool, bool]:
+    return notice.level != "error", notice.code != "geomean", notice.level != "warning"
 
 
 def line(notice: Notice) -> str:

@@ -33,7 +33,7 @@ def examples(examples_lake):
     return Scope(open_lake(examples_lake), "runs")
 
 
-@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"history"}))
+@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"history", "change"}))
 def test_each_kind_is_valid_has_sql_that_runs_and_can_be_drawn_again_from_its_choices(examples, kind):
     figure = next(figures(examples, Choices(), [kind]))
     if kind != "surface":
@@ -140,18 +140,13 @@ def test_time_is_set_against_the_energy_of_the_same_configuration(benchlake):
     assert figure.table.select("latency_s", "energy_j").rows() == [(2, 5)]
 
 
-def test_each_run_has_its_interval_by_date(benchlake):
+def test_runs_without_commits_are_drawn_by_date(benchlake):
     for day in (3, 1, 2):
         name = f"net/avg_CPU_openvino_sync_2031-01-0{day}_9-5.csv"
         benchlake.ingest({name: f"first,avgTail\n9,{day - 0.5}\n9,{day + 0.5}\n"})
-    [figure] = draw(benchlake, "history")
+    [figure] = draw(benchlake, "history", model="net")
     figure.draw(Style()).to_dict(validate=True)
-    assert [(at.day, mean) for at, mean in figure.table.select("started_at", "unit_mean").rows()] == [
-        (1, 1),
-        (2, 2),
-        (3, 3),
-    ]
-    assert figure.table["ci_high"][0] == pytest.approx(1 + 12.7062 * 0.5, rel=1e-4)
+    assert [(at.day, mean) for at, mean in figure.table.select("date", "value").rows()] == [(1, 1), (2, 2), (3, 3)]
 
 
 def test_the_surface_is_blank_around_a_cell_that_was_not_measured():

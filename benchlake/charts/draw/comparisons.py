@@ -1,4 +1,4 @@
-"""Ratios with their intervals, the grid of winners, time against a cost, and runs by date."""
+"""Ratios with their intervals, the grid of winners, and time against a cost."""
 
 import json
 import math
@@ -111,26 +111,6 @@ def trade_off(table: pl.DataFrame, series: Series, time: Axis, cost: Axis, style
         .encode(time.channel(alt.X, "time"), cost.channel(alt.Y, "cost"), tooltip=tips, **series.points(style))
         .add_params(PICK)
     )
-
-
-def history(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> Drawing:
-    """`table` has a row a run, with `started_at`, `unit_mean`, `ci_low` and `ci_high`."""
-    values = (axis.of(name).alias(name) for name in ("unit_mean", "ci_low", "ci_high"))
-    # As text without a zone, the time is shown as the log gave it, wherever the browser is.
-    runs = table.select("row", "label", "experiment", pl.col("started_at").dt.strftime("%Y-%m-%dT%H:%M:%S"), *values)
-    date = alt.X("started_at:T", title="Started", scale=alt.Scale(padding=16), axis=alt.Axis(tickCount=6))
-    tips = [_SERIES, tooltip("experiment:N", "experiment"), tooltip("started_at:T", "started", format="%Y-%m-%d %H:%M")]
-    tips += [axis.tooltip("unit_mean", "mean"), axis.tooltip("ci_low", "low"), axis.tooltip("ci_high", "high")]
-    base = alt.Chart().encode(date, tooltip=tips)
-    return alt.layer(
-        base.mark_rule(strokeWidth=stroke(style), clip=True).encode(
-            axis.channel(alt.Y, "ci_low"), y2="ci_high:Q", color=series.colour(style)
-        ),
-        base.mark_point(filled=True, opacity=1, size=dot(style))
-        .encode(y="unit_mean:Q", **series.points(style))
-        .add_params(PICK),
-        data=runs,
-    ).properties(width=style.width, height=style.height)
 
 
 def _ratio_ticks(low: float, high: float) -> list[float]:

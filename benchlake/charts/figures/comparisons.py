@@ -9,18 +9,16 @@ import polars as pl
 
 from benchlake.analysis import contests, inventory
 from benchlake.analysis.commits import abbreviated
-from benchlake.analysis.groups import split
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.compare import compare
 from benchlake.analysis.statistics.comparing.comparison import INTERNAL_COLUMNS, VARIANT, Comparison
 from benchlake.analysis.statistics.comparing.experiments import ORIGINS
-from benchlake.analysis.statistics.describe import describe
 from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.analysis.units import readable, title
 from benchlake.charts.draw import comparisons as draw
-from benchlake.charts.draw.axes import SCALES, axis_for, cells
+from benchlake.charts.draw.axes import SCALES, axis_for
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
 from benchlake.lake.quoting import one_of
@@ -182,45 +180,6 @@ def trade_offs(scope: Scope, choices: Choices) -> Iterator[Figure]:
                 choices=choices.keeping("scale", metric=metric, cost=cost),
                 notes=list(dict.fromkeys([*common.texts(groups.notices), *common.run_caveats(runs)])),
             )
-
-
-def dated(scope: Scope) -> Scope:
-    return scope.narrowed("started_at IS NOT NULL")
-
-
-def histories(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    """Without a choice, those of the models that have some configuration measured three times."""
-    for values in map(dated, _metrics(scope, choices)):
-        repeats = values.runs.filter(pl.len().over("model", "device", "host", "params") >= 3)["model"].unique().sort()
-        repeated = [name or common.NO_MODEL for name in repeats]
-        for model in choices.each_of("model", common.models(values)) if choices.get("model") else repeated:
-            yield _history(values.narrowed(one_of("model", [common.model_value(model)])), model, choices)
-
-
-def _history(scope: Scope, model: str, choices: Choices) -> Figure:
-    metric, groups = scope.metric or "", split(scope, always=["device"], repeats=True)
-    lines, notes = first_series(groups.table)
-    runs = groups.members.join(lines.select("group_id", "label"), "group_id").sort("started_at").tail(MAX_ROWS)
-    each = describe(split(scope, by=["run_id"]), common.warmup(choices)).select(
-        "run_id", "count", "unit_mean", "ci_low", "ci_high", "flags"
-    )
-    table = runs.select("label", "started_at", "experiment", "device", "run_id").join(
-        each, "run_id", maintain_order="left"
-    )
-    table = common.numbered(table.with_columns(run_ids=pl.concat_list("run_id")))
-    bounds = [value for value in cells(table, "unit_mean", "ci_low", "ci_high") if value and value > 0]
-    axis = axis_for(metric, [*table["unit_mean"], *bounds], choices.one_of("scale", SCALES))
-    return Figure(
-        name=figure_name("history", metric, common.model_value(model)),
-        title=f"{title(metric)} of {model} by date",
-        subtitle=common.sentences("Each run's mean, with its 95% interval.", common.split_by(lines, groups.keys)),
-        draw=partial(draw.history, table, common.series_of(scope, table.sort("label")), axis),
-        table=table.drop("device"),
-        sql=common.grouped_sql(scope, [*groups.keys, "started_at", *_ROUNDS]),
-        choices=choices.keeping("scale", "warmup", metric=metric, model=model),
-        metric=metric,
-        notes=[*common.run_caveats(runs), *notes],
-    )
 
 
 def _metrics(scope: Scope, choices: Choices) -> list[Scope]:

@@ -1,16 +1,13 @@
 """`benchlake compare`."""
 
-import sys
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
 import typer
 
 from benchlake.api.lake import Lake
-from benchlake.api.result import CompareResult
-from benchlake.cli.answers import answered, finish, line, tell
-from benchlake.cli.messages import in_words, say
+from benchlake.cli.answers import answered, print_judged
 from benchlake.cli.options import (
     DEFAULT_LAKE,
     ByOption,
@@ -20,12 +17,8 @@ from benchlake.cli.options import (
     WarmupOption,
     WhereOption,
 )
-from benchlake.cli.output import print_rows
-from benchlake.notices import Notice
 
 commands = typer.Typer()
-
-_WORSE = 3
 
 
 @commands.command(
@@ -66,36 +59,9 @@ def compare(
     ask = partial(Lake(lake).compare, ",".join(metric or ()), base=base, new=new, by=by, where=where, warmup=warmup)
     ask = partial(ask, statistic=statistic, threshold=threshold, noise=noise, higher_is_better=higher_is_better)
     result = answered(ask)
-    errors = [*result.gate.regressions, *result.gate.unchecked] if gate else result.errors
-    _show(result, errors, format, geomeans)
-    if gate and result.gate.regressions:
-        tell(errors)
-        raise typer.Exit(_WORSE)
-    finish(errors)
-
-
-def _place(notice: Notice) -> tuple[bool, bool, bool]:
-    return notice.level != "error", notice.code != "geomean", notice.level != "warning"
-
-
-def _show(result: CompareResult, errors: Sequence[Notice], format: Format, geomeans: bool) -> None:
-    """Markdown is a whole comment for a pull request, so what is said about the rows goes with them."""
-    from benchlake.charts.answer_tables import geomeans_table
-    from benchlake.charts.tables import markdown_text
-
-    told = {error.code for error in errors}
-    remarks = [notice for notice in result.notices if notice.level != "error" and notice.code not in told]
-    as_comment = format is Format.MARKDOWN and result.table.height
-    if as_comment:
-        sys.stdout.write(f"**{result.headline}**\n\n")
+    has_rows = result.table.height > 0
     if geomeans:
-        print_rows(result.geomeans, format, geomeans_table(result.geomeans))
-    else:
-        print_rows(result.table, format, result.readable)
-    if as_comment:
-        said = sorted([*errors, *remarks], key=_place)
-        lines = "".join(f"- {markdown_text(in_words(line(notice)))}\n" for notice in said)
-        sys.stdout.write(f"\n{lines}" if lines else "")
-    elif result.table.height:
-        say(result.headline)
-        tell(remarks)
+        from benchlake.charts.answer_tables import geomeans_table
+
+        result = replace(result, table=result.geomeans, readable=geomeans_table(result.geomeans))
+    print_judged(result, result.headline if has_rows else "", result.gate if gate else None, format)

@@ -1,0 +1,1 @@
+"""Where along its commits a series changed its level."""

@@ -1,0 +1,91 @@
+"""Whether the newest commits let a nightly job pass. A change fails it while it is news, and then no longer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from benchlake.analysis.history.detector import Detected
+from benchlake.analysis.history.history import History
+from benchlake.analysis.history.steps import Step
+from benchlake.analysis.history.tracks import Track, detected
+from benchlake.analysis.history.wording import events, sentence
+from benchlake.analysis.statistics.gate import Gate
+from benchlake.notices import Notice, Phrase, counted, some
+
+_LATEST_NEWS = 15  # a small step takes some commits to prove, but one that took more than these is no news
+_NEAR = 3
+_MOST_NAMED = 5
+
+
+def gate(history: History, recent: int) -> Gate:
+    """A change is news if it was not yet found `recent` commits ago."""
+    if history.errors:
+        return Gate((), tuple(history.errors))
+    blind = [notice for notice in history.notices if notice.code in ("no_direction", "pooled_settings")]
+    unchecked = [replace(n, message=Phrase("The gate cannot judge. {}", n.message), level="error") for n in blind]
+    failing = events(history, history.table.filter(pl.col("at").is_in(list(_regressions(history, recent)))))
+    texts = [f"The gate fails. {sentence(history, event)}" for event in failing[:_MOST_NAMED]]
+    if rest := failing[_MOST_NAMED:]:
+        texts.append(f"It also fails for {counted(len(rest), 'smaller change')}.")
+    return Gate(tuple(Notice("regression", text, level="error") for text in texts), (*unchecked, *_failures(history)))
+
+
+def _failures(history: History) -> Iterator[Notice]:
+    """A benchmark that crashed at the newest commit has not passed, unless it was run again."""
+    line, scope, alike = history.line, history.groups.scope, ["model", "device", "params"]
+    newest = line.points.filter(pl.col("place") == pl.max("place").over(pl.col("commit").is_null()))
+    last = line.runs.join(newest, "place", "semi")
+    failed, done = (runs.join(last, "run_id", "semi") for runs in (scope.failed_runs, scope.runs))
+    if names := failed.join(done, alike, "anti", nulls_equal=True)["model"].unique().sort().to_list():
+        named = some([name or "a run" for name in names])
+        yield Notice("failed_runs", f"The gate cannot judge what failed in the newest job: {named}.", level="error")
+
+
+def _regressions(history: History, recent: int) -> Iterator[int]:
+    """The rows of `measured` at which new changes begin that leave their series worse than it was."""
+    if not history.metric.better:
+        return
+    sign, found = 1 if history.metric.better == "lower" else -1, history.found
+    current = [track for track in history.tracks if track.group_id in found and _is_current(history, track, recent)]
+
+    def may_be_news(track: Track) -> bool:
+        late = _since(found[track.group_id], len(track.places) - recent - _LATEST_NEWS)
+        return any(sign * step.jump > 0 for step in late)
+
+    suspects = list(filter(may_be_news, current))
+    machines = {track.machine for track in suspects}
+    earlier = [_without_newest(track, recent) for track in history.tracks if track.machine in machines]
+    known = detected(earlier, history.threshold, len(history.tracks))
+    for track in suspects:
+        old = known[track.group_id].steps if track.group_id in known else []
+        late = _since(found[track.group_id], len(track.places) - recent - _LATEST_NEWS)
+        news = [step for step in late if step.place >= len(track.places) - recent or not _is_among(step, old)]
+        if news and sign * (late[-1].after - news[0].before) > math.log1p(history.threshold):
+            yield from (track.offset + step.place for step in news if sign * step.jump > 0)
+
+
+def _is_current(history: History, track: Track, recent: int) -> bool:
+    """Whether it is still measured. A benchmark that was dropped after it got slower would fail for ever."""
+    commits = history.line.points["commit"].count()
+    newest = (commits if track.places[0] < commits else history.line.points.height) - 1
+    return bool(newest - track.places[-1] < recent * np.median(np.diff(track.places)))
+
+
+def _without_newest(track: Track, count: int) -> Track:
+    return replace(track, places=track.places[:-count], values=track.values[:-count])
+
+
+def _since(found: Detected, place: int) -> list[Step]:
+    return [step for step in found.steps if step.place >= place]
+
+
+def _is_among(step: Step, others: list[Step]) -> bool:
+    near = (
+        other for other in others if other.earliest - _NEAR <= step.latest and step.earliest <= other.latest + _NEAR
+    )
+    return any(other.jump * step.jump > 0 for other in near)

@@ -1,0 +1,24 @@
+"""Whether runs reach over enough commits or days to have a history. This is quick, so every overview can ask."""
+
+import re
+
+import polars as pl
+
+from benchlake.analysis.commits import COMMIT
+from benchlake.analysis.scope import Scope
+
+SHORTEST = 4  # values that make a level
+
+_NAMES_A_COMMIT = re.compile(r"(git[._ -]?)?(commit([._ -]?(hash|id|sha))?|sha1?|rev|revision)|git[._ -]?hash", re.I)
+
+
+def commit_column(scope: Scope) -> str | None:
+    """The parameter that names these runs' commits."""
+    names = [name for name in scope.parameters if name in scope.runs.columns and _NAMES_A_COMMIT.fullmatch(name)]
+    return max(names, key=lambda name: (scope.runs[name].n_unique() > 1, name.lower() == COMMIT), default=None)
+
+
+def has_history(scope: Scope) -> bool:
+    points = [pl.col("started_at").dt.date(), *map(pl.col, filter(None, [commit_column(scope)]))]
+    most = pl.max_horizontal(point.drop_nulls().n_unique().over("model").max() for point in points)
+    return (scope.runs.select(most).item() or 0) >= SHORTEST

@@ -1,0 +1,97 @@
+"""From a series' segments to the steps worth telling: how large each is, and how sure its size and place are."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from benchlake.analysis.history.reach import SHORTEST
+from benchlake.analysis.history.segments import Segments, softmin
+
+_SURE = 0.95
+_ODDS = 20  # for a place that segments were too short to take
+_TRIED = np.linspace(-6, 6, 49)  # levels, in standard errors
+_OVERFIT = 1.1  # the noise's density was learnt from the values that it judges
+
+
+@dataclass(frozen=True)
+class Step:
+    """The value at `place` is the first of the level `after`. It may instead be any from `earliest` to `latest`.
+
+    `margin` is half the width of the 95% interval of the `jump`.
+    """
+
+    place: int
+    earliest: int
+    latest: int
+    before: float
+    after: float
+    margin: float
+    provisional: bool = False
+    of_all: int | None = None  # the column at which nearly all series have such a step
+
+    @property
+    def jump(self) -> float:
+        return self.after - self.before
+
+
+def settled(segments: Segments, least: float, shared: dict[int, Step]) -> tuple[Segments, list[Step]]:
+    """Keep the steps that are larger than `least` and than their own margin.
+
+    A step at one of the places `shared` has been proved by all series together. It need only resemble that one.
+    """
+    segments = _without_spikes(segments)
+    while True:
+        levels, errors = np.array([_level(segments, level) for level in range(len(segments.starts))]).T
+        segments = replace(segments, levels=levels)
+        jumps, starts = np.diff(levels), segments.starts[1:]
+        freedom = max(len(segments.values) - len(levels), 1) / 2
+        margins = special.stdtrit(freedom, (1 + _SURE) / 2) * np.hypot(errors[1:], errors[:-1])
+        alike = [at in shared and jump / shared[at].jump > 0.5 for at, jump in zip(starts, jumps, strict=True)]
+        shortfall = np.maximum(least, np.where(alike, 0, margins)) / np.maximum(np.abs(jumps), 1e-300)
+        weak = [n for n in range(len(jumps)) if shortfall[n] >= max(1, shortfall[max(n - 1, 0) : n + 2].max())]
+        if not weak:
+            return segments, [_step(segments, n + 1, margin, shared) for n, margin in enumerate(margins)]
+        for n in reversed(weak):
+            segments = segments.joined(n, n + 1)
+
+
+def _without_spikes(segments: Segments) -> Segments:
+    """A segment that had to borrow its neighbours' values to be long enough is no level, unless it is the first."""
+    for level in range(1, len(segments.starts)):
+        places, chances = segments.chances(level)
+        best = chances.argmax()
+        too_short = min(best + 1, len(places) - best) < SHORTEST
+        if too_short and chances[best] > _ODDS * chances[segments.starts[level] - places[0]]:
+            starts = segments.starts.copy()
+            starts[level] = places[best]
+            segments = replace(segments, starts=starts)
+    for level in range(len(segments.starts) - 1, 0, -1):
+        if segments.ends[level] - segments.starts[level] < SHORTEST:
+            segments = replace(
+                segments, starts=np.delete(segments.starts, level), levels=np.delete(segments.levels, level)
+            )
+    return segments
+
+
+def _level(segments: Segments, level: int) -> tuple[float, float]:
+    """A level and its standard error, from the likelihood of the levels around it."""
+    start, end, noise = segments.starts[level], segments.ends[level], segments.noise
+    usual = noise.width / np.sqrt((end - start) * noise.worth)
+    tried = segments.levels[level] + _TRIED * max(usual, noise.width / 16)
+    chances = softmin(segments.costs(tried, start, end).sum(axis=1))
+    mean = float(chances @ tried)
+    return mean, _OVERFIT * float(np.sqrt(chances @ (tried - mean) ** 2 + (tried[1] - tried[0]) ** 2 / 12))
+
+
+def _step(segments: Segments, level: int, margin: float, shared: dict[int, Step]) -> Step:
+    place, before, after = int(segments.starts[level]), *map(float, segments.levels[level - 1 : level + 1])
+    places, chances = segments.chances(level)
+    earliest, latest = places[np.searchsorted(np.cumsum(chances), [(1 - _SURE) / 2, (1 + _SURE) / 2])]
+    if common := shared.get(place):
+        margin = np.hypot(margin, common.margin)
+        if latest - earliest > common.latest - common.earliest:
+            earliest, latest = common.earliest, common.latest
+    return Step(place, min(int(earliest), place), max(int(latest), place), before, after, float(margin))

@@ -1,0 +1,169 @@
+"""The order of runs: by git's first parents, else the commit's date, else `started_at`, else the order of reading."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter, defaultdict
+from dataclasses import astuple, dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+
+from benchlake.analysis.history.reach import commit_column
+from benchlake.analysis.history.repository import KnownCommit, known_commits
+from benchlake.analysis.scope import Scope
+from benchlake.git import GitError
+from benchlake.notices import Notice, Option, Phrase, counted
+
+# Where the parameter names another commit than the working folder's, what env says of that one is not about this.
+_FACTS = """
+SELECT run_id, if(own, hash, NULL) AS hash, coalesce(own AND (env->>'git_dirty') = 'true', false) AS dirty,
+       try_cast(coalesce(if(own, env->>'git_commit_time', NULL), params->>'commit_time', params->>'commit_date')
+                AS TIMESTAMPTZ).epoch_us().make_timestamp() AS committed_at,
+       coalesce(if(own, env->>'git_subject', NULL), params->>'subject', params->>'commit_message') AS subject
+FROM (SELECT run_id, env, params, env->>'git_commit' AS hash,
+             starts_with(lower(hash), lower(coalesce(params->>'commit', hash))) AS own
+      FROM runs SEMI JOIN chosen USING (run_id) WHERE env::VARCHAR != '{}' OR regexp_matches(params, 'commit_|subject'))
+"""
+_LONGEST_JOB = timedelta(hours=12)
+_KNOWN = pl.Schema(dict(point=pl.String(), hash=pl.String(), depth=pl.Int64(), time=pl.Datetime(), title=pl.String()))
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """`points` has a row for each `place`, from 0: its `commit`, `date`, `subject`, `dirty`, its `rank`
+    among these commits, and its `depth` in git.
+
+    A point is a commit, a commit with unsaved changes or, where `commit` is NULL, a date. Those come last.
+    `runs` has the `run_id` and `place` of each run that has one, failed or not. The parameter `column` names commits.
+    """
+
+    column: str | None
+    points: pl.DataFrame
+    runs: pl.DataFrame
+    notices: list[Notice]
+
+
+def timeline(scope: Scope, repo: Path | None) -> Timeline:
+    """Without a `repo`, the working folder is asked."""
+    column = commit_column(scope)
+    point = (pl.col(column) if column else pl.lit(None)).cast(pl.String)
+    failed = scope.failed_runs.join(scope.runs, "model", "semi", nulls_equal=True).join(scope.runs, "run_id", "anti")
+    needed = ("run_id", "model", "host", "device", "params", "started_at", point.alias("point"))
+    runs = pl.concat([scope.runs.select(needed), failed.select(needed)]).sort("run_id")
+    facts = scope.lake.frame(_FACTS, chosen=runs.select("run_id"))
+    runs = runs.join(facts, "run_id", how="left", maintain_order="left").with_columns(pl.col("dirty").fill_null(False))
+    by_commit = pl.col("point").drop_nulls().n_unique().over("model") > 1
+    of_commits, on_commits, notices = _commits(runs.filter(by_commit).drop_nulls("point"), repo)
+    of_dates, on_dates = _dates(runs.filter(~by_commit).drop_nulls("started_at"), of_commits.height)
+    points = pl.concat([of_commits, of_dates], how="diagonal")
+    if points.height and (lost := runs.filter(by_commit & pl.col("point").is_null()).height):
+        notices.append(Notice("no_commit", f"Left out: {counted(lost, 'run')} with no commit."))
+    if points.height and (lost := runs.filter(~by_commit & pl.col("started_at").is_null()).height):
+        notices.append(Notice("no_date", f"Left out: {counted(lost, 'run')} with no date and no other commit."))
+    return Timeline(column, points, pl.concat([on_commits, on_dates]), notices)
+
+
+def _dates(runs: pl.DataFrame, first: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Runs that follow one another are one job, and so one point, until something is measured again."""
+    runs = runs.sort("started_at", "run_id")
+    dates: list[datetime] = []
+    places, seen = [], dict[int, datetime]()
+    for work, started in runs.select(pl.struct("model", "host", "device", "params").rank("dense"), "started_at").rows():
+        if not dates or started - dates[-1] >= _LONGEST_JOB or seen.get(work, started) != started:
+            dates.append(started)
+            seen = {}
+        seen[work] = started
+        places.append(first + len(dates) - 1)
+    points = pl.DataFrame({"date": dates}, {"date": pl.Datetime("us")})
+    points = points.with_columns(place=pl.int_range(pl.len()) + first, dirty=False)
+    return points, runs.select("run_id", place=pl.Series(places, dtype=pl.Int64))
+
+
+def _commits(runs: pl.DataFrame, repo: Path | None) -> tuple[pl.DataFrame, pl.DataFrame, list[Notice]]:
+    commits = runs.group_by("point", maintain_order=True).agg(
+        commit=pl.coalesce(pl.col("hash").drop_nulls().first(), pl.first("point")),
+        date=pl.coalesce(pl.min("committed_at"), pl.min("started_at")),
+        subject=pl.col("subject").drop_nulls().first(),
+    )
+    commits = _by_date(commits, runs)
+    known = _ask_git(repo, commits["commit"].to_list())
+    found = pl.DataFrame([(name, *astuple(commit)) for name, commit in known.items()], _KNOWN, orient="row")
+    commits = commits.join(found.rename({"point": "commit"}), "commit", how="left", maintain_order="left")
+    aside = pl.col("hash").is_not_null() & pl.col("depth").is_null()
+    notices = _on_order(commits.filter(aside).height, commits["hash"].null_count(), commits.height, repo)
+    commits = _by_git(commits.filter(~aside))
+    commits = commits.with_columns(date=pl.coalesce("time", "date"), subject=pl.coalesce("title", "subject"))
+    # A tag and a hash may name one commit.
+    commits = commits.with_columns(rank=pl.int_range(pl.len())).with_columns(
+        rank=pl.min("rank").over(pl.coalesce("hash", "point")).rank("dense").cast(pl.Int64)
+    )
+    placed = runs.select("run_id", "point", "dirty").join(commits, "point")
+    placed = placed.with_columns(place=(2 * pl.col("rank") + pl.col("dirty")).rank("dense").cast(pl.Int64) - 1)
+    points = placed.sort("place", "point").unique("place", keep="first", maintain_order=True)
+    return (
+        points.select("place", "commit", "date", "subject", "dirty", "depth", "rank"),
+        placed.select("run_id", "place"),
+        notices,
+    )
+
+
+def _ask_git(repo: Path | None, names: list[str]) -> dict[str, KnownCommit]:
+    try:
+        return known_commits(repo or Path(), names) if names or repo else {}
+    except GitError:
+        if repo:
+            raise
+        return {}
+
+
+def _on_order(aside: int, unknown: int, count: int, repo: Path | None) -> list[Notice]:
+    found = []
+    if aside:
+        found.append(Notice("side_branch", f"Left out: {counted(aside, 'commit')} on other branches.", level="info"))
+    if unknown and (repo or unknown < count):
+        message = f"The repository lacks {unknown:,} of the {count:,} commits, so those are placed by date."
+        found.append(Notice("unknown_commits", message, "Fetch its whole history."))
+    elif unknown:
+        remedy = Phrase("For git's order, name the repository with {}.", Option("repo"))
+        found.append(
+            Notice("order", "The commits are in the order of their dates, else as read.", remedy, level="info")
+        )
+    return found
+
+
+def _by_date(commits: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
+    """A commit with no date stays beside those that were read with it."""
+    if commits["date"].null_count() or commits["date"].n_unique() < commits.height:
+        commits = commits[_as_read(commits["point"].to_list(), runs)]
+        moves = commits["date"].drop_nulls().diff().dt.total_microseconds().sign()
+        commits = commits.reverse() if (moves.sum() or 0) < 0 else commits  # listed as `git log` does, newest first
+    return commits.sort(pl.col("date").forward_fill().backward_fill(), maintain_order=True)
+
+
+def _as_read(names: list[str], runs: pl.DataFrame) -> list[int]:
+    """An order of `names` that keeps each benchmark's own, so that a commit which the first one lacks is not last."""
+    numbers = {name: number for number, name in enumerate(names)}
+    pairs = runs.select(pl.col("point").shift().over("model", "host", "device").alias("older"), "point")
+    later, waiting = defaultdict(list), Counter[int]()
+    for older, newer in pairs.filter(pl.col("older") != pl.col("point")).unique().iter_rows():
+        later[numbers[older]].append(numbers[newer])
+        waiting[numbers[newer]] += 1
+    # Where benchmarks disagree, every commit that is left waits for another, and the first one read goes next.
+    queue = [(waiting[number] > 0, number) for number in range(len(names))]
+    heapq.heapify(queue)
+    order: dict[int, None] = {}
+    while queue:
+        if (number := heapq.heappop(queue)[1]) not in order:
+            order[number] = None
+            for newer in later[number]:
+                waiting[newer] -= 1
+                if not waiting[newer]:
+                    heapq.heappush(queue, (False, newer))
+    return list(order)
+
+
+def _by_git(commits: pl.DataFrame) -> pl.DataFrame:
+    """From commits in the order of their dates. One that git lacks follows the deepest that is older than it."""
+    return commits.sort(pl.coalesce("depth", pl.col("depth").fill_null(0).cum_max()), maintain_order=True)
