@@ -4,7 +4,6 @@ import streamlit as st
 
 from benchlake.analysis import contests, inventory
 from benchlake.analysis.statistics.comparing.variants import MOST_VARIANTS
-from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.charts.figures.comparisons import ALL_OTHERS
 from benchlake.pages.parts import figures, session, widgets
 
@@ -22,18 +21,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     dimensions = contests.dimensions(values)
     dimension = widgets.choose("Sides differ in", list(dimensions), "dimension", 160)
     statistic = widgets.choose("Statistic", ("default", "mean", "median", "p90", "p95", "p99"), "statistic", 130, _HELP)
-    percent = st.number_input(
-        "Threshold (%)",
-        0.0,
-        1000.0,
-        100 * THRESHOLD,
-        1.0,
-        "%g",
-        "threshold",
-        "A smaller change does not count.",
-        width=130,
-        bind="query-params",
-    )
+    threshold = widgets.threshold()
 sides = [str(value) for value in dimensions.get(dimension, [])]
 for key in ("base", "new"):  # a link may give a commit by another of its hashes, which the widget would drop
     typed = st.session_state.get(key, st.query_params.get(key)) or ""
@@ -44,7 +32,7 @@ base = left.selectbox("Base", sides, key="base", bind="query-params")
 others = [name for name in sides if name != base]
 new = right.selectbox("New", others + [ALL_OTHERS] * (1 < len(others) <= MOST_VARIANTS), key="new", bind="query-params")
 
-choices = {"metric": metric, "threshold": percent / 100}
+choices = {"metric": metric, "threshold": threshold}
 asked = None if statistic == "default" else statistic
 figures.draw("ratios", dimension=dimension, base=base, new=new, statistic=asked, **choices)
 figures.draw("grid", **choices)

@@ -12,6 +12,7 @@ from benchlake.pages.parts import session, text, widgets
 _PAGES = {
     "variance": "Variance: how latencies spread",
     "compare": "Compare: which is faster",
+    "history": "History: which commit slowed it",
     "scaling": "Scaling: cost at another size",
     "tuning": "Tuning: the best configs",
     "resources": "Resources: memory, GPU, power",

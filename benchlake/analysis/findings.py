@@ -1,4 +1,4 @@
-"""What the lake has to say, in plain sentences: what wins where, what is not to be trusted, and what failed."""
+"""What the lake has to say, in plain sentences: what changed, what wins where, what to doubt, and what failed."""
 
 import re
 from collections import Counter
@@ -10,6 +10,7 @@ import polars as pl
 from benchlake.analysis import inventory
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.contests import contests
+from benchlake.analysis.history.reach import has_history
 from benchlake.analysis.naming import shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.flags import EXPLANATIONS, has
@@ -38,6 +39,7 @@ class Finding:
 
 def findings(scope: Scope) -> Iterator[Finding]:
     held = [scope.lake.metric(name) for name in inventory.main_metrics(scope)]
+    yield from _changes([scope.of("samples", metric.name) for metric in held])
     for metric in held:
         if metric.better:
             yield from _winners(_contested(scope, metric, held), metric)
@@ -46,6 +48,24 @@ def findings(scope: Scope) -> Iterator[Finding]:
             yield from _flagged(scope.of("samples", metric.name))
     yield from _failed_runs(scope.of("runs"))
     yield from _failed_trials(scope.of("trials"))
+
+
+def _changes(scopes: Sequence[Scope]) -> Iterator[Finding]:
+    """The worst few steps of each metric's history."""
+    if not (scopes := list(filter(has_history, scopes))):
+        return
+    from benchlake.analysis.history import history, wording  # only now, as SciPy is slow to load
+
+    for found in map(history.history, scopes):
+        events = wording.events(found, most=_MOST)
+        rest = found.table["event"].n_unique() - len(events)
+        for event in events:
+            notes = caveats(found.groups.only(event.rows["group_id"].to_list()).members)
+            if rest and event is events[-1]:
+                notes.append(Notice("more", f"The history has {counted(rest, 'more change')}.", level="info"))
+            yield Finding(
+                "What changed", wording.sentence(found, event), "history", {"metric": found.metric.name}, notes
+            )
 
 
 def _contested(scope: Scope, metric: Metric, held: Sequence[Metric]) -> Scope:

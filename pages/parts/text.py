@@ -18,6 +18,7 @@ _CONTROLS = {
     "weights": "Weights",
     "where": "Condition",
     "threshold": "Threshold",
+    "repo": "Repository",
 }
 
 

@@ -7,6 +7,7 @@ from typing import NoReturn
 import polars as pl
 import streamlit as st
 
+from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.charts.readable import readable_table
 from benchlake.pages.parts import filters, session
 
@@ -24,6 +25,15 @@ def switch(label: str, options: Sequence[str], key: str, help: str | None = None
         label, options, default=options[0], required=True, key=key, help=help, bind="query-params"
     )
     return chosen or options[0]
+
+
+def threshold() -> float:
+    """The least change that matters, as a fraction."""
+    label, help = "Threshold (%)", "A smaller change does not count."
+    percent = st.number_input(
+        label, 0.0, 1000.0, 100 * THRESHOLD, 1.0, "%g", "threshold", help, width=130, bind="query-params"
+    )
+    return percent / 100
 
 
 def link(page: str, label: str, choices: Mapping[str, str] | None = None, icon: str = "arrow_forward") -> None:

@@ -10,7 +10,7 @@ import polars as pl
 
 from benchlake.analysis.history.circumstances import also_changed
 from benchlake.analysis.history.detector import Detected
-from benchlake.analysis.history.steps import Step
+from benchlake.analysis.history.steps import LevelStep
 from benchlake.analysis.history.tracks import Track
 from benchlake.metrics import Metric
 
@@ -56,7 +56,7 @@ def changes(
     return table.sort(-pl.col("harm").median().over("event"), "event", -pl.col("harm"), "at")
 
 
-def _where(points: pl.DataFrame, step: Step) -> dict[str, Any]:
+def _where(points: pl.DataFrame, step: LevelStep) -> dict[str, Any]:
     """`suspects` counts the commits that may be the cause: more than one if some were missed, or noise blurs it."""
     places = step.place, step.place - 1, step.earliest - 1, step.earliest, step.latest
     point, previous, clear, earliest, latest = (points.row(place, named=True) for place in places)
@@ -71,7 +71,7 @@ def _where(points: pl.DataFrame, step: Step) -> dict[str, Any]:
     }
 
 
-def _how_much(track: Track, step: Step, metric: Metric) -> dict[str, Any]:
+def _how_much(track: Track, step: LevelStep, metric: Metric) -> dict[str, Any]:
     levels = np.array([step.before, step.after, step.after - step.margin, step.after + step.margin])
     before, after, low, high = track.unscaled(levels).tolist()
     ratios = {"ratio": after / before, "ci_low": low / before, "ci_high": high / before} if before > 0 <= after else {}
@@ -81,7 +81,7 @@ def _how_much(track: Track, step: Step, metric: Metric) -> dict[str, Any]:
     return {"before": before, "after": after, "harm": harm, "verdict": verdict, **ratios}
 
 
-def _among(tracks: Sequence[Track], found: Mapping[int, Detected], track: Track, step: Step) -> int:
+def _among(tracks: Sequence[Track], found: Mapping[int, Detected], track: Track, step: LevelStep) -> int:
     """How many of the machine's series span the step."""
     place = track.places[step.place]
     peers = (other for other in tracks if other.machine == track.machine and other.group_id in found)

@@ -6,14 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from benchlake.analysis.history.steps import Step
+from benchlake.analysis.history.steps import LevelStep
 
 _STEADY = 4  # values on each side over which a fact must hold, or it is one that changes all the time
 _PASSING = ("git_", "load", "cpu_busy_pct", "calls_per_sample")
 _LONGEST = 60
 
 
-def also_changed(runs: pl.DataFrame, step: Step) -> list[str]:
+def also_changed(runs: pl.DataFrame, step: LevelStep) -> list[str]:
     """Such as `torch 2.8 → 2.9`. `runs` has a row for each of a series' values, with its `env` and some settings."""
     first, settings = max(step.earliest - _STEADY, 0), runs.drop("env").columns
     rows = runs[first : step.latest + _STEADY].iter_rows(named=True)

@@ -12,7 +12,7 @@ from benchlake.analysis.history.newest import provisional_steps
 from benchlake.analysis.history.noise import Floats, Places
 from benchlake.analysis.history.segments import Segments
 from benchlake.analysis.history.shared import with_shared
-from benchlake.analysis.history.steps import Step, settled
+from benchlake.analysis.history.steps import LevelStep, settled
 
 _FINEST = 0.003  # noise is taken to be no less than this, or a coarse timer's every tick would be a step
 _EXACT = 1e-6
@@ -22,7 +22,7 @@ _EXACT = 1e-6
 class Detected:
     """Of one series' values, without its gaps: its `steps`, its `first` level, and them less the runner's share."""
 
-    steps: list[Step]
+    steps: list[LevelStep]
     first: float
     adjusted: Floats
 
@@ -54,21 +54,21 @@ def detect(values: Floats, threshold: float, tests: int | None = None) -> list[D
     return [replace(own, steps=steps) for own, steps in zip(found, marked, strict=True)]
 
 
-def _in_series(steps: list[Step], places: Places) -> dict[int, Step]:
+def _in_series(steps: list[LevelStep], places: Places) -> dict[int, LevelStep]:
     """Steps at columns, as they fall among the values of a series that has only these `places`."""
     moved = (_moved(step, places) for step in steps)
     return {step.place: step for step in moved}
 
 
-def _moved(step: Step, places: Places) -> Step:
+def _moved(step: LevelStep, places: Places) -> LevelStep:
     own = np.searchsorted(places, [step.place, step.earliest, step.latest])
     earliest, latest = map(int, np.clip(own[1:], 1, len(places) - 1))
     return replace(step, place=int(own[0]), earliest=earliest, latest=latest)
 
 
 def _newest(
-    values: Floats, fit: Fitted, segments: Segments, own: Step | None, of_all: Step | None, least: float
-) -> Step | None:
+    values: Floats, fit: Fitted, segments: Segments, own: LevelStep | None, of_all: LevelStep | None, least: float
+) -> LevelStep | None:
     """A provisional step must show in the values as measured. One that all series have is no runner's share."""
     for step in filter(None, (of_all and _moved(of_all, fit.places), own)):
         if segments.starts[-1] < step.place < len(values):

@@ -11,7 +11,7 @@ import polars as pl
 
 from benchlake.analysis.history.detector import Detected
 from benchlake.analysis.history.history import History
-from benchlake.analysis.history.steps import Step
+from benchlake.analysis.history.steps import LevelStep
 from benchlake.analysis.history.tracks import Track, detected
 from benchlake.analysis.history.wording import events, sentence
 from benchlake.analysis.statistics.gate import Gate
@@ -80,11 +80,11 @@ def _without_newest(track: Track, count: int) -> Track:
     return replace(track, places=track.places[:-count], values=track.values[:-count])
 
 
-def _since(found: Detected, place: int) -> list[Step]:
+def _since(found: Detected, place: int) -> list[LevelStep]:
     return [step for step in found.steps if step.place >= place]
 
 
-def _is_among(step: Step, others: list[Step]) -> bool:
+def _is_among(step: LevelStep, others: list[LevelStep]) -> bool:
     near = (
         other for other in others if other.earliest - _NEAR <= step.latest and step.earliest <= other.latest + _NEAR
     )

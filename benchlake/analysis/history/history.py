@@ -53,14 +53,14 @@ class History:
                 part = slice(track.offset, track.offset + len(track.places))
                 levels[part], adjusted[part] = track.unscaled(own.levels), track.unscaled(own.adjusted)
         points = self.rows.join(self.line.points, "place", maintain_order="left")
-        date = pl.when(pl.col("commit").is_null()).then(self._runs["started_at"]).otherwise("date")
+        date = pl.when(pl.col("commit").is_null()).then(self.last_runs["started_at"]).otherwise("date")
         numbers = {"level": levels, "adjusted": adjusted}
         return points.with_columns(*(pl.Series(n, own, nan_to_null=True) for n, own in numbers.items()), date=date)
 
     @cached_property
     def table(self) -> pl.DataFrame:
         """The rows of `changes`, with their series' `label`."""
-        facts = self._runs.select("env", *self.moving)
+        facts = self.last_runs.select("env", *self.moving)
         table = changes.changes(self.tracks, self.found, self.points, facts, self.metric)
         return table.join(self.groups.table.select("group_id", "label"), "group_id", maintain_order="left")
 
@@ -86,7 +86,7 @@ class History:
         return self.errors or [*self._on_series(), *self.line.notices, *caveats(self.groups.members)]
 
     @cached_property
-    def _runs(self) -> pl.DataFrame:
+    def last_runs(self) -> pl.DataFrame:
         """The last run of each of `rows`."""
         last = self.rows.select(run_id=pl.col("run_ids").list.last())
         return last.join(self.groups.scope.runs, "run_id", maintain_order="left")

@@ -12,7 +12,7 @@ from scipy import special
 from benchlake.analysis.history.noise import Floats
 from benchlake.analysis.history.reach import SHORTEST
 from benchlake.analysis.history.segments import Segments
-from benchlake.analysis.history.steps import Step
+from benchlake.analysis.history.steps import LevelStep
 
 _FEWEST_BEFORE = 3
 _FALSE_ALARMS = 0.001  # in either direction and for each length, among all series, if the noise were normal
@@ -45,19 +45,19 @@ class _Tail:
         t = -special.stdtrit(self.freedom, chance ** (1 / independent))
         return float(t * np.sqrt(1 + 1.5 * independent / self.level_values))
 
-    def step(self) -> Step:
+    def step(self) -> LevelStep:
         values = self.segments.values
         place, after = len(values) - self.length, float(np.median(values[-self.length :]))
         while place > len(values) - SHORTEST + 1 and abs(values[place - 1] - after) < abs(after - self.level) / 3:
             place -= 1
         error = self.scale * np.sqrt(1 / (1 + (self.length - 1) * self.segments.noise.worth) + 1 / self.level_values)
         margin = float(special.stdtrit(self.freedom, 0.975) * error)
-        return Step(place, place, place, self.level, float(np.median(values[place:])), margin, provisional=True)
+        return LevelStep(place, place, place, self.level, float(np.median(values[place:])), margin, provisional=True)
 
 
-def provisional_steps(series: Sequence[Segments], least: float, finest: float, tests: int) -> list[Step | None]:
+def provisional_steps(series: Sequence[Segments], least: float, finest: float, tests: int) -> list[LevelStep | None]:
     """For each series the step that its newest values make, if any. A false alarm's chance is shared by `tests`."""
-    found: list[Step | None] = [None] * len(series)
+    found: list[LevelStep | None] = [None] * len(series)
     for length in range(1, SHORTEST):
         tails = {row: tail for row, segments in enumerate(series) if (tail := _tail(segments, length, finest))}
         if not tails:

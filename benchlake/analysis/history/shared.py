@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from benchlake.analysis.history.noise import Places
-from benchlake.analysis.history.steps import Step
+from benchlake.analysis.history.steps import LevelStep
 
 _NEARLY_ALL = 0.75
 
 
-def with_shared(series: Sequence[list[Step]], columns: Sequence[Places]) -> list[list[Step]]:
+def with_shared(series: Sequence[list[LevelStep]], columns: Sequence[Places]) -> list[list[LevelStep]]:
     """Mark such steps, and put them at one commit. `columns` say where each series has its values."""
     series = [list(steps) for steps in series]
     tally = Counter((int(own[s.place]), s.jump > 0) for own, steps in zip(columns, series, strict=True) for s in steps)
@@ -29,7 +29,7 @@ def with_shared(series: Sequence[list[Step]], columns: Sequence[Places]) -> list
     return series
 
 
-def _step_at(steps: Sequence[Step], place: int, rises: bool) -> int | None:
+def _step_at(steps: Sequence[LevelStep], place: int, rises: bool) -> int | None:
     """Which of a series' steps may be at this place."""
     for n, step in enumerate(steps):
         in_order = all((other.place - place) * (other.place - step.place) > 0 for other in steps if other is not step)

@@ -17,7 +17,7 @@ _OVERFIT = 1.1  # the noise's density was learnt from the values that it judges
 
 
 @dataclass(frozen=True)
-class Step:
+class LevelStep:
     """The value at `place` is the first of the level `after`. It may instead be any from `earliest` to `latest`.
 
     `margin` is half the width of the 95% interval of the `jump`.
@@ -37,7 +37,7 @@ class Step:
         return self.after - self.before
 
 
-def settled(segments: Segments, least: float, shared: dict[int, Step]) -> tuple[Segments, list[Step]]:
+def settled(segments: Segments, least: float, shared: dict[int, LevelStep]) -> tuple[Segments, list[LevelStep]]:
     """Keep the steps that are larger than `least` and than their own margin.
 
     A step at one of the places `shared` has been proved by all series together. It need only resemble that one.
@@ -86,7 +86,7 @@ def _level(segments: Segments, level: int) -> tuple[float, float]:
     return mean, _OVERFIT * float(np.sqrt(chances @ (tried - mean) ** 2 + (tried[1] - tried[0]) ** 2 / 12))
 
 
-def _step(segments: Segments, level: int, margin: float, shared: dict[int, Step]) -> Step:
+def _step(segments: Segments, level: int, margin: float, shared: dict[int, LevelStep]) -> LevelStep:
     place, before, after = int(segments.starts[level]), *map(float, segments.levels[level - 1 : level + 1])
     places, chances = segments.chances(level)
     earliest, latest = places[np.searchsorted(np.cumsum(chances), [(1 - _SURE) / 2, (1 + _SURE) / 2])]
@@ -94,4 +94,4 @@ def _step(segments: Segments, level: int, margin: float, shared: dict[int, Step]
         margin = np.hypot(margin, common.margin)
         if latest - earliest > common.latest - common.earliest:
             earliest, latest = common.earliest, common.latest
-    return Step(place, min(int(earliest), place), max(int(latest), place), before, after, float(margin))
+    return LevelStep(place, min(int(earliest), place), max(int(latest), place), before, after, float(margin))

@@ -27,7 +27,7 @@ FROM (SELECT run_id, env, params, env->>'git_commit' AS hash,
       FROM runs SEMI JOIN chosen USING (run_id) WHERE env::VARCHAR != '{}' OR regexp_matches(params, 'commit_|subject'))
 """
 _LONGEST_JOB = timedelta(hours=12)
-_KNOWN = pl.Schema(dict(point=pl.String(), hash=pl.String(), depth=pl.Int64(), time=pl.Datetime(), title=pl.String()))
+_KNOWN = {"point": pl.String(), "hash": pl.String(), "depth": pl.Int64(), "time": pl.Datetime(), "title": pl.String()}
 
 
 @dataclass(frozen=True)

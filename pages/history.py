@@ -1,0 +1,51 @@
+"""When did it get slower, and which commit did it?"""
+
+import streamlit as st
+
+from benchlake.analysis import inventory
+from benchlake.analysis.history import wording
+from benchlake.analysis.history.reach import has_history
+from benchlake.analysis.history.sides import sides
+from benchlake.charts.figure import Choices
+from benchlake.charts.figures.history import chosen_history, models
+from benchlake.charts.history_table import changes_table
+from benchlake.pages.parts import figures, session, text, widgets
+
+_AT_ONCE = 5  # changes that are drawn
+_REPO_HELP = "The git repository that orders the commits. By default, the folder that the app was started in."
+_EXAMPLES = ("ingest dev/bench/data.js", "ingest tonight.csv --param commit=HASH")
+
+st.title("History")
+scope = session.scope()
+metrics = sorted(inventory.metrics(scope), key=lambda name: not has_history(scope.of("samples", name)))
+if not metrics:
+    widgets.nothing("measurements", *_EXAMPLES)
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    metric = widgets.choose("Metric", metrics, "metric", 190)
+    choices = {"metric": metric, "threshold": str(widgets.threshold())}
+    # Whoever may not change the lake may not look into the server's other folders either.
+    if not session.read_only() and (repo := st.text_input("Repository", key="repo", help=_REPO_HELP, width=320)):
+        choices["repo"] = repo
+
+with st.spinner("Looking for changes"):
+    found = chosen_history(scope.of("samples", metric), Choices(choices))
+    if found.errors:
+        widgets.nothing("runs of this metric with commits or dates", *_EXAMPLES)
+    events = wording.events(found)
+
+text.heading(found.headline)
+text.notes(*(notice.text for notice in found.notices if notice.level == "warning"))
+text.aside(*(notice.text for notice in found.notices if notice.level == "info"))
+if events:
+    chosen = widgets.table(changes_table(found), "changes", rows=8)
+    if len(events) > _AT_ONCE and not chosen:
+        text.aside(f"The worst {_AT_ONCE} are drawn below. Select a row to draw that one.")
+    for place in chosen or range(min(len(events), _AT_ONCE)):
+        st.divider()
+        figures.draw("change", change=place + 1, **choices)
+        if pair := sides(found, events[place]):
+            widgets.link("compare", "Compare this pair", pair)
+
+st.divider()
+figures.draw("history", model=widgets.choose("Model", models(found), "model", 320), **choices)
