@@ -12,9 +12,10 @@ st.title("Data")
 scope = session.scope()
 if not session.read_only():
     upload.form()
+editing.last_edit()
+editing.changes()
 sources = inventory.sources(scope)
 if sources.is_empty():
-    text.plain(st.session_state.pop("edited", ""))
     widgets.nothing("sources", "ingest PATH")
 
 text.heading("Sources", "The newest first. Select some to list only their runs, and the lines that were skipped.")

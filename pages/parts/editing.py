@@ -1,9 +1,10 @@
-"""Relabelling and removing runs."""
+"""Relabelling and removing runs, and taking that back."""
 
 import streamlit as st
 
+from benchlake.lake.change import UNDO_DAYS
 from benchlake.lake.labels import RELABELLED_COLUMNS
-from benchlake.lake.upkeep import edit
+from benchlake.lake.upkeep import edit, undo
 from benchlake.pages.parts import session, text
 
 _PARAMETER = "a parameter"
@@ -16,7 +17,25 @@ def buttons(run_ids: list[int], which: str) -> None:
             _relabel(run_ids)
         if st.button(f"Remove {which}", icon=":material/delete:", disabled=not run_ids):
             _remove(run_ids)
+
+
+def last_edit() -> None:
+    """Say once what the last button did."""
     text.plain(st.session_state.pop("edited", ""))
+
+
+def changes() -> None:
+    """The log, and a button that takes back its newest entry."""
+    if not (logged := undo.log(session.folder()) if session.lake().manifest.version else []):
+        return
+    text.heading("Changes", f"Each can be undone for {UNDO_DAYS} days, the newest first. The times are in UTC.")
+    st.dataframe(undo.as_frame(logged).drop("change_id"), hide_index=True, height="auto")
+    # The key ties a click to the change that was shown, since another may have been made meanwhile.
+    if not session.read_only() and st.button(
+        "Undo the newest", icon=":material/undo:", key=f"undo {logged[0].change_id}"
+    ):
+        with text.errors_in_words():
+            _done(f"Undone: {undo.undo(session.folder(), logged[0].change_id)}.")
 
 
 def remove_sources(source_ids: list[int]) -> None:
@@ -26,8 +45,9 @@ def remove_sources(source_ids: list[int]) -> None:
         _done("Removed those sources.")
 
 
-@st.dialog("Relabel")
+@st.dialog("Relabel", on_dismiss="rerun")
 def _relabel(run_ids: list[int]) -> None:
+    session.set_dialog_open(True)
     name = st.selectbox("Set", [*RELABELLED_COLUMNS, _PARAMETER])
     if name == _PARAMETER:
         name = "params." + st.text_input("Its name").strip()
@@ -38,11 +58,12 @@ def _relabel(run_ids: list[int]) -> None:
             _done(f"Relabelled {_runs(run_ids)}.")
 
 
-@st.dialog("Remove")
+@st.dialog("Remove", on_dismiss="rerun")
 def _remove(run_ids: list[int]) -> None:
+    session.set_dialog_open(True)
     st.write(
-        f"This takes {_runs(run_ids)} out of the lake for good. "
-        "Your log files stay, but the lake may hold the only copy of what was measured or uploaded."
+        f"This takes {_runs(run_ids)} out of the lake. It can be undone for {UNDO_DAYS} days. Your log files stay, "
+        "but the lake may hold the only copy of what was measured or uploaded."
     )
     if st.button("Yes, remove", type="primary"):
         with text.errors_in_words():

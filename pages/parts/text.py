@@ -10,7 +10,7 @@ from benchlake.errors import BenchlakeError, NothingToDraw
 from benchlake.notices import Option, worded
 
 # The label of the control that sets each option of the library.
-_CONTROLS = {
+CONTROLS = {
     "auto": "Law: auto",
     "terms": "Terms",
     "predict": "Predict at",
@@ -19,6 +19,18 @@ _CONTROLS = {
     "where": "Condition",
     "threshold": "Threshold",
     "repo": "Repository",
+    "experiment": "Experiment",
+    "host": "Host",
+    "model": "Model",
+    "device": "Device",
+    "param": "Parameters",
+    "value": "A table's values",
+    "column": "A table's roles",
+    "wide": "Wide table of",
+    "encoding": "Encoding",
+    "decimal": "Decimal mark",
+    "replace": "replace its rows",
+    "keep": "keep both",
 }
 
 
@@ -59,12 +71,12 @@ def in_words(text: str) -> str:
 
 
 def _as_control(option: Option) -> str:
-    if option.name not in _CONTROLS:
+    if option.name not in CONTROLS:
         return f"the command's --{option.name.rstrip('_').replace('_', '-')}"
     value = option.value
     if isinstance(value, Mapping):
         value = ", ".join(f"{key}={item}" for key, item in value.items())
-    return f"“{_CONTROLS[option.name]}”" + ("" if value is None or value is True else f" with {value}")
+    return f"“{CONTROLS[option.name]}”" + ("" if value is None or value is True else f" with {value}")
 
 
 def _show(kind: str, *texts: str) -> None:
