@@ -19,6 +19,7 @@ from benchlake.lake import manifest as manifests
 from benchlake.lake import views
 from benchlake.lake.manifest import Manifest
 from benchlake.lake.query import guard
+from benchlake.lake.query.interrupts import interruptible
 from benchlake.lake.query.reach import tables_read
 from benchlake.lake.query.wrapping import Question, Wrapped, without_wrapper, wrap
 from benchlake.lake.quoting import literal
@@ -78,7 +79,7 @@ class Snapshot:
         with self._cursor() as cursor:
             for name, table in tables.items():
                 cursor.register(name, table)
-            frame: pl.DataFrame = cursor.sql(query).pl()
+            frame: pl.DataFrame = interruptible(cursor, lambda: cursor.sql(query).pl())
         return frame
 
     def ask(
@@ -96,9 +97,8 @@ class Snapshot:
         except (TimeoutError, MemoryError) as error:
             raise self._explain(error) from error
 
-    @contextmanager
-    def wrapped(self, question: Question) -> Iterator[Wrapped]:
-        """A user's query behind the guard, ready to fetch from, in this process."""
+    def fetch(self, question: Question, fetcher: Callable[[Wrapped], T]) -> T:
+        """What `fetcher` makes of a user's query, which runs behind the guard, in this process."""
         with self._cursor() as cursor:
             # From their trees, in which a name is spelt plainly however it was typed.
             trees = [
@@ -108,7 +108,7 @@ class Snapshot:
             self._verify(tables_read(json.dumps(trees), ours=False))
             wrapped = wrap(cursor, question)
             try:
-                yield wrapped
+                return interruptible(cursor, partial(fetcher, wrapped))
             except duckdb.Error as error:
                 raise self._explain(error, without_wrapper(str(error))) from error
 
@@ -140,8 +140,7 @@ class Snapshot:
             raise self._explain(error) from error
 
     def _answer(self, question: Question) -> Answer:
-        with self.wrapped(question) as wrapped:
-            frame = wrapped.relation.pl()
+        wrapped, frame = self.fetch(question, lambda wrapped: (wrapped, wrapped.relation.pl()))
         frame.columns, most = wrapped.columns, question.max_rows
         return Answer(frame.slice(0, most), wrapped.json_columns, most is not None and frame.height > most)
 

@@ -24,8 +24,7 @@ def _narrowed(lake: Snapshot, query: str, where: str) -> Question:
     """A part of the condition is about the result if it names only the result's columns, and otherwise about runs."""
     from benchlake.analysis.scope import Scope
 
-    with lake.wrapped(Question(query)) as wrapped:
-        columns = {name.lower() for name in wrapped.columns}
+    columns = lake.fetch(Question(query), lambda rows: {name.lower() for name in rows.columns})
     tree = lake.parse_condition(where)
     on_result: list[str] = []
     on_runs: list[str] = []

@@ -32,7 +32,6 @@ def sql(
     snapshot = open_lake(lake)
     asked = question(snapshot, query, where, saved)
     if format is Format.JSON:  # scripts ask for this, and plain rows spare them the loading of Polars and Arrow
-        with snapshot.wrapped(asked) as wrapped:
-            print_json(wrapped.columns, wrapped.relation.iter_rows(), wrapped.json_columns)
+        snapshot.fetch(asked, lambda rows: print_json(rows.columns, rows.relation.iter_rows(), rows.json_columns))
     else:
         print_rows(snapshot.ask(asked.query, where=asked.where, run_ids=asked.run_ids).frame, format)

@@ -18,6 +18,10 @@ _POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0, "pt": 1.0}
 _SMALLEST_FONT = 7.0
 _PAGE = 200 * _POINTS["mm"]
 _SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
+_ESCAPE = re.compile(r"\\(?:u[0-9a-f]{4}|[\\bf])")
+# Unicode has a visible sign for each control character.
+_XML_SIGNS = {code: chr(0x2400 + code) for code in range(32) if chr(code) not in "\t\n\r"}
+_XML_SIGNS |= {0xFFFE: "\ufffd", 0xFFFF: "\ufffd"}
 _BACKGROUND = re.compile(r'<rect width="[\d.]+"')
 
 
@@ -140,7 +144,18 @@ def _svg(chart: Drawing, style: Style, heading: tuple[list[str], list[str]] | No
         spec["title"] = {"text": heading[0], "fontSize": style.font * 1.15, "color": style.ink, "anchor": "start"}
         spec["title"] |= {"subtitle": heading[1], "subtitleFontSize": max(style.font * 0.9, _SMALLEST_FONT)}
         spec["title"] |= {"subtitleColor": "#565b66", "frame": "bounds", "offset": style.font}
-    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    return vl_convert.vegalite_to_svg(_fit_for_xml(spec), allowed_base_urls=[])
+
+
+def _fit_for_xml(part: Any, key: str = "") -> Any:
+    """vl-convert aborts the whole process on a character that XML forbids, such as the escape of a coloured log."""
+    if isinstance(part, dict):
+        return {name.translate(_XML_SIGNS): _fit_for_xml(value, name) for name, value in part.items()}
+    if isinstance(part, list | tuple):
+        return [_fit_for_xml(value) for value in part]
+    if key == "labelExpr":  # it holds labels as JSON
+        return _ESCAPE.sub(lambda escape: _XML_SIGNS.get(ord(json.loads(f'"{escape[0]}"')), escape[0]), part)
+    return part.translate(_XML_SIGNS) if isinstance(part, str) and not part.isprintable() else part
 
 
 def _still(spec: dict[str, Any]) -> dict[str, Any]:
