@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from benchlake.api.arguments import checked
 from benchlake.api.recording import measuring
 from benchlake.api.recording.labels import run_labels
 from benchlake.api.recording.link import WriterLink
@@ -26,6 +27,7 @@ PathLike = str | os.PathLike[str]
 Names = str | Iterable[str]  # a list, or one text with commas
 
 
+@checked
 class Lake:
     """A folder of results: by default `$BENCHLAKE_LAKE`, else ./benchlake-data. The first write creates it.
 
@@ -94,6 +96,7 @@ class Lake:
         *,
         rounds: int = 10,
         calls: int | None = None,
+        warmup: int = 1,
         experiment: str | None = None,
         sync: Callable[[], object] | None = None,
         param: Mapping[str, object] | None = None,
@@ -103,7 +106,8 @@ class Lake:
 
         Their names become `model` or, if that is given, the parameter `variant`. The other keywords are `record`'s.
         """
-        done = measuring.measure(self._writer, functions, rounds, calls, experiment, run_labels(param, **labels), sync)
+        effort = measuring.Effort(rounds, calls, warmup)
+        done = measuring.measure(self._writer, functions, effort, experiment, run_labels(param, **labels), sync)
         return self.stats(measuring.METRIC, where=done.condition)._with(done.notices)
 
     def sql(self, query: str | None = None, *, where: str | None = None, saved: str | None = None) -> pl.DataFrame:
@@ -179,7 +183,7 @@ class Lake:
         self,
         metric: str | None = None,
         *,
-        terms: Names | None = None,
+        terms: str | Iterable[str | int] | None = None,
         auto: Names | None = None,
         by: Names | None = None,
         where: str | None = None,
@@ -211,7 +215,7 @@ class Lake:
         self,
         folder: PathLike | None = None,
         *,
-        only: str | Iterable[str] = (),
+        only: Names = (),
         set: Mapping[str, object] | None = None,
         list: bool = False,
         width: str | None = None,
@@ -224,7 +228,7 @@ class Lake:
         if folder is None and not list:
             raise UsageError("A report needs a folder.", Phrase("Name one, or pass {}.", Option("list", True)))
         out = None if folder is None or list else Path(folder).expanduser()
-        patterns = [only] if isinstance(only, str) else [*only]
+        patterns = _names(only) or []
         settings = {name: str(choice) for name, choice in (set or {}).items()}
         return reporting.report(self._open(), out, patterns, settings, width, dpi, where)
 

@@ -52,6 +52,10 @@ class Result:
             raise Unanswered(self.errors, self)
         return self
 
+    def __getstate__(self) -> dict[str, object]:
+        """A chart is drawn from the open lake, so a pickled result has none."""
+        return vars(self) | {"_figures": list}
+
     def __repr__(self) -> str:
         from benchlake.charts import tables, terminal
 
@@ -100,11 +104,10 @@ class Unanswered(BenchlakeError):
     def __init__(self, reasons: Sequence[Notice], result: Result) -> None:
         *first, last = reasons
         super().__init__(joined([*(reason.text for reason in first), last.cause]), last.remedy)
-        self.result = result
+        self.result, self._reasons = result, reasons
 
-    def __reduce__(self) -> tuple[type[BenchlakeError], tuple[str, str]]:
-        """A result cannot leave its process, but the error must, as from a pool's worker."""
-        return BenchlakeError, (self.cause, self.remedy)
+    def __reduce__(self) -> tuple[type[Self], tuple[Sequence[Notice], Result]]:
+        return type(self), (self._reasons, self.result)
 
 
 class GateFailed(Unanswered):

@@ -1,7 +1,10 @@
 """The library's questions, results and errors."""
 
+import base64
 import pickle
 import re
+import signal
+import threading
 
 import pytest
 
@@ -43,6 +46,21 @@ def test_in_a_notebook_text_stays_text_and_nothing_is_fetched(benchlake):
     assert re.findall(r'src="(\w+):', page) == ["data"]
 
 
+def test_control_characters_are_drawn_as_signs(benchlake):
+    benchlake.store(*(sampled("\x1b[1mnet\ufffe", steady(1.0), device=name) for name in ("a\x00", "b\\u0001")))
+    [picture] = re.findall(r"base64,([^\"]+)", Lake(benchlake.lake).stats(by="device")._repr_html_())
+    assert all(name in base64.b64decode(picture).decode() for name in ("a␀", "b\\u0001"))
+
+
+def test_ctrl_c_stops_a_query(examples):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        examples.sql("SELECT count(*) FROM range(100_000_000_000) t(i) WHERE i % 7 = 1")
+    signal.signal(signal.SIGINT, before)
+    assert examples.sql("SELECT 1").item() == 1
+
+
 def test_flags_are_notices_that_name_their_rows(benchlake):
     benchlake.store(sampled("calm", steady(1.0)), sampled("wild", [1, 3, 1, 4, 1, 3, 2]))
     [noisy] = [notice for notice in Lake(benchlake.lake).stats().notices if notice.code == "noisy"]
@@ -56,14 +74,22 @@ def test_the_gate(benchlake):
     assert not lake.compare(base=old, new=new).gate.passed
     with pytest.raises(library.GateFailed) as failure:
         lake.compare(base=old, new=new, gate=True)
-    assert failure.value.result.table["verdict"].to_list() == ["slower"]
+    sent = pickle.loads(pickle.dumps(failure.value))  # as from a pool's worker
+    assert (type(sent), sent.result.table["verdict"].to_list()) == (library.GateFailed, ["slower"])
 
 
 @pytest.mark.parametrize(
     "mistake",
     [
         lambda lake: Lake(lake.folder / "absent").stats(),
-        lambda lake: lake.stats(),
+        lambda lake: lake.stats(["latency_s"]),
+        lambda lake: lake.stats("latency_s", where={"model": "big_dense"}),
+        lambda lake: lake.stats("latency_s", by=[1]),
+        lambda lake: lake.stats("latency_s", warmup=0.5),
+        lambda lake: lake.compare("latency_s", base=None, new="true"),
+        lambda lake: lake.compare("latency_s", base="device = 'CPU'", new="device = 'GPU'", threshold="3%"),
+        lambda lake: lake.record(param="threads=4"),
+        lambda lake: lake.ingest(4),
         lambda lake: lake.stats("latency"),
         lambda lake: lake.stats("latency_s", where="model = 'absent'"),
         lambda lake: lake.compare("latency_s", base="model = 'absent'", new="true"),

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -158,6 +159,18 @@ def test_values_outlast_a_commit_that_fails(lake):
     assert values(lake, "patient", "value") == [(1.0,)]
 
 
+def test_a_run_goes_on_in_a_lake_that_was_deleted_and_filled_anew(benchlake):
+    lake = Lake(benchlake.lake)
+    with lake.record(model="running") as run:
+        shutil.rmtree(lake.folder)
+        lake.ingest(benchlake.write("other.csv", "model,latency_s\nother,5\n"))
+        run.log(x=1.0)
+    assert lake.sql("SELECT model, format, value FROM samples JOIN sources USING (source_id) ORDER BY 1").rows() == [
+        ("other", "table", 5),
+        ("running", "record", 1),
+    ]
+
+
 def test_measure_interleaves_and_picks_the_calls(lake, gpu):
     order = []
 
@@ -171,6 +184,12 @@ def test_measure_interleaves_and_picks_the_calls(lake, gpu):
     turn = ["slow"] * 2 + ["quick"] * 100
     assert order[-408:] == (turn + turn[::-1]) * 2
     assert lake.compare("latency_s", base="model = 'slow'", new="model = 'quick'").table["verdict"].item() == "faster"
+
+
+def test_the_calls_that_warm_up_are_not_stored(lake, gpu):
+    seconds = iter([9, 9, 9, 1, 1])
+    lake.measure({"cold": lambda: gpu.launch(next(seconds))}, rounds=2, calls=1, warmup=3, sync=gpu.wait)
+    assert values(lake, "cold", "value, params") == [(1, "{}")] * 2
 
 
 def test_very_quick_calls_are_timed_together(lake, gpu):
@@ -195,7 +214,7 @@ def test_a_function_that_raises_has_failed_and_the_finished_rounds_stay(lake):
 def test_what_cannot_be_timed_is_refused(lake):
     async def coroutine(): ...
 
-    for functions in (coroutine, lambda: (n for n in ()), {"called": 3}, {}):
+    for functions in (coroutine, lambda: (n for n in ()), {"called": 3}, {}, {1: int, "1": int}):
         with pytest.raises(UsageError):
             lake.measure(functions)
 
@@ -223,6 +242,8 @@ lake.sql("FROM runs")
 with multiprocessing.get_context("fork").Pool(2) as pool:
     assert pool.map(work, range(4)) == ["refused"] * 4
 run.log(x=2.0)
+worker = multiprocessing.get_context("fork").Process(target=lambda: lake.record(model="unclosed").log(x=3.0))
+worker.start(), worker.join()
 """
 
 
@@ -249,5 +270,6 @@ def test_forked_processes_record_beside_their_parent_which_stores_its_commit(tmp
     lake = Lake(tmp_path / "lake")
     assert values(lake, "child", "value") == [(0,), (1,), (2,), (3,)]
     assert values(lake, "parent", "value") == [(1,), (2,)]
+    assert (values(lake, "unclosed", "value"), the_run(lake, "unclosed")["status"]) == ([(3,)], "ok")
     stored, commit = the_run(lake, "parent"), subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
     assert (stored["status"], json.loads(stored["env"])["git_commit"]) == ("ok", commit)

@@ -28,6 +28,20 @@ Function = Callable[[], object]
 
 
 @dataclass(frozen=True)
+class Effort:
+    """`calls` are those of a round, if given, and `warmup` those that come before any is timed."""
+
+    rounds: int
+    calls: int | None
+    warmup: int
+
+    def __post_init__(self) -> None:
+        for name, count in vars(self).items():
+            if count is not None and not 1 <= count <= MOST:
+                raise UsageError(f"`{name}` cannot be {count!r}.", f"Give a whole number from 1 to {MOST:,}.")
+
+
+@dataclass(frozen=True)
 class Measurement:
     """`condition` picks out its runs."""
 
@@ -45,7 +59,7 @@ class _Contender:
     batch: int = 1
     rounds: list[list[tuple[float, float]]] = field(default_factory=list)
 
-    def calibrate(self, calls: int | None, sync: Sync | None) -> None:
+    def calibrate(self, effort: Effort, sync: Sync | None) -> None:
         """These calls warm the function up, and are not stored."""
         result = self.function()
         if inspect.isawaitable(result) or inspect.isgenerator(result) or inspect.isasyncgen(result):
@@ -54,8 +68,10 @@ class _Contender:
             raise UsageError(
                 "A function only returns a coroutine or a generator, so none of its work is timed.", remedy
             )
-        if calls:
-            self.samples = calls
+        for _ in range(effort.warmup - 1):
+            self.function()
+        if effort.calls:
+            self.samples = effort.calls
             return
         sync, count = sync or cuda_sync(), 1
         while (each := self._sample(count, sync)[0]) * count < _TRIAL_S:
@@ -89,8 +105,7 @@ class _Contender:
 def measure(
     link: WriterLink,
     functions: Function | Mapping[str, Function],
-    rounds: int,
-    calls: int | None,
+    effort: Effort,
     experiment: str | None,
     labels: Run,
     sync: Sync | None,
@@ -98,14 +113,11 @@ def measure(
     """If a function raises, its run has failed, and the finished rounds of all of them are kept."""
     from benchlake.bench import machine
 
-    for name, count in (("rounds", rounds), ("calls", 1 if calls is None else calls)):
-        if not (hasattr(count, "__index__") and 1 <= count <= MOST):
-            raise UsageError(f"`{name}` cannot be {count!r}.", f"Give a whole number from 1 to {MOST:,}.")
     contenders, experiment = _contenders(functions, labels), experiment or new_experiment("measure")
     notices = [Notice("machine", text) for text in machine.warnings(link.machine())]
     for contender in contenders:
         try:
-            contender.calibrate(calls, sync)
+            contender.calibrate(effort, sync)
         except UsageError:
             raise
         except Exception as error:
@@ -117,7 +129,7 @@ def measure(
             own = replace(contender.labels, env={"calls_per_sample": contender.batch})
             runs.append((contender, recorder := Recorder(link, experiment, own, sync)))
             stack.callback(recorder.close)
-        _take_turns(link, runs, rounds, sync)
+        _take_turns(link, runs, effort.rounds, sync)
     if batched := sum(contender.batch > 1 for contender in contenders):
         message = f"{batched} of the functions took under 10 µs, so each of their values is the mean of several calls."
         notices.append(Notice("batched_calls", message, level="info"))
@@ -155,6 +167,8 @@ def _contenders(functions: Function | Mapping[str, Function], labels: Run) -> li
     if not (isinstance(functions, Mapping) and functions and all(map(callable, functions.values()))):
         remedy = 'Pass them without calling them, as in {"old": f, "new": lambda: g(x)}.'
         raise UsageError("`measure` takes a function, or a dictionary of functions by name.", remedy)
+    if len(set(map(str, functions))) < len(functions):
+        raise UsageError("Two of the functions' names are the same as text.", "Give each a name of its own.")
     if labels.model is None:
         return [_Contender(function, replace(labels, model=str(name))) for name, function in functions.items()]
     return [

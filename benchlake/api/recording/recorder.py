@@ -35,8 +35,6 @@ class Recorder:
     """
 
     def __init__(self, link: WriterLink, experiment: str | None, labels: Run, sync: Sync | None) -> None:
-        if not (sync is None or callable(sync)):
-            raise UsageError("`sync` is a function that waits for the GPU.", "Pass it without calling it.")
         self.experiment = str(experiment or new_experiment("record"))
         self._link, self._sync, self._token = link, sync, os.urandom(8).hex()
         env = {**link.machine(), **labels.env}
@@ -48,8 +46,13 @@ class Recorder:
         self._end: End | None = None
         self._names: set[str] = set()  # those that were checked; emptied at the end, which sends `log` the slow way
         self._shut_because: str | None = None
-        link.open(self)
-        atexit.register(self._at_exit)
+        self._cancel_at_exit: Callable[[], None] = lambda: None
+        try:
+            link.open(self)
+        except BaseException as error:
+            self.close(error)  # after a Ctrl-C the run has begun all the same, and nobody holds it
+            raise
+        self._cancel_at_exit = _call_at_exit(self._at_exit)  # set after the writer's own, and so called before it
 
     def log(self, values: Mapping[str, SupportsFloat] | None = None, /, **named: SupportsFloat) -> None:
         """Add one value to each of these metrics, whose names end in their units. If one is refused, none is added."""
@@ -79,7 +82,7 @@ class Recorder:
         if self._shut_because is None:
             self._shut("This run has ended.")
             self._end = End(self._token, _failure(error))
-            atexit.unregister(self._at_exit)
+            self._cancel_at_exit()
             self._link.close(self)
 
     def __enter__(self) -> Self:
@@ -117,6 +120,8 @@ class Recorder:
     def _both(values: object, named: Mapping[str, SupportsFloat]) -> Mapping[str, SupportsFloat]:
         if not isinstance(values, Mapping):
             raise UsageError("`log` takes values by their metrics' names.", "Write log(loss=0.5).")
+        if twice := values.keys() & named.keys():
+            raise UsageError(f"`log` got two values of {twice.pop()}.", "Call it once for each.")
         return {**values, **named}
 
     def _drain(self) -> Iterator[Message]:
@@ -137,7 +142,7 @@ class Recorder:
 
     def _at_exit(self) -> None:
         """In a notebook or at a prompt, the last error has long been dealt with."""
-        self.close(None if hasattr(sys, "ps1") else getattr(sys, "last_value", None))
+        self.close(None if hasattr(sys, "ps1") else sys.exception() or getattr(sys, "last_value", None))
 
 
 class _Timer:
@@ -160,6 +165,16 @@ class _Timer:
             self._recorder._add(self._name, seconds, self._start)
 
 
+def _call_at_exit(function: Callable[[], None]) -> Callable[[], None]:
+    """Gives what cancels the call. A forked worker of `multiprocessing` skips `atexit`, and has a list of its own."""
+    if "multiprocessing" in sys.modules and sys.modules["multiprocessing"].parent_process():
+        from multiprocessing.util import Finalize
+
+        return Finalize(None, function, exitpriority=0).cancel
+    atexit.register(function)
+    return lambda: atexit.unregister(function)
+
+
 def cuda_sync() -> Sync | None:
     """torch's wait, once the program has used CUDA. Without it, a time would be that of launching the kernels."""
     cuda = sys.modules.get("torch.cuda")
@@ -177,7 +192,7 @@ def _name_of_seconds(name: str) -> str:
         return name
     if not isinstance(name, str) or unit or any(name.lower().rpartition("_")[2] in known.spellings for known in UNITS):
         raise UsageError(f"`time` stores seconds, and {name!r} names another unit.", "End the name in _s.")
-    return name + SECONDS.suffix
+    return name + SECONDS.suffix if name.strip() else name
 
 
 def _failure(error: BaseException | None) -> str | None:
