@@ -1,6 +1,7 @@
 """Rules that hold for the whole package."""
 
 import ast
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -36,3 +37,17 @@ def test_importing_prints_nothing_and_changes_nothing(tmp_path):
 def test_no_name_is_that_of_two_classes():
     names = Counter(node.name for tree in TREES.values() for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_no_message_below_the_fronts_tells_a_user_to_pass_a_flag():
+    flags = set(re.findall(r"--[\w-]+", (ROOT / "tests" / "cli" / "released.txt").read_text()))
+    advice = re.compile(
+        rf"(?i)\b(?:pass|use|add|give|set|try|with|without|out|or|and) `?(?:{'|'.join(flags)})(?![\w-])"
+    )
+    named = []
+    for path, tree in TREES.items():
+        if not {"cli", "pages"} & set(path.relative_to(ROOT).parts):
+            docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+            texts = [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in docstrings]
+            named += [f"{path.relative_to(ROOT)}:{text.lineno}" for text in texts if advice.search(str(text.value))]
+    assert named == []

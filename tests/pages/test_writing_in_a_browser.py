@@ -62,7 +62,7 @@ def upload(page, name, content, host=None):
         page.get_by_text("Labels and options").click()
         page.get_by_role("textbox", name="Host").fill(host)
     press(page, "Read into the lake")
-    expect(page.get_by_test_id("stFileUploader")).not_to_contain_text(name)
+    expect(page.get_by_test_id("stFileUploader").filter(has_text=name)).to_have_count(0)
     settle(page)
 
 

@@ -13,8 +13,10 @@ from typing import Any, BinaryIO
 from benchlake.api.recording.messages import NEXT_ROUND, Begin, Commit, End, Logged, Message, Reply
 from benchlake.errors import BenchlakeError
 from benchlake.lake.change import change
+from benchlake.lake.labels import storable
 from benchlake.lake.records import Run, Samples, Source
 from benchlake.lake.rows import Rows
+from benchlake.lake.schema import SOURCE_TABLES
 from benchlake.lake.store import Entry, store
 
 _KILLED = "The process ended before the run did, as when it is killed or runs out of memory."
@@ -26,6 +28,7 @@ class Recording:
 
     def __init__(self, begin: Begin) -> None:
         self.begin = begin
+        self.path = storable(f"record://{begin.run.host}/{begin.experiment}/{begin.token}")
         self.source_id: int | None = None
         self.end: End | None = None
         self.samples: list[Samples] = []
@@ -51,8 +54,8 @@ class Recording:
             times.append(at - zero)
         self._keep(series)
 
-    def values(self) -> Entry:
-        return self._entry(replace(self.begin.run, samples=self.samples), self.source_id)
+    def values(self, source_id: int | None) -> Entry:
+        return self._entry(replace(self.begin.run, samples=self.samples), source_id)
 
     def failure(self, source_id: int) -> Entry:
         """Stored after the values and apart from them, since a reader's failed run loses its own."""
@@ -69,8 +72,7 @@ class Recording:
             self._has_values = True
 
     def _entry(self, run: Run, extends: int | None) -> Entry:
-        path = f"record://{run.host}/{self.begin.experiment}/{self.begin.token}"
-        source = Source(path, "record", self.begin.experiment, "capture", run.env["machine"])
+        source = Source(self.path, "record", self.begin.experiment, "capture", run.env["machine"])
         return Entry(source, Rows([replace(run, key="recorded")]), extends=extends)
 
 
@@ -121,7 +123,11 @@ def _commit(folder: Path, recordings: dict[str, Recording]) -> BenchlakeError | 
 
 def _store(folder: Path, due: list[Recording]) -> list[int]:
     with change(folder) as lake:
-        source_ids = store(lake, [recording.values() for recording in due])
+        # In a lake that was deleted or restored meanwhile, a remembered id may be that of another source.
+        remembered = [recording.source_id for recording in due if recording.source_id]
+        rows = [row for table in SOURCE_TABLES for row in lake.rows(table, "source_id", remembered)]
+        by_path = {row["path"]: row["source_id"] for row in rows}
+        source_ids = store(lake, [recording.values(by_path.get(recording.path)) for recording in due])
         ended = zip(due, source_ids, strict=True)
         if failures := [recording.failure(i) for recording, i in ended if recording.end and recording.end.error]:
             store(lake, failures)
