@@ -13,7 +13,11 @@ CODE = "it is a picture, code or a model, by its name"
 EMPTY = "it is empty"
 NOT_A_LOG = "no reader knows it. `benchlake formats` lists what can be read"
 NO_TEXT = "it is not text, nor in a format that is read"
-_OF_A_TOOL = re.compile(r"\.(?!.*(?:bench|result|perf|asv))[\w.-]+|__MACOSX")  # such as .git
+INSTALLED = "it holds what a tool installed or built. Name it to have it read"
+OF_A_REPORT = "`benchlake report` wrote it"
+HIDDEN = "it is a hidden folder. Name it to have it read"
+_ORDINARY = (CODE, EMPTY, NOT_A_LOG, NO_TEXT, INSTALLED, OF_A_REPORT)
+_OF_A_TOOL = re.compile(r"\.(?!.*(?:bench(?!lake)|result|perf))[\w.-]+|__MACOSX")  # such as .git
 
 
 class Fate(StrEnum):
@@ -49,7 +53,7 @@ class Outcome:
     @property
     def holds_no_results(self) -> bool:
         """Whether it was passed over as what any project has, so that nobody needs to be told."""
-        ordinary = self.reason in (CODE, EMPTY, NOT_A_LOG, NO_TEXT) or _OF_A_TOOL.fullmatch(os.path.basename(self.path))
+        ordinary = self.reason in _ORDINARY or _OF_A_TOOL.fullmatch(os.path.basename(self.path))
         return self.fate is Fate.NOT_RECOGNISED and bool(ordinary)
 
     @property

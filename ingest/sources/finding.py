@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 
-from benchlake.ingest.outcome import Fate, Outcome
+from benchlake.ingest import folders
+from benchlake.ingest.outcome import OF_A_REPORT, Fate, Outcome
 from benchlake.ingest.sources.index import Location
 from benchlake.lake import manifest
 from benchlake.lake.labels import storable
@@ -56,7 +57,7 @@ def find(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[InputFile], list
                 others[item.path] = item
             elif item.path not in files or item.named:
                 files[item.path] = item
-    return list(files.values()), list(others.values())
+    return list(files.values()), [outcome for path, outcome in others.items() if path not in files]
 
 
 def unreadable(path: str, error: OSError) -> str:
@@ -72,8 +73,8 @@ def _visit(path: str, root: str, above: frozenset[tuple[int, int]]) -> Iterator[
 
     try:
         facts = os.stat(path)
-        if stat.S_ISDIR(facts.st_mode) and path != root and os.path.basename(path).startswith((".", "__MACOSX")):
-            yield passed_over("it is a hidden folder. Name it to have it read")
+        if stat.S_ISDIR(facts.st_mode) and path != root and (reason := folders.why_not_entered(path)):
+            yield passed_over(reason)
             return
         entries = sorted(os.scandir(path), key=attrgetter("name")) if stat.S_ISDIR(facts.st_mode) else None
     except OSError as error:
@@ -87,8 +88,11 @@ def _visit(path: str, root: str, above: frozenset[tuple[int, int]]) -> Iterator[
     elif _LAKE.issubset(entry.name for entry in entries):
         yield passed_over("it is a lake. `benchlake lake merge` takes those")
     else:
+        ours = folders.written_by_reports(path, [entry.name for entry in entries])
         for entry in entries:
-            if entry.is_file(follow_symlinks=False):
+            if entry.name in ours:
+                yield Outcome(entry.path, Fate.NOT_RECOGNISED, OF_A_REPORT)
+            elif entry.is_file(follow_symlinks=False):
                 yield InputFile(entry.path, root, entry.path)
             else:
                 yield from _visit(entry.path, root, above | {identity})

@@ -1,10 +1,9 @@
 """A folder that may hold the user's own files too. Only a file that a report wrote, and nobody changed, is replaced."""
 
-import hashlib
 import os
 from pathlib import Path
 
-LEDGER = ".benchlake-report"  # a line for each file that was written, as `sha256sum` prints it
+from benchlake.ledger import LEDGER, entries, entry
 
 
 class ReportFolder:
@@ -13,13 +12,12 @@ class ReportFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.kept: list[str] = []
-        ledger = path / LEDGER
-        self._written = set(ledger.read_text("utf-8", "replace").splitlines() if ledger.is_file() else ())
+        self._written = entries(path)
 
     def may_write(self, name: str) -> bool:
         file = self.path / name
         if file.is_file() and not file.is_symlink():
-            return _entry(name, file.read_bytes()) in self._written
+            return entry(name, file.read_bytes()) in self._written
         return not os.path.lexists(file)
 
     def write(self, name: str, content: bytes) -> None:
@@ -27,17 +25,13 @@ class ReportFolder:
             self.kept.append(name)
             return
         self.path.mkdir(parents=True, exist_ok=True)
-        if (entry := _entry(name, content)) not in self._written:  # first, so that a kill leaves no file unlisted
-            self._written.add(entry)
+        if (line := entry(name, content)) not in self._written:  # first, so that a kill leaves no file unlisted
+            self._written.add(line)
             with open(self.path / LEDGER, "a", encoding="utf-8") as ledger:
-                ledger.write(f"{entry}\n")
+                ledger.write(f"{line}\n")
         draft = self.path / f".{os.urandom(8).hex()}.tmp"
         try:
             draft.write_bytes(content)
             draft.replace(self.path / name)
         finally:
             draft.unlink(missing_ok=True)
-
-
-def _entry(name: str, content: bytes) -> str:
-    return f"{hashlib.sha256(content).hexdigest()}  {name}"
