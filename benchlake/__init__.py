@@ -5,7 +5,7 @@ The names here are the library. Every module below is internal.
 
 from benchlake.api.lake import Lake
 from benchlake.api.recording.recorder import Recorder
-from benchlake.api.result import CompareResult, GateFailed, HistoryResult, Result, Unanswered
+from benchlake.api.result import CompareResult, GateFailed, HistoryResult, IngestResult, Result, Unanswered
 from benchlake.errors import BenchlakeError, LakeError, NothingToDraw, QueryError, UsageError
 from benchlake.notices import Notice
 
@@ -14,6 +14,7 @@ __all__ = [
     "CompareResult",
     "GateFailed",
     "HistoryResult",
+    "IngestResult",
     "Lake",
     "LakeError",
     "NothingToDraw",

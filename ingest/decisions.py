@@ -46,6 +46,11 @@ class Decision:
     given: bool = False
 
     @property
+    def header(self) -> str:
+        """The column's name, fit to be shown in a line."""
+        return " ".join(self.column.split())[:60] or self.key
+
+    @property
     def result(self) -> str:
         """What the column became, such as `p99 of latency_s` or `parameter batch_size`."""
         if self.use is Use.MEASUREMENT:

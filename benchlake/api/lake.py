@@ -12,7 +12,7 @@ from benchlake.api.recording import measuring
 from benchlake.api.recording.labels import run_labels
 from benchlake.api.recording.link import WriterLink
 from benchlake.api.recording.recorder import Recorder
-from benchlake.api.result import CompareResult, GateFailed, HistoryResult, Result
+from benchlake.api.result import CompareResult, GateFailed, HistoryResult, IngestResult, Result
 from benchlake.errors import UsageError
 from benchlake.notices import Option, Phrase
 
@@ -62,7 +62,7 @@ class Lake:
         strict: bool = False,
         replace: bool = False,
         keep: bool = False,
-    ) -> Result:
+    ) -> IngestResult:
         """Read files and folders, and give a row a file. If one fails, the others are stored, and then it raises."""
         from benchlake.api.ingesting import ingested
         from benchlake.ingest import pipeline
@@ -73,7 +73,7 @@ class Lake:
         hints = Hints(as_, encoding, decimal, wide, dict(value or {}), dict(column or {}))
         named = [path for item in paths for path in ([item] if isinstance(item, str | os.PathLike) else item)]
         options = Options(labels, hints, strict, replace, keep, dry_run)
-        return ingested(pipeline.ingest(self.folder, map(os.path.expanduser, named), options))
+        return ingested(pipeline.ingest(self.folder, map(os.path.expanduser, named), options), dry_run)
 
     def record(
         self,

@@ -98,6 +98,13 @@ class HistoryResult(Result):
         return self._gate()
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class IngestResult(Result):
+    """`columns` says what each column of each table became, and why. A dry run shows that."""
+
+    columns: pl.DataFrame
+
+
 class Unanswered(BenchlakeError):
     """Nothing, or not all, of what was asked could be done. `result` has what there is, and the reasons as notices."""
 

@@ -2,6 +2,8 @@
 
 import shlex
 
+from benchlake import Lake
+
 TABLE = "Network,Batch,Run,Latency (ms)\nm,1,0,4.25\nm,1,1,4.5\n"
 
 
@@ -20,3 +22,12 @@ def test_the_command_to_try_next_works(benchlake):
 def test_a_file_that_is_named_is_given_the_benefit_of_the_doubt(benchlake):
     benchlake.ingest({"a.csv": "name,time\nx,4.25\n", "README.md": "| Model | FPS |\n|--|--|\n| m | 9 |\n"})
     assert benchlake.sql("SELECT metric FROM samples ORDER BY 1") == [("throughput_per_s",), ("time",)]
+
+
+def test_the_library_s_dry_run_gives_the_columns_and_names_what_it_left(benchlake):
+    folder = benchlake.write("t.csv", TABLE).parent
+    benchlake.write("job.log", "inference took 4.25 ms\n")
+    result = Lake(benchlake.lake).ingest(folder, dry_run=True)
+    assert result.columns.select("becomes", "unit").rows()[2:] == [("round", None), ("latency_s", "ms")]
+    assert "Latency (ms)" in repr(result) and not benchlake.lake.exists()
+    assert [notice.subjects for notice in result.notices] == [(str(folder / "job.log"),)]
