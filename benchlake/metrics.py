@@ -22,10 +22,12 @@ class Unit:
 
     `spellings` has what to multiply and to divide by, to bring a value from a unit that a log names into this one.
     Dividing keeps 12.5 ms at the double nearest to 0.0125. `scales` are the sizes that people read, the least first.
+    `noun` names what it measures, for a column that gives the unit alone.
     """
 
     suffix: str
     symbol: str
+    noun: str
     spellings: Mapping[str, tuple[float, float]]
     scales: Mapping[str, float] = field(default_factory=dict)
 
@@ -34,11 +36,12 @@ def _spelt(names: str, times: float = 1, over: float = 1) -> dict[str, tuple[flo
     return dict.fromkeys(names.split(), (times, over))
 
 
-PER_SECOND = Unit("_per_s", "1/s", _spelt("per_s fps"))
-PER_JOULE = Unit("_per_j", "1/J", _spelt("per_j"))
+PER_SECOND = Unit("_per_s", "1/s", "throughput", _spelt("per_s fps"))
+PER_JOULE = Unit("_per_j", "1/J", "efficiency", _spelt("per_j"))
 SECONDS = Unit(
     "_s",
     "s",
+    "time",
     _spelt("s sec secs second seconds")
     | _spelt("ms msec msecs millis millisec millisecond milliseconds", over=1e3)
     | _spelt("us usec usecs micros microsec microsecond microseconds", over=1e6)
@@ -50,6 +53,7 @@ SECONDS = Unit(
 JOULES = Unit(
     "_j",
     "J",
+    "energy",
     {"j": (1, 1), "mj": (1, 1e3), "uj": (1, 1e6), "nj": (1, 1e9), "kj": (1e3, 1), "megajoules": (1e6, 1)}
     | {"joule": (1, 1), "joules": (1, 1), "mwh": (3.6, 1), "wh": (3600, 1), "kwh": (3.6e6, 1)},
     {"µJ": 1e-6, "mJ": 1e-3, "J": 1, "kJ": 1e3},
@@ -57,17 +61,19 @@ JOULES = Unit(
 BYTES = Unit(
     "_bytes",
     "bytes",
-    _spelt("bytes b")
+    "size",
+    _spelt("bytes b byte")
     | {f"{prefix}{b}": (1000**power, 1) for power, prefix in enumerate("kmgt", 1) for b in ("b", "bytes")}
     | {f"{prefix}ib": (1024**power, 1) for power, prefix in enumerate("kmgt", 1)},
     {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30},
 )
-PERCENT = Unit("_pct", "%", _spelt("pct percent percentage"))
-WATTS = Unit("_w", "W", _spelt("w watt watts") | {"mw": (1, 1e3), "uw": (1, 1e6), "kw": (1e3, 1)})
-CELSIUS = Unit("_c", "°C", _spelt("c celsius degc"))
+PERCENT = Unit("_pct", "%", "value", _spelt("pct percent percentage"))
+WATTS = Unit("_w", "W", "power", _spelt("w watt watts") | {"mw": (1, 1e3), "uw": (1, 1e6), "kw": (1e3, 1)})
+CELSIUS = Unit("_c", "°C", "temperature", _spelt("c celsius degc"))
 HERTZ = Unit(
     "_hz",
     "Hz",
+    "frequency",
     {"hz": (1, 1), "khz": (1e3, 1), "mhz": (1e6, 1), "ghz": (1e9, 1)},
     {"Hz": 1, "kHz": 1e3, "MHz": 1e6, "GHz": 1e9},
 )
@@ -107,6 +113,22 @@ TERMS: Mapping[str, Term] = {
     )
     for word in words.split()
 }
+# Those that are as often chosen as measured: a precision of 16, a sampling temperature, an offered load.
+ALSO_SETTINGS = (
+    "precision",
+    "temperature",
+    "temp",
+    "power",
+    "speed",
+    "memory",
+    "mem",
+    "ram",
+    "bandwidth",
+    "qps",
+    "rps",
+)
+# Words that say of a rate only that it is one.
+RATE_WORDS = ("throughput", "tput", "thpt", "speed", "rate", "fps", "tps", "qps", "rps", "ips")
 # What rates count, by each of its spellings.
 COUNTED: Mapping[str, str] = {
     spelling: spellings.split()[0]
@@ -188,6 +210,7 @@ def _about(words: str) -> str:
     return rf"{_word(words)}([^a-z]+({qualifiers}|pct|ms|us|ns|sec|seconds|kb|mb|gb|kib|mib|gib|mj))*[^a-z]*$"
 
 
+_PERF_MODIFIERS = "(_[ukhgp]+)?"  # as in `cycles:u`
 # The first that matches holds. Where none does, the direction is unknown, and is never assumed.
 NAME_RULES = (
     NameRule(_word("saved free available remaining") + "([^a-z]|$)", Quantity.OTHER, None),
@@ -204,6 +227,12 @@ NAME_RULES = (
     NameRule(_about(f"{_ERRORS} error err error_rate"), Quantity.QUALITY, "lower"),
     NameRule(_about(f"{_QUALITIES} top_?[15] precision ap m?iou rouge_?l? exact_match"), Quantity.QUALITY, "higher"),
     NameRule("^(latency|time)_(per|to)_", Quantity.TIME, "lower"),
+    NameRule(_word("cycles instructions") + f"{_PERF_MODIFIERS}$", Quantity.OTHER, "lower"),
+)
+# The parts of a process's time, and of a request's as Triton's perf_analyzer splits it.
+_SECONDARY = re.compile(
+    rf"(?:(?:user|system)_time|(?:task|cpu)_clock{_PERF_MODIFIERS}"
+    r"|(?:network_)?server_.+|client_.+|request_response|response_wait)_s"
 )
 
 
@@ -361,17 +390,23 @@ _BUILT_IN = (
     Metric("gflops_per_watt", "Billions of floating-point operations a joule", own_title="GFLOPS/W"),
 )
 BUILT_IN: Mapping[str, Metric] = {known.name: known for known in _BUILT_IN}
+BY_SPELLING: Mapping[str, Metric] = {spelt: known for known in _BUILT_IN for spelt in known.spellings}
 
 
 def metric(name: str) -> Metric:
     """What a name says. A lake may store a direction too: where that matters, ask `Snapshot.metric`."""
-    return BUILT_IN.get(name) or Metric(name)
+    return BUILT_IN.get(name) or Metric(name, secondary=_SECONDARY.fullmatch(name) is not None)
 
 
 def in_order(names: Iterable[str]) -> list[str]:
     """The likeliest subject of a question first: speeds before the rest, and built-in ones in their own order."""
     places = {name: place for place, name in enumerate(BUILT_IN)}
-    return sorted(set(names), key=lambda name: (not metric(name).is_speed, places.get(name, len(places)), name))
+
+    def rank(name: str) -> tuple[bool, int, bool, bool, str]:
+        known = metric(name)
+        return not known.is_speed, places.get(name, len(places)), known.secondary, name not in BY_SPELLING, name
+
+    return sorted(set(names), key=rank)
 
 
 @lru_cache(maxsize=4096)

@@ -129,6 +129,14 @@ class Log:
                 lines = text.opening(file.read(_TOP_BYTES), self.hints.encoding).split("\n", count)
         return "\n".join(lines[:count])
 
+    def beyond_head(self, size: int, last: bool) -> str:
+        """The text of the next `size` bytes after the head, or of the `last` ones, which gzip cannot skip to."""
+        if len(self.head_bytes) < HEAD_BYTES or not self.is_text or (last and self.gzipped):
+            return ""
+        with self.open() as file:
+            file.seek(max(HEAD_BYTES, (file.seek(0, os.SEEK_END) - size) & ~3 if last else 0))
+            return text.excerpt(file.read(size + 3), self.head_bytes, self.hints.encoding)
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The decompressed bytes."""

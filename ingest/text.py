@@ -39,6 +39,14 @@ def opening(start: bytes, encoding: str | None) -> str:
     return clean(decoder.decode(start) if decoder else start.decode("ascii"))
 
 
+def excerpt(part: bytes, start: bytes, encoding: str | None) -> str:
+    """Bytes from the middle of a file that begins with `start`, to search in. Their ends may be cut anywhere."""
+    decoder = _decoder(start, encoding) or codecs.getincrementaldecoder(_ENCODINGS[0])()
+    decoder.errors = "replace"
+    decoder.decode(start[:4])  # a byte order mark, if there is one
+    return decoder.decode(part)
+
+
 def _decoder(chunk: bytes, encoding: str | None) -> codecs.IncrementalDecoder | None:
     """None for ASCII, which says nothing yet of the rest of the file."""
     if encoding is None and not chunk.isascii():

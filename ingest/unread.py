@@ -23,7 +23,7 @@ _RESULTS = re.compile(
     r"|(?<![a-z])(?:evals?|evaluations?|metrics|runs|sweeps?|times|speed|scaling)(?![a-z])"
 )
 _OF_TESTS = frozenset(("test", "tests", "testdata", "fixtures", "__tests__", "datasets"))
-_OF_OTHERS = frozenset(("node_modules", "site-packages"))
+_OF_MANUALS = frozenset(("doc", "docs", "man"))
 
 # Each starts with a letter that the search can skip to, and only then looks behind it.
 _FIGURE = re.compile(
@@ -41,15 +41,13 @@ def is_where_results_lie(path: str) -> bool:
     """Whether a file's name, or one of the two folders above it, speaks of results."""
     folder, _, name = path.lower().rpartition(os.sep)
     words, said = _telling_words(folder)
-    return said or bool(words and words.search(name))
+    return said or words.search(name) is not None
 
 
 @lru_cache(maxsize=64)
-def _telling_words(folder: str) -> tuple[re.Pattern[str] | None, bool]:
+def _telling_words(folder: str) -> tuple[re.Pattern[str], bool]:
     """The words that count here, and whether the folders have one. A test's `results` are what it expects."""
     parts = folder.split(os.sep)
-    if not _OF_OTHERS.isdisjoint(parts):
-        return None, False
     words = _RESULTS if _OF_TESTS.isdisjoint(parts[-5:]) else _SPEED
     return words, words.search("/".join(parts[-2:])) is not None
 
@@ -57,16 +55,27 @@ def _telling_words(folder: str) -> tuple[re.Pattern[str] | None, bool]:
 def reason(log: Log) -> str:
     if not log.head_bytes:
         return EMPTY
-    if log.name.endswith(_ARCHIVES):
+    if log.name.endswith(_ARCHIVES) and not _lies_among(log, _OF_TESTS):
         return "it is an archive. Unpack it, and ingest the folder"
     if log.name.endswith(_OLD_WORKBOOKS) and (log.named or is_where_results_lie(log.path)):
         return "it is a workbook of a kind that is not read. Save it as XLSX or CSV"
     if not log.is_text or "\0" in log.head:
-        return text.not_text(log.hints.encoding) if log.named or log.name.endswith(_LOGS[:-3]) else NO_TEXT
-    if _may_be_a_log(log) and (line := _measured_line(log)):
+        is_plain = log.name.endswith(_LOGS[:-3]) and not _lies_among(log, _OF_TESTS)
+        return text.not_text(log.hints.encoding) if log.named or is_plain else NO_TEXT
+    if _may_be_a_log(log) and not _is_a_manual(log) and (line := _measured_line(log)):
         cause = "{}. It has measurements, such as '{}': save them as a table, or name its format with {}"
         return Phrase(cause, NOT_A_LOG, line, Option("as_"))
     return NOT_A_LOG
+
+
+def _lies_among(log: Log, folders: frozenset[str]) -> bool:
+    """Whether it is part of a project's tests or manual, and nothing points to it."""
+    inside = not folders.isdisjoint(log.path.lower().split(os.sep)[-6:-1])
+    return inside and not log.direct and not is_where_results_lie(log.path)
+
+
+def _is_a_manual(log: Log) -> bool:
+    return re.search(r"\.(?:txt|\d)$", log.name) is not None and _lies_among(log, _OF_MANUALS)
 
 
 def _may_be_a_log(log: Log) -> bool:
@@ -80,14 +89,9 @@ def _may_be_a_log(log: Log) -> bool:
 
 
 def _measured_line(log: Log) -> str | None:
-    sample = log.head
-    if len(log.head_bytes) == HEAD_BYTES:
-        with log.open() as file:
-            content = file.read(2 * _SAMPLED_BYTES)
-            if len(content) == 2 * _SAMPLED_BYTES and not log.gzipped:
-                file.seek(-_SAMPLED_BYTES, os.SEEK_END)
-                content = content[:_SAMPLED_BYTES] + file.read(_SAMPLED_BYTES)
-        sample += content.replace(b"\0", b"").decode(errors="replace")
+    sample = log.head + log.beyond_head(_SAMPLED_BYTES, last=False)
+    if os.path.getsize(log.path) > HEAD_BYTES + _SAMPLED_BYTES:
+        sample += log.beyond_head(_SAMPLED_BYTES, last=True)
     place = _first(sample, _FIGURE, _AFTER_A_NUMBER, re.Match.end)
     if place is None and "." in sample:
         headed = _UNIT_IN_A_HEADER.search(sample)

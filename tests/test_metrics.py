@@ -2,6 +2,8 @@
 
 import pytest
 
+from benchlake.analysis.inventory import main_metrics
+from benchlake.analysis.scope import Scope
 from benchlake.lake.change import change
 from benchlake.lake.records import Run, Samples
 from benchlake.metrics import metric
@@ -30,6 +32,9 @@ NAMES = {
     "accuracy_drop": (None, None),
     "gloss": (None, None),
     "score": (None, None),
+    "cycles": (None, "lower"),
+    "instructions_u": (None, "lower"),
+    "instructions_per_cycle": (None, None),
 }
 
 
@@ -52,3 +57,11 @@ def test_the_view_agrees_and_a_stored_direction_wins(benchlake):
     benchlake("lake", "merge", benchlake.folder / "sent", "--lake", benchlake.folder / "theirs")
     query = "SELECT better FROM metrics WHERE metric = 'score'"
     assert benchlake.rows("sql", query, "--lake", benchlake.folder / "theirs") == [{"better": "higher"}]
+
+
+def test_the_parts_of_a_time_get_no_finding_beside_it(benchlake):
+    parts = ["user_time_s", "system_time_s", "task_clock_u_s", "server_queue_s", "client_send_s"]
+    benchlake.store(Run(samples=[Samples(name, [1.0]) for name in parts]))
+    assert sorted(main_metrics(Scope(benchlake.open()))) == sorted(parts)
+    benchlake.store(Run(samples=[Samples("total_time_s", [1.0])]))
+    assert main_metrics(Scope(benchlake.open())) == ["total_time_s"]

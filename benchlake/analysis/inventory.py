@@ -48,7 +48,8 @@ def metrics(scope: Scope) -> list[str]:
 
 def main_metrics(scope: Scope) -> list[str]:
     """Those that get findings and figures unasked: all but the ones that only add detail to another."""
-    return [name for name in metrics(scope) if not metric(name).secondary]
+    names = metrics(scope)
+    return [name for name in names if not metric(name).secondary] or names
 
 
 def experiments(scope: Scope) -> pl.DataFrame:

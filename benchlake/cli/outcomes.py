@@ -85,23 +85,19 @@ def _tell_columns(read: Sequence[Outcome], verbose: bool, in_full: bool) -> None
         if in_full:
             say("\n  ".join([f"Columns of {place}:", *_in_full(table.columns)]))
         else:
-            brief = [f"{_header(column)} → {column.result}" for column in table.columns]
+            brief = [f"{column.header} → {column.result}" for column in table.columns]
             say(f"Columns of {place}: {some(brief, _COLUMNS_IN_A_LINE)}.")
     if limit and len(alike) > limit:
         say(f"Columns of {counted(len(alike) - limit, 'more table')}: --verbose shows them.")
 
 
 def _in_full(columns: Sequence[Decision]) -> list[str]:
-    rows = [(_header(c), c.result + (f", from {c.unit}" if c.unit and c.unit != "1/s" else "")) for c in columns]
+    rows = [(c.header, c.result + (f", from {c.unit}" if c.unit else "")) for c in columns]
     widths = [min(max(map(len, cells)), 40) for cells in zip(*rows, strict=True)]
     return [
         f"{header:<{widths[0]}}  → {result:<{widths[1]}}  {column.reason}"
         for (header, result), column in zip(rows, columns, strict=True)
     ]
-
-
-def _header(column: Decision) -> str:
-    return " ".join(column.column.split())[:60] or column.key
 
 
 def _tell(outcomes: Sequence[Outcome], verbose: bool) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from benchlake.ingest import dates
 from benchlake.ingest.log import Log
 from benchlake.lake.labels import device_name, to_json
 from benchlake.lake.records import Param, Run
@@ -68,13 +69,11 @@ def host_name(name: object) -> str | None:
 
 
 def moment(written: object) -> datetime | None:
-    """An ISO date, or milliseconds since 1970, in UTC. One that names no zone stays as it is."""
+    """A date, or milliseconds since 1970, in UTC."""
+    if not isinstance(written, int | float):
+        return dates.in_utc(str(written))
     try:
-        if isinstance(written, int | float):
-            found = datetime.fromtimestamp(written / 1000, UTC)
-        else:
-            found = datetime.fromisoformat(str(written))
-        return found.astimezone(UTC).replace(tzinfo=None) if found.tzinfo else found
+        return datetime.fromtimestamp(written / 1000, UTC).replace(tzinfo=None)
     except (ValueError, OverflowError, OSError):
         return None
 

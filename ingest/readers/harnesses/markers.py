@@ -1,11 +1,10 @@
 """Telling a harness's file by a few words at its start or its end, and by its name the files that repeat it."""
 
 import glob
-import os
 import re
 from functools import lru_cache
 
-from benchlake.ingest.log import HEAD_BYTES, Log
+from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Rival
 from benchlake.ingest.readers.harnesses.labels import stem
 from benchlake.ingest.readers.tools.console import may_hold
@@ -45,10 +44,4 @@ def same_stem(name: str, format: str, *extensions: str) -> list[Rival]:
 @lru_cache(maxsize=1)
 def _ends(log: Log) -> str:
     """The head and the tail, read once for all readers. A harness reports after its program's output, however long."""
-    if log.name.endswith(_DATA):
-        return ""
-    if len(log.head_bytes) < HEAD_BYTES or log.gzipped or not log.is_text:
-        return log.head
-    with open(log.path, "rb", buffering=0) as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, HEAD_BYTES))
-        return log.head + file.read(_TAIL_BYTES).decode(errors="ignore")
+    return "" if log.name.endswith(_DATA) else log.head + log.beyond_head(_TAIL_BYTES, last=True)

@@ -11,8 +11,6 @@ _PER_CALL = re.compile(r"(.+)/(?:op|iter|iteration|call)s?")
 _MULTIPLE = re.compile(r"([kmg]) ?(?:ops?|flops?|bits?|msgs?|rows|(?:elem|ite[mr]|req|tok)\w*)?")
 _PREFIXES = {"k": 1e3, "m": 1e6, "g": 1e9}
 _RATE = re.compile(r"(.*?) ?(?:/| per )(\w+)")
-_WORDS = {"msec": "ms", "usec": "us", "nsec": "ns", "milliseconds": "ms", "microseconds": "us", "nanoseconds": "ns"}
-_WORDS |= {"second": "s", "b": "bytes", "byte": "bytes", "joules": "j", "percent": "pct"}
 
 
 def finite(value: object) -> float | None:
@@ -42,8 +40,7 @@ def statistics(metric: str, figures: Mapping[str, object], count: int | None = N
 
 def in_unit(metric: str, unit: str) -> Measure | None:
     """None unless the unit, as a tool spells it, is one of the metric's."""
-    word = normalised(unit)
-    return measure_in(metric, _WORDS.get(word, word))
+    return measure_in(metric, normalised(unit))
 
 
 def unitless(name: str) -> Measure:

@@ -29,7 +29,7 @@ from benchlake.ingest.readers.llm.results import (
     told_apart,
 )
 from benchlake.ingest.readers.tools.figures import once, stated
-from benchlake.ingest.spelling import PER_SECOND
+from benchlake.ingest.spelling import measure_in, normalised
 from benchlake.lake.records import Run, Samples
 
 # Their inter-token latency is a mean for each request, which other tools call the time per output token.
@@ -105,12 +105,11 @@ def result(log: Log, tool: str, rows: Sequence[Statistics], causes: Sequence[obj
 
 
 def _per_stored_unit(metric: str, unit: str) -> float:
-    units = {"gb": 1e-9, "mb": 1e-6} if metric.endswith("_bytes") else PER_SECOND
     if metric.endswith(("_per_s", "_w", "_pct")):
         return 1
-    if unit.lower() not in units:
+    if not (found := measure_in(metric, normalised(unit))):
         raise ValueError(f"'{unit[:40]}' is no unit of {metric}")
-    return units[unit.lower()]
+    return found.over / found.times
 
 
 def _from_summary(log: Log, export: Fields, requests: Sequence[Fields]) -> ToolResult:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from benchlake.ingest import columnar, delimited
+from benchlake.ingest import columnar, dates, delimited
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile, Reader
 from benchlake.ingest.spelling import Measure, measure
@@ -47,9 +47,11 @@ def read(log: Log) -> Iterator[Run]:
     if (header := _header(log)) is None:
         raise BadFile(f"no line is headed {', '.join(sorted(_NEEDED))}")
     alike: dict[str, list[_Row]] = defaultdict(list)
-    for row in _last_rows(log, header):
+    last_rows = _last_rows(log, header)
+    day_first = dates.day_comes_first(row.cells["timestamp"] for row in last_rows)
+    for row in last_rows:
         labels = {name: row.cells.get(name) for name in (*_PARAMETERS, "gpu_model", "cpu_model")}
-        alike[to_json({**labels, "day": row.cells["timestamp"][:10]})].append(row)
+        alike[to_json({**labels, "day": dates.day(row.cells["timestamp"])})].append(row)
     for key, rows in alike.items():
         cells = rows[0].cells
         samples = [
@@ -64,7 +66,7 @@ def read(log: Log) -> Iterator[Run]:
             device=cells.get("gpu_model", "").removeprefix("1 x ") or cells.get("cpu_model") or None,
             params={name: param_value(cells[name]) for name in _PARAMETERS if cells.get(name)},
             env={name: cells[name] for name in _MACHINE if cells.get(name)},
-            started_at=_start(rows[0]),
+            started_at=_start(rows[0], day_first),
             samples=samples,
             key=key,
         )
@@ -91,10 +93,10 @@ def _last_rows(log: Log, header: delimited.Header) -> list[_Row]:
     return list(last.values())
 
 
-def _start(row: _Row) -> datetime | None:
-    with suppress(ValueError, OverflowError, KeyError):
-        end = datetime.fromisoformat(row.cells["timestamp"]).replace(tzinfo=None)
-        return end - timedelta(seconds=round(row.values["duration"]))
+def _start(row: _Row, day_first: bool | None) -> datetime | None:
+    with suppress(OverflowError, KeyError):
+        end = dates.moment(row.cells["timestamp"], day_first)
+        return end and end - timedelta(seconds=round(row.values["duration"]))
     return None
 
 

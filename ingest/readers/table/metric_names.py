@@ -1,13 +1,11 @@
 """The metric that a column's name stands for: a built-in one by any of its spellings, else its own words."""
 
 from benchlake import metrics
-from benchlake.ingest.readers.table.names import RATE_WORDS, Name
+from benchlake.ingest.readers.table.names import Name
 from benchlake.ingest.spelling import Measure
-from benchlake.metrics import COUNTED, PER_SECOND, SECONDS, TERMS
+from benchlake.metrics import BY_SPELLING, COUNTED, PER_SECOND, RATE_WORDS, SECONDS, TERMS
 
-_UNNAMED = {"_s": "time", "_j": "energy", "_w": "power", "_bytes": "size", "_c": "temperature", "_hz": "frequency"}
 _FILLERS = ("in", "raw", "metrics", "measured", "values", "list")
-_SPELLINGS = {spelt: known for known in metrics.BUILT_IN.values() for spelt in known.spellings}
 
 
 def measure_of(name: Name, own: bool = False, tokens: bool = False) -> Measure:
@@ -22,8 +20,8 @@ def measure_of(name: Name, own: bool = False, tokens: bool = False) -> Measure:
     if scale.unit is SECONDS and "speed" in stem:
         stem = list(dict.fromkeys("time" if word == "speed" else word for word in stem))
     if not stem or stem[0] == "per":
-        stem.insert(0, scale.counted or _UNNAMED.get(scale.unit.suffix, "value"))
-    known = None if own else _SPELLINGS.get("_".join(stem))
+        stem.insert(0, scale.counted or scale.unit.noun)
+    known = None if own else BY_SPELLING.get("_".join(stem))
     stored = known.name if known and known.unit is scale.unit else "_".join(stem) + scale.unit.suffix
     return Measure(stored, scale.times, scale.over)
 
@@ -42,7 +40,7 @@ def _rate(name: Name, stem: list[str], own: bool, tokens: bool) -> str:
     counted = counted or next(iter(named), implied)
     phase = "_".join(qualifiers)
     of_tokens = "tokens" if not counted and "fps" not in stem and (tokens or "tps" in stem) else counted
-    if known := _SPELLINGS.get(f"{phase}_{of_tokens}".strip("_")):
+    if known := BY_SPELLING.get(f"{phase}_{of_tokens}".strip("_")):
         return known.name
     if not counted and not qualifiers:
         return "throughput_per_s"
@@ -57,7 +55,7 @@ def _is_counted(word: str) -> bool:
 
 def _without_unit(name: str, own: bool) -> str:
     """A name that happens to end like a unit, such as `delta_w`, must not pass for one."""
-    known = None if own else _SPELLINGS.get(name)
+    known = None if own else BY_SPELLING.get(name)
     if known and known.stem in TERMS and known.stem != "latency":
         name = known.stem
     return f"{name}_value" if metrics.metric(name).unit else name

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from benchlake import metrics
-from benchlake.metrics import BYTES, COUNTED, JOULES, PER_JOULE, PER_SECOND, SECONDS, TERMS, Unit
+from benchlake.metrics import BYTES, COUNTED, JOULES, PER_JOULE, PER_SECOND, RATE_WORDS, SECONDS, TERMS, Unit
 
 MAX_NAME_CHARS = 200
 SPREAD = "spread"  # a statistic that is not stored, such as a variance or an interval's end
@@ -34,8 +34,7 @@ _ENDS = ("low", "lower", "lo", "high", "upper", "hi")
 _PART_OF_A_NAME = ("squared", "square", "absolute", "precision")  # after `mean` or `average`
 _UNITS = {spelt: unit for unit in metrics.UNITS[2:] for spelt in unit.spellings}
 _ONLY_WITH_ITS_TERM = ("b", "c", "h", "j", "w", "min")  # img_w is a width
-_SECONDS = ("s", "sec", "secs", "second", "seconds")
-RATE_WORDS = ("throughput", "tput", "thpt", "speed", "rate", "fps", "tps", "qps", "rps", "ips")
+_SECONDS = [spelt for spelt, factors in SECONDS.spellings.items() if factors == (1, 1)]
 _NO_RATE_BEFORE_S = ("sample", "query", "request", "flops", "bytes", "batch", "step", "iter", "frame", "op")
 _TOKEN_PHASES = ("prefill", "prompt", "pp", "tg", "ttft", "tpot", "tokens", "token", "tok", "toks")
 _GLUED = re.compile(r"(.{3,}?)(?<!run)(?<!date)(?<!life)(?<!wall)(?<!over)(?<!some)(time|latency|throughput)")
@@ -50,6 +49,15 @@ class Scale:
     times: float = 1
     over: float = 1
     counted: str = ""
+
+    @property
+    def shown(self) -> str | None:
+        """As people write it. None for a rate that names no unit."""
+        if self.unit is BYTES and len(self.spelt) < 4:
+            return self.spelt.upper().replace("I", "i")
+        if self.unit not in (SECONDS, PER_SECOND, PER_JOULE) and (self.times, self.over) == (1, 1):
+            return self.unit.symbol
+        return None if self.spelt == "1/s" else self.spelt
 
     def __hash__(self) -> int:
         return hash((self.unit.suffix, self.spelt))
@@ -170,9 +178,9 @@ def _counts(tokens: list[str], place: int) -> bool:
 def _plain_unit(tokens: list[str]) -> tuple[Scale | None, list[str]] | None:
     kinds = [TERMS[token].unit for token in tokens if token in TERMS]
     for place, token in reversed(list(enumerate(tokens))):
-        if not (unit := _UNITS.get(token)):
-            continue
         before, after = tokens[:place], tokens[place + 1 :]
+        if not (unit := _UNITS.get(token)) or before[-1:] == ["per"]:  # bits_per_byte is no size
+            continue
         bracketed, per = before[-1:] == ["("], after[:1] in (["/"], ["per"])
         last = all(word in _STATISTICS or not word[0].isalpha() or _is_percentile(word) for word in after)
         if token == "min":  # minutes only in `Time (min)`, and even there not of a latency

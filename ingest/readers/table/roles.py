@@ -38,7 +38,7 @@ _FILLS = [
             "model",
             "model_?name network",
             "model_id (?:.*_)?model(?:_name)? net architecture arch backbone llm",
-            "model_(?:path file name_or_path)",
+            "model_(?:path file name_or_path type)",
         ),
         "host": ("host", "host_?name machine machine_name"),
         "tool": ("tool", "framework", "(?:.*_)?(?:backend engine framework)(?:_name)? library"),

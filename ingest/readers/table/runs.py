@@ -6,11 +6,12 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from benchlake.ingest import dates
 from benchlake.ingest.columnar import Block, Numbers
 from benchlake.ingest.decisions import Side
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile
-from benchlake.ingest.readers.table import dates, totals, values
+from benchlake.ingest.readers.table import totals, values
 from benchlake.ingest.readers.table.deciding.columns import Column
 from benchlake.ingest.readers.table.deciding.layout import Layout
 from benchlake.ingest.readers.table.labels import Labeller

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 
 def test_a_worker_is_a_round_without_its_warmups(read, sample):
     (run,) = read({"before.json": sample("pyperf")})
@@ -8,6 +10,21 @@ def test_a_worker_is_a_round_without_its_warmups(read, sample):
         "latency_s": [[0.021, 0.023], [0.025, 0.027]],
         "peak_memory_bytes": [[20480000], [20484096]],
     }
+
+
+@pytest.mark.parametrize(
+    ("date", "started_at"),
+    [
+        ("Tue Mar  4 05:06:07 2031", "2031-03-04T05:06:07"),
+        ("2031/03/04 06:06:07 +0100", "2031-03-04T05:06:07"),
+        ("04.03.2031 05:06", "2031-03-04T05:06:00"),
+        ("3/14/2031 5:06 PM", "2031-03-14T17:06:00"),
+        ("03/04/2031 05:06", None),
+    ],
+)
+def test_a_date_in_another_spelling_is_kept_if_it_has_one_reading(read, sample, date, started_at):
+    (run,) = read({"before.json": sample("pyperf").replace("2031-03-04 05:06:07", date)})
+    assert run["started_at"] == started_at
 
 
 def test_units_commands_commits_and_the_oldest_format(read):

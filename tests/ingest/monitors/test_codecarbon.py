@@ -22,3 +22,9 @@ def test_a_flushed_row_gives_way_to_the_tracker_s_last(benchlake):
 def test_without_a_gpu_its_zeros_are_no_measurements(benchlake):
     benchlake.ingest({"emissions.csv": EMISSIONS.replace("1 x Test Card", "")})
     assert benchlake.sql("SELECT DISTINCT device, starts_with(metric, 'gpu') FROM samples") == [("Test Chip", False)]
+
+
+def test_dates_as_a_spreadsheet_saves_them_part_no_rounds(benchlake):
+    saved = EMISSIONS.replace("2031-03-04T05:06", "3/14/2031 5:06").replace("2031-03-04T05:07", "3/14/2031 15:07")
+    benchlake.ingest({"emissions.csv": saved})
+    assert benchlake.sql("SELECT started_at FROM runs") == [("2031-03-14T05:06:00",)]

@@ -1,5 +1,6 @@
 """What each column becomes, from its name and its cells."""
 
+import json
 from datetime import datetime
 
 import pytest
@@ -26,7 +27,7 @@ def rows(header, *lines):
         ("ms/token", "time_per_token_s", 0.00821),
         ("Train time (min)", "train_time_s", 492.6),
         ("train_time_min", "train_time_min", 8.21),
-        ("Energy (MJ)", "energy_j", 8.21 * 1e6),
+        ("Energy (MJ)", "energy_j", 8.21e6),
         ("Energy (mJ)", "energy_j", 0.00821),
         ("tokens/J", "tokens_per_j", 8.21),
         ("fps_per_w", "fps_per_watt", 8.21),
@@ -238,3 +239,40 @@ def test_appended_rows_leave_the_keys_of_earlier_runs_alone(read):
     later = "2031-01-20,12.4,0.25,a,3.2\n2031-02-03,12.1,0.50,a,3.3\n"
     before, after = ([run.key for run in read(text).runs] for text in (first, first + later))
     assert (after[:1], len(set(after))) == (before, 3)
+
+
+def test_the_terms_of_a_speedup_were_measured_however_round(read):
+    found = read(rows("case,soft,hard,speedup", "a,40,4,10x", "b,64,8,8x", "c,120,10,12x"))
+    assert found.values[:3] == [("case=a", "hard", 4), ("case=a", "soft", 40), ("case=a", "speedup", 10)]
+
+
+def test_the_machine_s_gpu_is_not_the_device_of_a_row_on_the_cpu(read):
+    found = read(rows("gpu_name,case,latency_ms", "Card 9,cpu_fp32,40.5", "Card 9,gpu_fp32,4.5"))
+    assert {(run.device, run.params["gpu_name"]) for run in found.runs} == {(None, "Card 9")}
+
+
+def test_a_file_for_each_item_parts_no_runs(read):
+    found = read(rows("image_id,latency_ms,output_file", *(f"{n},4.{n}5,out/picture_{n}.ppm" for n in range(4))))
+    assert [len(run.samples[0].values) for run in found.runs] == [4]
+
+
+def test_a_file_s_name_heads_its_only_column_of_numbers(read):
+    assert read(rows("resnet,cpu,5.56164", "vit,cpu,62.4067"), "latency.csv").values == [
+        ("device=CPU model=resnet", "latency", 5.56164),
+        ("device=CPU model=vit", "latency", 62.4067),
+    ]
+
+
+def test_bare_statistics_are_of_the_samples_beside_them(read):
+    found = read('{"mean": 4.25, "raw_times": [4.125, 4.375]}', "t.json")
+    assert [metric for _, metric, _ in found.values] == ["mean time", "time", "time"]
+
+
+def test_a_result_s_list_of_layers_gives_no_runs(read):
+    layers = [{"layer": f"block.{n}", "original_out": 64, "pruned_out": 8 * n, "kept": n / 7} for n in (1, 2)]
+    found = read(json.dumps({"model": "m", "latency_ms": 4.25, "per_layer": layers}), "t.json")
+    assert found.values == [("model=m", "latency_s", 0.00425)]
+
+
+def test_what_follows_per_is_no_unit(read):
+    assert read(rows("model,bits_per_byte,loss", "m,0.81234,2.5")).became["bits_per_byte"] == "bits_per_byte"

@@ -2,6 +2,8 @@
 
 import json
 
+from benchlake.charts.export.folder import ReportFolder
+
 ORDINARY = {
     "package.json": json.dumps({"name": "site", "timeout_ms": 500, "video": {"fps": 30, "duration_ms": 300}}),
     "tsconfig.json": '{\n  // slow, but sure\n  "max_time_ms": 5,\n}\n',
@@ -12,6 +14,8 @@ ORDINARY = {
     "data/songs.csv": "title,artist,album,year,key,mode,tempo,genre,duration_ms\nx,y,z,2031,5,1,120.5,pop,215031\n",
     "tests/results/expected.csv": "beta,resid\n0.123456,1.234567\n0.223456,1.334567\n",
     "train.py": "print('took 4.2 ms')\n",
+    "docs/ref/cache.txt": "Entries expire after 300 seconds.\n",
+    "tests/fixtures/site.zip": "PK",
 }
 
 
@@ -46,3 +50,33 @@ def test_a_quantity_with_no_unit_is_kept_and_its_option_is_named(benchlake):
     assert benchlake.sql("SELECT metric, value, unit, better FROM samples JOIN metrics USING (metric)") == [
         ("latency", 12.5, None, "lower")
     ]
+
+
+def test_hidden_results_are_found_but_not_what_tools_installed(benchlake):
+    for folder in (".benchmarks/linux", ".asv/results", ".asv/env", ".asv/html", "node_modules/x", "v/site-packages"):
+        benchlake.write(f"{folder}/a.csv", f"model,latency_ms\n{folder},4\n")
+    benchlake("ingest", benchlake.folder / "input")
+    assert benchlake.sql("SELECT model FROM runs ORDER BY 1") == [(".asv/results",), (".benchmarks/linux",)]
+
+
+def test_a_report_in_the_folder_is_not_read_back(benchlake):
+    folder = benchlake.write("a.csv", "model,latency_ms\nm,4\n").parent
+    ReportFolder(folder).write("latency.csv", b"model,mean_latency_ms\nm,4\n")
+    benchlake("ingest", folder)
+    assert benchlake.sql("SELECT count(*) FROM runs") == [(1,)]
+    benchlake("ingest", folder, folder / "latency.csv")
+    assert benchlake.sql("SELECT count(*) FROM runs") == [(2,)]
+
+
+def test_round_figures_in_json_are_read_as_results_and_told_as_a_goal(benchlake):
+    for name, figure in (("results.json", 120), ("goals.json", 200)):
+        benchlake.write(f"bench/{name}", json.dumps({"model": "m", "p95_latency_ms": figure}))
+    assert "goals.json" in benchlake("ingest", benchlake.folder / "input").said
+    assert benchlake.sql("SELECT value FROM summaries") == [(0.12,)]
+
+
+def test_a_long_log_is_searched_at_its_end_in_any_encoding(benchlake):
+    for encoding in ("utf-16", "cp1252"):
+        benchlake.write(f"{encoding}.log", ("étape\n" * 40_000 + "inference took 4.25 µs\n").encode(encoding))
+    said = benchlake("ingest", benchlake.folder / "input").said
+    assert "2 files" in said and "4.25 µs" in said

@@ -27,7 +27,6 @@ METRICS = {
     "instructions": "instructions",
 }
 _COUNTS = {"": 1, "count": 1, "k": 1e3, "M": 1e6, "B": 1e9}
-_LONG_TIMES = {"min": 60, "h": 3600}
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,6 @@ class Timing:
 
 
 def measure_of(metric: str, unit: str) -> Measure:
-    if metric.endswith("_s") and unit in _LONG_TIMES:
-        return Measure(metric, _LONG_TIMES[unit])
     if found := in_unit(metric, unit):
         return found
     if unit not in _COUNTS or metric.endswith(("_s", "_bytes")):

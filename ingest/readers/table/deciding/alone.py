@@ -9,25 +9,12 @@ from benchlake.ingest.readers.table.deciding.columns import Column, Rules
 from benchlake.ingest.readers.table.deciding.profile import Content
 from benchlake.ingest.readers.table.names import Name
 from benchlake.ingest.spelling import measure
-from benchlake.metrics import BUILT_IN, BYTES, CELSIUS, HERTZ, PERCENT, SECONDS, TERMS, WATTS
+from benchlake.metrics import ALSO_SETTINGS, BUILT_IN, BYTES, CELSIUS, HERTZ, PERCENT, SECONDS, TERMS, WATTS
 
 GIVEN = "an option says so"
 _GIVEN_USES = {"round": Use.ROUND, "ignore": Use.IGNORED, **dict.fromkeys(roles.RUN_COLUMNS, Use.LABEL)}
 _LEADING_LIMITS = (("target",), ("offered",), ("requested",), ("timeout",), ("slo",), ("limit",))
 _UNFILLED = (Content.NOTHING, Content.FAILURES)
-_ALSO_SETTINGS = (
-    "precision",
-    "temperature",
-    "temp",
-    "power",
-    "speed",
-    "memory",
-    "mem",
-    "ram",
-    "bandwidth",
-    "qps",
-    "rps",
-)
 
 
 def decide(column: Column, rules: Rules, tokens: bool) -> Column:
@@ -152,7 +139,8 @@ def _number(column: Column) -> Column:
         return column.becomes(Use.LABEL, f"it names a {role[0]}", role[0])
     if roles.MACHINE.fullmatch(plain) and cells.constant and plain not in ("cpu", "cuda", "python"):
         return column.becomes(Use.ENVIRONMENT, "the same on every row, and about the machine or its software")
-    if roles.VERSION.fullmatch(plain) and not column.name.is_quantity and not cells.precise and not cells.scale:
+    versioned = roles.VERSION.fullmatch(plain) and not roles.SETTING.fullmatch(plain)
+    if versioned and not column.name.is_quantity and not cells.precise and not cells.scale:
         return column.becomes(Use.PARAMETER, "a version, spelt as in the file", doubtful=bool(roles.rival(plain)))
     name = column.name.scaled(cells.scale if not column.name.scale or column.name.scale.spelt == "1/s" else None)
     named = replace(column, name=name)
@@ -202,9 +190,9 @@ def _may_be_set(column: Column) -> bool:
         return not name.is_speed and name.unit is not PERCENT
     if not name.terms:
         return roles.SETTING.fullmatch(stem) is not None or name.unit in (WATTS, CELSIUS)
-    if any(TERMS[word].weight == 3 and word not in _ALSO_SETTINGS for word in name.terms):
+    if any(TERMS[word].weight == 3 and word not in ALSO_SETTINGS for word in name.terms):
         return False
-    if stem in _ALSO_SETTINGS:
+    if stem in ALSO_SETTINGS:
         return not column.name.scale or stem in ("qps", "rps") or cells.scale is not None
     return not name.scale and (
         roles.SETTING.fullmatch(name.stem[-1]) is not None or name.stem[0] in ("n", "num", "use")

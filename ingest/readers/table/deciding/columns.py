@@ -79,7 +79,7 @@ class Column:
         if not self.is_measured:
             target = self.target if self.use in LABELLING else ""
             return Decision(self.written, self.key, self.use, self.reason, target, given=self.given)
-        metric, unit = self.measure.metric if self.measure else "", self.name.scale.spelt if self.name.scale else None
+        metric, unit = self.measure.metric if self.measure else "", self.name.scale.shown if self.name.scale else None
         return Decision(
             self.written, self.key, self.use, self.reason, metric, self.name.statistic, unit, self.side, self.given
         )

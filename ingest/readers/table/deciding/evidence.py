@@ -44,13 +44,15 @@ class Standing(NamedTuple):
 
     points: int
     is_page: bool
+    says_results: bool = False  # by its own name, which no config does
 
     @classmethod
     def of(cls, log: Log) -> Self:
         is_page = log.name.endswith(PAGES)
         if log.hints.format or (log.named and log.hints.values):
             return cls(ENOUGH, is_page)
-        return cls(_FOR_BEING_NAMED if log.named else _FOR_THE_PLACE * is_where_results_lie(log.path), is_page)
+        points = _FOR_BEING_NAMED if log.named else _FOR_THE_PLACE * is_where_results_lie(log.path)
+        return cls(points, is_page, points > 0 and "result" in log.name)
 
 
 @dataclass(frozen=True)
@@ -68,14 +70,17 @@ def judge(layout: Layout, standing: Standing, nested: bool) -> Verdict:
     filled = [column for column in layout.values if column.profile.content is not Content.NOTHING]
     if standing.points >= ENOUGH:
         return Verdict(header, bool(layout.values))
-    own = _points(layout, hand_written=nested and standing.points < _FOR_BEING_NAMED)
+    hand_written = nested and standing.points < _FOR_BEING_NAMED and not standing.says_results
+    own = _points(layout, hand_written)
+    if not own and standing.points and any(_weight(c, layout) >= ENOUGH and c.name.statistic for c in filled):
+        return Verdict(header, doubt=_unsure(layout))  # a p99 of 120 ms may be a result, or a goal
     # A page's other tables are blank forms, or lists of files.
     if not own or (standing.is_page and not any(own > 1 or column.name.terms for column in filled)):
         return Verdict(header)
-    if _is_a_profile(layout):
+    if _is_a_profile(layout, nested):
         cause = "it is a profile: its rows are the layers or kernels of one run. To store each as a run, pass {}"
         return Verdict(header, doubt=Phrase(cause, Option("as_", "table")))
-    if len(layout.columns) > 1 and not any(column.written for column in layout.columns) and not layout.rules.values:
+    if _lacks_a_header(layout):
         cause = "it has numbers, but no header. Put one on top, or name a column by its place with {}"
         remedy = Phrase(cause, Option("value", {layout.values[0].key: "METRIC:UNIT"}))
         return Verdict(header, doubt=remedy if standing.points else None)
@@ -83,10 +88,21 @@ def judge(layout: Layout, standing: Standing, nested: bool) -> Verdict:
     quoted, points = standing.is_page and not standing.points, own + standing.points
     if points >= ENOUGH and not quoted:
         return Verdict(header, True)
-    cause = "it may hold results, under {}, but nothing says so for sure. To read it, name it alone"
-    shown = some([column.written or column.key for column in layout.values])
     telling = standing.points or any(_weight(c, layout) > 1 or c.name.stem == ("time",) for c in layout.values)
-    return Verdict(header, doubt=Phrase(cause, shown) if telling and points + (not quoted) >= ENOUGH else None)
+    return Verdict(header, doubt=_unsure(layout) if telling and points + (not quoted) >= ENOUGH else None)
+
+
+def _unsure(layout: Layout) -> str:
+    cause = "it may hold results, under {}, but nothing says so for sure. To read it, name it alone"
+    return Phrase(cause, some([column.written or column.key for column in layout.values]))
+
+
+def _lacks_a_header(layout: Layout) -> bool:
+    """It needs none if only one column has numbers, and the file's name says what they are."""
+    if len(layout.columns) < 2 or layout.rules.values or any(column.written for column in layout.columns):
+        return False
+    numeric = [column for column in layout.columns if column.profile.content is Content.NUMBERS]
+    return not (len(numeric) == 1 and numeric[0].name.terms)
 
 
 def _points(layout: Layout, hand_written: bool) -> int:
@@ -140,10 +156,11 @@ def _part_of_setup(column: Column) -> str | None:
     return "statistics" if column.is_measured and column.name.statistic in ("std", "p90", "p95", "p99") else None
 
 
-def _is_a_profile(layout: Layout) -> bool:
-    """Whether its rows are the layers or kernels of one run, and so no runs."""
+def _is_a_profile(layout: Layout, nested: bool) -> bool:
+    """Whether its rows are the layers or kernels of one run, and so no runs. Within a result they need no times."""
     text = [c for c in layout.columns if c.profile.content is Content.TEXT and not c.profile.constant and not c.given]
-    if any(column.use is Use.LABEL for column in text) or not any(c.name.unit is SECONDS for c in layout.values):
+    timed = any(column.name.unit is SECONDS for column in layout.values)
+    if any(column.use is Use.LABEL for column in text) or not (timed or nested):
         return False
     if any(_LAYER.fullmatch(column.plain) and column.plain != "node" for column in text):
         return True

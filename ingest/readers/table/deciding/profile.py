@@ -8,8 +8,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from benchlake.ingest import dates
 from benchlake.ingest.readers.table import cells as spelt
-from benchlake.ingest.readers.table import dates, roles
+from benchlake.ingest.readers.table import roles
 from benchlake.ingest.readers.table.names import Name, Scale, parse, unit_alone
 from benchlake.metrics import TERMS
 

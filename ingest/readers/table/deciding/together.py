@@ -79,6 +79,7 @@ def with_subjects(columns: Sequence[Column], caption: Caption | None) -> tuple[l
     met = bool(
         caption and caption.name.unit and any(c.name.terms and c.name.unit is caption.name.unit for c in measured)
     )
+    arrays = [column.name for column in measured if column.profile.content is Content.ARRAYS and column.name.terms]
     done, captioned = list(columns), set()
     owner: Name | None = None  # what a bare `std` belongs to: the measurement just before it
     for column in columns:
@@ -94,6 +95,8 @@ def with_subjects(columns: Sequence[Column], caption: Caption | None) -> tuple[l
         elif caption and not long and (completed := _under(caption, column, met)):
             captioned |= set() if name.is_quantity or not name.stem else {column.place}
             name = completed
+        elif bare and not name.stem and len(arrays) == 1:  # the statistics of the samples beside them
+            name = name.after(arrays[0])
         done[column.place], owner = replace(column, name=name), name if name.is_quantity or name.stem else None
     return done, captioned
 

@@ -8,7 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, permutations
+from math import isclose
 
 from benchlake.ingest.columnar import Block
 from benchlake.ingest.decisions import Use
@@ -21,6 +22,7 @@ from benchlake.metrics import HERTZ
 _MANY_ROWS, _MOST_DETAILS = 20, 50
 _PATH = re.compile(r".*[/\\].*\.\w{1,12}")
 _STAMP = re.compile(r"1\d{9,12}|20\d\d-?\d\d-?\d\d[-_T ]?\d\d[-_:]?\d\d(?:[-_:]?\d\d)?|[0-9a-f]{8}-[0-9a-f-]{27}")
+_ON_THE_CPU = re.compile(r"cpu(?![a-z])(?!.?offload)|.*[\W_]cpu$", re.IGNORECASE)
 _AMONG_REPEATS = "it differs between rows whose other labels agree"
 
 
@@ -48,6 +50,7 @@ def needs_rows(columns: Sequence[Column]) -> bool:
 
 
 def settle(columns: Sequence[Column], block: Block) -> list[Column]:
+    columns = _with_true_device(_with_terms_of_speedup(columns, block), block)
     settled, around = list(columns), _Surroundings(columns, block)
     groups = Groups(block).by(*(c for c in columns if c.use in LABELLING and not c.doubtful))
     waiting = [column for column in columns if column.doubtful and not column.is_measured]
@@ -59,6 +62,31 @@ def settle(columns: Sequence[Column], block: Block) -> list[Column]:
         if column.doubtful and column.is_measured:
             settled[column.place] = _clock(column, settled, block, groups)
     return _without_details(settled, around)
+
+
+def _with_terms_of_speedup(columns: Sequence[Column], block: Block) -> list[Column]:
+    """Two columns were measured, however round their numbers, if a speedup is the one over the other in every row."""
+
+    def numbers(column: Column) -> list[float]:
+        figures = map(spelt.figure, block.columns[column.place][:_MANY_ROWS])
+        return [spelt.roughly(found.number) if found else 0 for found in figures]
+
+    speedup = next((c for c in columns if c.is_measured and "speedup" in c.name.words and not c.profile.constant), None)
+    free = [c for c in columns if c.doubtful and c.use is Use.PARAMETER and not _is_setting(c)][:_MANY_ROWS]
+    for pair in permutations(free, 2) if speedup else ():
+        rows = [row for row in zip(*map(numbers, (*pair, speedup or pair[0])), strict=True) if all(row)]
+        if len(rows) > 2 and all(isclose(a / b, ratio, rel_tol=0.02) for a, b, ratio in rows):
+            return [c.becomes(Use.MEASUREMENT, "a speedup is made of it") if c in pair else c for c in columns]
+    return list(columns)
+
+
+def _with_true_device(columns: list[Column], block: Block) -> list[Column]:
+    """The machine's one GPU is not the device of rows that say that they ran on the CPU."""
+    card = next((c for c in columns if c.target == "device" and "gpu" in c.name.words and c.profile.constant), None)
+    texts = (block.columns[column.place][:_MOST_DETAILS] for column in columns if _is_varying_text(column))
+    if card and not card.given and any(_ON_THE_CPU.match(cell) for cells in texts for cell in cells):
+        columns[card.place] = card.becomes(Use.PARAMETER, "some rows ran on the CPU", card.key)
+    return columns
 
 
 class _Surroundings:
@@ -208,6 +236,8 @@ def _without_details(columns: list[Column], around: _Surroundings) -> list[Colum
             columns[place] = column.becomes(Use.ENVIRONMENT, f"{kind}, which parts no runs")
         elif repeats.by_cells([_STAMP.sub("", cell) for cell in block.columns[place]]).count == repeats.count:
             columns[place] = column.becomes(Use.REPEAT, f"{kind}, which only tells repeats apart")
+        elif around.itemised and column.profile.serial and roles.OUTPUT_PATH.fullmatch(column.plain):
+            columns[place] = column.becomes(Use.REPEAT, "each repeat wrote a file of its own")
         else:
             groups = groups.by(column)
     return columns

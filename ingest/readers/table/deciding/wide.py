@@ -49,7 +49,7 @@ def with_bare_values(columns: Sequence[Column], caption: Caption | None) -> list
         and column.profile.content in _COULD_BE_NUMBERS
         and not (column.given or column.name.is_quantity or roles.COMMIT.fullmatch(column.plain))
     ]
-    sides = [c for c in free if is_side(c.written) and not (roles.MACHINE.fullmatch(c.plain) and "_" in c.plain)]
+    sides = [column for column in free if is_side(column.written) and not _only_describes(column)]
     already = [c for c in columns if c.is_measured and not c.name.terms and is_side(c.written)]
     explained = caption is not None and not caption.from_file_name
     chosen = sides if len(sides) + len(already) > 1 or explained else []
@@ -63,6 +63,12 @@ def with_bare_values(columns: Sequence[Column], caption: Caption | None) -> list
 
 def _measured(column: Column, reason: str) -> Column:
     return replace(column.becomes(Use.MEASUREMENT, reason), name=column.name.scaled(column.profile.scale))
+
+
+def _only_describes(column: Column) -> bool:
+    """`cuda_version` and `original_params` have a rival's word, but are facts about it."""
+    fact = roles.MACHINE.fullmatch(column.plain) or (_is_setting(column) and not re.search(r"\d", column.written))
+    return bool(fact) and "_" in column.plain
 
 
 def _is_setting(column: Column) -> bool:

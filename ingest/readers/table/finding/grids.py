@@ -9,10 +9,11 @@ from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
 
+from benchlake.ingest import dates
 from benchlake.ingest.columnar import block_of
 from benchlake.ingest.delimited import HEADER_LINES, Records
 from benchlake.ingest.readers.table import cells as spelt
-from benchlake.ingest.readers.table import dates, names
+from benchlake.ingest.readers.table import names
 from benchlake.ingest.readers.table.finding import captions
 from benchlake.ingest.readers.table.finding.tables import Table
 

@@ -117,6 +117,8 @@ def _labels(item: dict[str, Any], place: _Place) -> dict[str, dict[str, str]]:
     role = keys.role_of(found, place.prefix.rpartition(".")[2])
     role = f"{role}_{place.path.count('*') + 1}" if role in place.labels or role in item else role
     sides = {key: wide.setting_in(key) for key in found}
+    if len({side and side.role for side in sides.values()}) > 1:  # `gpu_bs1` beside `baseline` is a name
+        sides = dict.fromkeys(found)
     return {
         key: {side.role: side.label} if side and side.role != "size" else {role: key} for key, side in sides.items()
     }

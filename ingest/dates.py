@@ -1,9 +1,9 @@
-"""Dates and times as tables spell them."""
+"""Dates and times as tables and logs spell them."""
 
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -14,6 +14,7 @@ _DAY = re.compile(
     re.IGNORECASE,
 )
 _TIME = re.compile(r"(?:[T _,-]+(\d\d?)[-:_.]?(\d\d)(?:[-:_.]?(\d\d)([.,]\d+)?)?(?: ?([ap])m)?[ \w:+-]{0,10})?", re.I)
+_OFFSET = re.compile(r"(?: |(?<=:\d\d))([-+])([01]\d):?([0-5]\d)$")
 _EPOCH = re.compile(r"(1[2-9]\d{8}|2[01]\d{8})(?:\d{3}|\d{6}|\d{9})?(?:\.\d+)?")
 
 
@@ -57,6 +58,18 @@ def moment(cell: str, day_first: bool | None) -> datetime | None:
         with suppress(ValueError):
             return date.replace(hour=hour, minute=int(time[2]), second=int(time[3] or 0), microsecond=micro)
     return date
+
+
+def in_utc(text: str) -> datetime | None:
+    """A date that stands alone, in any spelling that has one reading. One that names no zone stays as it is."""
+    with suppress(ValueError, OverflowError):
+        found = datetime.fromisoformat(text)
+        return found.astimezone(UTC).replace(tzinfo=None) if found.tzinfo else found
+    zone = _OFFSET.search(text)
+    found_there = moment(text[: zone.start()] if zone else text, day_comes_first([text]))
+    if not (found_there and zone):
+        return found_there
+    return found_there - int(f"{zone[1]}1") * timedelta(hours=int(zone[2]), minutes=int(zone[3]))
 
 
 @lru_cache(maxsize=1024)
