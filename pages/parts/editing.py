@@ -13,10 +13,10 @@ _PARAMETER = "a parameter"
 def buttons(run_ids: list[int], which: str) -> None:
     """`which` is our own words for the runs."""
     with st.container(horizontal=True):
-        if st.button(f"Relabel {which}", icon=":material/label:", disabled=not run_ids):
-            _relabel(run_ids)
-        if st.button(f"Remove {which}", icon=":material/delete:", disabled=not run_ids):
-            _remove(run_ids)
+        for verb, icon, dialog in (("Relabel", "label", _relabel), ("Remove", "delete", _remove)):
+            if st.button(f"{verb} {which}", icon=f":material/{icon}:", disabled=not run_ids):
+                session.set_dialog_open(True)  # not in the dialog, which may be drawn once more as it closes
+                dialog(run_ids)
 
 
 def last_edit() -> None:
@@ -45,9 +45,12 @@ def remove_sources(source_ids: list[int]) -> None:
         _done("Removed those sources.")
 
 
-@st.dialog("Relabel", on_dismiss="rerun")
+def _dismissed() -> None:
+    session.set_dialog_open(False)
+
+
+@st.dialog("Relabel", on_dismiss=_dismissed)
 def _relabel(run_ids: list[int]) -> None:
-    session.set_dialog_open(True)
     name = st.selectbox("Set", [*RELABELLED_COLUMNS, _PARAMETER])
     if name == _PARAMETER:
         name = "params." + st.text_input("Its name").strip()
@@ -58,9 +61,8 @@ def _relabel(run_ids: list[int]) -> None:
             _done(f"Relabelled {_runs(run_ids)}.")
 
 
-@st.dialog("Remove", on_dismiss="rerun")
+@st.dialog("Remove", on_dismiss=_dismissed)
 def _remove(run_ids: list[int]) -> None:
-    session.set_dialog_open(True)
     st.write(
         f"This takes {_runs(run_ids)} out of the lake. It can be undone for {UNDO_DAYS} days. Your log files stay, "
         "but the lake may hold the only copy of what was measured or uploaded."
