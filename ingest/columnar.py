@@ -14,7 +14,7 @@ from benchlake.ingest import delimited
 from benchlake.ingest.delimited import Header, Records, ambiguous_comma
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile
-from benchlake.ingest.spelling import Measure, number
+from benchlake.ingest.spelling import Measure, number, plain_digits
 
 NUMBER_LIKE = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 _TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -162,7 +162,7 @@ class Numbers:
         """Take in what a column shows of the mark. Gives the doubt that is left, should nothing else settle it."""
         doubt, whole, name = None, False, block.names[place]
         for line, cell in zip(block.lines, block.columns[place], strict=True):
-            text = found[0].rstrip(".,") if (found := NUMBER_LIKE.match(cell)) else ""
+            text = found[0].rstrip(".,") if (found := NUMBER_LIKE.match(plain_digits(cell))) else ""
             if "," in text and not self._comma:
                 self._comma = ambiguous_comma(line, text, name)
             if "," not in text and "." not in text:

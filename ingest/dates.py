@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
+from benchlake.ingest.log import Log
+
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_LAST = r"(\d\d?)([-/.])(\d\d?)[-/.](?:20)?\d\d"
 _DAY = re.compile(
@@ -15,6 +17,7 @@ _DAY = re.compile(
 )
 _TIME = re.compile(r"(?:[T _,-]+(\d\d?)[-:_.]?(\d\d)(?:[-:_.]?(\d\d)([.,]\d+)?)?(?: ?([ap])m)?[ \w:+-]{0,10})?", re.I)
 _OFFSET = re.compile(r"(?: |(?<=:\d\d))([-+])([01]\d):?([0-5]\d)$")
+_SERIAL = re.compile(r"([3-6]\d{4})(?:[.,](\d+))?")  # a spreadsheet's count of days, from 1982 to 2091
 _EPOCH = re.compile(r"(1[2-9]\d{8}|2[01]\d{8})(?:\d{3}|\d{6}|\d{9})?(?:\.\d+)?")
 
 
@@ -32,7 +35,14 @@ def day(cell: str) -> str:
     """Text that is equal for the times of one day, and empty for what is no date."""
     if match := _EPOCH.fullmatch(cell):
         return str(int(match[1]) // 86400)
+    if match := _SERIAL.fullmatch(cell):
+        return match[1]
     return match[0] if (match := _DAY.match(cell)) else ""
+
+
+def note_if_unordered(log: Log, cell: str, day_first: bool | None) -> None:
+    if day_first is None and is_date(cell) and moment(cell, None) is None:
+        log.say("its dates could have the day or the month first, so they part the runs but are not stored")
 
 
 def day_comes_first(cells: Iterable[str]) -> bool | None:
@@ -50,6 +60,8 @@ def moment(cell: str, day_first: bool | None) -> datetime | None:
     """The time as the clock there showed it. None if it is no date, or if the order of day and month is unknown."""
     if match := _EPOCH.fullmatch(cell):
         return datetime.fromtimestamp(int(match[1]), UTC).replace(tzinfo=None)
+    if match := _SERIAL.fullmatch(cell):
+        return datetime(1899, 12, 30) + timedelta(int(match[1]), round(float(f"0.{match[2] or 0}") * 86400))
     if not (match := _DAY.match(cell)) or not (date := _date(match[0], day_first)):
         return None
     if (time := _TIME.match(cell, match.end())) and time[1]:

@@ -14,6 +14,8 @@ NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 # How many of each unit make a second.
 PER_SECOND = {unit: over / times for unit, (times, over) in SECONDS.spellings.items()} | {"µs": 1e6, "μs": 1e6}
 
+_TYPESET = str.maketrans("０１２３４５６７８９．，－−", "0123456789.,--")
+_GROUPED = re.compile(r"^[1-9]\d{0,2}(?:[ '’\u2009\u202f]\d{3})+(?!\d)")
 _RESPELT = {"µ": "u", "μ": "u", "%": "_pct", "/s": "_per_s"}
 
 
@@ -59,9 +61,17 @@ def measure(text: str) -> Measure:
     )
 
 
+def plain_digits(text: str) -> str:
+    """Without full-width digits and a typeset minus, and without the spaces or apostrophes that group thousands."""
+    if text.isascii() and " " not in text and "'" not in text:
+        return text
+    return _GROUPED.sub(lambda found: re.sub(r"\D", "", found[0]), text.translate(_TYPESET), count=1)
+
+
 def number(text: str, decimal: str | None = None) -> float:
     """A finite number, or ValueError. Once `decimal` names the decimal mark, the other mark groups thousands."""
-    plain = text if decimal is None else _ungrouped(text.strip(), decimal)
+    plain = text if text.isascii() else plain_digits(text)
+    plain = plain if decimal is None else _ungrouped(plain.strip(), decimal)
     try:
         value = float(plain)
     except ValueError:

@@ -3,6 +3,7 @@
 import codecs
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import IO
 
@@ -61,6 +62,8 @@ def _decoder(chunk: bytes, encoding: str | None) -> codecs.IncrementalDecoder | 
 def clean(text: str) -> str:
     """Text with `\\n` for every kind of line end, and without what a terminal or a CI job added."""
     text = text.removeprefix("\ufeff").replace("\xa0", " ")  # a log pasted from a web page has hard spaces
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)  # macOS spells é in two parts
     if "\r" in text:
         text = _LINE_END.sub("\n", text) if "\r\r" in text else text.replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:

@@ -54,6 +54,7 @@ def read(log: Log) -> Iterator[Run]:
         alike[to_json({**labels, "day": dates.day(row.cells["timestamp"])})].append(row)
     for key, rows in alike.items():
         cells = rows[0].cells
+        dates.note_if_unordered(log, cells["timestamp"], day_first)
         samples = [
             Samples(unit.metric, [rows[n].values[name] for n in rounds], rounds)
             for name, unit in _MEASURES.items()
@@ -86,8 +87,9 @@ def _last_rows(log: Log, header: delimited.Header) -> list[_Row]:
         for row, line in enumerate(block.lines):
             cells = {name: column[row] for name, column in zip(names, block.columns, strict=True)}
             values = {name: column[row] for name, column in read.items() if not math.isnan(column[row])}
-            # The rows of tasks share their tracker's id, and each is whole.
-            if values:
+            if not (cells["project_name"] or dates.day(cells["timestamp"])):
+                block.bad.setdefault(line, "it has no date and no project, as a row of totals has none")
+            elif values:  # the rows of tasks share their tracker's id, and each is whole
                 last[line if "task_name" in cells else cells.get("run_id") or line] = _Row(cells, values)
         block.report(log)
     return list(last.values())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from benchlake.ingest.readers.table.names import Scale, unit_alone
+from benchlake.ingest.spelling import plain_digits
 from benchlake.metrics import SECONDS
 
 GAPS = frozenset(("", "-", "--", "---", "–", "—", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil"))
@@ -17,9 +18,10 @@ FAILURE = re.compile(
 
 _NUMBER = r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _UNIT = r"[^\W\d_]{1,12}(?: ?/ ?[^\W\d_]{1,12})?|%|°C|℃|×"
+_MARKS = r"[ *†‡\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]{0,4}"  # footnotes, arrows and emoji
 _FIGURE = re.compile(
     rf"[~≈]? ?(?:(?:tensor|np\.float\d\d)\()?({_NUMBER})(?:, [a-z_]+=.*\)|\))? ?({_UNIT})?"
-    rf"(?: ?\(?(?:±|\+/?-) ?({_NUMBER}) ?({_UNIT})?\)?)?(?: ?\([^()]{{0,60}}\))?[ *†‡\u2190-\U0001faff]{{0,4}}"
+    rf"(?: ?\(?(?:±|\+/?-) ?({_NUMBER}) ?({_UNIT})?\)?)?(?: ?\([^()]{{0,60}}\))?{_MARKS}"
 )
 _CLOCK = re.compile(r"(?:(\d+) days?,? )?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)")
 _SPELT_OUT = re.compile(
@@ -47,7 +49,7 @@ def is_gap(cell: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def figure(cell: str) -> Figure | None:
-    if len(cell) > 120 or not (match := _FIGURE.fullmatch(cell.replace("−", "-"))):
+    if len(cell) > 120 or not (match := _FIGURE.fullmatch(plain_digits(cell))):
         return None
     number, unit, spread, spread_unit = match.groups()
     unit = unit or spread_unit

@@ -128,8 +128,8 @@ class Runs:
 
     def _date(self, group: Configuration, cell: str, table: Reading) -> None:
         group.started_at = dates.moment(cell, table.day_first)
-        if group.started_at is None and dates.is_date(cell) and table.day_first is None:
-            self._log.say("its dates could have the day or the month first, so they part the runs but are not stored")
+        if group.started_at is None:
+            dates.note_if_unordered(self._log, cell, table.day_first)
 
     def _configuration(self, cells: Sequence[str], table: Reading) -> Configuration:
         layout = table.layout

@@ -28,3 +28,8 @@ def test_dates_as_a_spreadsheet_saves_them_part_no_rounds(benchlake):
     saved = EMISSIONS.replace("2031-03-04T05:06", "3/14/2031 5:06").replace("2031-03-04T05:07", "3/14/2031 15:07")
     benchlake.ingest({"emissions.csv": saved})
     assert benchlake.sql("SELECT started_at FROM runs") == [("2031-03-14T05:06:00",)]
+
+
+def test_a_row_of_totals_is_no_tracker(benchlake):
+    benchlake.ingest({"emissions.csv": f"{EMISSIONS}Total,,,61,0.0006,,,,,0.003,,,,\n"})
+    assert len(benchlake.sql(ENERGY)) == 2

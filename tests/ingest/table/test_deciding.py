@@ -276,3 +276,13 @@ def test_a_result_s_list_of_layers_gives_no_runs(read):
 
 def test_what_follows_per_is_no_unit(read):
     assert read(rows("model,bits_per_byte,loss", "m,0.81234,2.5")).became["bits_per_byte"] == "bits_per_byte"
+
+
+@pytest.mark.parametrize("cell", ["１４１２．５", "1 412,5", "1\u202f412,5", "1'412.5", "1412.5 ✅"])
+def test_a_number_as_it_is_typed_elsewhere(read, cell):
+    assert read(rows("model;latency_ms", f"m;{cell}")).values == [("model=m", "latency_s", 1.4125)]
+
+
+def test_a_spreadsheet_s_day_numbers_part_the_runs(read):
+    found = read(rows("date,latency_ms", "47921.25,4.5", "47921.5,4.25", "47922,5.5"))
+    assert [run.started_at for run in found.runs] == [datetime(2031, 3, 14, 6), datetime(2031, 3, 15)]

@@ -58,6 +58,8 @@ def _marker(column: Column) -> Column | None:
     dated = roles.DATE.fullmatch(name) or not column.name.words
     if dated and (content is Content.DATES or (cells.epoch and not _is_counted_in_small_units(column))):
         return column.becomes(Use.DATE, "a date")
+    if name in ("date", "datetime") and numbers:  # as a spreadsheet counts days
+        return column.becomes(Use.DATE, "a date")
     if name in ("date", "timestamp", "datetime", "time_stamp") or (
         dated and {"start", "end", "timestamp"}.intersection(column.name.words[:1]) and not _has_other_words(column)
     ):
