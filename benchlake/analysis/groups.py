@@ -13,12 +13,14 @@ import polars as pl
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import Scope
+from benchlake.analysis.seeds import has_one_round_a_run, seeds_of
 from benchlake.lake.quoting import identifier
-from benchlake.notices import Notice, some
+from benchlake.notices import Notice, counted, some
 
 CONFIGURATION = ("model", "device", "host", "tool")
 # One file of these formats is a single step, so it is their folder that tells runs apart.
 _BY_FOLDER = ("tf_timeline",)
+_SETTING = [*CONFIGURATION, "params"]
 _EXPERIMENTS = pl.col("experiments").list
 
 
@@ -43,22 +45,58 @@ class Groups:
             varied = ", ".join(mixed["varied"].explode().unique(maintain_order=True))
             message = f"{_some(mixed)} runs that differ in {varied}."
             found.append(Notice("pooled_settings", message, "Group or filter by that to part them."))
-        if (pooled := self.table.filter(_EXPERIMENTS.len() > 1)).height:
+        # An experiment for each size or seed, as a loop over `record` makes, pools no repeats.
+        held = [pl.struct(names).n_unique() for names in (["experiment"], _SETTING, ["experiment", *_SETTING])]
+        repeated = self.members.filter((pl.min_horizontal(held[:2]) < held[2]).over("group_id"))
+        if (pooled := self.table.filter(_EXPERIMENTS.len() > 1).join(repeated, "group_id", how="semi")).height:
             names = pooled["experiments"].explode().unique(maintain_order=True).to_list()
             message = f"{_some(pooled)} several experiments: {some(shorten(names), 6)}."
             found.append(Notice("pooled_experiments", message))
         return found
 
     @property
+    def seeded(self) -> pl.DataFrame:
+        """A row for each `group_id` and `seed`, a parameter that numbers the group's runs."""
+        names = [name for name in seeds_of(self.scope) if name not in self.keys]
+        counts = self.members.group_by("group_id").agg(pl.col(names).n_unique())
+        found = [(row["group_id"], name) for row in counts.iter_rows(named=True) for name in names if row[name] > 1]
+        return pl.DataFrame(found, pl.Schema({"group_id": pl.Int32, "seed": pl.String}), orient="row")
+
+    @property
+    def failures(self) -> list[Notice]:
+        """The failed runs that have the experiment and the configuration of some group's."""
+        if self.scope.view != "samples" or (failed := self.scope.failed_runs).is_empty():
+            return []
+        alike = ["experiment", *_SETTING]
+        failed = failed.select("run_id", *alike).join(self.members.select("group_id", *alike), alike, nulls_equal=True)
+        if failed.is_empty():
+            return []
+        message = f"{counted(failed['run_id'].n_unique(), 'run')} failed."
+        if failed.join(self.members, "run_id", how="semi").height:
+            message += " What was measured until then counts."
+        names = tuple(self.table.join(failed, "group_id", how="semi", maintain_order="left")["label"])
+        return [Notice("failed_runs", message, "The view `runs` has each failure's `error`.", names)]
+
+    @property
     def notices(self) -> list[Notice]:
         """What must go wherever these groups are shown."""
-        return [*caveats(self.members), *self.pooling]
+        found = [*caveats(self.members), *self.failures, *self.pooling]
+        if seeds := self.seeded["seed"].unique().sort().to_list():
+            found.append(Notice("seeds", f"Runs that differ only in {some(seeds)} count as repeats.", level="info"))
+        return found
 
     def frame(self, query: str, columns: Sequence[str] = (), **tables: pl.DataFrame) -> pl.DataFrame:
         """Run a query in which `grouped` is the scope's rows: `group_id`, `run_id` and the view's own columns.
 
         `columns` adds run columns or parameters. Values that are not finite are left out.
         """
+        return self._frame(query, columns, "isfinite(value)" if "value" in self.scope.own_columns else "true", tables)
+
+    def not_finite(self, query: str) -> pl.DataFrame:
+        """As `frame`, on the values that it leaves out."""
+        return self._frame(query, (), "NOT isfinite(value)", {})
+
+    def _frame(self, query: str, columns: Sequence[str], test: str, tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
         scope = self.scope
         row_keys = [key for key in self.keys if key in scope.own_columns and scope.view != "runs"]
         needed = list(dict.fromkeys(["run_id", "group_id", *row_keys, *columns, *scope.row_condition_needs]))
@@ -66,9 +104,8 @@ class Groups:
         same = "".join(f" AND v.{key} IS NOT DISTINCT FROM m.{key}" for key in row_keys)
         chosen = [f"m.{identifier(name)}" for name in needed if name not in row_keys]
         chosen += [f"v.{name}" for name in scope.own_columns]
-        finite = " AND isfinite(value)" if "value" in scope.own_columns else ""
         grouped = f"""FROM (SELECT {", ".join(chosen)} FROM {source} v JOIN members m ON v.run_id = m.run_id{same})
-                      WHERE {scope.row_condition}{finite}"""
+                      WHERE {scope.row_condition} AND {test}"""
         statement = f"WITH grouped AS NOT MATERIALIZED ({grouped}) FROM (\n{query}\n)"
         return scope.lake.frame(statement, members=self.members.select(needed), **tables)
 
@@ -94,13 +131,17 @@ def split(
     `axes` are meant to vary inside a group, as the terms of a fit do. `always` are keys whether they vary or not.
     With `repeats`, runs of one configuration pool across experiments and paths, as `compare` wants.
     Without it, runs that have only summaries are never in one group with samples.
+    A seed mixes no group, and parts none unless its runs have rounds of their own.
     """
     axes = [scope.column(name) for name in axes]
     keys = list(dict.fromkeys(scope.column(name) for name in [*always, *(by or ())]))
     runs = _with_row_keys(scope, keys)
     runs = runs.with_columns(pl.lit(None).alias(name) for name in [*keys, *axes] if name not in runs.columns)
     settings = [*CONFIGURATION, *scope.parameters_in_use]
-    free = [name for name in settings if name not in axes and name not in keys]
+    seeds = [name for name in seeds_of(scope) if runs[name].n_unique() > 1]
+    if seeds and by is None and not has_one_round_a_run(scope):
+        seeds = []
+    free = [name for name in settings if name not in (*axes, *keys, *seeds)]
     if by is None:
         keys += [name for name in free if runs[name].n_unique() > 1]
         if not repeats:

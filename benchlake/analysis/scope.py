@@ -36,6 +36,9 @@ _OWN_COLUMNS = {
 }
 
 
+_OUTCOME = _OWN_COLUMNS["runs"]  # a condition on any view may ask how the run ended
+
+
 def metric_names(lake: Snapshot, views: Iterable[str] = ("samples", "summaries")) -> list[str]:
     """The metrics that the lake has values of."""
     wanted = ", ".join(map(literal, views))
@@ -119,7 +122,8 @@ class Scope:
         typed = "".join(f", {p.sql} AS {identifier(p.column)}" for p in self.parameters.values())
         tests = [sql for sql, names in self._tests if not names & set(self.own_columns)]
         failed = f"SELECT *{typed} FROM runs WHERE status = 'failed'"
-        return self.lake.frame(f"FROM ({failed}) WHERE {' AND '.join(tests) or 'true'} ORDER BY run_id")
+        query = f"FROM ({failed}) WHERE {' AND '.join(tests) or 'true'} ORDER BY run_id"
+        return self.lake.remember(query, lambda: self.lake.frame(query))
 
     @property
     def named_columns(self) -> set[str]:
@@ -181,7 +185,12 @@ class Scope:
         for part in tree["children"] if tree["type"] == "CONJUNCTION_AND" else [tree]:
             names = self._bind(part)
             cast_parameters(self.lake, part, self.parameters)
-            tests.append((self.lake.spell_condition(part), names))
+            sql = self.lake.spell_condition(part)
+            if outcome := names.intersection(_OUTCOME).difference(self._names()):
+                runs = f'SELECT run_id AS "own run", {", ".join(sorted(outcome))} FROM runs'
+                sql = f'EXISTS (FROM ({runs}) WHERE "own run" = run_id AND ({sql}))'
+                names = names - outcome | {"run_id"}
+            tests.append((sql, names))
         return tests
 
     def _bind(self, part: guard.Node) -> set[str]:
@@ -196,6 +205,8 @@ class Scope:
                     node["column_names"] = [self.column(PREFIX + ".".join(rest))]
                 elif found := self._lookup(first):
                     node["column_names"] = [found, *rest]
+                elif first.lower() in _OUTCOME:
+                    node["column_names"] = [first.lower(), *rest]
                 elif has_own_names or first.lower().startswith("current_"):
                     continue
                 else:

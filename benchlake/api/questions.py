@@ -9,13 +9,13 @@ import polars as pl
 
 from benchlake.analysis import findings as finding
 from benchlake.analysis.fitting import fit as fitting
-from benchlake.analysis.scope import Scope, samples_of
+from benchlake.analysis.scope import Scope, metric_names, samples_of
 from benchlake.analysis.statistics import compare as comparing
 from benchlake.analysis.statistics import stats as describing
 from benchlake.analysis.statistics.gate import gate
 from benchlake.analysis.tuning import objectives, ranking
 from benchlake.api.result import CompareResult, Result
-from benchlake.charts.answer_tables import comparison_table, fits_table, stats_table
+from benchlake.charts.answer_tables import comparison_table, fits_table, stats_table, survey_table
 from benchlake.charts.figure import Choices
 from benchlake.charts.readable import ranked_trials, readable_table
 from benchlake.lake.snapshot import Snapshot
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 
 def stats(lake: Snapshot, metric: str | None, by: Sequence[str] | None, where: str | None, warmup: int) -> Result:
+    if metric is None and len(metric_names(lake)) > 1:
+        return _survey(describing.survey(lake, where, by, warmup))
     found = describing.stats(samples_of(lake, metric, where), by, warmup)
 
     def figures() -> Iterator[Figure]:
@@ -34,6 +36,17 @@ def stats(lake: Snapshot, metric: str | None, by: Sequence[str] | None, where: s
         yield violin_of(found)
 
     return Result(found.public_table, found.notices, stats_table(found), figures)._or_raise(found.table.height > 0)
+
+
+def _survey(found: describing.Survey) -> Result:
+    def figures() -> Iterator[Figure]:
+        from benchlake.charts.figures.variance import violin_of
+
+        return map(violin_of, found.parts)
+
+    table = found.public_table
+    readable = survey_table(found) if table.height else table.select("metric")
+    return Result(table, found.notices, readable, figures)._or_raise(table.height > 0)
 
 
 def compare(

@@ -9,7 +9,7 @@ import polars as pl
 from benchlake.analysis.fitting.fit import Fits
 from benchlake.analysis.statistics.comparing.comparison import VARIANT, Comparison
 from benchlake.analysis.statistics.statistic import MEAN
-from benchlake.analysis.statistics.stats import Stats
+from benchlake.analysis.statistics.stats import Stats, Survey
 from benchlake.analysis.units import digits, readable
 
 
@@ -27,6 +27,17 @@ def stats_table(found: Stats) -> pl.DataFrame:
     columns |= {"±95%": [f"{share:.1%}" if share is not None and math.isfinite(share) else None for share in margins]}
     columns |= {"from": [_evidence(*row) for row in evidence], "flags": _spaced(table["flags"])}
     return _filled(columns | amounts("min", "max", "std"))  # the last go first, where a terminal is narrow
+
+
+def survey_table(found: Survey) -> pl.DataFrame:
+    tables = []
+    for part in found.parts:
+        own = stats_table(part)
+        own = own.rename({own.columns[0]: "group"})
+        tables.append(own.select(pl.lit(part.groups.scope.metric).alias("metric"), pl.all()))
+    table = pl.concat(tables, how="diagonal_relaxed")
+    order = ("metric", "group", "count", "median", "p99", "mean", "±95%", "from", "flags", "min", "max", "std")
+    return table.select(name for name in order if name in table.columns)
 
 
 def comparison_table(found: Comparison) -> pl.DataFrame:

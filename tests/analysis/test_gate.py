@@ -104,6 +104,17 @@ UNCHECKED = {
     "rounds are not finite": ("void_values", both(near(10, 12), [*near(10, 10), np.inf, np.nan])),
     "a rate stops in one round": ("void_values", both(near(50), [*near(50, 4), 0], metric=RATE)),
     "a time of 0": ("void_values", SAME + both(near(10), [0] * 5, model="b")),
+    "a time of -1 in one round": ("void_values", both(near(10), [*near(10, 4), -1])),
+    "no memory was read": ("void_values", both(near(1e9), [0] * 5, metric="peak_memory_bytes")),
+    "accuracy was measured once": ("measured_once", both([0.76], [0.6], metric="accuracy")),
+    "half of many rounds are absent": ("lost_rounds", both(near(10, 30), near(10, 15))),
+    "one benchmark has fewer rounds than the rest": (
+        "lost_rounds",
+        {
+            "main": [base(near(10, 8), model) for model in "ab"],
+            "change": [new(near(10, 8), "a"), new(near(10, 6), "b")],
+        },
+    ),
     "rounds are absent": ("lost_rounds", both(near(10), near(10, 3))),
     "rounds are skipped": ("lost_rounds", [base(near(10, 20)), without(new(near(10, 20)), 3, 11)]),
     "the latest experiment lost a model": (
@@ -120,6 +131,7 @@ UNCHECKED = {
 }
 INNOCENT = {
     "work for a joule doubles": both(near(4), near(8), metric="tokens_per_j"),
+    "accuracy was measured once, and held": both([0.76], [0.758], metric="accuracy"),
     "no errors on either side": both([0] * 5, [0] * 5, metric="error_rate"),
     "both crash alike": [base(near(10)), new(near(10, 10)), failed("base"), failed("new"), failed("new")],
     "a model never runs": [*SAME, failed("base", "huge"), failed("new", "huge"), failed("new", "huge")],
@@ -144,7 +156,7 @@ def test_a_regression_fails(benchlake, cause, runs):
 @pytest.mark.parametrize(("cause", "runs"), UNCHECKED.values(), ids=UNCHECKED)
 def test_what_could_not_be_checked_does_not_pass(benchlake, cause, runs):
     gate = gated(benchlake, runs).gate
-    assert (gate.regressions, [notice.code for notice in gate.unchecked]) == ((), [cause])
+    assert (gate.regressions, [notice.code for notice in gate.unchecked]) == ((), [cause]) and not gate
 
 
 @pytest.mark.parametrize("runs", INNOCENT.values(), ids=INNOCENT)

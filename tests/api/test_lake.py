@@ -90,6 +90,7 @@ def test_the_gate(benchlake):
         lambda lake: lake.compare("latency_s", base="device = 'CPU'", new="device = 'GPU'", threshold="3%"),
         lambda lake: lake.record(param="threads=4"),
         lambda lake: lake.ingest(4),
+        lambda lake: lake.fit(auto="n"),
         lambda lake: lake.stats("latency"),
         lambda lake: lake.stats("latency_s", where="model = 'absent'"),
         lambda lake: lake.compare("latency_s", base="model = 'absent'", new="true"),

@@ -125,7 +125,7 @@ def test_an_exception_keeps_the_values_and_stores_the_failure(lake):
     stored = the_run(lake, "failing")
     assert (stored["status"], stored["error"].splitlines()[0]) == ("failed", "MemoryError: no room")
     assert values(lake, "failing", "iteration, value") == [(0, 1.0), (1, 2.0)]
-    assert "note" in [notice.code for notice in lake.stats("loss", where="model = 'failing'").notices]
+    assert "failed_runs" in [notice.code for notice in lake.stats("loss", where="model = 'failing'").notices]
 
 
 def test_threads_share_a_run_and_a_lake(lake):

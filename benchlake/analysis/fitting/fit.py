@@ -10,14 +10,16 @@ import numpy as np
 import polars as pl
 
 from benchlake.analysis.fitting.law import Law, find_law
+from benchlake.analysis.fitting.series import series
 from benchlake.analysis.fitting.terms import Array, Term, columns_of, parse
-from benchlake.analysis.groups import Groups, split
+from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope, no_runs
 from benchlake.analysis.statistics.flags import as_text
 from benchlake.analysis.statistics.flags import column as flag_column
+from benchlake.analysis.statistics.left_out import left_out, nothing_left
 from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.errors import BenchlakeError, UsageError, unknown
-from benchlake.notices import Notice, Option, Phrase, counted, gathered
+from benchlake.notices import Notice, Option, Phrase, counted, gathered, joined
 
 WEIGHTS = ("auto", "none", "relative")
 _SCHEMA = pl.Schema(
@@ -41,6 +43,7 @@ class Fits:
     measured: pl.DataFrame
     laws: dict[int, Law]
     weights: str
+    caveats: Sequence[Notice] = ()
     place: Mapping[str, float] = field(default_factory=dict)
 
     def predicting(self, place: str | Mapping[str, float]) -> "Fits":
@@ -73,9 +76,14 @@ class Fits:
         labelled = self.groups.table.select("group_id", "label").rows()
         found = gathered(replace(n, subjects=(label,)) for i, label in labelled for n in self.warnings(i))
         found += gathered(replace(n, subjects=(label,)) for i, label in labelled for n in self.about_weights(i))
-        found += self.groups.notices
+        found += [*self.caveats, *self.groups.notices]
         if unfitted := sum(law.solution is None for law in self.laws.values()):
             message = f"There is no fit for {unfitted:,} of {counted(len(self.laws), 'group')}."
+            # An exception holds only this, so it has the cause too.
+            causes = {law.reason for law in self.laws.values() if law.solution is None}
+            if len(causes) == 1 and unfitted == len(self.laws):
+                found = [notice for notice in found if notice.code != "reason"]
+                message = joined(["There is no fit.", causes.pop() or ""])
             found.append(Notice("unfitted", message, level="error"))
         return found
 
@@ -186,18 +194,13 @@ def fit(
     warmup: int = 0,
 ) -> Fits:
     """Fit `terms`, or find a law in the parameters `auto`, for each group."""
-    return fit_groups(split(scope, by, axes=_asked(scope, terms, auto)[1]), terms, auto, weights, warmup)
-
-
-def fit_groups(
-    groups: Groups, terms: str | None = None, auto: Sequence[str] | None = None, weights: str = "auto", warmup: int = 0
-) -> Fits:
-    """As `fit`, for groups that were split with the parameters as their axes."""
     if weights not in WEIGHTS:
         raise UsageError(f"There are no weights '{weights}'.", f"Choose from: {', '.join(WEIGHTS)}.")
-    typed, parameters = _asked(groups.scope, terms, auto)
+    typed, parameters = _asked(scope, terms, auto)
+    groups, caveats = series(scope, by, parameters, warmup)
     sizes = groups.members.select("group_id", "run_id", *(_number(groups.members[name]) for name in parameters))
-    means = round_means(Values(groups, warmup)).rename({"mean": "value"})
+    values = Values(groups, warmup)
+    means = round_means(values).rename({"mean": "value"})
     measured = means.join(sizes.drop_nulls(), ["group_id", "run_id"], maintain_order="left")
     measured = measured.select("group_id", "run_id", "round", *parameters, "value")
     each = measured.partition_by("group_id", as_dict=True)
@@ -205,7 +208,10 @@ def fit_groups(
     for group_id in groups.table["group_id"]:
         own = each.get((group_id,), measured.clear())
         laws[group_id] = find_law(typed, _columns(own, parameters), own["value"].to_numpy(), weights)
-    return Fits(groups, parameters, measured, laws, weights)
+    for group_id in groups.table.filter(basis="samples").join(means, "group_id", how="anti")["group_id"]:
+        laws[group_id] = replace(laws[group_id], reason=joined(nothing_left(warmup)))
+    caveats += [notice for notice in left_out(values) if notice.code == "not_finite"]
+    return Fits(groups, parameters, measured, laws, weights, caveats)
 
 
 def term_parameters(scope: Scope, terms: str) -> list[str]:

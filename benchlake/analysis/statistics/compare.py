@@ -73,7 +73,7 @@ def compare(
         threshold,
         gathered([*direction_notices(known, directed), *(n for v, part in parts for n in part.caveats_of(v.name))]),
         list(loss_notices((variant.name, loss) for variant, part in parts for loss in part.losses)),
-        [why_uncompared(part.pairs, v.name) for v, part in parts if (v.name, part.metric.name) not in answered],
+        [why_uncompared(part.pairs, v.name, warmup) for v, part in parts if (v.name, part.metric.name) not in answered],
     )
 
 

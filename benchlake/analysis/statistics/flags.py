@@ -25,7 +25,7 @@ EXPLANATIONS = {
     "multimodal": ("The values form clusters that no one figure describes.", "Find what switches between them."),
     "assumed_noise": ("A side has one round, so how rounds vary is assumed.", "Measure more rounds to know."),
     "more_failures": ("The new side fails more often than the base.", "The view `runs` has each failure's `error`."),
-    "void_values": ("The new side has more values that are not finite, or speeds of 0.", "Look at their rounds."),
+    "void_values": ("The new side has more values that are not finite, or 0 or less.", "Look at their rounds."),
     "lost_rounds": ("The new side has fewer rounds than the base.", "Find where the others went, or measure as many."),
     "poor_fit": ("The law misses a point left out of the fit by over 10%.", "Try other terms, or a narrower range."),
 }

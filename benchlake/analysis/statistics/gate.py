@@ -26,6 +26,9 @@ class Gate:
     def passed(self) -> bool:
         return not (self.regressions or self.unchecked)
 
+    def __bool__(self) -> bool:
+        return self.passed
+
 
 @dataclass(frozen=True)
 class Cause:
@@ -51,7 +54,7 @@ def gate(comparison: Comparison) -> Gate:
 def regressions() -> list[Cause]:
     """A mixed group is never one: its ratio may come from the mixture."""
     slower, worse = (~has("mixed") & (pl.col("verdict") == word) for word in WORSE)
-    stopped, only_tail = pl.col("new_mean") == 0, ~has("mixed") & is_worse("tail_verdict") & ~is_worse()
+    stopped, only_tail = pl.col("new_mean") <= 0, ~has("mixed") & is_worse("tail_verdict") & ~is_worse()
     tail = pl.format("{} ({} of {})", "label", "tail_statistic", "metric")
     return [
         Cause("slower", slower & ~stopped, f"{_FAILS} Slower"),
@@ -65,6 +68,9 @@ def doubts(threshold: float) -> list[Cause]:
     unmatched, far = pl.col("unmatched"), max(FAR_WORSE, threshold)
     unsettled = ~has("mixed") & ~is_worse() & ~is_worse("tail_verdict")
     far_worse = (pl.col("verdict") == "inconclusive") & (pl.col("worse_by") > far)
+    # The noise that is assumed for one round is that of a timing, and would hide any likely loss of accuracy.
+    once = (pl.col("verdict") == "inconclusive") & pl.col("unrepeated_quality") & (pl.col("worse_by") > threshold)
+    repeat = Phrase("Measure more rounds, or say how much they vary: {} if not at all.", Option("noise", 0))
     in_common, finer = (
         Phrase("Choose a {} that both have.", Option("statistic")),
         Phrase("Add what varies to {}.", Option("by")),
@@ -74,6 +80,7 @@ def doubts(threshold: float) -> list[Cause]:
         Cause("unmatched", unmatched, f"{_CANNOT} sides that have no statistic in common", in_common),
         Cause("mixed_side", has("mixed"), f"{_CANNOT} a mixed group", finer),
         Cause("far_worse", unsettled & far_worse, f"{_CANNOT} what is noisy, and seems over {far:.0%} worse", _MORE),
+        Cause("measured_once", unsettled & once & ~far_worse, f"{_CANNOT} what has one round, and seems worse", repeat),
         Cause(
             "far_worse_tail",
             unsettled & pl.col("tail_far_worse") & ~far_worse,

@@ -1,17 +1,23 @@
 """How large is a metric, and can the figure be trusted? The library, the command, the page and the report ask here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
 
-from benchlake.analysis.groups import Groups, split
-from benchlake.analysis.scope import Scope, no_runs
+from benchlake.analysis.groups import CONFIGURATION, Groups, split
+from benchlake.analysis.scope import Scope, metric_names, no_runs
 from benchlake.analysis.statistics import flags
 from benchlake.analysis.statistics.describe import INFERRED, MOMENTS, describe
+from benchlake.analysis.statistics.left_out import left_out
 from benchlake.analysis.statistics.summaries import split_summaries
-from benchlake.notices import Notice
+from benchlake.analysis.statistics.values import Values
+from benchlake.lake.snapshot import Snapshot
+from benchlake.metrics import in_order
+from benchlake.notices import Notice, Option, Phrase, gathered, some
+
+MOST_METRICS = 12
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,49 @@ class Stats:
     def notices(self) -> list[Notice]:
         if self.groups.table.is_empty():
             return [no_runs(self.groups.scope)]
-        left = f"after the first {self.warmup:,} iterations" if self.warmup else "that is a finite number"
-        empty = tuple(self.table.filter(count=0)["label"])
-        valueless = [Notice("no_values", f"There is no value {left}.", subjects=empty)] if empty else []
-        return [*flags.notices(self.table), *valueless, *self.groups.notices]
+        return [*flags.notices(self.table), *left_out(Values(self.groups, self.warmup)), *self.groups.notices]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The `Stats` of several metrics, as one answer. `unseen` are the metrics that it has no room for."""
+
+    parts: Sequence[Stats]
+    unseen: Sequence[str]
+
+    @property
+    def public_table(self) -> pl.DataFrame:
+        tables = [part.public_table.with_columns(metric=pl.lit(part.groups.scope.metric)) for part in self.parts]
+        first = dict.fromkeys(["metric", *(key for part in self.parts for key in part.groups.keys)])
+        table = pl.concat(tables, how="diagonal_relaxed")
+        return table.select(*first, *(name for name in table.columns if name not in first))
+
+    @property
+    def notices(self) -> list[Notice]:
+        found = gathered(
+            replace(notice, subjects=tuple(f"{label} ({part.groups.scope.metric})" for label in notice.subjects))
+            if notice.code != "note"
+            else notice
+            for part in self.parts
+            for notice in part.notices
+        )
+        if self.unseen:
+            remedy = Phrase("Name one as the {}.", Option("metric"))
+            found.append(Notice("more_metrics", f"There are also values of {some(self.unseen)}.", remedy, level="info"))
+        return found
+
+
+def survey(lake: Snapshot, where: str | None, by: Sequence[str] | None, warmup: int) -> Survey:
+    """Of the metrics that meet the condition, the likeliest subjects of a question."""
+    names = sorted(in_order(metric_names(lake)), key=lambda name: lake.metric(name).secondary)
+    scopes = [Scope(lake, "samples", name, (where,)) for name in names]
+    held = [scope for scope in scopes if not where or scope.runs.height] or scopes[:1]
+    shown = held[:MOST_METRICS]
+    # What tells one metric's rows apart, or one metric's runs from another's, is a column of every row.
+    runs = pl.concat(scope.runs.select(CONFIGURATION) for scope in shown)
+    always = [name for name in CONFIGURATION if by is None and runs[name].n_unique() > 1]
+    parts = [stats(scope, by, warmup, always) for scope in shown]
+    return Survey(parts, [scope.metric or "" for scope in held[MOST_METRICS:]])
 
 
 def stats(scope: Scope, by: Sequence[str] | None = None, warmup: int = 0, always: Sequence[str] = ()) -> Stats:

@@ -50,12 +50,16 @@ def _from_view(groups: Groups, view: str) -> pl.DataFrame:
 
 
 def split_summaries(groups: Groups) -> Groups:
-    """The same groups, except that each run with only summaries is a group of its own, with its `run_id`."""
-    alone = groups.members.filter(_ONLY_SUMMARY)
+    """The same groups, except that each run with only summaries is a group of its own, with its `run_id`.
+
+    Those that a seed numbers are rounds, and stay together.
+    """
+    apart = _ONLY_SUMMARY & ~pl.col("group_id").is_in(groups.seeded["group_id"].implode())
+    alone = groups.members.filter(apart)
     if alone.is_empty():
         return groups
     alone = alone.sort("group_id", "run_id")
-    parents = groups.table.filter(_ONLY_SUMMARY).sort("group_id").iter_rows(named=True)
+    parents = groups.table.filter(apart).sort("group_id").iter_rows(named=True)
     names = map(_distinct_labels, alone.partition_by("group_id"), parents)
     own = alone.select(
         "group_id",
@@ -67,10 +71,10 @@ def split_summaries(groups: Groups) -> Groups:
         experiments=pl.concat_list("experiment"),
     )
     own = own.join(groups.table.drop(set(own.columns) - {"group_id", "run_id"}), "group_id")
-    table = pl.concat([groups.table.filter(~_ONLY_SUMMARY), own], how="diagonal_relaxed").sort("group_id", "run_id")
+    table = pl.concat([groups.table.filter(~apart), own], how="diagonal_relaxed").sort("group_id", "run_id")
     table = table.with_columns(new_group_id=pl.int_range(pl.len(), dtype=pl.Int32))
-    ids = table.select("group_id", "new_group_id", own_run_id=pl.when(_ONLY_SUMMARY).then("run_id"))
-    members = groups.members.with_columns(own_run_id=pl.when(_ONLY_SUMMARY).then("run_id"))
+    ids = table.select("group_id", "new_group_id", own_run_id=pl.when(apart).then("run_id"))
+    members = groups.members.with_columns(own_run_id=pl.when(apart).then("run_id"))
     members = members.join(ids, ["group_id", "own_run_id"], nulls_equal=True, maintain_order="left").drop("own_run_id")
     table, members = (rows.with_columns(group_id="new_group_id").drop("new_group_id") for rows in (table, members))
     return Groups(groups.scope, groups.keys, table, members)

@@ -94,8 +94,8 @@ def _by_difference(limit: float) -> pl.Expr:
     base, new, margin = pl.col("base_unit_mean"), pl.col("new_unit_mean"), pl.col("margin")
     least = (limit - 1) * base.abs()
     sure = (new - base).abs() > pl.max_horizontal(margin, least)
-    # A speed of 0 is work that was not done: a rate has stopped, and a time says nothing.
-    undone = pl.col("is_speed") & (new == 0)
+    # A speed that falls to 0 or less is work that was not done: a rate has stopped, and a time says nothing.
+    undone = pl.col("is_speed") & ((new == 0) | ((new < 0) & (base > 0)))
     down = pl.when(undone).then(pl.col("higher_is_better") & (base > 0)).otherwise(sure & (new < base))
     return _verdict(~undone & sure & (new > base), down, ~undone & ((new - base).abs() + margin <= least))
 

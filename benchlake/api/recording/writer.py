@@ -20,7 +20,6 @@ from benchlake.lake.schema import SOURCE_TABLES
 from benchlake.lake.store import Entry, store
 
 _KILLED = "The process ended before the run did, as when it is killed or runs out of memory."
-_CUT_SHORT = "The run failed, and these are its values until then."
 
 
 class Recording:
@@ -32,7 +31,7 @@ class Recording:
         self.source_id: int | None = None
         self.end: End | None = None
         self.samples: list[Samples] = []
-        self._round, self._has_values = 0, False
+        self._round = 0
         self._counts: Counter[str] = Counter()  # of this round's values, by metric
 
     @property
@@ -60,16 +59,13 @@ class Recording:
     def failure(self, source_id: int) -> Entry:
         """Stored after the values and apart from them, since a reader's failed run loses its own."""
         assert self.end
-        run = self.begin.run
-        note = " ".join(filter(None, [run.note, _CUT_SHORT if self._has_values else None]))
-        return self._entry(replace(run, error=self.end.error, note=note or None), source_id)
+        return self._entry(replace(self.begin.run, error=self.end.error), source_id)
 
     def _keep(self, series: dict[str, tuple["array[float]", "array[float]"]]) -> None:
         for name, (values, times) in series.items():
             first = self._counts[name]
             self.samples.append(Samples(name, values, self._round, range(first, first + len(values)), times))
             self._counts[name] += len(values)
-            self._has_values = True
 
     def _entry(self, run: Run, extends: int | None) -> Entry:
         source = Source(self.path, "record", self.begin.experiment, "capture", run.env["machine"])

@@ -14,7 +14,9 @@ from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics import distribution, flags
 from benchlake.analysis.statistics.describe import moments
+from benchlake.analysis.statistics.left_out import left_out
 from benchlake.analysis.statistics.stats import Stats, stats
+from benchlake.analysis.statistics.values import Values
 from benchlake.analysis.units import DisplayUnit, title
 from benchlake.charts.draw import distributions, violin
 from benchlake.charts.draw.axes import axis_for, cells
@@ -171,7 +173,7 @@ def _violin(subject: _Subject, outlines: pl.DataFrame, points: pl.DataFrame, sca
         common.sentences(violin.LEGEND if "samples" in table["basis"] else "", summaries),
         draw=partial(violin.violins, drawn, outlines, points, series, axis),
         table=table.select("label", *_SHOWN, "row", "run_ids"),
-        remarks=common.texts(flags.notices(table)),
+        remarks=common.texts([*flags.notices(table), *left_out(Values(subject.own, subject.found.warmup))]),
     )
 
 

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from threading import Thread
+from typing import Annotated
 
 import typer
 
@@ -13,7 +14,6 @@ from benchlake.cli.options import (
     Format,
     FormatOption,
     LakeOption,
-    MetricOption,
     WarmupOption,
     WhereOption,
 )
@@ -23,7 +23,9 @@ commands = typer.Typer()
 
 @commands.command(epilog="Example: benchlake stats --metric latency_s --by model,device --warmup 1")
 def stats(
-    metric: MetricOption = None,
+    metric: Annotated[
+        str | None, typer.Option("--metric", metavar="M", help="Such as latency_s. By default, each metric.")
+    ] = None,
     by: ByOption = None,
     where: WhereOption = None,
     warmup: WarmupOption = 0,

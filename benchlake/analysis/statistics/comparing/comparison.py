@@ -17,7 +17,7 @@ COLUMNS = (
     *("verdict", "flags", "rounds_needed", "reason", "statistic", *TAIL_COLUMNS),
 )
 # For the gate and the charts. `unmatched` says that a side has runs, and none printed the statistic.
-INTERNAL_COLUMNS = ("worse_by", "tail_far_worse", "unmatched", "run_ids")
+INTERNAL_COLUMNS = ("worse_by", "tail_far_worse", "unmatched", "unrepeated_quality", "run_ids")
 
 
 @dataclass(frozen=True)

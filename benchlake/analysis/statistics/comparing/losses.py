@@ -8,7 +8,8 @@ import polars as pl
 
 from benchlake.analysis.commits import COMMIT
 from benchlake.analysis.naming import labels, shorten
-from benchlake.analysis.statistics.comparing.pairing import Pairs, is_seed
+from benchlake.analysis.seeds import is_seed
+from benchlake.analysis.statistics.comparing.pairing import Pairs
 from benchlake.analysis.statistics.summaries import printed_rounds
 from benchlake.analysis.statistics.values import Values, rounds, sql
 from benchlake.lake.quoting import literal
@@ -49,7 +50,7 @@ def failures(pairs: Pairs, warmup: int) -> Iterator[Loss]:
 
 
 def lost_rounds(pairs: Pairs, warmup: int) -> Iterator[Loss]:
-    """The pairs whose new side has fewer rounds than its base, and either few of them or gaps between them."""
+    """The pairs whose new side has fewer rounds than its base, with some sign that more were meant."""
     if pairs.base.scope.row_condition != pairs.new.scope.row_condition:
         return  # the user has picked the rounds
     base, new = (_rounds_by_run(Values(groups, warmup)) for groups in (pairs.base, pairs.new))
@@ -62,8 +63,12 @@ def lost_rounds(pairs: Pairs, warmup: int) -> Iterator[Loss]:
     count, expected = pl.col("n_rounds"), pl.coalesce("beside", "usual")
     few = count < pl.when(pl.col("beside").is_null()).then(_ENOUGH_ROUNDS).otherwise(_ENOUGH_SIDE_BY_SIDE)
     gapped = (pl.col("n_gaps") > 0) & (pl.col("base_gaps") == 0)
+    far_fewer = pl.col("beside").is_not_null() & (3 * count <= 2 * pl.col("usual"))
+    unlike_the_rest = (expected.n_unique() == 1) & (count == expected).any()
     lost = pairs.table.select("group_id", "label").join(found, "group_id", maintain_order="left")
-    lost = lost.filter(count < expected, few | gapped).select("label", count, expected, "run_ids")
+    lost = lost.filter(count < expected, few | gapped | far_fewer | unlike_the_rest).select(
+        "label", count, expected, "run_ids"
+    )
     for label, has, had, run_ids in lost.iter_rows():
         yield Loss("lost_rounds", f"{label} ({has:,} against {had:,})", run_ids)
 
@@ -105,7 +110,9 @@ def _rivals(base: pl.DataFrame, new: pl.DataFrame) -> Iterator[tuple[str, pl.Dat
 def _attempts(values: Values, failed: pl.DataFrame) -> pl.DataFrame:
     """A row for each run of a side, failed ones included, with its counts."""
     scope = values.groups.scope
-    zero = "value = 0" if scope.lake.metric(scope.metric or "").is_speed else "false"
+    known = scope.lake.metric(scope.metric or "")
+    # Scripts write 0 or -1 where there was nothing to measure. A secondary metric may be a difference.
+    zero = "value <= 0" if known.should_be_steady and not known.secondary else "false"
     query = sql("void", samples=scope.sql(["run_id", "value"]), metric=literal(scope.metric), zero=zero)
     void = scope.lake.frame(query, summarised=scope.runs.filter(basis="summary").select("run_id"))
     counts = _rounds_by_run(values).group_by("run_id").agg(pl.sum("n_rounds", "n_values"))

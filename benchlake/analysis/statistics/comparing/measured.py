@@ -64,9 +64,11 @@ def measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) -
         benchmark=_benchmarks(whole, pairs),
         stands_in=pl.col("statistic") != (statistic or MEAN),
         unmatched=pl.any_horizontal(lacking),
+        unrepeated_quality=pl.any_horizontal(pl.col("base_unit", "new_unit") == "batch")
+        & (not metric.should_be_steady),
         calls=pl.col("group_id").replace_strict(calls, default=None, return_dtype=pl.Int64),
     )
-    return Measured(metric, pairs, rows, tails, losses, [*side_notices(pairs), *notices])
+    return Measured(metric, pairs, rows, tails, losses, [*side_notices(pairs, warmup, losses), *notices])
 
 
 def _about_runs(pairs: Pairs, sides: list[Values], losses: list[Loss]) -> pl.DataFrame:

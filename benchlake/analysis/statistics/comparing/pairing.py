@@ -1,6 +1,5 @@
 """Which runs of the base are set against which of the new side."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,11 +8,9 @@ import polars as pl
 from benchlake.analysis.commits import abbreviated
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import labels
-from benchlake.analysis.parameters import PREFIX
 from benchlake.analysis.scope import Scope
+from benchlake.analysis.seeds import seeds_of
 from benchlake.analysis.statistics.values import Values, round_means
-
-_SEED = re.compile(r"(?:random_|rng_)?(?:seed|run|repeat|repetition|rep|trial|replicate|round)(?:_?id|_?idx|_?index)?")
 
 
 @dataclass(frozen=True)
@@ -36,15 +33,9 @@ def pair_each(sides: Sequence[tuple[Scope, Scope]], by: Sequence[str] | None) ->
     return [_pair(base, new, keys, seeds) for base, new in sides]
 
 
-def is_seed(name: str) -> bool:
-    """Whether a parameter's name says that it numbers repeats."""
-    return bool(_SEED.fullmatch(name.removeprefix(PREFIX).lower()))
-
-
 def _seeds(base: Scope, new: Scope) -> list[str]:
     """A seed that has several rounds, and is on both sides, is a benchmark of its own. Any other is a round."""
-    in_use = dict.fromkeys([*base.parameters_in_use, *new.parameters_in_use])
-    names = [name for name in in_use if is_seed(name) and base.parameters[name].numeric]
+    names = list(dict.fromkeys([*seeds_of(base), *seeds_of(new)]))
     if not names:
         return []
     each = pl.concat(round_means(Values(split(scope, [], repeats=True)))["run_id"] for scope in (base, new))

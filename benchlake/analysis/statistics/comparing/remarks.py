@@ -10,8 +10,12 @@ from benchlake.analysis.caveats import caveats
 from benchlake.analysis.statistics.comparing.losses import Loss
 from benchlake.analysis.statistics.comparing.pairing import Pairs, differences
 from benchlake.analysis.statistics.flags import EXPLANATIONS
+from benchlake.analysis.statistics.left_out import left_out, nothing_left
+from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.metrics import Metric
 from benchlake.notices import Notice, Option, Phrase, joined, some
+
+_SAID_BY = {"more_failures": "failed_runs", "void_values": "not_finite"}
 
 
 def reason() -> pl.Expr:
@@ -34,12 +38,15 @@ def reason() -> pl.Expr:
     return pl.coalesce(pl.when(holds).then(text) for holds, text in reasons)
 
 
-def side_notices(pairs: Pairs) -> Iterator[Notice]:
+def side_notices(pairs: Pairs, warmup: int, losses: Sequence[Loss]) -> Iterator[Notice]:
+    """Without what the `losses` say."""
+    told = {_SAID_BY.get(loss.flag) for loss in losses}
     base, new = pairs.base, pairs.new
     if differing := differences(pairs):
         yield Notice("sides_differ", f"The sides differ in {', '.join(differing)}.")
     for where, groups in (("In the base", base), ("On the new side", new)):
-        yield from (replace(notice, message=f"{where}: {notice.message}") for notice in groups.pooling)
+        own = [*groups.pooling, *groups.failures, *left_out(Values(groups, warmup))]
+        yield from (replace(n, message=f"{where}: {n.message}") for n in own if n.code not in told)
     shared = base.members.join(new.members, ["group_id", "run_id"], how="semi")
     if shared.height and base.scope.row_condition == new.scope.row_condition:
         message = "Some runs are on both sides, which hides any difference."
@@ -71,14 +78,21 @@ def loss_notices(losses: Iterable[tuple[str, Loss]]) -> Iterator[Notice]:
         yield Notice(flag, f"{meaning.removesuffix('.')}: {some(list(own))}.", remedy)
 
 
-def why_uncompared(pairs: Pairs, variant: str) -> Notice:
+def why_uncompared(pairs: Pairs, variant: str, warmup: int) -> Notice:
     name, remedy = pairs.base.scope.metric, ""
-    empty = [text for text, groups in (("base", pairs.base), ("new", pairs.new)) if groups.table.is_empty()]
-    if empty:
+    sides = {"base": pairs.base, "new": pairs.new}
+    if empty := [text for text, groups in sides.items() if groups.table.is_empty()]:
         message = f"No run with {name} meets the condition for the {' or the '.join(empty)} side."
     elif pairs.base.table.join(pairs.new.table, "group_id", how="semi").is_empty():
         message = f"No group of {name} is on both sides when they are paired by {', '.join(pairs.base.keys)}."
         remedy = Phrase("Pair them by less, with {}.", Option("by"))
+    elif bare := [text for text, own in sides.items() if _has_no_value(Values(own, warmup))]:
+        cause, remedy = nothing_left(warmup)
+        message = f"{name}, on the {' and the '.join(bare)} side: {cause}"
     else:
         message = f"No group has a value of {name} above 0 on both sides."
     return Notice("no_ratio", joined([variant and f"{variant}:", message]), remedy, level="error")
+
+
+def _has_no_value(values: Values) -> bool:
+    return "summary" not in values.groups.members["basis"] and round_means(values).is_empty()

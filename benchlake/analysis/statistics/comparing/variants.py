@@ -9,7 +9,7 @@ from benchlake.analysis.commits import abbreviated
 from benchlake.analysis.groups import CONFIGURATION
 from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.comparing.pairing import is_seed
+from benchlake.analysis.seeds import is_seed
 from benchlake.errors import UsageError
 from benchlake.lake.quoting import identifier, one_of
 from benchlake.lake.records import Param

@@ -1,4 +1,4 @@
--- For each run that has any, the values that measure nothing: those that are not finite, and a speed of 0.
+-- For each run that has any, the values that measure nothing: those that are not finite, or meet `zero`.
 SELECT run_id, count(*) AS n_void, count(*) FILTER (value IS NULL OR NOT isfinite(value)) AS n_not_finite
 FROM (
     ({samples})

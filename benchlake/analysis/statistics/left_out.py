@@ -1,0 +1,43 @@
+"""The values that no statistic counts, and the groups that are left with none."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from benchlake.analysis.statistics.values import Values, remembered, rounds
+from benchlake.lake.quoting import literal
+from benchlake.notices import Notice, Option, Phrase, counted
+
+
+def left_out(values: Values) -> Iterator[Notice]:
+    sampled = values.groups.table.filter(basis="samples").select("group_id", "label")
+    if (odd := sampled.join(_not_finite(values), "group_id", maintain_order="left")).height:
+        count = int(odd["count"].sum())
+        message = f"{counted(count, 'value')} {'is' if count == 1 else 'are'} NaN or infinite, and left out."
+        yield Notice("not_finite", message, subjects=tuple(odd["label"]))
+    if empty := tuple(sampled.join(rounds(values), "group_id", how="anti", maintain_order="left")["label"]):
+        yield Notice("no_values", *nothing_left(values.warmup), empty)
+
+
+def nothing_left(warmup: int) -> tuple[str, str]:
+    """The cause and the remedy."""
+    if not warmup:
+        return "There is no value that is a finite number.", ""
+    remedy = Phrase("{} drops that many from every round, so give it less.", Option("warmup"))
+    return f"There is no value after the first {counted(warmup, 'iteration')}.", remedy
+
+
+@remembered
+def _not_finite(values: Values) -> pl.DataFrame:
+    """Only the groups that have fewer values than the lake holds for their runs are scanned again."""
+    groups = values.groups
+    query = f"""SELECT run_id, sum(count)::BIGINT AS stored FROM stored.contents
+                WHERE "view" = 'samples' AND metric = {literal(groups.scope.metric)} GROUP BY 1"""
+    stored = groups.scope.lake.remember(query, lambda: groups.scope.lake.frame(query))
+    kept = rounds(values).group_by("group_id", "run_id").agg(pl.sum("count"))
+    runs = groups.members.select("group_id", "run_id").join(stored, "run_id").join(kept, ["group_id", "run_id"], "left")
+    short = runs.filter(pl.col("count").fill_null(0) < pl.col("stored"))
+    if short.is_empty():
+        return short.select("group_id", "count")
+    query = f"SELECT group_id, count(*) AS count FROM grouped WHERE coalesce(iteration >= {values.warmup}, true)"
+    return groups.only(short["group_id"].to_list()).not_finite(f"{query} GROUP BY 1")
