@@ -1,9 +1,10 @@
 """What the lake has to say, in plain sentences: what changed, what wins where, what to doubt, and what failed."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -14,7 +15,9 @@ from benchlake.analysis.history.reach import has_history
 from benchlake.analysis.naming import shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.flags import EXPLANATIONS, has
+from benchlake.analysis.statistics.left_out import not_finite
 from benchlake.analysis.statistics.stats import stats
+from benchlake.analysis.statistics.values import Values
 from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.analysis.units import title
 from benchlake.lake.quoting import one_of
@@ -46,6 +49,8 @@ def findings(scope: Scope) -> Iterator[Finding]:
     for metric in held:
         if metric.should_be_steady:
             yield from _flagged(scope.of("samples", metric.name))
+    for metric in held:
+        yield from _not_finite(scope.of("samples", metric.name))
     yield from _failed_runs(scope.of("runs"))
     yield from _failed_trials(scope.of("trials"))
 
@@ -86,7 +91,8 @@ def _winners(scope: Scope, metric: Metric) -> Iterator[Finding]:
     def finding(text: str, rows: pl.DataFrame) -> Finding:
         members = found.groups.only(rows["group_id"].to_list()).members
         rivals = table.join(rows, "case", how="semi").filter(pl.col("standing") != "alone")
-        notes = [*caveats(members), *_thin_evidence(rivals, members, scope)]
+        gaps = [replace(notice, subjects=()) for notice in not_finite(Values(found.groups), rivals["group_id"])]
+        notes = [*caveats(members), *_thin_evidence(rivals, members, scope), *gaps]
         topic = "Which is fastest" if metric.is_speed else "Which is best"
         return Finding(topic, text, "compare", {"metric": metric.name}, notes)
 
@@ -127,14 +133,22 @@ def _flagged(scope: Scope) -> Iterator[Finding]:
     table = table.sort((pl.col("std") / pl.col("mean")).abs().fill_nan(None), descending=True, nulls_last=True)
     for flag in _WORRYING:
         if (flagged := table.filter(has(flag))).height:
+            which = "The only" if table.height == 1 else f"{flagged.height:,} of {table.height:,}"
             said = (
-                f"{flagged.height:,} of {table.height:,} series of {_in_a_sentence(title(metric))} "
+                f"{which} series of {_in_a_sentence(title(metric))} "
                 f"{'is' if flagged.height == 1 else 'are'} flagged {flag}: {some(flagged['label'].to_list(), 3)}."
             )
             text = joined([said, *EXPLANATIONS[flag]])
             notes = caveats(groups.only(flagged["group_id"].to_list()).members)
             choices = {"metric": metric, **({"model": flagged["model"][0]} if flagged["model"][0] else {})}
             yield Finding("What to doubt", text, "variance", choices, notes)
+
+
+def _not_finite(scope: Scope) -> Iterator[Finding]:
+    groups, metric = stats(scope, always=["model", "device"]).groups, scope.metric or ""
+    for notice in not_finite(Values(groups)):
+        text = f"Of {_in_a_sentence(title(metric))}, {notice.message.removesuffix('.')}: {some(notice.subjects, 3)}."
+        yield Finding("What failed", text, "variance", {"metric": metric}, [])
 
 
 def _failed_runs(scope: Scope) -> Iterator[Finding]:
@@ -171,7 +185,8 @@ def _share(failed: int, of: int, noun: str) -> str:
 
 
 def _first_line(error: str | None) -> str:
-    return (error or "").partition("\n")[0][:200].rstrip(".! ") or "none was given"
+    line = (error or "").strip().partition("\n")[0]
+    return (line if len(line) <= 200 else textwrap.wrap(line, 200)[0] + " […]").rstrip(".! ") or "none was given"
 
 
 def _cause(causes: Counter[str]) -> str:
@@ -183,11 +198,10 @@ def _cause(causes: Counter[str]) -> str:
 
 
 def _lead(metric: Metric, margin: float) -> str:
+    times = f"{float(f'{margin:.3g}'):,g}"
     if metric.better == "higher":
-        return f"it has {margin:.3g} times the next one's"
-    return (
-        f"the next takes {margin:.3g} times as long" if metric.is_speed else f"the next has {margin:.3g} times as much"
-    )
+        return f"it has {times} times the next one's"
+    return f"the next takes {times} times as long" if metric.is_speed else f"the next has {times} times as much"
 
 
 def _in_a_sentence(title: str) -> str:

@@ -45,13 +45,17 @@ class Groups:
             varied = ", ".join(mixed["varied"].explode().unique(maintain_order=True))
             message = f"{_some(mixed)} runs that differ in {varied}."
             found.append(Notice("pooled_settings", message, "Group or filter by that to part them."))
+        if (several := self.table.filter(_EXPERIMENTS.len() > 1)).is_empty():
+            return found
         # An experiment for each size or seed, as a loop over `record` makes, pools no repeats.
         held = [pl.struct(names).n_unique() for names in (["experiment"], _SETTING, ["experiment", *_SETTING])]
         repeated = self.members.filter((pl.min_horizontal(held[:2]) < held[2]).over("group_id"))
-        if (pooled := self.table.filter(_EXPERIMENTS.len() > 1).join(repeated, "group_id", how="semi")).height:
-            names = pooled["experiments"].explode().unique(maintain_order=True).to_list()
-            message = f"{_some(pooled)} several experiments: {some(shorten(names), 6)}."
-            found.append(Notice("pooled_experiments", message))
+        pools = pl.col("mixed") | pl.col("group_id").is_in(repeated["group_id"].implode())
+        if (pooled := several.filter(pools)).height:
+            found.append(Notice("pooled_experiments", f"{_some(pooled)} several experiments: {_names(pooled, 6)}."))
+        if (swept := several.filter(~pools).join(self.seeded, "group_id", how="anti")).height:
+            message = f"The settings come from several experiments: {_names(swept, 2)}."
+            found.append(Notice("joined_experiments", message, level="info"))
         return found
 
     @property
@@ -193,6 +197,10 @@ def _collect(scope: Scope, runs: pl.DataFrame, keys: list[str], free: list[str],
     if "experiment" in keys:  # a group that was not parted by experiment still shows its only one
         table = table.with_columns(experiment=pl.when(_EXPERIMENTS.len() == 1).then(_EXPERIMENTS.first()))
     return Groups(scope, keys, table, members.drop("path key", "experiment key", "basis key", strict=False))
+
+
+def _names(groups: pl.DataFrame, most: int) -> str:
+    return some(shorten(groups["experiments"].explode().unique(maintain_order=True).to_list()), most)
 
 
 def _some(groups: pl.DataFrame) -> str:

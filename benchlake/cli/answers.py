@@ -44,7 +44,7 @@ def print_judged(result: Result, headline: str, gate: Gate | None, format: Forma
     """
     from benchlake.charts.tables import markdown_text
 
-    errors = [*gate.regressions, *gate.unchecked] if gate else result.errors
+    errors = [*gate.regressions, *gate.unchecked] if gate is not None else result.errors
     told = {error.code for error in errors}
     remarks = [notice for notice in result.notices if notice.level != "error" and notice.code not in told]
     as_comment = format is Format.MARKDOWN and headline
@@ -59,7 +59,7 @@ def print_judged(result: Result, headline: str, gate: Gate | None, format: Forma
     elif headline:
         say(headline)
         tell(remarks)
-    if gate and gate.regressions:
+    if gate is not None and gate.regressions:
         tell(errors)
         raise typer.Exit(_WORSE)
     finish(errors)

@@ -67,6 +67,7 @@ def test_values_that_are_not_finite_are_named(benchlake):
     )
     assert subjects(lake.stats()) == {"not_finite": ("old",)}
     assert subjects(lake.stats(warmup=2)) == {}
+    assert [text for topic, text, _ in lake.findings().table.rows() if topic == "What failed" and "2 values" in text]
     assert "not_finite" in subjects(lake.compare(**SIDES)) and "not_finite" in subjects(lake.fit(terms="n"))
 
 

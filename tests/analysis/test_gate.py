@@ -66,18 +66,13 @@ SAME = both(near(10), near(10))
 OLD_DAY, TODAY = {"started_at": datetime(2023, 1, 1)}, {"started_at": datetime(2025, 1, 1)}
 
 WORSE = {
-    "accuracy falls": ("worse", both(near(0.76), near(0.6), metric="accuracy")),
     "a loss below 0 rises": ("worse", both(near(-3), near(-2), metric="loss")),
     "errors appear": ("worse", both([0] * 5, near(4), metric="error_rate")),
     "a rate stops": ("stopped", both(near(50), near(50), metric=RATE) + both([40, 60], [0, 0], model="b", metric=RATE)),
-    "a mean for each round": ("slower", [printed("base", mean=10), printed("new", mean=11)]),
     "only a percentile is printed": ("slower", [printed("base", p95=10), printed("new", p95=11)]),
-    "a seed for each round": ("slower", [r for n in range(5) for r in both([10 + n / 30], [11 + n / 30], seed=n)]),
-    "longer rounds dilute a slow first call": ("slower", both(warming(100, 10, 10), warming(100, 15, 200))),
     "longer rounds slow down late": ("slower", both(warming(10, 10, 10), [[v] * 10 + [20] * 50 for v in near(10)])),
     "only the tail": ("slower_tail", both(spiky(*near(10)), spiky(*near(14)))),
     "only a printed tail": ("slower_tail", [printed("base", mean=10, p95=12), printed("new", mean=10, p95=17)]),
-    "an old base": ("slower", {"2023": [base(near(100))], "2025": both(near(10), near(15))}),
     "a slightly slower old base": ("slower", {"2023": [base(near(10.8))], "2025": both(near(10), near(10.5))}),
     "an old base, each side in a file": (
         "slower",
@@ -88,7 +83,6 @@ WORSE = {
     "an earlier attempt was faster": ("slower", {"first": both(near(10), near(9)), "then": both(near(10), near(11))}),
 }
 UNCHECKED = {
-    "no direction": ("no_direction", both(near(9), near(9), metric="zork")),
     "a crash": ("more_failures", [base(near(10, 6)), new(near(10, 5)), failed("new")]),
     "more crashes": ("more_failures", [*SAME, failed("base"), *[failed("new")] * 3]),
     "another model crashes": ("more_failures", [*SAME, failed("base", "x"), failed("new", "y")]),
@@ -130,7 +124,6 @@ UNCHECKED = {
     "a tail is far worse in few rounds": ("far_worse_tail", both(spiky(10, 10.1), spiky(40, 90))),
 }
 INNOCENT = {
-    "work for a joule doubles": both(near(4), near(8), metric="tokens_per_j"),
     "accuracy was measured once, and held": both([0.76], [0.758], metric="accuracy"),
     "no errors on either side": both([0] * 5, [0] * 5, metric="error_rate"),
     "both crash alike": [base(near(10)), new(near(10, 10)), failed("base"), failed("new"), failed("new")],

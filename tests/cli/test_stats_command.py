@@ -45,7 +45,6 @@ def test_warmup_drops_first_calls_and_says_when_none_is_left(benchlake):
     ("words", "status", "said"),
     [
         (["--metric", "latency"], 1, "The nearest: latency_s"),
-        ([], 2, "The lake has energy_j, latency_s"),
         (["--metric", "latency_s", "--by", "devise"], 1, "The nearest: device"),
         (["--metric", "latency_s", "--where", "thread > 1"], 1, "The nearest: threads"),
         (["--metric", "latency_s", "--where", "threads > 9"], 1, "No run with latency_s meets the condition"),

@@ -16,7 +16,7 @@ from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope, no_runs
 from benchlake.analysis.statistics.flags import as_text
 from benchlake.analysis.statistics.flags import column as flag_column
-from benchlake.analysis.statistics.left_out import left_out, nothing_left
+from benchlake.analysis.statistics.left_out import not_finite, nothing_left
 from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.errors import BenchlakeError, UsageError, unknown
 from benchlake.notices import Notice, Option, Phrase, counted, gathered, joined
@@ -210,7 +210,7 @@ def fit(
         laws[group_id] = find_law(typed, _columns(own, parameters), own["value"].to_numpy(), weights)
     for group_id in groups.table.filter(basis="samples").join(means, "group_id", how="anti")["group_id"]:
         laws[group_id] = replace(laws[group_id], reason=joined(nothing_left(warmup)))
-    caveats += [notice for notice in left_out(values) if notice.code == "not_finite"]
+    caveats += not_finite(values)
     return Fits(groups, parameters, measured, laws, weights, caveats)
 
 

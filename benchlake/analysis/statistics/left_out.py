@@ -11,12 +11,18 @@ from benchlake.notices import Notice, Option, Phrase, counted
 
 def left_out(values: Values) -> Iterator[Notice]:
     sampled = values.groups.table.filter(basis="samples").select("group_id", "label")
-    if (odd := sampled.join(_not_finite(values), "group_id", maintain_order="left")).height:
-        count = int(odd["count"].sum())
-        message = f"{counted(count, 'value')} {'is' if count == 1 else 'are'} NaN or infinite, and left out."
-        yield Notice("not_finite", message, subjects=tuple(odd["label"]))
+    yield from not_finite(values)
     if empty := tuple(sampled.join(rounds(values), "group_id", how="anti", maintain_order="left")["label"]):
         yield Notice("no_values", *nothing_left(values.warmup), empty)
+
+
+def not_finite(values: Values, group_ids: pl.Series | None = None) -> Iterator[Notice]:
+    """Of some of the groups, or all."""
+    odd = values.groups.table.select("group_id", "label").join(_counts(values), "group_id", maintain_order="left")
+    odd = odd if group_ids is None else odd.filter(pl.col("group_id").is_in(group_ids.implode()))
+    if count := int(odd["count"].sum()):
+        message = f"{counted(count, 'value')} {'is' if count == 1 else 'are'} NaN or infinite, and left out."
+        yield Notice("not_finite", message, subjects=tuple(odd["label"]))
 
 
 def nothing_left(warmup: int) -> tuple[str, str]:
@@ -28,7 +34,7 @@ def nothing_left(warmup: int) -> tuple[str, str]:
 
 
 @remembered
-def _not_finite(values: Values) -> pl.DataFrame:
+def _counts(values: Values) -> pl.DataFrame:
     """Only the groups that have fewer values than the lake holds for their runs are scanned again."""
     groups = values.groups
     query = f"""SELECT run_id, sum(count)::BIGINT AS stored FROM stored.contents
