@@ -63,7 +63,7 @@ class SweepLoop:
     def reused(self) -> int:
         return sum(step < self.steps for state in self._states.values() for step in state.done)
 
-    def prepare(self) -> None:
+    def prepare(self, warn: bool = True) -> None:
         """Refuse what cannot be measured, and find what need not be. Nothing is written."""
         captures = read_captures(self._folder, self.experiment)
         local = {} if self._runner.on_board else machine.this_machine(sysfs_root())
@@ -78,7 +78,7 @@ class SweepLoop:
         self._other_paths = self._watch("quick_digests", (path for cell in self.cells for path in cell.other_paths))
         self._states = {cell: self._new_state(cell, setup) for cell in self.cells}
         self._resume(captures)
-        for message in (*setup.messages, *machine.warnings(self._env)):
+        for message in (*setup.messages, *machine.warnings(self._env)) if warn else ():
             self._tell(message)
 
     def run(self, progress: Callable[[int, int], None]) -> None:

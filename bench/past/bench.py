@@ -108,7 +108,7 @@ class PastBench:
     def __init__(self, work: PastWork, workplace: Workplace, lake: Path, experiment: str, onlooker: Onlooker) -> None:
         self.work, self.lake, self.experiment, self.onlooker = work, lake, experiment, onlooker
         self.failed: set[PastCommit] = set()
-        self._workplace = workplace
+        self._workplace, self._is_first = workplace, True
         self._kept: set[PastCommit] = set()
 
     def measure(
@@ -119,7 +119,8 @@ class PastBench:
         job = self.work.job(self._workplace, commits, sitting)
         job = replace(job, settings=replace(job.settings, rounds=rounds))
         with closing(SweepLoop(job, self.lake, self.experiment, self.onlooker.warn)) as sweep:
-            sweep.prepare()
+            sweep.prepare(warn=self._is_first)
+            self._is_first = False
             wanted = len(sweep.cells) * rounds
             reused = f"; reused {sweep.reused:,} from the lake" if sweep.reused else ""
             self.onlooker.tell(f"{label}: {wanted - sweep.reused:,} of {wanted:,} rounds to measure{reused}.")

@@ -123,6 +123,7 @@ class PastCommand(BuiltCommand):
     """`sitting` keeps the rounds of these commits from those that they had beside other commits."""
 
     sets_commit = True
+    commit_every_s = 1.0
 
     workplace: Workplace
     commits: Sequence[str]

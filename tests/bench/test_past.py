@@ -105,12 +105,12 @@ def test_history_and_bisect_name_the_planted_commit(benchlake, project, temporar
 
 
 def test_a_machine_that_drifts_misleads_no_bisection(benchlake, project, tmp_path):
-    hashes = [project.commit({"rate": rate}) for rate in (1200, 1200, 1200, 1200, 1000, 1000)]
-    (tmp_path / "calls").touch()
-    script = f'echo >>{tmp_path}/calls; echo "rate $(($(cat rate) * 50 / (50 + $(wc -l <{tmp_path}/calls))))"'
-    words = ("main", "--extract", r"score=rate (\d+)", "--rounds", 4, "--", "sh", "-c", script)
+    hashes = [project.commit({"rate": rate}) for rate in (1200, 1200, 1000)]
+    slows_the_machine = f"sh -c 'echo >>{tmp_path}/builds'"
+    script = f"echo rate $(($(cat rate) / $(wc -l <{tmp_path}/builds)))"
+    words = ("main", "--build", slows_the_machine, "--extract", r"mark=rate (\d+)", *QUICK, "--", "sh", "-c", script)
     assert benchlake("bench", "bisect", *words).status == 2
-    assert bisect(benchlake, "--higher-is-better", *words)["commit"] == hashes[4]
+    assert bisect(benchlake, "--higher-is-better", *words)["commit"] == hashes[2]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_noise_gets_more_rounds_and_then_no_answer(benchlake, project):
 
 
 def test_bisect_follows_the_worst_cell_into_a_merged_branch_from_an_end_that_works(benchlake, project):
-    project.commit({"a": "cost 10"})
+    project.commit({"a": "cost 10", "b": "it fails"})
     project.git("tag", "-a", "v1", "-m", "The first")
     project.commit({"b": "cost 10"})
     project.git("checkout", "-q", "-b", "topic")

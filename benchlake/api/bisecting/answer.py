@@ -70,7 +70,7 @@ def _conclusion(found: Narrowed) -> Notice:
         case "noisy" if not found.suspects:
             message, remedy = f"The ends do not differ, or the noise is too great to tell: {whole}.", quieter
         case "noisy":
-            message, remedy = f"The noise is too great to be sure. It seems to be among {among}.", quieter
+            message, remedy = f"The noise is too great to find it among {among}.", quieter
         case "unbuildable":
             message = f"It is one of {among}. All but the last of them failed, so they cannot be told apart."
             remedy = "A build command that works for them too would tell."
@@ -89,8 +89,8 @@ def _remarks(bench: PastBench, found: Narrowed, threshold: float) -> Iterator[No
         yield Notice("gone_round", f"{counted(len(bench.failed), 'commit')} could not be measured: {failed}.")
     if found.merge:
         yield Notice("merge", f"It came in with the merge {found.merge}.", level="info")
-    if found.outcome == "found" and ends.ci_low and ends.ci_high and last.ci_low and last.ci_high:
-        least = min(abs(math.log(bound)) for bound in (ends.ci_low, ends.ci_high))
-        if least - max(abs(math.log(bound)) for bound in (last.ci_low, last.ci_high)) > math.log1p(threshold):
+    if found.outcome == "found" and ends.ratio and last.ratio:
+        rest = abs(math.log(ends.ratio)) - abs(math.log(last.ratio))
+        if rest > max(math.hypot(ends.margin, last.margin), math.log1p(threshold)):
             message = f"That is only a part: over the whole range, {last.metric} is {ends.figures}."
             yield Notice("more_commits", message, "Bisect the commits before and after it for the rest.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -76,6 +77,11 @@ class Duel:
     @property
     def is_decided(self) -> bool:
         return self.verdict != "inconclusive"
+
+    @property
+    def margin(self) -> float:
+        """Half the interval of the ratio's logarithm."""
+        return math.log(self.ci_high / self.ci_low) / 2 if self.ci_low and self.ci_high else math.inf
 
     @property
     def interval(self) -> str | None:

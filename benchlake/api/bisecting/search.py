@@ -50,14 +50,16 @@ def narrow(bench: PastBench, duels: Duels, line: Sequence[PastCommit]) -> Narrow
         elif duel:
             undecided = True
         bench.keep_only(ends.old, line[good], line[bad])
-    last = _decided(duels, line[good], line[bad], "To confirm")
+    label = f"To confirm, {line[bad].short} against {line[good].short}"
+    last = duels.between(line[good], line[bad], lambda duel: duel.is_decided, label)
     _require_working(duels, line[good], line[bad])
     assert last is not None
     suspects = line[good + 1 : bad + 1]
-    if undecided or not last.is_decided:
+    if not last.is_worse:  # the search may have taken a wrong turn, so all that is known is what the ends say
+        everyone = line[line.index(ends.old) + 1 : line.index(ends.new) + 1]
+        return Narrowed("gradual" if last.is_decided and not undecided else "noisy", ends, ends, everyone)
+    if undecided:
         return Narrowed("noisy", ends, last, suspects)
-    if not last.is_worse:
-        return Narrowed("gradual", ends, ends, line[line.index(ends.old) + 1 : line.index(ends.new) + 1])
     if len(suspects) > 1:
         return Narrowed("unbuildable", ends, last, suspects)
     return _within_merge(bench, duels, ends, last) or Narrowed("found", ends, last, suspects)
@@ -80,7 +82,8 @@ def _ends(bench: PastBench, duels: Duels, line: Sequence[PastCommit]) -> Duel | 
     while first < last and min(moves) < _FAILURES_AT_BOTH_ENDS:
         if duels.failed.isdisjoint([line[first], line[last]]):
             bench.keep_only(line[first], line[last])
-            if duel := _decided(duels, line[first], line[last], "The ends"):
+            label = f"The ends, {line[last].short} against {line[first].short}"
+            if duel := duels.between(line[first], line[last], _is_a_yardstick, label):
                 return duel
         if line[first] in duels.failed:
             first, moves[0] = first + min(2 ** moves[0], max((last - first) // 2, 1)), moves[0] + 1
@@ -89,8 +92,11 @@ def _ends(bench: PastBench, duels: Duels, line: Sequence[PastCommit]) -> Duel | 
     return None
 
 
-def _decided(duels: Duels, old: PastCommit, new: PastCommit, label: str) -> Duel | None:
-    return duels.between(old, new, lambda duel: duel.is_decided, f"{label}, {new.short} against {old.short}")
+def _is_a_yardstick(ends: Duel) -> bool:
+    """Every candidate is held against the ends' ratio, so it is not enough to know that they differ."""
+    if not (ends.is_worse and ends.ratio):
+        return ends.is_decided
+    return ends.margin < abs(math.log(ends.ratio)) / 2
 
 
 def _require_working(duels: Duels, *commits: PastCommit) -> None:
@@ -111,11 +117,11 @@ def _is_placed(ends: Duel, duel: Duel) -> bool:
 
 
 def _is_like_the_newest(ends: Duel, duel: Duel) -> bool | None:
-    """A commit goes with the end that it is nearer to, once its interval rules the other end out."""
-    if not (ends.ratio and duel.ratio and duel.ci_low and duel.ci_high):  # a mean is 0 or less
+    """A commit goes with the end that it is nearer to, once the intervals rule the other end out."""
+    if not (ends.ratio and duel.ratio):  # a mean is 0 or less
         change, whole = (each.new_mean - each.base_mean for each in (duel, ends))
         return duel.is_worse and change / whole > 0.5 if duel.is_decided else None
-    low, share, high = sorted(math.log(x) / math.log(ends.ratio) for x in (duel.ci_low, duel.ratio, duel.ci_high))
-    if share > 0.5:
-        return True if low > 0 else None
-    return False if high < 1 else None
+    change, whole = math.log(duel.ratio), math.log(ends.ratio)
+    if change / whole > 0.5:
+        return True if abs(change) > duel.margin else None
+    return False if abs(whole - change) > math.hypot(duel.margin, ends.margin) else None
