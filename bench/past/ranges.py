@@ -70,10 +70,12 @@ class UserRepository:
         return [*self._log("-1", own[0].parents[0]), *own] if own and own[0].parents else own
 
     def first_with(self, path: str, commits: Sequence[PastCommit]) -> str | None:
-        """The first of the commits that has a file or folder."""
-        found = git(self.top, "cat-file", "--batch-check", lines="".join(f"{c.hash}:{path}\n" for c in commits))
-        answers = zip(commits, found.split("\n"), strict=False)
-        return next((commit.hash for commit, answer in answers if not answer.endswith(" missing")), None)
+        """The first commit of a line that has a file or folder."""
+        oldest, newest = commits[0].hash, commits[-1].hash
+        if git(self.top, "--literal-pathspecs", "ls-tree", oldest, "--", path):
+            return oldest
+        touching = git(self.top, "--literal-pathspecs", "rev-list", "--first-parent", newest, f"^{oldest}", "--", path)
+        return next(reversed(touching.split()), None)
 
     @property
     def _is_shallow(self) -> bool:

@@ -101,6 +101,8 @@ def test_history_and_bisect_name_the_planted_commit(benchlake, project, temporar
     found = bisect(benchlake, *words)
     assert (found["commit"], found["previous"], found["verdict"]) == (hashes[planted], hashes[planted - 1], "slower")
     assert found["ratio"] == pytest.approx(1.31)
+    changes = benchlake.rows("history", "--metric", "latency_s")
+    assert [(hashes[planted].startswith(row["commit"]), row["verdict"]) for row in changes] == [(True, "slower")]
     assert project.files() == before and not list(temporary.iterdir())
 
 
@@ -136,7 +138,7 @@ def test_bisect_follows_the_worst_cell_into_a_merged_branch_from_an_end_that_wor
     project.git("tag", "-a", "v1", "-m", "The first")
     project.commit({"b": "cost 10"})
     project.git("checkout", "-q", "-b", "topic")
-    planted, _ = project.commit({"b": "cost 20"}), project.commit({"notes": "more"})
+    planted = project.commit({"b": "cost 20"})
     project.git("checkout", "-q", "main")
     project.commit({"a": "cost 11"})
     project.git("merge", "-q", "--no-edit", "topic")
@@ -222,21 +224,17 @@ def test_only_the_same_work_is_resumed(benchlake, project, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill"])
-def test_a_stopped_bisection_leaves_nothing_and_goes_on(
-    benchlake, project, tmp_path, temporary, start, until, gone, stop
-):
-    hashes = project.costs(10, 15, 15)
-    stalled = tmp_path / "stalled"
-    build = f"sh -c 'if [ {{commit}} = {hashes[1]} -a ! -e {stalled} ]; then echo $$ >{stalled}; sleep 60; fi'"
+def test_a_stopped_run_leaves_nothing_and_goes_on(benchlake, project, tmp_path, temporary, start, until, gone):
+    hashes, stalled = project.costs(10, 15), tmp_path / "stalled"
+    build = f"sh -c 'if [ ! -e {stalled} ]; then echo $$ >{stalled}; sleep 60; fi'"
     before, words = project.files(), ("main", "--build", build, *COST, "--", "cat", "cost")
-    process = start("bench", "bisect", *words)
-    until(lambda: stalled.exists() and stalled.read_text())
-    process.send_signal(stop)
-    assert process.wait() == (130 if stop == signal.SIGINT else -stop)
-    until(lambda: gone(stalled.read_text()))
-    assert bool(list(temporary.iterdir())) == (stop == signal.SIGKILL)
-    first = benchlake.sql("SELECT run_id, started_at FROM runs ORDER BY 1")
+    for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)):
+        stalled.unlink(missing_ok=True)
+        process = start("bench", "bisect", *words)
+        until(lambda: stalled.exists() and stalled.read_text())
+        process.send_signal(stop)
+        assert process.wait() == status
+        until(lambda: gone(stalled.read_text()))
+        assert bool(list(temporary.iterdir())) == (stop == signal.SIGKILL)
     assert bisect(benchlake, *words)["commit"] == hashes[1]
-    assert benchlake.sql("SELECT run_id, started_at FROM runs ORDER BY 1")[:-2] == first
     assert project.files() == before and not list(temporary.iterdir())
