@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from benchlake.api.lake import Lake
-from benchlake.cli.messages import printable, progress_bar, say, warn
+from benchlake.charts.terminal import printable
+from benchlake.cli.messages import progress_bar, say, warn
 from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption, WhereOption
 from benchlake.cli.output import print_rows
 from benchlake.errors import BenchlakeError, LakeError, UsageError

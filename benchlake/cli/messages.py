@@ -1,7 +1,6 @@
 """Messages and progress, which go to standard error so that rows can be piped."""
 
 import math
-import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -9,14 +8,8 @@ from contextlib import contextmanager
 
 import typer
 
+from benchlake.charts.terminal import printable
 from benchlake.notices import Option, worded
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Text from a log, with anything that could steer a terminal spelt out."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def as_flag(option: Option) -> str:

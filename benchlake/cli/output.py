@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from benchlake.charts.terminal import text_table
-from benchlake.cli.messages import printable, say
+from benchlake.charts.terminal import printable, text_table
+from benchlake.cli.messages import say
 from benchlake.cli.options import Format
 
 if TYPE_CHECKING:
