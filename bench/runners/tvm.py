@@ -7,17 +7,18 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from benchlake.bench import options
-from benchlake.bench.errors import StepFailed
+from benchlake.bench.errors import MissingRequirement, StepFailed
 from benchlake.bench.meters.window import MeterLink
 from benchlake.bench.runner import Cell, Runner, RunnerSetup, Step, StepValues, grid, own_command
 from benchlake.bench.runtimes import Runtime
 from benchlake.bench.settings import SweepSettings
 from benchlake.bench.workloads.tvm_kernels import Workload
 from benchlake.lake.records import Run
-from benchlake.notices import Option
+from benchlake.notices import Option, Phrase
 
 if TYPE_CHECKING:
     from benchlake.bench.workloads.tvm_search import ScheduleSearch
@@ -80,7 +81,7 @@ class Tvm(Runner):
         if "guided" in self.searches:
             XGBOOST.load()
         if self.database:
-            os.makedirs(self.database, exist_ok=True)
+            _prepare_database(Path(self.database))
         return RunnerSetup({"tvm_version": version})
 
     def measure(self, step: Step, meters: MeterLink) -> StepValues:
@@ -111,3 +112,15 @@ class Tvm(Runner):
         }
         run = Run(params={**cell.params, "threads": search.threads}, trials=pl.DataFrame([row]))
         return StepValues(run, memo=search.memo())
+
+
+def _prepare_database(folder: Path) -> None:
+    """TVM appends to the files that are there, and would run its first line into an unfinished last one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in (folder / "database_workload.json", folder / "database_tuning_record.json"):
+        if path.is_file() and path.stat().st_size:
+            with open(path, "rb") as file:
+                file.seek(-1, os.SEEK_END)
+                if file.read() != b"\n":
+                    remedy = Phrase("End that line, or name another {}.", Option("database"))
+                    raise MissingRequirement(f"The last line of {path} has no end, so adding would spoil it.", remedy)

@@ -71,3 +71,10 @@ def test_energy_cannot_be_the_objective_without_a_working_meter(benchlake, sysfs
 
 def test_a_kernel_that_differs_from_numpy_has_no_cost():
     assert "error='wrong_answer', costs_s=None" in python(WRONG)
+
+
+def test_a_database_that_appending_would_spoil_is_left_alone(benchlake, tmp_path):
+    (records := tmp_path / "database_tuning_record.json").write_text("[0, []]")
+    result = benchlake("bench", "tvm", "dense:4x6x8", "--trials=1", "--database", tmp_path)
+    assert (result.status, records.name in result.said, records.read_text()) == (1, True, "[0, []]")
+    assert not benchlake.lake.exists()
