@@ -97,12 +97,12 @@ def test_history_and_bisect_name_the_planted_commit(benchlake, project, temporar
     assert [costs[hashes[n]] for n in (0, broken, planted - 1, planted)] == [100, None, 100, 131]
     stored = benchlake.sql("SELECT params->>'commit', env->>'git_commit', env->>'git_dirty', status FROM runs")
     assert sorted(stored) == sorted((h, h, "false", "failed" if h == hashes[broken] else "ok") for h in hashes)
+    changes = benchlake.rows("history", "--metric", "latency_s")
+    assert [(row["commit"], row["verdict"]) for row in changes] == [(hashes[planted], "slower")]
 
     found = bisect(benchlake, *words)
     assert (found["commit"], found["previous"], found["verdict"]) == (hashes[planted], hashes[planted - 1], "slower")
     assert found["ratio"] == pytest.approx(1.31)
-    changes = benchlake.rows("history", "--metric", "latency_s")
-    assert [(hashes[planted].startswith(row["commit"]), row["verdict"]) for row in changes] == [(True, "slower")]
     assert project.files() == before and not list(temporary.iterdir())
 
 
