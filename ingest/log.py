@@ -28,6 +28,7 @@ MAX_PROBLEMS = 20
 _GZIP = b"\x1f\x8b"
 _GZIP_BEST_RATIO = 1032
 _TOP_BYTES = 2**20
+_HELD_BYTES = 3 * HEAD_BYTES  # a shorter file is opened only once
 _BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 Stamp = tuple[str, int]
@@ -50,12 +51,12 @@ def digest(path: str, size: int = sys.maxsize) -> Stamp:
     return total.hexdigest(), seen
 
 
-def _head(path: str) -> bytes:
+def _start(path: str) -> bytes:
     """With the system's own calls, which take half the time of `open`. Most files are read no further."""
     head, file = b"", os.open(path, _BINARY)
     try:
         # A network drive may give less than was asked for, and a short head is taken for the whole file.
-        while len(head) < HEAD_BYTES and (chunk := os.read(file, HEAD_BYTES - len(head))):
+        while len(head) < _HELD_BYTES and (chunk := os.read(file, _HELD_BYTES - len(head))):
             head += chunk
     finally:
         os.close(file)
@@ -92,9 +93,10 @@ class Log:
         self.label_folders: set[int] = set()
         self.held_back = False
         self.named, self.direct, self._growing, self._above = named, direct, growing, top
-        self.head_bytes = _head(path)
-        self.gzipped = self.head_bytes.startswith(_GZIP)
-        self._small = not self.gzipped and len(self.head_bytes) < HEAD_BYTES  # the head is all of it
+        start = _start(path)
+        self.head_bytes, self.gzipped = start[:HEAD_BYTES], start.startswith(_GZIP)
+        self._held = start if len(start) < _HELD_BYTES and not self.gzipped else None
+        self._small = not self.gzipped and len(start) < HEAD_BYTES  # the head is all of it
         if self.gzipped:
             with self.open() as unzipped:
                 self.head_bytes = unzipped.read(HEAD_BYTES)
@@ -109,7 +111,7 @@ class Log:
 
     def check_size(self) -> None:
         """Refuse a file past the limits before any time goes into reading it."""
-        size = 0 if self._small else os.path.getsize(self.path)
+        size = 0 if self._held is not None else os.path.getsize(self.path)
         check_size(size)
         limit = max(MAX_UNZIPPED_BYTES, size * MAX_GZIP_RATIO)
         if self.gzipped and size * _GZIP_BEST_RATIO > limit:
@@ -125,14 +127,21 @@ class Log:
         """The first lines, even where they outrun the head."""
         lines = self.head.split("\n", count)
         if len(lines) <= count and len(self.head_bytes) == HEAD_BYTES:
-            with self.open() as file:
-                lines = text.opening(file.read(_TOP_BYTES), self.hints.encoding).split("\n", count)
+            lines = self.first_mib().split("\n", count)
         return "\n".join(lines[:count])
+
+    def first_mib(self) -> str:
+        if self._held is not None:
+            return text.opening(self._held, self.hints.encoding)
+        with self.open() as file:
+            return text.opening(file.read(_TOP_BYTES), self.hints.encoding)
 
     def beyond_head(self, size: int, last: bool) -> str:
         """The text of the next `size` bytes after the head, or of the `last` ones, which gzip cannot skip to."""
         if len(self.head_bytes) < HEAD_BYTES or not self.is_text or (last and self.gzipped):
             return ""
+        if self._held is not None and len(self._held) <= HEAD_BYTES + size:
+            return text.excerpt(self._held[HEAD_BYTES:], self.head_bytes, self.hints.encoding)
         with self.open() as file:
             file.seek(max(HEAD_BYTES, (file.seek(0, os.SEEK_END) - size) & ~3 if last else 0))
             return text.excerpt(file.read(size + 3), self.head_bytes, self.hints.encoding)
@@ -140,8 +149,8 @@ class Log:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The decompressed bytes."""
-        if self._small:
-            yield io.BytesIO(self.head_bytes)
+        if self._held is not None:
+            yield io.BytesIO(self._held)
             return
         try:
             with gzip.open(self.path) if self.gzipped else open(self.path, "rb") as file:

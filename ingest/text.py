@@ -42,7 +42,8 @@ def opening(start: bytes, encoding: str | None) -> str:
 
 def excerpt(part: bytes, start: bytes, encoding: str | None) -> str:
     """Bytes from the middle of a file that begins with `start`, to search in. Their ends may be cut anywhere."""
-    decoder = _decoder(start, encoding) or codecs.getincrementaldecoder(_ENCODINGS[0])()
+    if (decoder := _decoder(start, encoding)) is None:
+        return part.decode(errors="replace")
     decoder.errors = "replace"
     decoder.decode(start[:4])  # a byte order mark, if there is one
     return decoder.decode(part)

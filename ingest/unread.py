@@ -27,8 +27,8 @@ _OF_MANUALS = frozenset(("doc", "docs", "man"))
 
 # Each starts with a letter that the search can skip to, and only then looks behind it.
 _FIGURE = re.compile(
-    r"s(?:(?<=\d[mµμun]s)|(?<=\d [mµμun]s)|(?<=\.\d\ds)|(?<=\.\d\d\ds)|(?<=\d\d s)|(?<=\d s)ec(?:ond)?s?"
-    r"|(?<=\d [fqt]ps)|(?<=[a-zB]/s)(?:ec)?)(?![\w/.-]\w)(?!\w)"
+    r"s(?<=[\d mµμunp/]s)(?:(?<=\d[mµμun]s)|(?<=\d [mµμun]s)|(?<=\.\d\ds)|(?<=\.\d\d\ds)|(?<=\d\d s)"
+    r"|(?<=\d s)ec(?:ond)?s?|(?<=\d [fqt]ps)|(?<=[a-zB]/s)(?:ec)?)(?![\w/.-]\w)(?!\w)"
 )
 _AFTER_A_NUMBER = re.compile(r"(?<![\w.])\d[\d.,]* ?[^\W\d]*/?s[a-z]*$")
 _UNIT_IN_A_HEADER = re.compile(r"\([mµμun]s\)[^\n]{0,200}\n(?:[-=+| ]+\n)?[^\n]{0,200}\d\.\d")
@@ -90,7 +90,7 @@ def _may_be_a_log(log: Log) -> bool:
 
 def _measured_line(log: Log) -> str | None:
     sample = log.head + log.beyond_head(_SAMPLED_BYTES, last=False)
-    if os.path.getsize(log.path) > HEAD_BYTES + _SAMPLED_BYTES:
+    if 4 * len(sample) > _SAMPLED_BYTES and os.path.getsize(log.path) > HEAD_BYTES + _SAMPLED_BYTES:
         sample += log.beyond_head(_SAMPLED_BYTES, last=True)
     place = _first(sample, _FIGURE, _AFTER_A_NUMBER, re.Match.end)
     if place is None and "." in sample:

@@ -58,7 +58,7 @@ class _AclTest:
 
 
 def recognise(log: Log) -> bool:
-    return "[" in log.head and "Running [" in log.head and _RUNNING.search(log.head) is not None
+    return "[" in log.head and "'" in log.head and "Running [" in log.head and _RUNNING.search(log.head) is not None
 
 
 def read(log: Log) -> Iterator[Run]:

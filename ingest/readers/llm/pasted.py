@@ -131,7 +131,7 @@ def _first_in(log: Log) -> _Console | None:
     if not log.is_text or log.name.endswith(_DATA) or is_code(log):
         return None
     is_long = len(log.head_bytes) == HEAD_BYTES and _LOGS.fullmatch(log.name) is not None
-    found = _shown(text := log.top(2**20) if is_long else log.head)
+    found = _shown(text := log.first_mib() if is_long else log.head)
     if len(text) > _MOST_OF_A_MIB and not found and any(start in text for start in _STARTS):
         with suppress(BadFile):
             found = _shown(Log(log.path, hints=log.hints).text())

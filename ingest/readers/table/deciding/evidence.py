@@ -19,14 +19,14 @@ ENOUGH = 3
 PAGES = (".md", ".markdown")
 _FOR_THE_PLACE, _FOR_BEING_NAMED = 1, 2
 _FILLED = (Content.NUMBERS, Content.ARRAYS, Content.DURATIONS)
-_LETTERS = re.compile(r"[a-z]+")
+_ONLY_LETTERS = bytes(code | 32 if chr(code).isalpha() and code < 128 else 32 for code in range(256))  # in lower case
 _WORK = re.compile(
     r"(?:.*_)?(?:batch|bs|threads?|workers?|procs|gpus?|precision|dtype|quant\w*|concurrency|kernel|benchmark|algorithm"
     r"|impl\w*|runtime|tokens|optimizer|lr|commit|workload|solver|seq_len)(?:_.*)?"
 )
 _TELLTALES = {*TERMS, *SAME_WORDS, "value", "mean", "median", "avg", "lat"}
 _TELLTALES |= {spelt for unit in UNITS for spelt in unit.spellings if len(spelt) > 1 or spelt == "s"}
-_GLUED = re.compile(r"[a-z](?:Ms|Time|Latency|Sec|time|latency)")
+_GLUED = ("Ms", "Time", "Latency", "Sec", "time", "latency")
 _LAYER = re.compile(r"(?:layer|node)_?(?:name|id)?|layer_?type|exec_?type")
 _PART_NAME = re.compile(r"name|(?:op|operator|kernel|function)(?:_?(?:name|type))?|unnamed_0")
 _SHARE = re.compile(
@@ -36,7 +36,8 @@ _SHARE = re.compile(
 
 def may_name_a_measurement(text: str) -> bool:
     """A cheap look at a header or at keys, which spares most files a closer one."""
-    return not _TELLTALES.isdisjoint(_LETTERS.findall(text.lower())) or _GLUED.search(text) is not None
+    words = text.encode("ascii", "replace").translate(_ONLY_LETTERS).decode().split()
+    return not _TELLTALES.isdisjoint(words) or any(word in text for word in _GLUED)
 
 
 class Standing(NamedTuple):

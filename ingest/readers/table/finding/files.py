@@ -45,7 +45,7 @@ def _tables(log: Log, promising: bool) -> Iterator[Table]:
         if promising or _names_one(log.first_line) or _top_names_one(log):
             return separated.tables(log, by_its_name=True)
     elif name.endswith(JSON) or (log.first_line.startswith("{") and (forced or name.endswith(PLAIN))):
-        if promising or may_name_a_measurement(" ".join(m[0] for m in _KEYS.finditer(log.head))):
+        if promising or _keys_name_one(log.head):
             return _json(log)
     elif forced or name.endswith(PLAIN) or "." not in name:
         if ("|" in log.head or not log.head.isascii()) and markdown.has_table(log.head):
@@ -53,6 +53,10 @@ def _tables(log: Log, promising: bool) -> Iterator[Table]:
         if promising or (len(log.first_line) < 500 and _is_a_header(log.first_line)):
             return _in_text(log, forced)
     return iter(())
+
+
+def _keys_name_one(head: str) -> bool:
+    return may_name_a_measurement(head) and may_name_a_measurement(" ".join(m[0] for m in _KEYS.finditer(head)))
 
 
 def _top_names_one(log: Log) -> bool:
