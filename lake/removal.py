@@ -13,10 +13,10 @@ from benchlake.lake.given import with_given
 from benchlake.lake.manifest import Manifest
 from benchlake.lake.schema import RUN_TABLES, TABLES, VALUE_TABLES, Row
 from benchlake.lake.stored import files
-from benchlake.lake.values import Values, among
+from benchlake.lake.values import RunValues, among
 
 
-def stored_values(read: Callable[[str], pl.DataFrame], manifest: Manifest, runs: Iterable[Row]) -> Values:
+def stored_values(read: Callable[[str], pl.DataFrame], manifest: Manifest, runs: Iterable[Row]) -> RunValues:
     """These runs' values, as the manifest has them now. `read` reads one of its files."""
     runs = list(runs)
     ids = sorted(run["run_id"] for run in runs)
@@ -25,7 +25,7 @@ def stored_values(read: Callable[[str], pl.DataFrame], manifest: Manifest, runs:
     def frames() -> Iterator[tuple[str, pl.DataFrame]]:
         return ((table, read(path).filter(among("run_id", ids))) for table, path in paths)
 
-    return Values(runs, frames)
+    return RunValues(runs, frames)
 
 
 def remove_for_good(lake: Change, run_ids: Collection[int], source_ids: Collection[int] = ()) -> int:

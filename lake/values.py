@@ -47,7 +47,7 @@ class Tombstone(NamedTuple):
     may_be_cut: bool = False
 
 
-class Values:
+class RunValues:
     """`frames` gives the values afresh at each call, in the same order, so that they need not all be in memory."""
 
     def __init__(self, runs: Iterable[Row], frames: Callable[[], Frames]) -> None:
@@ -156,7 +156,7 @@ def among(column: str, items: pl.Series | Iterable[object]) -> pl.Expr:
 
 
 def sent_to(keys: pl.DataFrame, targets: Mapping[int, int], column: str = "run_id") -> pl.DataFrame:
-    """For `Values.take`: the keys for whose `column` there is a target."""
+    """For `RunValues.take`: the keys for whose `column` there is a target."""
     target = pl.col(column).replace_strict(dict(targets), return_dtype=pl.Int64)
     return keys.filter(among(column, targets)).select("row", target=target)
 

@@ -13,12 +13,12 @@ from benchlake.ingest.outcome import Fate, Outcome
 from benchlake.ingest.reader import BadFile, Declined
 from benchlake.ingest.sources import growth, rereading
 from benchlake.ingest.sources.candidate import Candidate, Origin
-from benchlake.ingest.sources.comparing import Standing
+from benchlake.ingest.sources.comparing import FileStanding
 from benchlake.ingest.sources.content import begins_with, is_within_a_line
 from benchlake.ingest.sources.experiments import DefaultExperiments
 from benchlake.ingest.sources.index import SourceDetails, SourceIndex, StoredSource
 from benchlake.ingest.sources.labelling import RunPlanner, filled, new_labels
-from benchlake.ingest.sources.parsing import Reading, Recipe
+from benchlake.ingest.sources.parsing import FileReading, Recipe
 from benchlake.ingest.sources.rules import Match
 from benchlake.lake.given import Given, flattened, labels_of
 from benchlake.lake.journal import ChangeKind
@@ -43,7 +43,7 @@ class Write:
 
     outcome: Outcome
     entry: Entry | None = None
-    reading: Reading | None = None
+    reading: FileReading | None = None
     logged: ChangeKind | None = None
 
 
@@ -53,7 +53,7 @@ class Writer:
     def __init__(self, index: SourceIndex, options: Options, experiments: DefaultExperiments, call: str) -> None:
         self._index, self._options, self._experiments, self._call = index, options, experiments, call
 
-    def read(self, candidate: Candidate, standing: Standing) -> Write:
+    def read(self, candidate: Candidate, standing: FileStanding) -> Write:
         source, recipe, experiment = standing.source, candidate.recipe, None
         if source and standing.situation.match is Match.CHANGED and standing.origin:
             return self.append(candidate, replace(standing, source=standing.origin.source))
@@ -67,7 +67,7 @@ class Writer:
         entry = Entry(self._source(candidate, reading, experiment), reading.rows, given=recipe.given)
         return Write(reading.outcome(candidate.file), entry, reading)
 
-    def append(self, candidate: Candidate, standing: Standing) -> Write:
+    def append(self, candidate: Candidate, standing: FileStanding) -> Write:
         """What a copy has gained on its own becomes a source of its own, so that each file can be replaced alone."""
         index, source, origin = self._index, standing.source, standing.origin
         assert source
@@ -104,7 +104,7 @@ class Writer:
         )
         return Write(reading.outcome(candidate.file), Entry(grown, runs, extends=source.source_id), reading)
 
-    def update(self, candidate: Candidate, standing: Standing, found_new: bool) -> Write:
+    def update(self, candidate: Candidate, standing: FileStanding, found_new: bool) -> Write:
         source, origin, file = standing.source, standing.origin, candidate.file
         assert source and origin
         is_grown = standing.situation.match is Match.GROWN
@@ -135,7 +135,7 @@ class Writer:
         entry = Entry(record, PlannedRuns(runs), extends=source.source_id)
         return Write(replace(outcome, companions=tuple(details.companions)), entry, logged="relabel")
 
-    def replace(self, candidate: Candidate, standing: Standing, found_new: bool) -> Write:
+    def replace(self, candidate: Candidate, standing: FileStanding, found_new: bool) -> Write:
         source, options = standing.source, self._options
         assert source
         if found_new and standing.situation.match is Match.SAME:
@@ -144,7 +144,7 @@ class Writer:
         return self._read_again(candidate, standing, recipe, flattened(options.labels.given()), set())
 
     def _read_again(
-        self, candidate: Candidate, standing: Standing, recipe: Recipe, over: Given, kept_out: set[str]
+        self, candidate: Candidate, standing: FileStanding, recipe: Recipe, over: Given, kept_out: set[str]
     ) -> Write:
         """`over` has the labels that all its values are now given."""
         index, source, file = self._index, standing.source, candidate.file
@@ -186,7 +186,7 @@ class Writer:
         entry = Entry(record, rows, source.source_id, given=recipe.given, rereads=rereads, kept_out=kept_out)
         return Write(reading.outcome(file), entry, reading, "replace")
 
-    def _since(self, candidate: Candidate, origin: Origin, reading: Reading, name: str, cut: bool) -> growth.Growth:
+    def _since(self, candidate: Candidate, origin: Origin, reading: FileReading, name: str, cut: bool) -> growth.Growth:
         source = origin.source
         recipe = replace(reading.recipe, growing=source.details.held_back and origin.is_current)
         try:
@@ -209,14 +209,14 @@ class Writer:
         marks = {mark for mark, stays_out in json.loads(source.absent).items() if stays_out}
         return marks | {tombstone.mark for tombstone in self._index.tombstones(source)}
 
-    def _checked(self, reading: Reading) -> Reading:
+    def _checked(self, reading: FileReading) -> FileReading:
         if self._options.strict and reading.log.skipped:
             said = "{}. Mend it, or leave out {} to skip bad lines"
             raise BadFile(Phrase(said, reading.log.problems[0], Option("strict", True)))
         return reading
 
     def _next_version(
-        self, candidate: Candidate, reading: Reading, source: StoredSource, experiment: str, **details: Any
+        self, candidate: Candidate, reading: FileReading, source: StoredSource, experiment: str, **details: Any
     ) -> Source:
         """A source keeps the path that it was first read at, and remembers where its file is now."""
         location = candidate.file.location
@@ -226,7 +226,7 @@ class Writer:
         )
         return replace(record, path=source.path, kind=source.kind, machine=source.machine)
 
-    def _source(self, candidate: Candidate, reading: Reading, experiment: str, **more: Any) -> Source:
+    def _source(self, candidate: Candidate, reading: FileReading, experiment: str, **more: Any) -> Source:
         file, log, recipe = candidate.file, reading.log, reading.recipe
         details = SourceDetails(
             fingerprint=reading.fingerprint,

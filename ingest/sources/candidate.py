@@ -10,10 +10,10 @@ from benchlake.ingest import formats
 from benchlake.ingest.log import Log, check_size, digest
 from benchlake.ingest.options import Labels, Options
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.sources.content import Content, scan
+from benchlake.ingest.sources.content import FileContent, scan
 from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.index import SourceIndex, StoredSource
-from benchlake.ingest.sources.parsing import Reading, Recipe, read_copy
+from benchlake.ingest.sources.parsing import FileReading, Recipe, read_copy
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class Origin:
     """A source, and a content that it has or once had, with which a file begins."""
 
     source: StoredSource
-    content: Content
+    content: FileContent
 
     @property
     def is_current(self) -> bool:
@@ -34,8 +34,8 @@ class Candidate:
     `here` has the sources that were last seen at its path, the newest first.
     """
 
-    packed: Content
-    content: Content
+    packed: FileContent
+    content: FileContent
     ends_a_line: bool
     origins: list[Origin]
 
@@ -46,7 +46,7 @@ class Candidate:
         self.is_newly_unpacked = False  # a source of format 1 has just learnt what its gzipped file holds
         self.companions: dict[str, str | None] = {}  # of the last reading, even one that failed
         self._is_read = False  # `log` has been, and has gathered its problems
-        self._last_reading: tuple[tuple[Recipe, str], Reading] | None = None
+        self._last_reading: tuple[tuple[Recipe, str], FileReading] | None = None
 
     @cached_property
     def log(self) -> Log:
@@ -60,7 +60,7 @@ class Candidate:
         index, newest = self._index, self.here[0] if self.here else None
         if newest:
             check_size(os.path.getsize(self.file.path))
-            self.packed = Content(*digest(self.file.path))
+            self.packed = FileContent(*digest(self.file.path))
             # Most files of most calls: it lies where it lay, as it was.
             if self.packed.sha256 == newest.sha256 and not is_packed_only(newest):
                 self.content, self.ends_a_line = (
@@ -71,7 +71,7 @@ class Candidate:
                 return
         self.log.check_size()
         self.content, beginnings, self.ends_a_line = scan(self.log, index.sizes, index.by_digest)
-        self.packed = Content(*digest(self.file.path)) if self.log.gzipped else self.content
+        self.packed = FileContent(*digest(self.file.path)) if self.log.gzipped else self.content
         for source in index.by_digest.get(self.packed.sha256, ()) if self.log.gzipped else ():
             source.unpacked_sha256, source.unpacked_bytes = self.content
             self.is_newly_unpacked = True
@@ -79,7 +79,7 @@ class Candidate:
         holders[self.content] = holders[self.content] or index.by_digest.get(self.packed.sha256, [])
         self.origins = [Origin(source, content) for content, sources in holders.items() for source in sources]
 
-    def read(self, recipe: Recipe, source: StoredSource | None = None) -> Reading:
+    def read(self, recipe: Recipe, source: StoredSource | None = None) -> FileReading:
         """The whole content. With a `source`, as if the file still lay where that was read."""
         name = source.path if source else self.file.name
         if self._last_reading is None or self._last_reading[0] != (recipe, name):
@@ -87,8 +87,8 @@ class Candidate:
         return self._last_reading[1]
 
     def read_beginning(
-        self, origin: Origin, recipe: Recipe, *, name: str, like: Reading | None = None, fill: Labels | None = None
-    ) -> Reading:
+        self, origin: Origin, recipe: Recipe, *, name: str, like: FileReading | None = None, fill: Labels | None = None
+    ) -> FileReading:
         """The origin's content alone. With `like`, by the reader that took the whole file, and with its companions."""
         companions = {*origin.source.details.companions, *(like.log.companions if like else ())}
         reader = like.reader if like else None
@@ -99,13 +99,13 @@ class Candidate:
         self._last_reading = None
         vars(self).pop("log", None)
 
-    def _read(self, recipe: Recipe, name: str, source: StoredSource | None) -> Reading:
+    def _read(self, recipe: Recipe, name: str, source: StoredSource | None) -> FileReading:
         file, companions = self.file, set(source.details.companions if source else ())
         if name.removesuffix(".gz") == file.name.removesuffix(".gz"):
             is_first = recipe == self.recipe and not self._is_read
             log = self.log if is_first else recipe.open(file.path, file.top)
             self._is_read, self.companions = self._is_read or is_first, log.companions
-            reading = Reading(log, self.reader if is_first else formats.recognise(log), recipe)
+            reading = FileReading(log, self.reader if is_first else formats.recognise(log), recipe)
             # Had it grown meanwhile, values that its digest does not cover would be taken for new ones next time.
             if os.path.getsize(file.path) == self.packed.size:
                 return reading

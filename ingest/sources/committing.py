@@ -10,7 +10,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchlake.ingest.sources.content import Content
+from benchlake.ingest.sources.content import FileContent
 from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.index import SourceIndex, StoredSource
 from benchlake.lake.change import Change, change
@@ -28,7 +28,7 @@ class Pending:
     """What is to be written for a file: an `entry`, the removal of `source`, or just what is remembered of it."""
 
     file: InputFile
-    content: Content
+    content: FileContent
     source: StoredSource | None
     entry: Entry | None = None
     logged: ChangeKind | None = None

@@ -25,7 +25,7 @@ _OF_A_BOARD = {"host", "device"}
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class FileStanding:
     """`source` is the one that the situation is about, and `origin` the known content that the file begins with.
 
     `rewritten` has what a file has gained that does not begin with its old bytes. `moved` is for a source that was
@@ -47,7 +47,7 @@ class Comparer:
         self._labels = flattened(options.labels.given())
         self._has_hints = bool(options.hints.given())
 
-    def by_bytes(self, candidate: Candidate) -> Standing | None:
+    def by_bytes(self, candidate: Candidate) -> FileStanding | None:
         """None where another file lay at this path, until it is known whether that one has been rotated away."""
         if own := self._own(candidate):
             # Of several that were kept, it goes on from the one whose labels it is given.
@@ -60,13 +60,13 @@ class Comparer:
             return None
         if origin and self._is_copy(candidate, origin):
             return self._known(candidate, origin, is_copy=True)
-        return self._as_rewritten(candidate) or Standing(Situation(Match.NEW))
+        return self._as_rewritten(candidate) or FileStanding(Situation(Match.NEW))
 
-    def at_known_path(self, candidate: Candidate) -> Standing:
+    def at_known_path(self, candidate: Candidate) -> FileStanding:
         occupants = self._occupants(candidate)
         if not occupants:
             candidate.here = [source for source in candidate.here if source.removed]
-            return self.by_bytes(candidate) or Standing(Situation(Match.NEW))
+            return self.by_bytes(candidate) or FileStanding(Situation(Match.NEW))
         origin = self._longest(candidate)
         if origin and origin.content == candidate.content and not origin.source.removed:
             is_again = origin.source in occupants or origin.source.location.path in self._paths
@@ -77,7 +77,7 @@ class Comparer:
         alike = [source for source in occupants if self._label_change(source) is LabelChange.NONE]
         situation = Situation(Match.CHANGED, labels=LabelChange.NONE if alike else LabelChange.ADDS)
         begun = origin if origin and origin.content != candidate.content and origin.source in occupants else None
-        return Standing(situation, (alike or occupants)[0], begun)
+        return FileStanding(situation, (alike or occupants)[0], begun)
 
     def _own(self, candidate: Candidate) -> list[Origin]:
         """The sources at its path that it begins with, unless it has since been another file and now repeats one."""
@@ -139,7 +139,7 @@ class Comparer:
             return True
         return bool(source.details.values or not source.details.call)
 
-    def _known(self, candidate: Candidate, origin: Origin, is_copy: bool) -> Standing:
+    def _known(self, candidate: Candidate, origin: Origin, is_copy: bool) -> FileStanding:
         file, source = candidate.file, origin.source
         is_ended = source.details.held_back and origin.is_current and not (is_copy or self._options.growing)
         match = Match.SAME if origin.content == candidate.content and not is_ended else Match.GROWN
@@ -156,7 +156,7 @@ class Comparer:
         *,
         origin: Origin | None = None,
         moved: bool,
-    ) -> Standing:
+    ) -> FileStanding:
         situation = Situation(
             match,
             candidate.file.named,
@@ -168,9 +168,9 @@ class Comparer:
             original_in_call=is_copy and self._is_in_call(source),
             other_board=is_copy and self._is_other_board(source),
         )
-        return Standing(situation, source, origin, moved=moved)
+        return FileStanding(situation, source, origin, moved=moved)
 
-    def _as_rewritten(self, candidate: Candidate) -> Standing | None:
+    def _as_rewritten(self, candidate: Candidate) -> FileStanding | None:
         """Some tools write their whole file again, with one more result in it."""
         if self._options.replace and not self._options.growing:
             return None

@@ -19,14 +19,14 @@ _CHUNK_BYTES = 2**20
 _LINE_ENDS = (b"\n", b"\r")
 
 
-class Content(NamedTuple):
+class FileContent(NamedTuple):
     sha256: str
     size: int
 
 
 class Scan(NamedTuple):
-    content: Content
-    beginnings: list[Content]
+    content: FileContent
+    beginnings: list[FileContent]
     ends_a_line: bool
 
 
@@ -39,13 +39,13 @@ def scan(log: Log, sizes: Sequence[int] = (), known: Container[str] = ()) -> Sca
             for size in sizes[bisect_left(sizes, seen) : bisect_left(sizes, seen + len(chunk))]:
                 total.update(chunk[hashed : (hashed := size - seen)])
                 if (digest := total.hexdigest()) in known:
-                    beginnings.append(Content(digest, size))
+                    beginnings.append(FileContent(digest, size))
             total.update(chunk[hashed:])
             seen, ending = seen + len(chunk), bytes(chunk[-2:])
-    return Scan(Content(total.hexdigest(), seen), beginnings, _ends_a_line(ending))
+    return Scan(FileContent(total.hexdigest(), seen), beginnings, _ends_a_line(ending))
 
 
-def begins_with(path: str, content: Content) -> bool:
+def begins_with(path: str, content: FileContent) -> bool:
     try:
         whole, beginnings, _ = scan(Log(path), [content.size], [content.sha256])
     except (OSError, BadFile):
@@ -67,7 +67,7 @@ def _ends_a_line(last_two: bytes) -> bool:
 
 
 @contextmanager
-def copy_of(path: str, content: Content, name: str, companions: Iterable[str]) -> Iterator[tuple[str, str]]:
+def copy_of(path: str, content: FileContent, name: str, companions: Iterable[str]) -> Iterator[tuple[str, str]]:
     """A temporary file that has this content from the beginning of `path`, and the temporary folder above it.
 
     It lies at `name` below that folder, because readers take labels from paths, and has its `companions` beside it.

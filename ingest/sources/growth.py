@@ -16,15 +16,15 @@ from itertools import chain
 import polars as pl
 
 from benchlake.ingest.sources.labelling import RunPlanner
-from benchlake.ingest.sources.parsing import Reading
+from benchlake.ingest.sources.parsing import FileReading
 from benchlake.lake.store import PlannedRuns
 from benchlake.lake.values import (
     EXACTLY,
     IS_VALUE,
     Frames,
     Matching,
+    RunValues,
     Tombstone,
-    Values,
     among,
     find_removed,
     sent_to,
@@ -45,13 +45,13 @@ class Growth:
     pairs: pl.DataFrame
     revised: pl.DataFrame | None = None
 
-    def less(self, stored: Values, tombstones: Sequence[Tombstone]) -> Growth:
+    def less(self, stored: RunValues, tombstones: Sequence[Tombstone]) -> Growth:
         """Without the values that came by another way, such as a longer copy of the file."""
         rest = Matching(stored.keys, self.new).by(*EXACTLY).new
         return replace(self, new=without(rest, chain(*find_removed(rest, tombstones).values())))
 
 
-def since_beginning(before: Values, after: Values, cut: bool) -> Growth:
+def since_beginning(before: RunValues, after: RunValues, cut: bool) -> Growth:
     """`before` was read from the beginning of the file. `cut` says that this ended within a line."""
     failed_since = [run["mark"] for run in after.runs.values() if run["status"] == "failed"]
     old = before.keys
@@ -77,7 +77,7 @@ def since_beginning(before: Values, after: Values, cut: bool) -> Growth:
     return Growth(old, without(matching.new, in_old_rows["row"]), pairs, revised if revised.height else None)
 
 
-def since_stored(stored: Values, tombstones: Sequence[Tombstone], after: Values, loosely: bool) -> Growth | None:
+def since_stored(stored: RunValues, tombstones: Sequence[Tombstone], after: RunValues, loosely: bool) -> Growth | None:
     """None unless the file still has all its values, and more. Runs with a date may also have dropped out of it."""
     growth, lost, removed = _against_stored(stored, tombstones, after, loosely)
     marks = {run["mark"] for run in after.runs.values()}
@@ -91,13 +91,13 @@ def since_stored(stored: Values, tombstones: Sequence[Tombstone], after: Values,
     return growth if shares_values and has_more else None
 
 
-def beyond(stored: Values, tombstones: Sequence[Tombstone], after: Values) -> Growth:
+def beyond(stored: RunValues, tombstones: Sequence[Tombstone], after: RunValues) -> Growth:
     """For a file that is known to have grown, but whose old bytes cannot be read by themselves."""
     return _against_stored(stored, tombstones, after, loosely=True)[0]
 
 
 def _against_stored(
-    stored: Values, tombstones: Sequence[Tombstone], after: Values, loosely: bool
+    stored: RunValues, tombstones: Sequence[Tombstone], after: RunValues, loosely: bool
 ) -> tuple[Growth, pl.DataFrame, Collection[Tombstone]]:
     """Also the stored keys that the file lacks, and the tombstones of the removed values that it has.
 
@@ -113,7 +113,7 @@ def _against_stored(
     return Growth(stored.keys, matching.new, matching.pairs), matching.old, removed
 
 
-def plan(growth: Growth, reading: Reading, planner: RunPlanner, stored: Values | None) -> PlannedRuns:
+def plan(growth: Growth, reading: FileReading, planner: RunPlanner, stored: RunValues | None) -> PlannedRuns:
     """The new values in their runs. Given the source's `stored` values, they may join its runs, and revise them."""
     forerunners = defaultdict(list)
     for read_id, mark in growth.pairs.select("run_id", "mark_old").unique(maintain_order=True).iter_rows():
@@ -139,7 +139,7 @@ class _Revision:
     successors: Sequence[pl.DataFrame] = ()
 
 
-def _revise(growth: Growth, stored: Values, planner: RunPlanner) -> _Revision:
+def _revise(growth: Growth, stored: RunValues, planner: RunPlanner) -> _Revision:
     """A revised value that is not stored was removed, and its successor stays out with it."""
     assert growth.revised is not None
     found = Matching(growth.revised, stored.keys).by(*EXACTLY)
@@ -158,5 +158,5 @@ def _revise(growth: Growth, stored: Values, planner: RunPlanner) -> _Revision:
     return _Revision(cleared, stored.take(sent_to(kept, places)), successors)
 
 
-def _lacking(column: str, other: Values) -> pl.Expr:
+def _lacking(column: str, other: RunValues) -> pl.Expr:
     return ~among(column, other.keys[column].unique())

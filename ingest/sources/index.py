@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import msgspec
 import polars as pl
 
-from benchlake.ingest.sources.content import Content
+from benchlake.ingest.sources.content import FileContent
 from benchlake.lake.change import read_table
 from benchlake.lake.given import flattened
 from benchlake.lake.labels import to_json
@@ -24,7 +24,7 @@ from benchlake.lake.records import Source
 from benchlake.lake.removal import stored_values
 from benchlake.lake.schema import SOURCE_TABLES, Row
 from benchlake.lake.stored import files
-from benchlake.lake.values import Tombstone, Values
+from benchlake.lake.values import RunValues, Tombstone
 
 _ROTATION = re.compile(r"\.gz$|[\W_\d]+")
 _CACHED_FILES = 4
@@ -54,7 +54,7 @@ class SourceDetails(msgspec.Struct, omit_defaults=True, gc=False):
     call: str = ""  # a digest of the call that last read it
     location: Location | None = None  # where it was last seen, if it has moved
     family: str = ""  # shared by a file and the copies of it that have grown on their own
-    base: Content | None = None  # in such a copy, the beginning whose values the original holds
+    base: FileContent | None = None  # in such a copy, the beginning whose values the original holds
 
     def as_mapping(self) -> Mapping[str, Any]:
         mapping: dict[str, Any] = msgspec.to_builtins(self)
@@ -81,9 +81,9 @@ class StoredSource(msgspec.Struct, gc=False, eq=False):
     details: SourceDetails
 
     @property
-    def content(self) -> Content:
+    def content(self) -> FileContent:
         """Format 1 knew a gzipped file only by its packed bytes."""
-        return Content(self.unpacked_sha256 or self.sha256, self.unpacked_bytes or self.bytes)
+        return FileContent(self.unpacked_sha256 or self.sha256, self.unpacked_bytes or self.bytes)
 
     @property
     def location(self) -> Location:
@@ -160,7 +160,7 @@ class SourceIndex:
         runs = self._runs.select("mark", "started_at", "source_id").drop_nulls().iter_rows()
         return {(mark, started_at): self.by_id[i] for mark, started_at, i in runs if i in self.by_id}
 
-    def contents(self, source: StoredSource) -> list[Content]:
+    def contents(self, source: StoredSource) -> list[FileContent]:
         return [source.content, *self._earlier_contents.get(source.source_id, ())]
 
     def runs(self, source: StoredSource) -> list[Row]:
@@ -173,7 +173,7 @@ class SourceIndex:
         """Under the source id 0, as `values` gives its runs."""
         return self._tombstones.get(source.source_id, [])
 
-    def values(self, *sources: StoredSource) -> Values:
+    def values(self, *sources: StoredSource) -> RunValues:
         """Under the source id 0, which is that of a file's values before they are stored."""
         runs = [run | {"source_id": 0} for source in sources for run in self.runs(source)]
         return stored_values(self._read_file, self.manifest, runs)
@@ -185,10 +185,10 @@ class SourceIndex:
         return dict(groups)
 
     @cached_property
-    def _earlier_contents(self) -> dict[int, list[Content]]:
+    def _earlier_contents(self) -> dict[int, list[FileContent]]:
         contents = defaultdict(list)
         for source_id, *content in self._read("versions").drop("version").drop_nulls().unique().iter_rows():
-            contents[source_id].append(Content(*content))
+            contents[source_id].append(FileContent(*content))
         return contents
 
     @cached_property

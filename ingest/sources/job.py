@@ -18,11 +18,11 @@ from benchlake.ingest.reader import BadFile, Declined, Rival
 from benchlake.ingest.sources.actions import Write, Writer, duplicate, left_out, unchanged
 from benchlake.ingest.sources.candidate import Candidate
 from benchlake.ingest.sources.committing import COMMIT_WEIGHT, Committer, Pending
-from benchlake.ingest.sources.comparing import Comparer, Standing
+from benchlake.ingest.sources.comparing import Comparer, FileStanding
 from benchlake.ingest.sources.experiments import DefaultExperiments
 from benchlake.ingest.sources.finding import MACHINE, InputFile, unreadable
 from benchlake.ingest.sources.index import SourceIndex, stem
-from benchlake.ingest.sources.parsing import Reading
+from benchlake.ingest.sources.parsing import FileReading
 from benchlake.ingest.sources.rivals import NameIndex, Neighbours
 from benchlake.ingest.sources.rules import Action, Match, decide
 from benchlake.lake import manifest as manifests
@@ -100,7 +100,7 @@ class _Pass:
         self.committer = Committer(folder, self._index, call.note, call.options.dry_run)
         self.postponed: list[InputFile] = []
         self._at_known_paths: list[Candidate] = []
-        self._known: list[tuple[Candidate, Standing]] = []
+        self._known: list[tuple[Candidate, FileStanding]] = []
         self._families: set[str] = set()
         self._originals: dict[tuple[str, str], str] = {}  # the files read so far, by content and fingerprint
 
@@ -187,7 +187,7 @@ class _Pass:
                     outcome = self._call.outcomes[name]
                     self._call.settle(replace(outcome, messages=[*outcome.messages, *map(_counted_twice, repeated)]))
 
-    def _handle(self, candidate: Candidate, standing: Standing) -> None:
+    def _handle(self, candidate: Candidate, standing: FileStanding) -> None:
         if standing.moved and standing.source:
             self._index.relocate(standing.source, candidate.file.location)
         if standing.situation.match is Match.SAME:
@@ -196,7 +196,7 @@ class _Pass:
         else:
             self._act(candidate, standing)
 
-    def _act(self, candidate: Candidate, standing: Standing) -> None:
+    def _act(self, candidate: Candidate, standing: FileStanding) -> None:
         source, found_new, writer = standing.source, self._call.found_new, self._writer
         action = decide(standing.situation, self._options, found_new)
         if source and action not in (Action.SKIP, Action.ASK) and not self._options.dry_run:
@@ -228,7 +228,7 @@ class _Pass:
         ):
             self.committer.add(Pending(candidate.file, candidate.content, source), 0)
 
-    def _commit_later(self, candidate: Candidate, standing: Standing, write: Write) -> None:
+    def _commit_later(self, candidate: Candidate, standing: FileStanding, write: Write) -> None:
         entry, outcome, reading = write.entry, write.outcome, write.reading
         assert entry
         has_other_content = not (entry.extends or entry.replaces) or standing.situation.match is Match.CHANGED
@@ -244,7 +244,7 @@ class _Pass:
         weight = 0 if reading is None else COMMIT_WEIGHT + 1 if reading.rows.on_disk else reading.rows.weight
         self.committer.add(Pending(candidate.file, candidate.content, standing.source, entry, write.logged), weight)
 
-    def _original(self, candidate: Candidate, reading: Reading) -> str | None:
+    def _original(self, candidate: Candidate, reading: FileReading) -> str | None:
         """A file that has given the very same records."""
         fingerprint = reading.fingerprint
         for origin in candidate.origins:
@@ -263,7 +263,7 @@ class _Pass:
             self._call.settle(Outcome(file.name, fate, reason, file.named, companions=tuple(candidate.companions)))
 
 
-def _skipped(candidate: Candidate, standing: Standing) -> Outcome:
+def _skipped(candidate: Candidate, standing: FileStanding) -> Outcome:
     source = standing.source
     assert source
     if source.removed:

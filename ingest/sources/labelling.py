@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from benchlake.ingest.sources.index import SourceIndex, StoredSource
-from benchlake.ingest.sources.parsing import Reading
+from benchlake.ingest.sources.parsing import FileReading
 from benchlake.ingest.sources.rules import LabelChange
 from benchlake.lake.given import Given, flattened, labels_of, relabels_of, user_labels, with_labels
 from benchlake.lake.labels import to_json
@@ -56,7 +56,7 @@ def filled(run: Row, labels: Given) -> Row:
 class RunPlanner:
     """Works out the `runs` of `PlannedRuns`, for the values of a reading whose source has the `stored` runs."""
 
-    def __init__(self, reading: Reading, stored: Sequence[Row], experiment: str) -> None:
+    def __init__(self, reading: FileReading, stored: Sequence[Row], experiment: str) -> None:
         self.runs: list[Row] = []
         self._reading, self._stored, self._experiment = reading, stored, experiment
         self._latest = {run["mark"]: run for run in stored}

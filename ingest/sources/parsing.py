@@ -17,14 +17,14 @@ from benchlake.ingest.log import Log
 from benchlake.ingest.options import Hints, Labels, Options
 from benchlake.ingest.outcome import Fate, Outcome
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.sources.content import Content, copy_of
+from benchlake.ingest.sources.content import FileContent, copy_of
 from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.index import SourceDetails
 from benchlake.lake.given import Given, flattened
 from benchlake.lake.records import Run
 from benchlake.lake.rows import Rows, value_frames
 from benchlake.lake.store import without_failed
-from benchlake.lake.values import Frames, Values
+from benchlake.lake.values import Frames, RunValues
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,7 @@ class Recipe:
         return Log(path, self.labels, self.hints, direct=self.direct, growing=self.growing, top=top, named=self.named)
 
 
-class Reading:
+class FileReading:
     """A file's rows. Two readings have one `fingerprint` when they give the very same records.
 
     That depends on the readers' version, so it only ever spares work, or compares two readings of today.
@@ -86,7 +86,7 @@ class Reading:
         self.fingerprint = self._digest.hexdigest()
 
     @cached_property
-    def values(self) -> Values:
+    def values(self) -> RunValues:
         """A run's id is its place in `rows`, from 1."""
         runs = [run | {"run_id": place, "source_id": 0} for place, run in enumerate(self.rows.runs, 1)]
         failed = [run["run_id"] for run in runs if run["status"] == "failed"]
@@ -96,8 +96,8 @@ class Reading:
             return ((table, without_failed(table, frame, failed)) for table, frame in value_frames(parts))
 
         if self.rows.on_disk:
-            return Values(runs, frames)
-        return Values(runs, list(frames()).copy)
+            return RunValues(runs, frames)
+        return RunValues(runs, list(frames()).copy)
 
     def outcome(self, file: InputFile) -> Outcome:
         log = self.log
@@ -130,20 +130,20 @@ class Reading:
 
 def read_copy(
     file: InputFile,
-    content: Content,
+    content: FileContent,
     recipe: Recipe,
     *,
     name: str,
     companions: Iterable[str],
     reader: Reader | None = None,
     fill: Labels | None = None,
-) -> Reading:
+) -> FileReading:
     """Read exactly this content from the file's beginning, as if the file were called `name`."""
     if file.top and name == file.name:
         name = os.path.relpath(file.path, file.top)
     with copy_of(file.path, content, name.replace(f".zip{os.sep}", os.sep), companions) as (path, top):
         log = recipe.open(path, top)
-        return Reading(log, reader or formats.recognise(log), recipe, fill)
+        return FileReading(log, reader or formats.recognise(log), recipe, fill)
 
 
 def _encodable(item: object) -> object:

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 import polars as pl
 
 from benchlake.ingest.sources.labelling import RunPlanner
-from benchlake.ingest.sources.parsing import Reading
+from benchlake.ingest.sources.parsing import FileReading
 from benchlake.lake.given import Given
 from benchlake.lake.labels import to_json
 from benchlake.lake.store import PlannedRuns
-from benchlake.lake.values import EXACTLY, IS_VALUE, Matching, Tombstone, Values, find_removed, without
+from benchlake.lake.values import EXACTLY, IS_VALUE, Matching, RunValues, Tombstone, find_removed, without
 
 
-def is_correction(stored: Values, reading: Reading) -> bool:
+def is_correction(stored: RunValues, reading: FileReading) -> bool:
     """Whether other bytes mend the old results, and are no other measurement: most rows are as they were."""
     old = stored.keys.filter(IS_VALUE)
     changed = Matching(old, reading.values.keys).by(*EXACTLY).by("series", "place", "value").old
@@ -23,9 +23,9 @@ def is_correction(stored: Values, reading: Reading) -> bool:
 
 
 def plan(
-    reading: Reading,
+    reading: FileReading,
     keys: pl.DataFrame,
-    stored: Values,
+    stored: RunValues,
     tombstones: Sequence[Tombstone],
     planner: RunPlanner,
     over: Given,

@@ -13,21 +13,21 @@ from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.tvm.lines import decoder, encode, first_record
 from benchlake.ingest.readers.tvm.tasks import Task, spell_target, spell_workload
-from benchlake.ingest.readers.tvm.trials import LoggedTrial, Result, runs
+from benchlake.ingest.readers.tvm.trials import LoggedTrial, TrialResult, runs
 
 _OPENING = re.compile(r'\{\s*"[irv]"\s*:')
 _INPUT = re.compile(r'"i"\s*:\s*\[\s*\[\s*"\[')
 _HASH = re.compile(r"[0-9a-fA-F]{32}")
 
 
-class _Search(msgspec.Struct, array_like=True, gc=False):
+class _SearchTask(msgspec.Struct, array_like=True, gc=False):
     key: str
     target: str
 
 
 class _AnsorRecord(msgspec.Struct, gc=False):
-    i: tuple[_Search, tuple[msgspec.Raw, list[Any]]]
-    r: Result
+    i: tuple[_SearchTask, tuple[msgspec.Raw, list[Any]]]
+    r: TrialResult
 
 
 _record, _key = decoder(_AnsorRecord), decoder(list[Any])

@@ -19,7 +19,7 @@ from benchlake.ingest.reader import Declined, Reader
 from benchlake.ingest.readers.tvm.formulas import nominal_flop
 from benchlake.ingest.readers.tvm.lines import decoder, encode, first_record
 from benchlake.ingest.readers.tvm.tasks import Task, spell_target, spell_workload
-from benchlake.ingest.readers.tvm.trials import LoggedTrial, Result, runs
+from benchlake.ingest.readers.tvm.trials import LoggedTrial, TrialResult, runs
 
 _OPENING = re.compile(r'\{\s*"(?:input|config|result|version|tvm_version|i|r|v)"\s*:')
 _INPUT = re.compile(r'"(i|input)"\s*:\s*\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*"[^"]*"\s*,\s*\[')
@@ -42,10 +42,10 @@ class _AutoTvmRecord(msgspec.Struct, gc=False):
 
     input: Raw = Raw()
     config: _Config | None = None
-    result: Result | None = None
+    result: TrialResult | None = None
     tvm_version: str | float | None = None
     i: tuple[str, str, Raw, Raw, Raw, _OldConfig] | None = None
-    r: Result | None = None
+    r: TrialResult | None = None
 
 
 class _Input(msgspec.Struct, array_like=True):

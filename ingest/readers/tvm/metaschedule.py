@@ -20,7 +20,7 @@ from benchlake.ingest.reader import BadFile, Reader
 from benchlake.ingest.readers.tvm.lines import decoder, encode, first_record, record_lines
 from benchlake.ingest.readers.tvm.modules import Module, read_module
 from benchlake.ingest.readers.tvm.tasks import Task, spell_target, spell_workload
-from benchlake.ingest.readers.tvm.trials import LoggedTrial, Result, runs
+from benchlake.ingest.readers.tvm.trials import LoggedTrial, TrialResult, runs
 from benchlake.ingest.spelling import NUMBER
 from benchlake.lake.records import Run
 
@@ -71,7 +71,7 @@ def read(log: Log) -> Iterable[Run]:
         instructions, decisions = measured.trace
         config = encode({"sketch": _sketch(bytes(instructions)), "decisions": decisions})
         return LoggedTrial(
-            task(index, bytes(measured.target), bytes(measured.args)), config, Result(measured.costs, 0.0)
+            task(index, bytes(measured.target), bytes(measured.args)), config, TrialResult(measured.costs, 0.0)
         )
 
     return runs(log, parse)

@@ -34,7 +34,7 @@ _ERRORS: dict[float | None, str] = {
 _SENTINEL_S = 1e9  # AutoTVM's cost for a failure; the others write 1e10
 
 
-class Result(msgspec.Struct, array_like=True, gc=False):
+class TrialResult(msgspec.Struct, array_like=True, gc=False):
     """Seconds for one run of the kernel, and joules for all of them together. A failure's energy is a word."""
 
     costs: list[float | None] | None
@@ -47,7 +47,7 @@ class Result(msgspec.Struct, array_like=True, gc=False):
 class LoggedTrial(msgspec.Struct, gc=False):
     task: Task
     config: bytes  # JSON
-    result: Result
+    result: TrialResult
 
 
 @dataclass
@@ -143,7 +143,7 @@ def _outcome_columns(
     )
 
 
-def _error(result: Result) -> str | None:
+def _error(result: TrialResult) -> str | None:
     """MetaSchedule has no code, so the costs must tell too."""
     if result.code != 0:
         return _ERRORS.get(result.code, _UNKNOWN)

@@ -14,7 +14,7 @@ from benchlake.lake.removal import stored_values
 from benchlake.lake.schema import SOURCE_TABLES, Row
 from benchlake.lake.stored import files
 from benchlake.lake.stored.lineage import Version, absent_marks, versions_in
-from benchlake.lake.values import Tombstone, Values
+from benchlake.lake.values import RunValues, Tombstone
 
 
 @dataclass(eq=False)
@@ -85,7 +85,7 @@ class LakeState:
             state.versions += versions_in(state.row)
         return [states[source_id] for source_id in sorted(states)]
 
-    def values(self, sources: Iterable[tuple[SourceState, int]]) -> Values:
+    def values(self, sources: Iterable[tuple[SourceState, int]]) -> RunValues:
         """The values of these sources, each under the id beside it, so that two lakes' can be matched."""
         runs = [run | {"source_id": source_id} for source, source_id in sources for run in source.runs]
         return stored_values(partial(files.read, self.folder), self.manifest, runs)
