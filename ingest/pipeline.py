@@ -42,6 +42,7 @@ class Watcher:
         check(options)
         self.latest: dict[str, Outcome] = {}
         self._folder, self._paths, self._options = folder, paths, replace(options, growing=True)
+        self._name = os.urandom(8).hex()
         self._seen: dict[str, tuple[int, ...]] = {}
 
     def follow(self) -> Iterator[list[Outcome]]:
@@ -55,7 +56,7 @@ class Watcher:
         """Read what has been written since the last look, and return the outcomes that are news."""
         files, others = find(self._paths)
         due = [file for file in files if self._is_due(file)]
-        outcomes = others + (ingest_files(self._folder, due, self._options) if due else [])
+        outcomes = others + (ingest_files(self._folder, due, self._options, watcher=self._name) if due else [])
         before, present = self.latest, {file.path for file in files}
         self.latest = {path: o for path, o in before.items() if path in present} | {o.path: o for o in outcomes}
         self._seen = {path: facts for path, facts in self._seen.items() if path in present}

@@ -21,6 +21,7 @@ import polars as pl
 from benchlake.lake.change import Change
 from benchlake.lake.labels import storable
 from benchlake.lake.schema import SOURCE_TABLES, TABLES, VALUE_TABLES
+from benchlake.lake.secrets import masked
 from benchlake.lake.stored.lineage import new_version
 from benchlake.lake.values import among
 from benchlake.notices import some
@@ -82,7 +83,7 @@ def undoable(lake: Change, kind: ChangeKind, note: LogNote | None = None) -> Ite
     runs = came if kind == "merge" or went.is_empty() else went
     subject = note.subject or _paths([runs, differences[WENT.format("sources")]])
     now = time.time()
-    row = (change_id, note.batch, now, kind, runs.height, storable(subject))
+    row = (change_id, note.batch, now, kind, runs.height, storable(masked(subject)))
     lake.append("changes", pl.DataFrame([row], TABLES["changes"], orient="row"))
     lake.manifest.oldest_change_at = lake.manifest.oldest_change_at or now
 

@@ -6,6 +6,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
+from typing import Any
 
 import polars as pl
 
@@ -16,7 +17,7 @@ from benchlake.lake.records import Source
 from benchlake.lake.removal import remove_for_good, remove_runs
 from benchlake.lake.rows import Rows, value_frames
 from benchlake.lake.schema import SOURCE_TABLES, TABLES, Row, conform
-from benchlake.lake.stored.lineage import new_version, versions_in
+from benchlake.lake.stored.lineage import new_version, stretch_and_step, versions_in
 from benchlake.lake.values import Frames, among
 
 __all__ = ["Entry", "PlannedRuns", "append_values", "remove_runs", "store"]
@@ -46,7 +47,8 @@ class Entry:
     key, unless that label is now given another value.
 
     `rereads` says that the replaced source was the same file, so that `merge` takes this for its next version. The
-    runs whose marks are `kept_out` were removed from it, and stay out.
+    runs whose marks are `kept_out` were removed from it, and stay out. A process that extends a source again and
+    again gives one random `writer` each time, so that the source's record of its versions does not grow.
     """
 
     source: Source
@@ -56,6 +58,7 @@ class Entry:
     given: Given = field(default_factory=dict)
     rereads: bool = False
     kept_out: Collection[str] = ()
+    writer: str = ""
 
 
 def store(lake: Change, entries: Sequence[Entry]) -> list[int]:
@@ -79,7 +82,10 @@ def store(lake: Change, entries: Sequence[Entry]) -> list[int]:
     runs = {r["run_id"]: r for r in stored if r["run_id"] in of_format_1 - cleared and r["source_id"] in extended}
     sources, run_ids = [], []
     for entry, source_id in zip(entries, source_ids, strict=True):
-        source = _source_row(entry, before.get(source_id)) | {"source_id": source_id, "ingested_at": now}
+        stretch = _stretch(entry)
+        version = f"{stretch}.{lake.manifest.version}" if stretch else new_version()
+        source = _source_row(entry, before.get(source_id))
+        source |= {"source_id": source_id, "ingested_at": now, "versions": version}
         own = list(_run_rows(lake, entry, source, latest))
         sources.append(source)
         run_ids.append([run["run_id"] if run else None for run in own])
@@ -112,15 +118,22 @@ def inherit_relabels(run: Row, earlier: Row) -> Row:
 
 
 def _keep_versions(lake: Change, entries: Sequence[Entry], ids: Sequence[int], before: Mapping[int, Row]) -> None:
-    """Versions that are no longer current go to a table that only grows, so that a source's own row does not."""
+    """Versions that are no longer current go to a table of their own, so that a source's row does not grow."""
     heirs = {e.replaces: source_id for e, source_id in zip(entries, ids, strict=True) if e.replaces and e.rereads}
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         tuple((row | {"source_id": heirs[row["source_id"]]}).values())
         for row in lake.rows("versions", "source_id", heirs)
     ]
+    lake.delete("versions", heirs)
     for old_id, new_id in (heirs | {entry.extends: entry.extends for entry in entries if entry.extends}).items():
         rows += [(new_id, *version) for version in (versions_in(before[old_id]) if old_id in before else ())]
+    going_on = set(map(_stretch, entries))
+    rows = [row for row in rows if stretch_and_step(row[1])[0] not in going_on]
     lake.append("versions", pl.DataFrame(rows, TABLES["versions"], orient="row"))
+
+
+def _stretch(entry: Entry) -> str | None:
+    return f"{entry.writer}-{entry.extends}" if entry.writer and entry.extends else None
 
 
 def _source_row(entry: Entry, before: Row | None) -> Row:
@@ -129,7 +142,6 @@ def _source_row(entry: Entry, before: Row | None) -> Row:
         "path": storable(source.path),
         "experiment": storable(source.experiment),
         "details": to_json(source.details),
-        "versions": new_version(),
         "absent": before["absent"] if before else to_json(dict.fromkeys(entry.kept_out, True)),
     }
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import benchlake as library
 from benchlake.lake import rows
+from benchlake.lake.change import change
 from benchlake.lake.records import Run, Samples
 from benchlake.lake.secrets import MASK, frame_without_secrets, masked, masked_value, masked_words
 
@@ -210,3 +211,25 @@ def test_a_failure_keeps_no_secret_that_the_program_repeats(benchlake, monkeypat
     result = benchlake("bench", "cmd", "--", "sh", "-c", script, "--password", SECRET)
     assert result.status == 1 and f"{MASK} and {MASK} are wrong" in result.said
     assert not [leak for leak in (SECRET, OTHER, "ZZZ") if leak in stored_text(benchlake.lake) + result.said]
+
+
+@pytest.mark.parametrize("way", ["export", "merge"])
+def test_the_secrets_of_an_older_lake_do_not_travel(benchlake, way):
+    benchlake.ingest({"a.csv": "time_s\n1\n"}, "--param", "api=mark")
+    benchlake.store(Run(env={"command": "x --token mark"}, error="mark", trials=pl.DataFrame({"error": ["mark"]})))
+    with change(benchlake.lake) as old:
+        for table in ("sources", "runs", "trials"):
+            texts = pl.col(pl.String).str.replace_all(f"mark|{MASK}", f"https://me:{SECRET}@example.org")
+            old.put(table, old.read(table).with_columns(texts).to_dicts())
+    new = benchlake.folder / "new"
+    benchlake("lake", *(["export", new] if way == "export" else ["merge", benchlake.lake, "--lake", new]))
+    assert stored_text(new).count(f"{MASK}@example.org") > 3 and SECRET not in stored_text(new)
+
+
+def test_a_label_that_is_a_secret_is_in_no_source_and_no_log_and_adds_no_copy(benchlake):
+    for secret in (SECRET, OTHER):
+        benchlake.ingest({f"token={SECRET}/r.csv": "time_s\n1\n"}, "--param", f"api_key={secret}")
+    assert benchlake.sql("SELECT params, value FROM samples") == [({"api_key": MASK}, 1)]
+    benchlake("lake", "relabel", "--set", f"password={OTHER}", "--where", "true", "--yes")
+    benchlake("lake", "remove", "--where", "true", "--yes")
+    assert OTHER not in stored_text(benchlake.lake) and SECRET not in benchlake("lake", "log", "--format", "csv").said

@@ -48,10 +48,13 @@ class Write:
 
 
 class Writer:
-    """`call` is a digest of the call, by which a repeat of it is known."""
+    """`call` is a digest of the call, by which a repeat of it is known. `watcher` is for `Entry.writer`."""
 
-    def __init__(self, index: SourceIndex, options: Options, experiments: DefaultExperiments, call: str) -> None:
-        self._index, self._options, self._experiments, self._call = index, options, experiments, call
+    def __init__(
+        self, index: SourceIndex, options: Options, experiments: DefaultExperiments, call: str, watcher: str
+    ) -> None:
+        self._index, self._options, self._experiments = index, options, experiments
+        self._call, self._watcher = call, watcher
 
     def read(self, candidate: Candidate, standing: FileStanding) -> Write:
         source, recipe, experiment = standing.source, candidate.recipe, None
@@ -99,10 +102,10 @@ class Writer:
             return Write(reading.outcome(candidate.file), Entry(forked, runs), reading)
         if source.removed and not runs.runs:
             return Write(left_out(candidate))
-        grown = self._next_version(
-            candidate, reading, source, source.experiment, base=source.details.base, in_steps=True
-        )
-        return Write(reading.outcome(candidate.file), Entry(grown, runs, extends=source.source_id), reading)
+        details = {"base": source.details.base, "overruled": source.details.overruled, "in_steps": True}
+        grown = self._next_version(candidate, reading, source, source.experiment, **details)
+        entry = Entry(grown, runs, extends=source.source_id, writer=self._watcher)
+        return Write(reading.outcome(candidate.file), entry, reading)
 
     def update(self, candidate: Candidate, standing: FileStanding, found_new: bool) -> Write:
         source, origin, file = standing.source, standing.origin, candidate.file
@@ -180,9 +183,11 @@ class Writer:
         rereads = standing.situation.match is not Match.CHANGED or rereading.is_correction(
             index.values(source), reading
         )
-        record = self._next_version(candidate, reading, source, experiment, base=base)
+        details = {"base": base, "overruled": source.details.overruled + bool(over)}
         if self._options.replace:
-            record = self._source(candidate, reading, experiment, family=source.family, base=base)
+            record = self._source(candidate, reading, experiment, family=source.family, **details)
+        else:
+            record = self._next_version(candidate, reading, source, experiment, **details)
         entry = Entry(record, rows, source.source_id, given=recipe.given, rereads=rereads, kept_out=kept_out)
         return Write(reading.outcome(file), entry, reading, "replace")
 

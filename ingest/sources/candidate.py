@@ -57,17 +57,15 @@ class Candidate:
         return formats.recognise(self.log)
 
     def identify(self) -> None:
-        index, newest = self._index, self.here[0] if self.here else None
-        if newest:
+        index = self._index
+        if len(self.here) == 1:
+            [known] = self.here
             check_size(os.path.getsize(self.file.path))
             self.packed = FileContent(*digest(self.file.path))
             # Most files of most calls: it lies where it lay, as it was.
-            if self.packed.sha256 == newest.sha256 and not is_packed_only(newest):
-                self.content, self.ends_a_line = (
-                    newest.content,
-                    not (newest.details.held_back or newest.details.unended),
-                )
-                self.origins = [Origin(source, self.content) for source in self.here if source.content == self.content]
+            if self.packed.sha256 == known.sha256 and not is_packed_only(known):
+                self.content, self.origins = known.content, [Origin(known, known.content)]
+                self.ends_a_line = not (known.details.held_back or known.details.unended)
                 return
         self.log.check_size()
         self.content, beginnings, self.ends_a_line = scan(self.log, index.sizes, index.by_digest)

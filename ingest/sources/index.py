@@ -23,6 +23,7 @@ from benchlake.lake.manifest import Manifest
 from benchlake.lake.records import Source
 from benchlake.lake.removal import stored_values
 from benchlake.lake.schema import SOURCE_TABLES, Row
+from benchlake.lake.secrets import masked_value
 from benchlake.lake.stored import files
 from benchlake.lake.values import RunValues, Tombstone
 
@@ -52,6 +53,7 @@ class SourceDetails(msgspec.Struct, omit_defaults=True, gc=False):
     companions: dict[str, str | None] = {}
     problems: list[str] = []
     call: str = ""  # a digest of the call that last read it
+    overruled: int = 0  # how often it was read again with labels for all its values
     location: Location | None = None  # where it was last seen, if it has moved
     family: str = ""  # shared by a file and the copies of it that have grown on their own
     base: FileContent | None = None  # in such a copy, the beginning whose values the original holds
@@ -69,6 +71,7 @@ class StoredSource(msgspec.Struct, gc=False, eq=False):
     format: str
     sha256: str
     bytes: int
+    ingested_at: datetime
     skipped_lines: int
     experiment: str
     kind: str
@@ -116,6 +119,8 @@ class SourceIndex:
         self.by_path: dict[str, list[StoredSource]] = defaultdict(list)
         for source in self.by_id.values():
             self.by_path[source.location.path].append(source)
+            if source.details.labels and not source.details.call:  # format 1 kept secrets, and a call's are masked
+                source.details.labels = masked_value(source.details.labels)
 
     def at(self, location: Location) -> list[StoredSource]:
         return [source for source in self.by_path.get(location.path, ()) if source.location == location]

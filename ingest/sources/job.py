@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC
 from pathlib import Path
 
 from benchlake.ingest import formats
@@ -25,6 +26,7 @@ from benchlake.ingest.sources.index import SourceIndex, stem
 from benchlake.ingest.sources.parsing import FileReading
 from benchlake.ingest.sources.rivals import NameIndex, Neighbours
 from benchlake.ingest.sources.rules import Action, Match, decide
+from benchlake.ingest.sources.snapshots import later_snapshots
 from benchlake.lake import manifest as manifests
 from benchlake.lake.journal import LogNote
 from benchlake.lake.labels import storable
@@ -53,12 +55,16 @@ Progress = Callable[[int, int], None]
 
 
 def ingest_files(
-    folder: Path, files: Sequence[InputFile], options: Options, progress: Progress = lambda done, total: None
+    folder: Path,
+    files: Sequence[InputFile],
+    options: Options,
+    progress: Progress = lambda done, total: None,
+    watcher: str = "",
 ) -> list[Outcome]:
-    """Read files into the lake at `folder`. One bad file never stops the others."""
+    """Read files into the lake at `folder`. One bad file never stops the others. A watcher gives a random name."""
     # As the lake will have them, or a label that is a secret would be a new one at every call.
     options = replace(options, labels=Labels().over(masked_value(options.labels.given())))
-    call, due, attempts = _Call(files, options, progress), list(files), Counter[str]()
+    call, due, attempts = _Call(files, options, progress, watcher), list(files), Counter[str]()
     while due:
         one_pass = _Pass(folder.absolute(), call)
         one_pass.run(due)
@@ -74,8 +80,8 @@ def ingest_files(
 class _Call:
     """What outlasts a pass. A watcher waits for new results, so its labels are meant for those from the start."""
 
-    def __init__(self, files: Sequence[InputFile], options: Options, progress: Progress) -> None:
-        self.options, self.found_new = options, options.growing
+    def __init__(self, files: Sequence[InputFile], options: Options, progress: Progress, watcher: str) -> None:
+        self.options, self.found_new, self.watcher = options, options.growing, watcher
         self.outcomes: dict[str, Outcome] = {}
         self.paths = {file.location.path for file in files}
         self.experiments, self.note = DefaultExperiments(files), LogNote()
@@ -83,6 +89,12 @@ class _Call:
         said = (roots, options.labels, options.hints, options.replace, options.keep)
         self.digest = hashlib.sha256(ascii(said).encode()).hexdigest()[:16]
         self._progress = lambda: progress(len(self.outcomes), len(files))
+
+    def held_back(self, files: Sequence[InputFile], index: SourceIndex) -> list[InputFile]:
+        """The files that sit out the first pass."""
+        if self.outcomes:
+            return []
+        return later_snapshots(f for f in files if formats.may_be_log(f.path) and not index.at(f.location))
 
     def settle(self, outcome: Outcome) -> None:
         self.outcomes[outcome.path] = outcome
@@ -96,18 +108,21 @@ class _Pass:
         self._call, self._options = call, call.options
         self._index = SourceIndex(folder, manifests.read(folder) or manifests.empty())
         self._comparer = Comparer(self._index, call.options, call.paths)
-        self._writer = Writer(self._index, call.options, call.experiments, call.digest)
+        self._writer = Writer(self._index, call.options, call.experiments, call.digest, call.watcher)
         self.committer = Committer(folder, self._index, call.note, call.options.dry_run)
         self.postponed: list[InputFile] = []
         self._at_known_paths: list[Candidate] = []
         self._known: list[tuple[Candidate, FileStanding]] = []
+        self._failed: list[InputFile] = []
         self._families: set[str] = set()
         self._originals: dict[tuple[str, str], str] = {}  # the files read so far, by content and fingerprint
 
     def run(self, files: Sequence[InputFile]) -> None:
         """Known files go last, because what happens to them depends on whether there are new ones."""
+        self.postponed += self._call.held_back(files, self._index)
+        later = {file.path for file in self.postponed}
         by_folder = defaultdict(list)
-        for file in files:
+        for file in (file for file in files if file.path not in later):
             by_folder[file.name.rpartition(os.sep)[0]].append(file)
         for name, together in by_folder.items():
             stored = self._index.by_folder.get(storable(name), ())
@@ -116,14 +131,30 @@ class _Pass:
             candidate = self._at_known_paths.pop(0)
             with self._refusing(candidate):
                 self._handle(candidate, self._comparer.at_known_path(candidate))
-        # The same call again finds nothing new, but its labels are still meant for what it found the first time.
-        self._call.found_new |= any(
-            known.source and known.source.details.call == self._call.digest for _, known in self._known
-        )
-        for candidate, standing in self._known:
-            with self._refusing(candidate):
-                self._act(candidate, standing)
+        self._run_known()
         self.committer.commit()
+
+    def _run_known(self) -> None:
+        """The call's labels are meant for whatever has been written since the known files were read."""
+        call, sources = self._call, [standing.source for _, standing in self._known if standing.source]
+        read_at = max((source.ingested_at.replace(tzinfo=UTC).timestamp() for source in sources), default=0)
+        # The same call again finds nothing new, but its labels are still meant for what it found the first time.
+        call.found_new |= any(source.details.call == call.digest for source in sources)
+        call.found_new |= bool(sources) and any(_written_at(file) > read_at for file in self._failed)
+        if self.postponed and not call.found_new:  # those may yet be new
+            self.postponed += [candidate.file for candidate, _ in self._known]
+            return
+        copies = [(candidate, standing) for candidate, standing in self._known if standing.situation.is_copy]
+        for candidate, standing in copies:
+            situation = replace(standing.situation, is_recent=_written_at(candidate.file) > read_at)
+            with self._refusing(candidate):
+                self._act(candidate, replace(standing, situation=situation))
+        outcomes = filter(None, (call.outcomes.get(candidate.file.name) for candidate, _ in copies))
+        call.found_new |= any(outcome.fate is Fate.READ for outcome in outcomes)
+        for candidate, standing in self._known:
+            if not standing.situation.is_copy:
+                with self._refusing(candidate):
+                    self._act(candidate, standing)
 
     def _run_folder(self, files: list[InputFile], neighbours: Neighbours) -> None:
         """A file that could give way to another goes after it, when it is known whether that one could be read."""
@@ -199,11 +230,9 @@ class _Pass:
     def _act(self, candidate: Candidate, standing: FileStanding) -> None:
         source, found_new, writer = standing.source, self._call.found_new, self._writer
         action = decide(standing.situation, self._options, found_new)
-        if source and action not in (Action.SKIP, Action.ASK) and not self._options.dry_run:
-            if source.family in self._families:
-                self.postponed.append(candidate.file)
-                return
-            self._families.add(source.family)
+        if source and source.family in self._families and action not in (Action.SKIP, Action.ASK):
+            self.postponed.append(candidate.file)
+            return
         remembered = source and source.details.as_mapping() if action is not Action.SKIP else None
         match action:
             case Action.READ:
@@ -219,13 +248,14 @@ class _Pass:
                 write = Write(Outcome(file.name, Fate.FAILED, _QUESTIONS[standing.situation.match], file.named))
             case Action.SKIP:
                 write = Write(_skipped(candidate, standing))
+        has_learnt = source and remembered not in (None, source.details.as_mapping())
+        if source and (write.entry or has_learnt) and not self._options.dry_run:
+            self._families.add(source.family)
         if write.entry:
             self._commit_later(candidate, standing, write)
             return
         self._call.settle(write.outcome)
-        if source and (
-            standing.moved or candidate.is_newly_unpacked or remembered not in (None, source.details.as_mapping())
-        ):
+        if source and (standing.moved or candidate.is_newly_unpacked or has_learnt):
             self.committer.add(Pending(candidate.file, candidate.content, source), 0)
 
     def _commit_later(self, candidate: Candidate, standing: FileStanding, write: Write) -> None:
@@ -259,6 +289,7 @@ class _Pass:
             yield
         except (OSError, Declined, BadFile) as error:
             file, fate = candidate.file, Fate.NOT_RECOGNISED if isinstance(error, Declined) else Fate.FAILED
+            self._failed += [file] if fate is Fate.FAILED else []
             reason = unreadable(file.path, error) if isinstance(error, OSError) else error.text
             self._call.settle(Outcome(file.name, fate, reason, file.named, companions=tuple(candidate.companions)))
 
@@ -273,6 +304,13 @@ def _skipped(candidate: Candidate, standing: FileStanding) -> Outcome:
     if standing.situation.is_copy and source.location != candidate.file.location:
         return duplicate(candidate, f"it is a copy of {source.location.path}")
     return unchanged(candidate, source)
+
+
+def _written_at(file: InputFile) -> float:
+    try:
+        return os.path.getmtime(file.path)
+    except OSError:
+        return 0
 
 
 def _counted_twice(name: str) -> str:

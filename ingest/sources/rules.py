@@ -44,6 +44,7 @@ class Situation:
     removed: bool = False  # all that it gave was removed or replaced
     is_copy: bool = False  # the file that was read is another one
     original_in_call: bool = False
+    is_recent: bool = False  # a copy that was written after the call's known files were last read
     other_board: bool = False  # a copy whose host or device is not the original's
 
 
@@ -69,7 +70,8 @@ def decide(file: Situation, options: Options, found_new: bool) -> Action:
 
 
 def _decide_copy(file: Situation, options: Options, found_new: bool) -> Action:
-    if file.original_in_call:
+    # Tonight's file may have the very bytes of last night's, which lies beside it.
+    if file.original_in_call and not (file.is_recent and file.labels is LabelChange.CONTRADICTS):
         return Action.SKIP
     if file.other_board:
         return Action.READ

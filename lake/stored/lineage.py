@@ -2,6 +2,9 @@
 
 Neither paths nor ids can tell: two boards may share a host name and their paths, and a copied lake shares its ids.
 So each state of a source is a *version* with a random name, and each run has the *mark* of its key.
+
+A watcher or a recording makes a version every second or two. Those form a *stretch*, and are named `<stretch>.<step>`.
+Only one process ever adds to a stretch, so its latest version stands for all before it, which need not be kept.
 """
 
 from __future__ import annotations
@@ -9,7 +12,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 _DIGITS = 16
@@ -23,8 +26,25 @@ class Version(NamedTuple):
     bytes: int | None = None
 
 
+class Lineage:
+    """The versions of these names, and the earlier ones of their stretches."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.steps = dict(sorted(map(stretch_and_step, names)))  # the latest, by stretch
+
+    def __contains__(self, name: str) -> bool:
+        stretch, step = stretch_and_step(name)
+        return step <= self.steps.get(stretch, -1)
+
+
 def new_version() -> str:
     return os.urandom(_DIGITS // 2).hex()
+
+
+def stretch_and_step(name: str) -> tuple[str, int]:
+    """Any other version is a stretch by itself."""
+    stretch, _, step = name.partition(".")
+    return stretch, int(step or 0)
 
 
 def versions_in(source: Mapping[str, Any]) -> list[Version]:

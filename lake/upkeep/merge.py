@@ -15,6 +15,7 @@ from benchlake.lake.journal import LogNote, undoable
 from benchlake.lake.labels import to_json
 from benchlake.lake.removal import remove_runs
 from benchlake.lake.schema import TABLES, Row
+from benchlake.lake.secrets import frame_without_secrets
 from benchlake.lake.store import append_values
 from benchlake.lake.upkeep import queries
 from benchlake.lake.upkeep.copying import copy_values
@@ -83,7 +84,7 @@ class MergePlan:
         lake.append("versions", pl.DataFrame(versions, TABLES["versions"], orient="row"))
         ids = {theirs: run["run_id"] for theirs, run in runs.items()}
         for table, frame in planned.values:
-            append_values(lake, table, frame.with_columns(pl.col("run_id").replace_strict(ids)))
+            append_values(lake, table, _masked(frame).with_columns(pl.col("run_id").replace_strict(ids)))
 
     def _add(self, lake: Change) -> None:
         sources, versions = [], []
@@ -98,7 +99,12 @@ class MergePlan:
         lake.put("runs", list(runs.values()))
         lake.append("versions", pl.DataFrame(versions, TABLES["versions"], orient="row"))
         ids = {theirs: run["run_id"] for theirs, run in runs.items()}
-        copy_values(lake, self._other.folder, self._other.manifest.tables, ids)
+        copy_values(lake, self._other.folder, self._other.manifest.tables, ids, _masked)
+
+
+def _masked(values: pl.DataFrame) -> pl.DataFrame:
+    """Of the values, only trials have text in which an older lake may hold a secret."""
+    return frame_without_secrets(values) if values.schema == TABLES["trials"] else values
 
 
 def _removed_here(ours: SourceState, theirs: SourceState, written: Collection[int]) -> int:

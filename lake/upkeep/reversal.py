@@ -36,6 +36,8 @@ class Reversal:
         gone_on = self._sources(written)
         self._rows("tombstones", ())
         self._rows("versions", gone_on)
+        for went in self._frames(WENT.format("versions")):
+            self._lake.append("versions", went)
         came = {row for frame in self._frames(DIRECTIONS) for row in frame.rows()}
         self._lake.set_directions(dict(item for item in self._lake.manifest.directions.items() if item not in came))
 

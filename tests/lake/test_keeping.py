@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import os
 import shutil
+import time
 from dataclasses import replace
 
 import pytest
@@ -11,7 +13,10 @@ from benchlake.ingest import formats
 from benchlake.ingest.options import Labels, Options
 from benchlake.ingest.pipeline import Watcher
 from benchlake.ingest.reader import Reader
+from benchlake.lake.manifest import require
 from benchlake.lake.records import Run, Samples
+
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 
 class Folder:
@@ -173,13 +178,6 @@ def test_files_of_one_name_never_share_an_experiment(benchlake):
     assert names == ["before/r.csv", "x/after/r.csv", "y/after/r.csv", "s.csv", "two/s.csv"]
 
 
-def test_a_version_given_as_a_label_is_removed_alone(benchlake):
-    benchlake.ingest({"a.csv": "time_s\n1\n"}, "--param", "lib=2.1")
-    benchlake.ingest({"b.csv": "time_s\n2\n"}, "--param", "lib=2.10")
-    benchlake("lake", "remove", "--where", "lib = '2.10'", "--yes")
-    assert benchlake.sql("SELECT value FROM samples") == [(1,)]
-
-
 @pytest.mark.parametrize(("where", "left"), [("model = 'x'", "a2 "), ("true", "")])
 def test_what_was_removed_stays_out_and_what_is_added_since_is_read(res, where, left):
     res.write("r.csv", "x,1 y,2")
@@ -339,12 +337,54 @@ def test_a_table_that_is_saved_again_with_more_rows_gains_only_those(res, benchl
     assert res.stored == "a1 a2 b3"
 
 
-def test_an_older_backup_that_is_copied_over_the_lake_loses_nothing(res, benchlake, lake_at):
-    for name in "123":
-        if name == "3":
-            shutil.copytree(lake_at("backup").folder, benchlake.lake, dirs_exist_ok=True)
-        res.ingest(path=res.write(f"{name}.csv", f"m,{name}"))
-        if name == "1":
-            shutil.copytree(benchlake.lake, lake_at("backup").folder)
-    assert benchlake("lake", "check", "--save-to", lake_at("rescued").folder).status == 0
-    assert (res.stored, lake_at("rescued").values()) == ("1 3", [("m", [1]), ("m", [2]), ("m", [3])])
+def test_a_watched_source_keeps_a_short_record_and_merges_from_any_moment(res, benchlake, lake, lake_at):
+    watcher, hub, rows = Watcher(benchlake.lake, [res.path], Options()), lake_at("hub"), ""
+    for value in range(1, 8):
+        res.write("r.csv", rows := f"{rows} m,{value}")
+        watcher.look()
+        if value == 3:
+            benchlake("lake", "export", hub.folder)
+            backup = res.path.joinpath("r.csv").read_text()
+    assert require(lake.folder).rows("versions") == 1
+    benchlake("ingest", benchlake.write("backup/r.csv", backup))
+    benchlake("lake", "merge", hub.folder)
+    benchlake("lake", "merge", lake.folder, "--lake", hub.folder)
+    assert lake.values() == hub.values() == [("m", [1, 2, 3, 4, 5, 6, 7])]
+
+
+def test_snapshots_of_a_growing_log_count_once_even_in_one_call(res):
+    for day, rows in {"mon": "m,1", "tue": "m,1 m,2", "fri": "m,1 m,2 m,3"}.items():
+        path = res.write(f"{day}/r.csv", rows)
+    pack(path)
+    res.ingest("a")
+    res.write("sat/r.csv", "m,1 m,2 m,3 m,4")
+    res.ingest("b")
+    assert res.stored == "a1 a2 a3 b4"
+
+
+def written_later(path):
+    os.utime(path, (later := time.time() + 1, later))
+
+
+def test_a_night_whose_file_equals_the_last_is_kept_too(res):
+    res.write("mon.csv", "m,1")
+    res.ingest("a")
+    written_later(res.write("tue.csv", "m,1"))
+    for _ in range(2):
+        res.ingest("b")
+        assert res.stored == "a1 b1"
+
+
+def test_the_label_of_a_night_that_crashed_goes_to_no_older_file(res):
+    res.write("mon.csv", "m,1")
+    res.ingest()
+    written_later(res.write("tue.csv", ""))
+    res.ingest("b", status=1)
+    assert res.stored == "1"
+
+
+def test_a_replacement_is_replaced_by_what_it_replaced(res):
+    for rows in ("m,1", "m,2", "m,1"):
+        res.write("r.csv", rows)
+        res.ingest(None, "--replace")
+    assert res.stored == "1"

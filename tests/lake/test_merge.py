@@ -10,6 +10,8 @@ from benchlake.lake.upkeep import edit, queries
 from benchlake.lake.upkeep.export import export
 from benchlake.lake.upkeep.merge import merge
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 
 @pytest.fixture
 def board(lake_at):
@@ -227,3 +229,24 @@ def test_a_bad_lake_does_not_stop_the_others_and_leaves_nothing(benchlake, lake,
     assert result.status == 1 and "is damaged" in result.said and "no lake at" in result.said
     assert "1 run added" in result.said and board.bytes() == before
     assert lake.sql("SELECT model FROM runs") == [("a",)] and lake.strays() == set()
+
+
+def test_a_boards_log_that_is_also_copied_here_counts_once(benchlake, lake, board):
+    read(benchlake, board, "a,1")
+    gather(lake, board)
+    read(benchlake, lake, "a,1 a,2", name="synced/r.csv")
+    read(benchlake, board, "a,1 a,2")
+    gather(lake, board)
+    gather(board, lake)
+    assert lake.sql("SELECT count(*) FROM samples") == board.sql("SELECT count(*) FROM samples") == [(2,)]
+
+
+def test_a_value_that_two_lakes_read_under_other_labels_keeps_its_own(benchlake, lake, board):
+    read(benchlake, lake, "a,1", "--param", "night=1")
+    gather(board, lake)
+    read(benchlake, board, "a,1 a,2")
+    read(benchlake, lake, "a,1 a,2 a,3", "--param", "night=2")
+    gather(board, lake)
+    read(benchlake, board, "a,1 a,2 a,3 a,4", "--param", "night=1")
+    gather(lake, board)
+    assert lake.sql("SELECT (params->>'night')::INT FROM samples ORDER BY value") == [(1,), (2,), (2,), (1,)]

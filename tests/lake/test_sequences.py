@@ -120,6 +120,7 @@ class Habits(RuleBasedStateMachine):
         text = text[: len(text) - cut]
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(gzip.compress(text) if path.suffix == ".gz" else text)
+        os.utime(path, (0, 0))  # as `cp -p` and `mv` do: a copy with a new date may be another night's equal results
         self.files[path] = file
 
     def fresh(self, models):
@@ -312,7 +313,7 @@ class _Anything:
         return replace(new, host=None) == replace(self._old, host=None)
 
 
-def test_no_value_is_lost_doubled_or_relabelled():
+def test_no_value_is_lost_doubled_or_relabelled(no_catalog):
     end = time.monotonic() + float(os.environ.get("BENCHLAKE_SEQUENCE_SECONDS", "0"))
     quick = settings(
         max_examples=5,
@@ -323,6 +324,7 @@ def test_no_value_is_lost_doubled_or_relabelled():
         suppress_health_check=list(HealthCheck),
     )
     for number in itertools.count(int(os.environ.get("BENCHLAKE_SEQUENCE_SEED", "0"))):
+        print(f"seed {number}")
         run_state_machine_as_test(seed(number)(Habits), settings=quick)
         if time.monotonic() > end:
             break

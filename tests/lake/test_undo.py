@@ -12,6 +12,8 @@ from benchlake.lake.upkeep import edit, undo
 from benchlake.lake.views import VIEWS
 from tests.lake.test_store import EVERYTHING
 
+pytestmark = pytest.mark.usefixtures("no_catalog")
+
 ROWS = "SELECT model, host, value FROM samples ORDER BY value"
 
 

@@ -69,7 +69,7 @@ class Recording:
 
     def _entry(self, run: Run, extends: int | None) -> Entry:
         source = Source(self.path, "record", self.begin.experiment, "capture", run.env["machine"])
-        return Entry(source, Rows([replace(run, key="recorded")]), extends=extends)
+        return Entry(source, Rows([replace(run, key="recorded")]), extends=extends, writer=self.begin.token)
 
 
 def serve(folder: Path, messages: BinaryIO, replies: BinaryIO) -> None:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 from benchlake.lake.given import last_given, user_labels
 from benchlake.lake.records import Param
+from benchlake.lake.stored.lineage import stretch_and_step
 from benchlake.lake.upkeep.merging.states import LakeState, SourceState
 from benchlake.lake.values import EXACTLY, IS_VALUE, Matching, find_removed, without
 
@@ -30,7 +31,7 @@ def pair(
     theirs: Sequence[SourceState], other: LakeState, lake: LakeState
 ) -> tuple[list[SourcePair], list[SourceState]]:
     """Their sources that are here already, each with ours, and those that are new. None of ours is paired twice."""
-    by_name = _index(lake.sources, lambda source: source.names)
+    by_stretch = _index(lake.sources, lambda source: source.names.steps)
     by_digest = _index(lake.sources, lambda source: source.digests)
     by_place = _index(lake.sources, lambda source: [source.place] if source.digests else [])
     pairs: dict[SourceState, SourceState] = {}  # by ours
@@ -49,7 +50,8 @@ def pair(
     def by_version(their: SourceState) -> Iterable[SourceState]:
         for version in reversed(their.versions):
             # A file that was read again shares its versions with the reading that it replaced, which ended sooner.
-            related = sorted(by_name.get(version.name, ()), key=lambda our: our.current.name != version.name)
+            sharing = by_stretch.get(stretch_and_step(version.name)[0], ())
+            related = sorted(sharing, key=lambda our: our.current.name != version.name)
             yield from (our for our in related if not _two_readings_of_format_1(their, our))
 
     def by_content(their: SourceState) -> Iterable[SourceState]:
@@ -60,6 +62,13 @@ def pair(
     # Where two of theirs descend from one of ours, the earlier has nothing to add.
     rest = [their for their in rest if not any(their.current.name in our.names for our in by_version(their))]
     rest = settle(rest, by_content)
+    # Nor has a copy that has grown there to what its original has been here.
+    originals = {their: our for our, their in pairs.items()}
+    rest = [
+        their
+        for their in rest
+        if not any(their.current.sha256 in originals[r].digests for r in other.relatives(their) if r in originals)
+    ]
     free = [(t, [o for o in by_place.get(t.place, ()) if o not in pairs and _read_alike(t, o)]) for t in rest]
     grown = _grown_apart({ours[0]: their for their, ours in free if ours and their.digests}, other, lake)
     paired = set(grown.values())
@@ -106,7 +115,7 @@ def _labels(source: SourceState) -> dict[str, set[Param]]:
 
 
 def _hints(source: SourceState) -> dict[str, object]:
-    hints = json.loads(source.row["details"]).get("hints", {})
+    hints = source.details.get("hints", {})
     return {name: value for name, value in hints.items() if name not in _ONLY_OPENING}
 
 

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
+
+import polars as pl
 
 from benchlake.lake.change import read_table
 from benchlake.lake.given import with_given
 from benchlake.lake.manifest import Manifest
 from benchlake.lake.removal import stored_values
 from benchlake.lake.schema import SOURCE_TABLES, Row
+from benchlake.lake.secrets import frame_without_secrets
 from benchlake.lake.stored import files
-from benchlake.lake.stored.lineage import Version, absent_marks, versions_in
+from benchlake.lake.stored.lineage import Lineage, Version, absent_marks, versions_in
 from benchlake.lake.values import RunValues, Tombstone
 
 
@@ -40,8 +46,17 @@ class SourceState:
         return self.row["machine"], self.row["path"]
 
     @cached_property
-    def names(self) -> set[str]:
-        return {version.name for version in self.versions}
+    def details(self) -> dict[str, Any]:
+        return dict(json.loads(self.row["details"]))
+
+    @property
+    def family(self) -> str:
+        """Shared by a file and the copies of it that have grown on their own."""
+        return str(self.details.get("family") or self.current.name)
+
+    @cached_property
+    def names(self) -> Lineage:
+        return Lineage(version.name for version in self.versions)
 
     @cached_property
     def digests(self) -> set[str]:
@@ -66,8 +81,11 @@ class LakeState:
 
     @cached_property
     def sources(self) -> list[SourceState]:
-        """The oldest first, with those that were removed."""
-        read = partial(read_table, self.folder, self.manifest)
+        """The oldest first, with those that were removed. An older lake's secrets are masked, so that none travels."""
+
+        def read(table: str) -> pl.DataFrame:
+            return frame_without_secrets(read_table(self.folder, self.manifest, table))
+
         states = {
             row["source_id"]: SourceState(row, removed=table != "sources")
             for table in reversed(SOURCE_TABLES)
@@ -84,6 +102,17 @@ class LakeState:
         for state in states.values():
             state.versions += versions_in(state.row)
         return [states[source_id] for source_id in sorted(states)]
+
+    def relatives(self, source: SourceState) -> list[SourceState]:
+        return [other for other in self._families[source.family] if other is not source]
+
+    @cached_property
+    def _families(self) -> dict[str, list[SourceState]]:
+        families = defaultdict(list)
+        for source in self.sources:
+            if not source.removed:
+                families[source.family].append(source)
+        return families
 
     def values(self, sources: Iterable[tuple[SourceState, int]]) -> RunValues:
         """The values of these sources, each under the id beside it, so that two lakes' can be matched."""

@@ -13,7 +13,7 @@ import polars as pl
 from benchlake.lake.given import labels_of, relabels_of, with_labels
 from benchlake.lake.labels import relabel_again, to_json
 from benchlake.lake.schema import Row
-from benchlake.lake.stored.lineage import Version
+from benchlake.lake.stored.lineage import Lineage, Version
 from benchlake.lake.upkeep.merging.pairing import SourcePair
 from benchlake.lake.upkeep.merging.states import LakeState, SourceState
 from benchlake.lake.values import EXACTLY, IS_VALUE, Frames, Matching, Tombstone, among, find_removed, sent_to, without
@@ -48,7 +48,7 @@ class Relation:
         """Their runs that may hold something new."""
         if self.ours.removed and self.theirs.current.sha256 in self.ours.digests:
             return []
-        had = set() if self.is_ahead else _seen_by(self.ours, self.theirs)
+        had = Lineage(()) if self.is_ahead else _seen_by(self.ours, self.theirs)
         absent = self.ours.absent
         return [run for run in self.theirs.runs if not absent.get(run["mark"], run["version"] in had)]
 
@@ -58,6 +58,12 @@ class Relation:
         seen = _seen_by(self.theirs, self.ours)
         whole = [run for run in self.ours.runs if not self._partly and run["mark"] not in self.theirs.incomplete]
         return [run for run in whole if run["version"] in seen]
+
+    @cached_property
+    def overrules(self) -> bool:
+        """Whether they have given its stored values other labels. Format 1 did that at every reading."""
+        theirs, ours = self.theirs.details, self.ours.details
+        return "call" not in theirs or bool(theirs.get("overruled", 0) > ours.get("overruled", 0))
 
     def trusts(self, tombstone: Tombstone) -> bool:
         """Whether they must have the values that were removed here, but perhaps with the last one completed."""
@@ -70,7 +76,7 @@ class Relation:
         missing = {mark for mark, stays_out in ours.absent.items() if not stays_out}
         if ours.current.name in theirs.names and not self._partly:
             missing &= theirs.incomplete
-        if not theirs.names <= ours.names:
+        if any(version.name not in ours.names for version in theirs.versions):
             missing |= theirs.incomplete
         absent = dict.fromkeys(missing, False) | {mark: True for mark, stays_out in ours.absent.items() if stays_out}
         place = {name: ours.row[name] for name in ("source_id", "path")}  # their path may have lost its home folder
@@ -83,13 +89,14 @@ class Relation:
         return [*in_our_row, *theirs[:-1]] if self.is_ahead else theirs
 
 
-def _seen_by(one: SourceState, other: SourceState) -> set[str]:
+def _seen_by(one: SourceState, other: SourceState) -> Lineage:
     """The versions of `other` whose values `one` has been given."""
     shared = [version for version in other.versions if version.sha256 in one.digests]
-    if shared and one.names.isdisjoint(other.names):  # two readings of one file, each in steps of its own
+    # Two readings of one file, each in steps of its own.
+    if shared and one.names.steps.keys().isdisjoint(other.names.steps):
         longest = max(version.bytes or 0 for version in shared)
         shared = [version for version in other.versions if (version.bytes or 0) <= longest]
-    return one.names | {version.name for version in shared}
+    return Lineage(version.name for version in (*one.versions, *shared))
 
 
 def updates(relations: Sequence[Relation], other: LakeState, lake: LakeState) -> Updates:
@@ -113,6 +120,9 @@ def updates(relations: Sequence[Relation], other: LakeState, lake: LakeState) ->
     tombstones = [tombstone for relation in relations for tombstone in relation.ours.tombstones]
     removed = find_removed(matching.new, tombstones, lambda tombstone: by_id[tombstone.source_id].trusts(tombstone))
     unseen = without(matching.new, (row for rows in removed.values() for row in rows))
+    # A copy of the file that was read here may have gained the very same values.
+    copies = lake.values((copy, i) for i, relation in by_id.items() for copy in lake.relatives(relation.ours))
+    unseen = Matching(copies.keys, unseen).by(*EXACTLY).new
     overlap = _Overlap(matching, unseen)
     for relation in relations:
         _plan(planned, relation, overlap)
@@ -156,7 +166,7 @@ def _plan(planned: Updates, relation: Relation, overlap: _Overlap) -> None:
     for their in relation.incoming:
         gains = their["run_id"] in overlap.gaining
         own = within.get(their["run_id"]) or (outdated.pop(their["mark"], None) if gains else None)
-        row = own and _continued(own, their, descends=own["version"] in relation.theirs.names or not own["version"])
+        row = own and _continued(own, their, relation)
         if own and row and (gains or own["run_id"] in overlap.unmatched or labels_of(row) != labels_of(own)):
             planned.cleared.add(own["run_id"])
         elif gains:
@@ -179,14 +189,15 @@ def _new_run(their: Row, namesake: Row | None, relation: Relation) -> Row:
     return (relabel_again(their, namesake, but=given) if namesake else their) | {"run_id": None}
 
 
-def _continued(own: Row, their: Row, descends: bool) -> Row | None:
+def _continued(own: Row, their: Row, relation: Relation) -> Row | None:
     """Our run as theirs continues it, or None if theirs was given labels that our values were not.
 
     Labels that they gave to the very run that we have, by reading it again, are taken over. Relabels never are.
     """
     given, ours = json.loads(their["given"]), json.loads(own["given"])
     news = {name for name, value in given.items() if ours.get(name) != value}
-    if not descends:
+    descends = own["version"] in relation.theirs.names or not own["version"]
+    if not descends or (news & ours.keys() and not relation.overrules):
         return None if news else own | {name: their[name] for name in _OUTCOME}
     if own["mark"] != their["mark"] or not own["version"] or own["status"] == "failed":
         return relabel_again(their, own) | {"run_id": own["run_id"]}

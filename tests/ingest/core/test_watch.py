@@ -32,7 +32,7 @@ def test_untouched_files_are_neither_opened_nor_reported(benchlake, watcher, mon
         benchlake.write(name, content)
     (benchlake.folder / "input/dangling").symlink_to("gone")
     assert len(watcher.look()) == 4
-    monkeypatch.setattr("benchlake.ingest.pipeline.ingest_files", lambda *_: pytest.fail("a file was opened"))
+    monkeypatch.setattr("benchlake.ingest.pipeline.ingest_files", lambda *_, **__: pytest.fail("a file was opened"))
     assert watcher.look() == []
 
 

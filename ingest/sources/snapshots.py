@@ -1,0 +1,42 @@
+"""Copies of one growing log, taken at several times, that all come in one call."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile
+from benchlake.ingest.sources.content import scan
+from benchlake.ingest.sources.finding import InputFile
+
+_OPENING_BYTES = 512
+
+
+def later_snapshots(files: Iterable[InputFile]) -> list[InputFile]:
+    """Those that begin with the whole of another, the longest first. They have to wait until that one is known."""
+    alike = defaultdict(list)
+    for file in files:
+        with suppress(OSError, BadFile):  # it is reported when its turn comes
+            if opening := _opening(file.path):
+                alike[opening].append(file)
+    later = []
+    for group in (group for group in alike.values() if len(group) > 1):
+        with suppress(OSError, BadFile):
+            contents = [scan(Log(file.path)).content for file in group]
+            sizes, digests = sorted({c.size for c in contents}), {c.sha256 for c in contents}
+            for file, content in zip(group, contents, strict=True):
+                if content.size > sizes[0] and scan(Log(file.path), sizes, digests).beginnings:
+                    later.append((content.size, file))
+    return [file for _, file in sorted(later, key=lambda item: -item[0])]
+
+
+def _opening(path: str) -> tuple[bytes, ...]:
+    """The first two lines, which few files share. A file that is no text has none, since it may be a large model."""
+    if path.endswith(".gz"):
+        head = Log(path).head_bytes[:_OPENING_BYTES]
+    else:
+        with open(path, "rb", buffering=0) as file:
+            head = file.read(_OPENING_BYTES)
+    return () if b"\0" in head else tuple(head.splitlines()[:2])
