@@ -82,7 +82,7 @@ UNITS = (PER_SECOND, PER_JOULE, SECONDS, JOULES, BYTES, PERCENT, WATTS, CELSIUS,
 
 
 @dataclass(frozen=True)
-class Term:
+class MeasureWord:
     """A word that makes a column a measurement, and the unit that such a thing would be stored in.
 
     `weight` is how surely it marks benchmark results, from 1 for `time`, which any data set may have, to 3.
@@ -94,8 +94,8 @@ class Term:
 
 _ERRORS = "loss perplexity ppl wer cer mae mse rmse mape nll fid"
 _QUALITIES = "accuracy acc f1 recall auc auroc map dice bleu psnr ssim ndcg mrr r2"
-TERMS: Mapping[str, Term] = {
-    word: Term(unit, weight)
+TERMS: Mapping[str, MeasureWord] = {
+    word: MeasureWord(unit, weight)
     for unit, weight, words in (
         (SECONDS, 3, "latency ttft tpot itl tbt ttlt e2el walltime wallclock"),
         (SECONDS, 2, "elapsed runtime timing rtt"),

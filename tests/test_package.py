@@ -7,8 +7,6 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).resolve().parents[1]
 FOLDERS = ("benchlake", "bench", "ingest", "lake", "pages")
 # `rglob` does not follow the links in benchlake/ to folders.
@@ -33,7 +31,6 @@ def test_importing_prints_nothing_and_changes_nothing(tmp_path):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-@pytest.mark.xfail
 def test_no_name_is_that_of_two_classes():
     names = Counter(node.name for tree in TREES.values() for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []

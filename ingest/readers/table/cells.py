@@ -33,7 +33,7 @@ IN_SECONDS = Scale(SECONDS, "s")
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class CellNumbers:
     """The numbers of a cell, still as text, since their decimal mark is the file's. `times` is what `25M` says."""
 
     number: str
@@ -48,7 +48,7 @@ def is_gap(cell: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def figure(cell: str) -> Figure | None:
+def figure(cell: str) -> CellNumbers | None:
     if len(cell) > 120 or not (match := _FIGURE.fullmatch(plain_digits(cell))):
         return None
     number, unit, spread, spread_unit = match.groups()
@@ -58,15 +58,15 @@ def figure(cell: str) -> Figure | None:
         return None  # a version
     if unit and not scale and unit not in _MULTIPLES:
         return None
-    return Figure(number, scale, _MULTIPLES.get(unit, 1), spread, _scale(spread_unit) or scale)
+    return CellNumbers(number, scale, _MULTIPLES.get(unit, 1), spread, _scale(spread_unit) or scale)
 
 
-def duration(cell: str) -> Figure | None:
+def duration(cell: str) -> CellNumbers | None:
     """`0:01:23.5` or `1m 23s`, which are durations only under a name that says so."""
     if len(cell) > 40 or not (match := _CLOCK.fullmatch(cell) or _SPELT_OUT.fullmatch(cell)):
         return None
     seconds = sum(float(part or 0) * size for part, size in zip(match.groups(), (86400, 3600, 60, 1), strict=True))
-    return Figure(f"{round(seconds * 1e9)}e-9", IN_SECONDS)
+    return CellNumbers(f"{round(seconds * 1e9)}e-9", IN_SECONDS)
 
 
 def array(cell: str) -> list[float] | None:

@@ -13,7 +13,7 @@ from benchlake.ingest.readers.table.deciding.layout import Layout
 from benchlake.ingest.readers.table.labels import label
 from benchlake.ingest.readers.table.metric_names import measure_of
 from benchlake.ingest.readers.table.roles import RUN_COLUMNS
-from benchlake.ingest.readers.table.values import Values
+from benchlake.ingest.readers.table.values import ColumnValues
 from benchlake.lake.labels import param_value, to_json
 from benchlake.lake.records import Param, Run, Samples, Summary
 
@@ -22,7 +22,7 @@ Record = Samples | Summary
 
 
 @dataclass(slots=True)
-class Rows:
+class RowFacts:
     """What a block's rows say of all their values: the round's name, the time, and how many values a mean is of.
 
     Each `series` of a long table counts its rows apart. If they are `summarised`, each row is a round.
@@ -108,7 +108,11 @@ class Configuration:
 
 
 def records(
-    target: Configuration, own: Sequence[Values], common: Sequence[Values], shared: Rows, rows: Sequence[int]
+    target: Configuration,
+    own: Sequence[ColumnValues],
+    common: Sequence[ColumnValues],
+    shared: RowFacts,
+    rows: Sequence[int],
 ) -> list[Record]:
     """Nothing, unless one of a side's `own` columns has a value. A row with a statistic or an array is a round."""
     names, side = shared.rounds and at(shared.rounds, rows), own[0].column.side
@@ -129,7 +133,7 @@ def records(
 
 
 def _samples(
-    values: Values,
+    values: ColumnValues,
     rows: Sequence[int],
     rounds: int | Sequence[int],
     iterations: int | Sequence[int],
@@ -146,7 +150,7 @@ def _samples(
 
 
 def _of_rounds(
-    values: Values, rows: Sequence[int], rounds: Sequence[int], counts: Sequence[int | None] | None
+    values: ColumnValues, rows: Sequence[int], rounds: Sequence[int], counts: Sequence[int | None] | None
 ) -> list[Record]:
     assert values.column.measure
     metric, statistic = values.column.measure.metric, values.column.name.statistic

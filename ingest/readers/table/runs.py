@@ -16,8 +16,8 @@ from benchlake.ingest.readers.table.deciding.columns import Column
 from benchlake.ingest.readers.table.deciding.layout import Layout
 from benchlake.ingest.readers.table.labels import Labeller
 from benchlake.ingest.readers.table.names import SPREAD
-from benchlake.ingest.readers.table.records import Configuration, Rows, records
-from benchlake.ingest.readers.table.values import Values
+from benchlake.ingest.readers.table.records import Configuration, RowFacts, records
+from benchlake.ingest.readers.table.values import ColumnValues
 from benchlake.lake.labels import param_value, to_json
 from benchlake.lake.records import Param, Run
 from benchlake.notices import Option, Phrase, counted
@@ -69,10 +69,10 @@ class Runs:
             cause = "it has over {:,} rounds, the limit. Split it, or ignore that column with {}"
             raise BadFile(Phrase(cause, MAX_ROUNDS, Option("column")))
 
-    def _pieces(self, block: Block, table: Reading, columns: list[Values], series: Hashable) -> Iterator[Run]:
+    def _pieces(self, block: Block, table: Reading, columns: list[ColumnValues], series: Hashable) -> Iterator[Run]:
         layout = table.layout
         failed = _failed_rows(block, layout, columns)
-        sides: dict[Side | None, list[Values]] = defaultdict(list)
+        sides: dict[Side | None, list[ColumnValues]] = defaultdict(list)
         for column in columns:
             sides[column.column.side].append(column)
         # What a wide table says of a whole row, such as a model's size, holds for each of its sides.
@@ -80,7 +80,7 @@ class Runs:
         common = [values for values in sides.get(None, ()) if rivals and not values.column.name.is_speed]
         if common:
             sides[None] = [values for values in sides[None] if values.column.name.is_speed]
-        shared = Rows.of(block, layout, table.numbers, series)
+        shared = RowFacts.of(block, layout, table.numbers, series)
         for configuration, rows in self._grouped(block, table).items():
             for side, own in sides.items():
                 target = configuration.beside(side)
@@ -157,7 +157,7 @@ class Runs:
         return self._configurations[key]
 
 
-def _series(block: Block, table: Reading) -> Iterator[tuple[Hashable, Block, list[Values]]]:
+def _series(block: Block, table: Reading) -> Iterator[tuple[Hashable, Block, list[ColumnValues]]]:
     """The rows with their values. A long table gives the rows of each metric apart, since each is counted apart."""
     layout, numbers = table.layout, table.numbers
     if not ((layout.metric or layout.unit) and any(map(layout.depends_on_row, layout.values))):
@@ -175,7 +175,7 @@ def _series(block: Block, table: Reading) -> Iterator[tuple[Hashable, Block, lis
     for series, parts in alike.items():
         rows = sorted(row for _, own in parts for row in own)
         places = {row: place for place, row in enumerate(rows)}
-        whole = [Values(column, [math.nan] * len(rows)) for column in parts[0][0]]
+        whole = [ColumnValues(column, [math.nan] * len(rows)) for column in parts[0][0]]
         for columns, own in parts:
             some = block.take(own)
             for merged, column in zip(whole, columns, strict=True):
@@ -183,7 +183,7 @@ def _series(block: Block, table: Reading) -> Iterator[tuple[Hashable, Block, lis
         yield series, block.take(rows), whole
 
 
-def _failed_rows(block: Block, layout: Layout, columns: Sequence[Values]) -> dict[int, str]:
+def _failed_rows(block: Block, layout: Layout, columns: Sequence[ColumnValues]) -> dict[int, str]:
     """The rows whose status is a failure, with its cause. Their numbers measure nothing, and are taken out."""
     failed: dict[int, str] = {}
     for column in layout.statuses:
@@ -207,7 +207,9 @@ def _other_statuses(block: Block, column: Column) -> list[str]:
     return list(map(kept.__getitem__, cells))
 
 
-def _failures(columns: Sequence[Values], failed: dict[int, str], rows: Sequence[int]) -> Iterator[tuple[int, str]]:
+def _failures(
+    columns: Sequence[ColumnValues], failed: dict[int, str], rows: Sequence[int]
+) -> Iterator[tuple[int, str]]:
     found = [failed, *(column.failures for column in columns)]
     for row in rows if any(found) else ():
         if cause := next((causes[row] for causes in found if row in causes), None):

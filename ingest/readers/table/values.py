@@ -19,7 +19,7 @@ _SOUND |= {"finished", "valid", "good", "no error", "no errors"}
 
 
 @dataclass(slots=True)
-class Values:
+class ColumnValues:
     """`numbers` has a stored value for each row, and NaN where there is none. The rest is by the row's place."""
 
     column: Column
@@ -28,7 +28,7 @@ class Values:
     arrays: dict[int, list[float]] = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)
 
-    def put(self, other: "Values", rows: list[int]) -> None:
+    def put(self, other: "ColumnValues", rows: list[int]) -> None:
         """Take the values of some rows, which were read apart."""
         for row, number in zip(rows, other.numbers, strict=True):
             self.numbers[row] = number
@@ -37,12 +37,12 @@ class Values:
         self.failures.update((rows[place], cause) for place, cause in other.failures.items())
 
 
-def read(block: Block, column: Column, numbers: Numbers) -> Values:
+def read(block: Block, column: Column, numbers: Numbers) -> ColumnValues:
     """A line with a cell that is no value goes into `block.bad`."""
     assert column.measure
     cells = block.columns[column.place]
     plain = numbers.at_once(cells, column.measure)
-    values = Values(column, plain or [math.nan] * len(cells))
+    values = ColumnValues(column, plain or [math.nan] * len(cells))
     for row, cell in enumerate(cells) if plain is None else ():
         try:
             _read_cell(values, row, cell, numbers)
@@ -58,7 +58,7 @@ def read(block: Block, column: Column, numbers: Numbers) -> Values:
     return values
 
 
-def _read_cell(values: Values, row: int, cell: str, numbers: Numbers) -> None:
+def _read_cell(values: ColumnValues, row: int, cell: str, numbers: Numbers) -> None:
     column, measure = values.column, values.column.measure
     assert measure
     if spelt.is_gap(cell):

@@ -112,7 +112,7 @@ def weight(name: Name) -> int:
     return max([TERMS[word].weight for word in name.terms] + [3 if timed else 1])
 
 
-def _of_numbers(figures: list[spelt.Figure], constant: bool, stray: bool) -> Profile:
+def _of_numbers(figures: list[spelt.CellNumbers], constant: bool, stray: bool) -> Profile:
     texts = [found.number for found in figures]
     values = [spelt.roughly(text) for text in texts]
     scales = Counter(found.scale for found in figures if found.scale)

@@ -26,20 +26,20 @@ _ON_THE_CPU = re.compile(r"cpu(?![a-z])(?!.?offload)|.*[\W_]cpu$", re.IGNORECASE
 _AMONG_REPEATS = "it differs between rows whose other labels agree"
 
 
-class Groups:
+class RowGroups:
     """The rows, parted by some of their columns."""
 
     def __init__(self, block: Block, numbers: Sequence[int] | None = None, count: int = 1) -> None:
         self._block, self.count = block, count
         self.numbers = numbers or [0] * len(block.lines)
 
-    def by(self, *columns: Column) -> "Groups":
+    def by(self, *columns: Column) -> "RowGroups":
         return self.by_cells(*(self._block.columns[column.place] for column in columns))
 
-    def by_cells(self, *columns: Sequence[str]) -> "Groups":
+    def by_cells(self, *columns: Sequence[str]) -> "RowGroups":
         seen: dict[tuple[object, ...], int] = {}
         rows = zip(self.numbers, *columns, strict=True)
-        return Groups(self._block, [seen.setdefault(row, len(seen)) for row in rows], len(seen))
+        return RowGroups(self._block, [seen.setdefault(row, len(seen)) for row in rows], len(seen))
 
 
 def needs_rows(columns: Sequence[Column]) -> bool:
@@ -52,7 +52,7 @@ def needs_rows(columns: Sequence[Column]) -> bool:
 def settle(columns: Sequence[Column], block: Block) -> list[Column]:
     columns = _with_true_device(_with_terms_of_speedup(columns, block), block)
     settled, around = list(columns), _Surroundings(columns, block)
-    groups = Groups(block).by(*(c for c in columns if c.use in LABELLING and not c.doubtful))
+    groups = RowGroups(block).by(*(c for c in columns if c.use in LABELLING and not c.doubtful))
     waiting = [column for column in columns if column.doubtful and not column.is_measured]
     for column in sorted(waiting, key=lambda c: (c.use is Use.REPEAT, not _is_setting(c), not c.profile.round)):
         finer = groups.by(column)
@@ -98,14 +98,14 @@ class _Surroundings:
         self.counters = [column for column in columns if column.use in (Use.ROUND, Use.STEP)]
         self.stepped = any(counter.use is Use.STEP for counter in self.counters)
         # A counter that never starts again tells the rows apart whatever they are, and so shows nothing.
-        self.restarts = bool(self.counters) and Groups(block).by(*self.counters).count < len(block.lines)
+        self.restarts = bool(self.counters) and RowGroups(block).by(*self.counters).count < len(block.lines)
         self.itemised = any(c.use is Use.REPEAT and not c.plain.startswith(("unnamed", "index")) for c in columns)
 
 
 class _Evidence:
     """How one column varies. It `splits` rows that the labels so far leave together, and is `trailing` the results."""
 
-    def __init__(self, column: Column, around: _Surroundings, groups: Groups, finer: Groups) -> None:
+    def __init__(self, column: Column, around: _Surroundings, groups: RowGroups, finer: RowGroups) -> None:
         self.cells = around.block.columns[column.place]
         rows, counts, first = len(self.cells), Counter(self.cells), around.first_measured
         self.alone, self.itemised, self.splits = first is None, around.itemised, finer.count > groups.count
@@ -192,7 +192,7 @@ def _in_sequence(cells: Sequence[str]) -> bool:
     return not numbers or max(numbers) - min(numbers) < 1.5 * len(numbers)
 
 
-def _clock(column: Column, columns: Sequence[Column], block: Block, groups: Groups) -> Column:
+def _clock(column: Column, columns: Sequence[Column], block: Block, groups: RowGroups) -> Column:
     """A `time` that only ever rises, beside other measurements, says when they were taken."""
     column = replace(column, doubtful=False)
     if not any(other.is_measured and other.place != column.place for other in columns):
@@ -229,7 +229,7 @@ def _without_details(columns: list[Column], around: _Surroundings) -> list[Colum
     details = {column.place: kind for column in texts if (kind := _kind_of_detail(column, labels, block))}
     if not details:
         return columns
-    groups = Groups(block).by(*(column for column in labels if column.place not in details))
+    groups = RowGroups(block).by(*(column for column in labels if column.place not in details))
     for place, kind in details.items():
         column, repeats = columns[place], groups.by(*around.counters) if around.restarts else groups
         if groups.by(column).count == groups.count:
