@@ -111,7 +111,7 @@ class Log:
 
     def check_size(self) -> None:
         """Refuse a file past the limits before any time goes into reading it."""
-        size = 0 if self._held is not None else os.path.getsize(self.path)
+        size = os.path.getsize(self.path) if self._held is None else len(self._held)
         check_size(size)
         limit = max(MAX_UNZIPPED_BYTES, size * MAX_GZIP_RATIO)
         if self.gzipped and size * _GZIP_BEST_RATIO > limit:
