@@ -65,9 +65,11 @@ def ingest_files(
     # As the lake will have them, or a label that is a secret would be a new one at every call.
     options = replace(options, labels=Labels().over(masked_value(options.labels.given())))
     call, due, attempts = _Call(files, options, progress, watcher), list(files), Counter[str]()
+    is_first = True
     while due:
         one_pass = _Pass(folder.absolute(), call)
-        one_pass.run(due)
+        one_pass.run(due, is_first)
+        is_first = False
         attempts.update(file.name for file in one_pass.committer.overtaken)
         for file in one_pass.committer.overtaken:
             call.settle(Outcome(file.name, Fate.FAILED, "another process keeps reading it. Try again", file.named))
@@ -90,12 +92,6 @@ class _Call:
         self.digest = hashlib.sha256(ascii(said).encode()).hexdigest()[:16]
         self._progress = lambda: progress(len(self.outcomes), len(files))
 
-    def held_back(self, files: Sequence[InputFile], index: SourceIndex) -> list[InputFile]:
-        """The files that sit out the first pass."""
-        if self.outcomes:
-            return []
-        return later_snapshots(f for f in files if formats.may_be_log(f.path) and not index.at(f.location))
-
     def settle(self, outcome: Outcome) -> None:
         self.outcomes[outcome.path] = outcome
         self._progress()
@@ -117,9 +113,11 @@ class _Pass:
         self._families: set[str] = set()
         self._originals: dict[tuple[str, str], str] = {}  # the files read so far, by content and fingerprint
 
-    def run(self, files: Sequence[InputFile]) -> None:
+    def run(self, files: Sequence[InputFile], is_first: bool) -> None:
         """Known files go last, because what happens to them depends on whether there are new ones."""
-        self.postponed += self._call.held_back(files, self._index)
+        if is_first:
+            unknown = (file for file in files if formats.may_be_log(file.path) and not self._index.at(file.location))
+            self.postponed += later_snapshots(unknown)
         later = {file.path for file in self.postponed}
         by_folder = defaultdict(list)
         for file in (file for file in files if file.path not in later):

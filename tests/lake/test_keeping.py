@@ -359,6 +359,8 @@ def test_snapshots_of_a_growing_log_count_once_even_in_one_call(res):
     res.ingest("a")
     res.write("sat/r.csv", "m,1 m,2 m,3 m,4")
     res.ingest("b")
+    res.path = res.path.rename(res.path.with_name("moved"))
+    res.ingest()
     assert res.stored == "a1 a2 a3 b4"
 
 
