@@ -15,7 +15,7 @@ from benchlake.cli.output import print_table
 from benchlake.ingest.decisions import Decision, TableDecisions
 from benchlake.ingest.outcome import Fate, Outcome
 from benchlake.ingest.pipeline import Watcher
-from benchlake.metrics import in_order
+from benchlake.metrics import in_order, metric
 from benchlake.notices import Phrase, counted, joined, some
 
 _LISTED = 20
@@ -92,12 +92,17 @@ def _tell_columns(read: Sequence[Outcome], verbose: bool, in_full: bool) -> None
 
 
 def _in_full(columns: Sequence[Decision]) -> list[str]:
-    rows = [(c.header, c.result + (f", from {c.unit}" if c.unit else "")) for c in columns]
+    rows = [(c.header, c.result + (f", from {c.unit}" if _is_converted(c) else "")) for c in columns]
     widths = [min(max(map(len, cells)), 40) for cells in zip(*rows, strict=True)]
     return [
         f"{header:<{widths[0]}}  → {result:<{widths[1]}}  {column.reason}"
         for (header, result), column in zip(rows, columns, strict=True)
     ]
+
+
+def _is_converted(column: Decision) -> bool:
+    stored = metric(column.name).unit
+    return column.unit not in (None, stored and stored.symbol)
 
 
 def _tell(outcomes: Sequence[Outcome], verbose: bool) -> None:

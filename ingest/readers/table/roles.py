@@ -70,7 +70,7 @@ FREE_TEXT = _with_word(
 OUTPUT_PATH = _named("(?:.*_)?(?:output out log save result results)_(?:dir path file json csv folder)")
 REMARK = _named("(?:.*_)?(?:prompt question notes? comments? description message)")
 RUN_NAME = _with_word("run id name job tag dir folder file path experiment")
-COMMIT = _named("(?:git_)?(?:commit sha sha1 revision rev)(?:_(?:id hash sha short))? git_hash")
+COMMIT = _named("(?:(?:env_ system_)?git_)?(?:commit sha sha1 revision rev)(?:_(?:id hash sha short))? git_hash")
 VERSION = _with_word("version ver release python torch pytorch cuda cudnn driver tag")
 MACHINE = _named(
     "(?!model_|dataset_|data_).+_(?:version ver) cuda platform(?:_.*)? cpu_(?:count cores)"
@@ -148,7 +148,7 @@ PHASES = words(
 @lru_cache(maxsize=4096)
 def fills(name: str) -> tuple[str, int] | None:
     """The run column that a column of text may fill, and its rank among others that may."""
-    if name.startswith(("use_", "num_", "n_", "cpu_")):
+    if name.startswith(("use_", "num_", "n_", "cpu_")) or name.endswith(("cpu_model", "cpu_model_name", "cpu_arch")):
         return None
     return next(((role, rank) for role, rank, pattern in _FILLS if pattern.fullmatch(name)), None)
 
@@ -157,6 +157,11 @@ def parameter(name: str, tokens: bool) -> str | None:
     """The usual name for a parameter that tools spell in many ways. `tokens` says that the table is about those."""
     patterns = [*_PARAMETERS.items(), *(_LENGTHS.items() if tokens else ())]
     return next((usual for usual, pattern in patterns if pattern.fullmatch(name)), None)
+
+
+def is_precision(text: str) -> bool:
+    """Whether it is that and nothing else."""
+    return _RIVAL["precision"].fullmatch(text.lower()) is not None
 
 
 def is_ratio(header: str) -> bool:

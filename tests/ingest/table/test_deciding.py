@@ -286,3 +286,24 @@ def test_a_number_as_it_is_typed_elsewhere(read, cell):
 def test_a_spreadsheet_s_day_numbers_part_the_runs(read):
     found = read(rows("date,latency_ms", "47921.25,4.5", "47921.5,4.25", "47922,5.5"))
     assert [run.started_at for run in found.runs] == [datetime(2031, 3, 14, 6), datetime(2031, 3, 15)]
+
+
+def test_rivals_share_a_subject_that_is_no_known_quantity(read):
+    became = read(rows("n,base_ms,base_hit_rate,cache_ms,cache_hit_rate,speedup", "1,4.25,0.125,2.25,0.875,1.9")).became
+    assert became["cache_hit_rate"] == "hit_rate for variant cache"
+    assert read(rows("n,old_gap,new_gap", "1,0.12345,0.23456")).became["new_gap"] == "gap for variant new"
+
+
+def test_a_before_and_after_beside_a_latency_part_no_runs(read):
+    found = read(rows("model,latency_ms,loadavg_before,loadavg_after", "m,4.25,1.23456,2.34567"))
+    assert [(labels, metric) for labels, metric, _ in found.values] == [
+        ("model=m", "latency_s"),
+        ("model=m", "loadavg_after"),
+        ("model=m", "loadavg_before"),
+    ]
+
+
+def test_the_machine_s_facts_and_a_shape_are_no_model_and_no_samples(read):
+    machine = {"cpu_model": "Chip 9", "git_commit": "0012345"}
+    (run,) = read(json.dumps({"env": machine, "memory_bank_size": [19, 256], "latency_ms": 4.25}), "t.json").runs
+    assert (run.model, run.params) == (None, {"commit": "0012345", "memory_bank_size": "[19, 256]"})

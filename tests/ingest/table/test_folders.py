@@ -69,7 +69,7 @@ def test_a_report_in_the_folder_is_not_read_back(benchlake):
 
 
 def test_round_figures_in_json_are_read_as_results_and_told_as_a_goal(benchlake):
-    for name, figure in (("results.json", 120), ("goals.json", 200)):
+    for name, figure in (("latency.json", 120), ("goals.json", 200), ("latency_budget.json", 300)):
         benchlake.write(f"bench/{name}", json.dumps({"model": "m", "p95_latency_ms": figure}))
     assert "goals.json" in benchlake("ingest", benchlake.folder / "input").said
     assert benchlake.sql("SELECT value FROM summaries") == [(0.12,)]

@@ -148,7 +148,11 @@ def _number(column: Column) -> Column:
     named = replace(column, name=name)
     stem = "_".join(name.stem)
     if cells.content is Content.ARRAYS:
-        if name.terms or not cells.whole or (name.scale and name.is_speed):
+        if (
+            (name.terms and not roles.SETTING.fullmatch(name.words[-1]))
+            or not cells.whole
+            or (name.scale and name.is_speed)
+        ):
             return named.becomes(Use.MEASUREMENT, "each cell is an array of samples")
         return column.becomes(Use.PARAMETER, "a shape or a list of settings")
     if not cells.precise and not cells.spread and _is_limit(column.name):

@@ -27,6 +27,8 @@ _WORK = re.compile(
 _TELLTALES = {*TERMS, *SAME_WORDS, "value", "mean", "median", "avg", "lat"}
 _TELLTALES |= {spelt for unit in UNITS for spelt in unit.spellings if len(spelt) > 1 or spelt == "s"}
 _GLUED = ("Ms", "Time", "Latency", "Sec", "time", "latency")
+_OF_RESULTS = re.compile("result|latenc|timing|throughput")
+_OF_A_CONFIG = re.compile("config|cfg|args|param|setting|option|schema|threshold|budget")
 _LAYER = re.compile(r"(?:layer|node)_?(?:name|id)?|layer_?type|exec_?type")
 _PART_NAME = re.compile(r"name|(?:op|operator|kernel|function)(?:_?(?:name|type))?|unnamed_0")
 _SHARE = re.compile(
@@ -45,7 +47,8 @@ class Standing(NamedTuple):
 
     points: int
     is_page: bool
-    says_results: bool = False  # by its own name, which no config does
+    says_results: bool = False  # by its own name
+    says_config: bool = False
 
     @classmethod
     def of(cls, log: Log) -> Self:
@@ -53,7 +56,8 @@ class Standing(NamedTuple):
         if log.hints.format or (log.named and log.hints.values):
             return cls(ENOUGH, is_page)
         points = _FOR_BEING_NAMED if log.named else _FOR_THE_PLACE * is_where_results_lie(log.path)
-        return cls(points, is_page, points > 0 and "result" in log.name)
+        is_config = _OF_A_CONFIG.search(log.name) is not None
+        return cls(points, is_page, bool(points and not is_config and _OF_RESULTS.search(log.name)), is_config)
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ def judge(layout: Layout, standing: Standing, nested: bool) -> Verdict:
         return Verdict(header, bool(layout.values))
     hand_written = nested and standing.points < _FOR_BEING_NAMED and not standing.says_results
     own = _points(layout, hand_written)
-    if not own and standing.points and any(_weight(c, layout) >= ENOUGH and c.name.statistic for c in filled):
+    if not own and standing.points and not standing.says_config and _points(layout, False) + standing.points >= ENOUGH:
         return Verdict(header, doubt=_unsure(layout))  # a p99 of 120 ms may be a result, or a goal
     # A page's other tables are blank forms, or lists of files.
     if not own or (standing.is_page and not any(own > 1 or column.name.terms for column in filled)):

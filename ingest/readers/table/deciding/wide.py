@@ -100,7 +100,8 @@ def _as_given(measured: Sequence[Column], found: dict[int, Column], role: str) -
 
 def _as_found(measured: Sequence[Column], columns: Sequence[Column], captioned: Collection[int]) -> dict[int, Column]:
     families: dict[tuple[object, ...], list[tuple[Column, Name, str]]] = defaultdict(list)
-    for column in measured:
+    paired_up = _of_one_subject(measured)
+    for column in (column for column in measured if column.place not in paired_up):
         name, label = _parted(column)
         quantity = tuple(word for word in name.stem if not (word in TERMS and TERMS[word].unit is SECONDS))
         families[quantity, name.unit and name.unit.suffix].append((column, name, label))
@@ -115,13 +116,37 @@ def _as_found(measured: Sequence[Column], columns: Sequence[Column], captioned: 
         explained = paired or all(column.place in captioned for column, _, _ in family)
         for label, side in _sides([label for _, _, label in family], family[0][1], taken, explained).items():
             sides.setdefault(label, side)
-    return {
+    found = {
         column.place: replace(column, name=name, side=sides[label])
         for family in families.values()
         if family[0][1].is_quantity or all(not label or label in sides for _, _, label in family)
         for column, name, label in family
         if label in sides
     }
+    # `load_before,load_after` beside a latency are no rivals, unless the latencies have those sides too.
+    if paired_up and not sides and not any(column.name.is_speed for column in measured):
+        sides = _sides([label for _, label in paired_up.values()], Name((), ()), taken, explained=False)
+    by_word = {label.lower(): side for label, side in sides.items()}
+    return found | {
+        p: replace(c, side=by_word[w], name=_without(c.name, w)) for p, (c, w) in paired_up.items() if w in by_word
+    }
+
+
+def _of_one_subject(measured: Sequence[Column]) -> dict[int, tuple[Column, str]]:
+    """Columns such as `base_hit_rate,cache_hit_rate`, whose subject is no known quantity, each with its own word."""
+    alike: dict[tuple[str, ...], list[tuple[Column, str]]] = defaultdict(list)
+    for column in measured:
+        stem = column.name.stem
+        for word in (stem[0], stem[-1]) if len(stem) > 1 and not column.name.is_quantity else ():
+            subject = _without(column.name, word).stem
+            if not is_side("_".join(subject)) and not setting_in(column.written):
+                alike[subject].append((column, word))
+    pairs = (found for found in alike.values() if len(found) > 1 and any(roles.rival(word) for _, word in found))
+    return {column.place: (column, word) for found in pairs for column, word in found}
+
+
+def _without(name: Name, word: str) -> Name:
+    return replace(name, stem=tuple(other for other in name.stem if other != word))
 
 
 def _parted(column: Column) -> tuple[Name, str]:

@@ -57,6 +57,8 @@ def role_of(keys: Sequence[str], parent: str) -> str:
     if parent and not says_what(parent):
         return parent.removeprefix("by_").removeprefix("per_").removesuffix("s")
     kinds = set(map(roles.rival, keys[:20])) - {None}
+    if kinds == {"precision"} and not any(map(roles.is_precision, keys[:20])):
+        return "name"
     return (kinds.pop() if len(kinds) == 1 else "size" if keys[0].isdecimal() else None) or "name"
 
 
