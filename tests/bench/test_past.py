@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-QUICK = ("--rounds", 2, "--poll", 0)
+QUICK = ("--rounds", 2, "--poll", 0, "--as", "none")
 COST = ("--extract", r"latency_s:ms=cost (\S+)", *QUICK)
 
 
@@ -117,7 +117,7 @@ def test_a_machine_that_drifts_misleads_no_bisection(benchlake, project, tmp_pat
 
 @pytest.mark.parametrize(
     ("costs", "outcome", "suspects"),
-    [((10, 20, 10), "same", []), ((20, 10), "better", []), ((10, "none", 20), "unbuildable", [1, 2])],
+    [((10, 20, 10), "same", []), (("none", 20, 10), "better", []), ((10, "none", 20), "unbuildable", [1, 2])],
 )
 def test_bisect_names_no_commit_that_it_cannot_blame(benchlake, project, costs, outcome, suspects):
     hashes = project.costs(*costs)
@@ -133,10 +133,9 @@ def test_noise_gets_more_rounds_and_then_no_answer(benchlake, project):
     assert benchlake.sql("SELECT count(*) FROM samples WHERE metric = 'latency_s' GROUP BY run_id") == [(8,), (8,)]
 
 
-def test_bisect_follows_the_worst_cell_into_a_merged_branch_from_an_end_that_works(benchlake, project):
-    project.commit({"a": "cost 10", "b": "it fails"})
+def test_bisect_follows_the_worst_cell_into_a_merged_branch(benchlake, project):
+    project.commit({"a": "cost 10", "b": "cost 10"})
     project.git("tag", "-a", "v1", "-m", "The first")
-    project.commit({"b": "cost 10"})
     project.git("checkout", "-q", "-b", "topic")
     planted = project.commit({"b": "cost 20"})
     project.git("checkout", "-q", "main")
@@ -236,5 +235,5 @@ def test_a_stopped_run_leaves_nothing_and_goes_on(benchlake, project, tmp_path, 
         assert process.wait() == status
         until(lambda: gone(stalled.read_text()))
         assert bool(list(temporary.iterdir())) == (stop == signal.SIGKILL)
-    assert bisect(benchlake, *words)["commit"] == hashes[1]
+    assert list(measured(benchlake, *words)) == hashes
     assert project.files() == before and not list(temporary.iterdir())

@@ -106,6 +106,7 @@ class Duels:
         self._bench, self._question = bench, question
         self._metric = question.named_metric(bench.work)
         self._followed: str | None = None
+        self._held: dict[tuple[PastCommit, PastCommit], Duel] = {}
         self.subject: str | None = None
         self.notices: list[Notice] = []
 
@@ -115,7 +116,9 @@ class Duels:
 
     def between(self, old: PastCommit, new: PastCommit, decided: Callable[[Duel], bool], label: str) -> Duel | None:
         """Measure until it is `decided`, or the rounds run out. With None, one of the two has joined `failed`."""
-        bench, duel = self._bench, None
+        bench, duel = self._bench, self._held.get((old, new))
+        if duel and decided(duel):
+            return duel
         for factor in MORE_ROUNDS:
             rounds = bench.work.settings.rounds * factor
             sources = bench.measure([old, new], rounds, label, sitting=f"{old.short}..{new.short}")
@@ -125,6 +128,7 @@ class Duels:
             if duel is None or decided(duel):
                 break
         if duel:
+            self._held[old, new] = duel
             bench.onlooker.tell(f"  {duel.metric}: {duel.figures}")
         return duel
 
