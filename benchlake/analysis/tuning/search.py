@@ -11,7 +11,7 @@ from benchlake.analysis.scope import Scope
 from benchlake.analysis.tuning.objectives import OBJECTIVES, Objective, with_labels
 from benchlake.lake.quoting import literal, one_of
 
-_MAX_KNOB_TRIALS = 50_000
+MAX_KNOB_TRIALS = 50_000
 
 
 def experiments(scope: Scope) -> list[str]:
@@ -67,7 +67,8 @@ def points_sql(search: Scope, max_rows: int) -> str:
 def failures(search: Scope) -> pl.DataFrame:
     """A row a cause, with its count and the first trial that it stopped."""
     return search.lake.frame(f"""
-        SELECT left(split_part(error, chr(10), 1), 120) AS cause, count(*) AS trials, min(iteration) AS first_iteration
+        SELECT coalesce(left(split_part(error, chr(10), 1), 120), 'no cause given') AS cause, count(*) AS trials,
+               min(iteration) AS first_iteration
         FROM ({search.sql(["status", "error", "iteration"])}) WHERE status = 'failed' GROUP BY 1 ORDER BY 2 DESC, 1""")
 
 
@@ -76,7 +77,7 @@ def knobs(search: Scope, objective: Objective) -> pl.DataFrame:
     direction = "DESC" if objective.higher_is_better else "ASC"
     trials = search.lake.frame(f"""
         SELECT config, line, {objective.column} AS value FROM ({search.sql(["config", "line", objective.column])})
-        WHERE value IS NOT NULL ORDER BY value {direction} LIMIT {_MAX_KNOB_TRIALS}""")
+        WHERE value IS NOT NULL ORDER BY value {direction} LIMIT {MAX_KNOB_TRIALS}""")
     rows = [(*knob, line, value) for config, line, value in trials.rows() for knob in knob_values(config).items()]
     schema = {"knob": pl.String, "setting": pl.String, "line": pl.Int64, "value": pl.Float64}
     value = pl.col("value")

@@ -161,7 +161,11 @@ def knobs(scope: Scope, choices: Choices) -> Iterator[Figure]:
         names = found["knob"].unique(maintain_order=True).head(_MAX_KNOBS).to_list()
         table = found.filter(pl.col("knob").is_in(names), pl.int_range(pl.len()).over("knob") < _MAX_SETTINGS)
         table = common.numbered(table.sort("knob", maintain_order=True)).with_columns(run_ids=[row["run_id"]])
-        left_out = f"At most {_MAX_KNOBS} knobs are shown, each with its {_MAX_SETTINGS} best values."
+        left_out = []
+        if table.height < found.height:
+            left_out.append(f"At most {_MAX_KNOBS} knobs are shown, each with its {_MAX_SETTINGS} best values.")
+        if row["judged"] > search.MAX_KNOB_TRIALS:
+            left_out.append(f"Only the best {search.MAX_KNOB_TRIALS:,} trials count here.")
         yield tuning.figure(
             "knobs",
             choices,
@@ -172,7 +176,7 @@ def knobs(scope: Scope, choices: Choices) -> Iterator[Figure]:
             table=table,
             sql=one.sql(["iteration", "line", "config", column]),
             metric=column,
-            notes=[left_out] if table.height < found.height else [],
+            notes=left_out,
         )
 
 
@@ -213,9 +217,8 @@ def _how_it_went(row: dict[str, Any], column: str) -> list[str]:
         remark += f"No other {of} came within 5% of it."
     else:
         remark += f"{row['within_5_pct']:,} {of} came within 5% of it, the first at trial {row['first_within_5_pct']}."
-    if row["speed_up"] == 1:
-        return [remark, "No trial is faster than the baseline."]
-    return [
-        remark,
-        *([f"The fastest is {row['speed_up']:.3g} times as fast as the baseline."] if row["speed_up"] else []),
-    ]
+    if not (speed_up := row["speed_up"]):
+        return [remark]
+    if speed_up < 1.01:
+        return [remark, f"No trial is {'even 1% ' * (speed_up > 1)}faster than the baseline."]
+    return [remark, f"The fastest is {speed_up:.3g} times as fast as the baseline."]
