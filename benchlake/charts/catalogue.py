@@ -43,7 +43,7 @@ KINDS = {
     "share": Kind(scaling.shares, ("series",)),
     "sweep": Kind(resources.sweeps, ("sweep", "part", "scale")),
     "trace": Kind(resources.traces, ("run", "metric")),
-    "ratios": Kind(comparisons.ratios, ("metric", "dimension", "base", "new", "threshold", "warmup")),
+    "ratios": Kind(comparisons.ratios, ("metric", "dimension", "base", "new", "statistic", "threshold", "warmup")),
     "grid": Kind(comparisons.grids, ("metric", "threshold")),
     "tradeoff": Kind(comparisons.trade_offs, ("metric", "cost", "scale")),
     "change": Kind(history.changes, ("metric", "change", *history.SETTINGS)),

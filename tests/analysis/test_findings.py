@@ -1,7 +1,8 @@
 import numpy as np
 
+from benchlake.analysis.contests import contests
 from benchlake.lake.records import Run, Samples
-from tests.analysis.sampled import sampled, steady
+from tests.analysis.sampled import sampled, scope_of, steady
 
 
 def rounds(model, device, mean, spread=0.01, note=None, **params):
@@ -42,6 +43,16 @@ def test_a_device_that_ties_only_with_its_own_repeat_has_won(benchlake):
     benchlake.store(rounds("net", "CPU", 1), rounds("net", "GPU", 4), experiment="monday")
     benchlake.store(rounds("net", "CPU", 1.001), experiment="tuesday")
     assert [text[:24] for text in texts(benchlake, "Which is fastest")] == ["CPU (monday) has the low"]
+
+
+def test_what_a_steady_rival_beats_does_not_tie_with_a_noisy_best(benchlake):
+    runs = {"NPU": [0.1, 1.5], "CPU": [1, 1.01, 1.02], "GPU": [3, 3.01, 3.02]}
+    scope = scope_of(benchlake, *(sampled("net", values, device=device) for device, values in runs.items()))
+    assert dict(contests(scope, 0.03).table["rival", "standing"].rows()) == {
+        "NPU": "ties",
+        "CPU": "ties",
+        "GPU": "loses",
+    }
 
 
 def test_what_to_doubt_and_what_failed(benchlake):

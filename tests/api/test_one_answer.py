@@ -69,6 +69,11 @@ def test_compare(benchlake, lake, monkeypatch):
         assert numbers(written[in_figure]) == pytest.approx(numbers(table[name]), rel=1e-12)
         assert numbers(shown[in_figure]) == pytest.approx(numbers(table[name]), rel=6e-4)
     assert list(written["verdict"]) == list(shown["verdict"]) == list(table["verdict"])
+    tails, shown = (
+        lake.compare("decode_s", **SIDES, statistic="p99"),
+        on_page(lake, monkeypatch, "compare", statistic="p99"),
+    )
+    assert numbers(shown[0]["base_mean (s)"]) == pytest.approx(numbers(tails.table["base_mean"]), rel=6e-4)
 
 
 def test_fit(benchlake, lake, monkeypatch):

@@ -106,8 +106,12 @@ def _gate(scratch, rng):
         tailed = _measured(scratch / f"tail{share}", base, new * np.where(draws < share, factor, 1))
         name = f"the gate stops a doubled p99: {share:.0%} of calls take {factor:.1f} times as long"
         yield Figure(name, _stopped(tailed), "%", at_least=90)
-    tailed = _measured(scratch / "slowest", base, np.where(new > np.quantile(new, 0.98), 2 * new, new))
-    yield Figure("the gate stops a doubled p99: only the slowest 2% of calls change", _stopped(tailed), "%")
+    # With one limit for all, some series have too few such calls for their own p99 to move.
+    limits = {"each series'": np.quantile(new, 0.98, axis=(1, 2), keepdims=True), "all series'": np.quantile(new, 0.98)}
+    for (whose, limit), goal in zip(limits.items(), (90, None), strict=True):
+        tailed = _measured(scratch / f"slowest{goal}", base, np.where(new > limit, 2 * new, new))
+        name = f"the gate stops a doubled p99: only {whose} slowest 2% of calls change"
+        yield Figure(name, _stopped(tailed), "%", at_least=goal)
     for statistic in ("median", "p99"):
         rows = judged([_measured(scratch / "unchanged", statistic=statistic)], Tolerances(), tests=1)
         yield Figure(f"false `slower` with --statistic {statistic}", 100 * (rows["verdict"] == "slower").mean(), "%")

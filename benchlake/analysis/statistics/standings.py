@@ -10,13 +10,15 @@ from benchlake.analysis.statistics.summaries import commonest, printed_rounds
 from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.analysis.statistics.verdicts import SIDE, THRESHOLD, Tolerances, is_worse, judge, side
 
+_LEADERS = 5
+
 
 def winners(groups: Groups, entries: pl.DataFrame, threshold: float = THRESHOLD) -> pl.DataFrame:
     """Rows of `describe` with their `statistic`, `times_best`, a `standing`, and for a winner its `lead`.
 
     `entries` gives each `group_id` a `case_id`, within which groups compete, an `entrant`, which its repeats share,
-    and an `origin`, its experiment. A group `loses` if `compare` would call it worse than the best. The best `wins` if
-    every other entrant loses, and a group is `alone` if it meets none. The rest are `ties`.
+    and an `origin`, its experiment. A group `loses` if `compare` would call it worse than one of the best few. The best
+    `wins` if it beats every other entrant, and a group is `alone` if it meets none. The rest are `ties`.
     """
     metric, values = groups.scope.lake.metric(groups.scope.metric or ""), Values(groups)
     higher = metric.better == "higher"
@@ -35,14 +37,20 @@ def winners(groups: Groups, entries: pl.DataFrame, threshold: float = THRESHOLD)
     pairs = side(entries, "new", *names).join(best, "contest", suffix="_best")
     is_best, is_rival = pl.col("group_id") == pl.col("group_id_best"), pl.col("entrant") != pl.col("entrant_best")
     pairs = pairs.with_columns(higher_is_better=higher, is_speed=metric.is_speed)
-    pairs = judge(pairs, Tolerances(threshold), pairs.filter(~is_best).height).filter(is_rival.any().over("contest"))
+    tolerances, tests = Tolerances(threshold), pairs.filter(~is_best).height
+    pairs = judge(pairs, tolerances, tests).filter(is_rival.any().over("contest"))
+    # A best that is noisy beats nobody, and what a steadier rival beats is no tie for first place.
+    leaders = side(entries.filter(pl.int_range(pl.len()).over("contest").is_between(1, _LEADERS)), "base", "contest")
+    others = side(entries, "new", "group_id", "contest").join(leaders, "contest")
+    others = judge(others.with_columns(higher_is_better=higher, is_speed=metric.is_speed), tolerances, tests)
+    beaten = is_worse() | pl.col("group_id").is_in(others.filter(is_worse())["group_id"].implode())
     times_best = pl.col("ratio") ** (-1.0 if higher else 1.0)
     pairs = pairs.with_columns(
         times_best=times_best,
         wins=is_best & (is_worse() | ~is_rival).all().over("contest"),
         lead=times_best.filter(is_rival).min().over("contest"),
     )
-    standing = pl.when(is_worse().any()).then(pl.lit("loses")).when(pl.all("wins")).then(pl.lit("wins"))
+    standing = pl.when(beaten.any()).then(pl.lit("loses")).when(pl.all("wins")).then(pl.lit("wins"))
     found = pairs.group_by("group_id").agg(
         pl.max("times_best"),
         lead=pl.when(pl.all("wins")).then(pl.min("lead")),

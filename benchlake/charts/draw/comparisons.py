@@ -13,6 +13,7 @@ from benchlake.charts.figure import Drawing, Style
 
 _RED, _GREEN, _BLUE, _GREY = "#d6453d", "#1f9d63", "#4269d0", "#8a909c"
 _COLOURS = dict(zip(VERDICTS, (_RED, _RED, _GREEN, _GREEN, _BLUE, _GREY), strict=True)) | {"no verdict": _GREY}
+_CLOSE = 1.1  # further from the best, a series that has not lost is noisy, and no tie
 _STANDINGS = {"wins": "#1f9d63", "ties": "#d9a514", "loses": "#8a909c", "alone": "#8a909c"}
 _SERIES = tooltip("label:N", "series")
 
@@ -66,7 +67,8 @@ def grid(table: pl.DataFrame, style: Style) -> Drawing:
     """`table` has `case`, `rival`, `standing`, `times_best` and `text`. Words mark the standing, as well as colour."""
     roomy = style.width / table["rival"].n_unique() > 7 * style.font
     words = {"wins": " best", "ties": " tie"} if roomy else {"wins": "*", "ties": "="}
-    mark = pl.col("standing").replace_strict(words, default="")
+    far = (pl.col("standing") == "ties") & (pl.col("times_best") > _CLOSE)
+    mark = pl.when(far).then(pl.lit("?")).otherwise(pl.col("standing").replace_strict(words, default=""))
     cells = table.select("row", "case", "rival", "standing", "times_best", text=pl.col("text") + mark)
     cases, rivals = cells["case"].unique(maintain_order=True).to_list(), sorted(set(cells["rival"]))
     # Experiments' names differ at their ends, so it is the start that gives way.

@@ -136,7 +136,7 @@ def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
             title=f"{title(metric)}: the best for each model",
             subtitle=common.sentences(
                 "Means." if set(found.table["statistic"]) == {MEAN} else "Means, or medians where a tool has no mean.",
-                "Green (*) is the best, and yellow (=) too close or too noisy to call.",
+                "Green (*) is the best, and yellow too close (=) or too noisy (?) to call.",
                 common.split_by(found.table, keys),
             ),
             draw=partial(draw.grid, drawn.with_columns(text=texts)),

@@ -162,7 +162,7 @@ def _curves(law: SeriesFit) -> Figure:
         scale = "log" if across.kind == "log" and min(points["value"]) > 0 else "linear"
     axis = axis_for(law.metric, values, scale, zero=True)
     legend = "Points are measured, and lines fitted." if fitted.height else "Points are measured."
-    legend += " The band should hold 95% of new rounds." if fitted["prediction_high"].count() else ""
+    legend += " If the law is right, the band holds 95% of new rounds." if fitted["prediction_high"].count() else ""
     drawn = partial(draw.curves, points, fitted, asked, across, series, axis)
     notes = common.texts(n for n in law.fits.warnings(law.group_id) if n.code != "extrapolated")
     remarks = [*_predicted(law), *common.texts(law.fits.about_weights(law.group_id))]

@@ -51,8 +51,11 @@ class Comparison:
 
     @property
     def headline(self) -> str:
-        verdicts = self.table["verdict"].fill_null("without a verdict").to_list()
-        counts = [f"{verdicts.count(word):,} {word}" for word in (*VERDICTS, "without a verdict") if word in verdicts]
+        others = ("without a verdict", "with a side missing")
+        missing = pl.any_horizontal(pl.col("base_mean", "new_mean").is_null())
+        words = pl.when(missing).then(pl.lit(others[1])).otherwise(pl.col("verdict").fill_null(others[0]))
+        verdicts = self.table.select(words).to_series().to_list()
+        counts = [f"{verdicts.count(word):,} {word}" for word in (*VERDICTS, *others) if word in verdicts]
         compared = counted(self.table.height, "comparison")
         tails = self.table.filter(is_worse("tail_verdict"), ~is_worse()).height
         return f"{compared} at a threshold of {self.threshold * 100:g}%: {', '.join(counts) or 'none'}." + (

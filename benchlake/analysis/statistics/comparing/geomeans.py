@@ -41,8 +41,9 @@ def geomeans(rows: pl.DataFrame, threshold: float) -> pl.DataFrame:
 
 
 def geomean_notices(table: pl.DataFrame) -> Iterator[Notice]:
-    """One for each row of `geomeans` that is about more than one benchmark."""
-    for row in table.filter(pl.col("benchmarks") + pl.col("left_out").list.len() > 1).iter_rows(named=True):
+    """One for each row of `geomeans` that is about more than one benchmark, and has some."""
+    kept = pl.col("benchmarks")
+    for row in table.filter(kept > 0, kept + pl.col("left_out").list.len() > 1).iter_rows(named=True):
         about = f"geometric mean of {row['metric']}"
         if row["benchmarks"] > 1:
             interval = f" ({digits(row['ci_low'])} to {digits(row['ci_high'])})" if row["ci_high"] else ""
