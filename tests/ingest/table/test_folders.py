@@ -80,3 +80,11 @@ def test_a_long_log_is_searched_at_its_end_in_any_encoding(benchlake):
         benchlake.write(f"{encoding}.log", ("étape\n" * 40_000 + "inference took 4.25 µs\n").encode(encoding))
     said = benchlake("ingest", benchlake.folder / "input").said
     assert "2 files" in said and "4.25 µs" in said
+
+
+def test_a_monitor_s_trace_and_a_profile_s_totals_are_told_but_are_no_runs(benchlake):
+    benchlake.write("gpu.csv", "timestamp,gpu_utilization,memory_used\n1930464000,37,441\n1930464060,91,1873\n")
+    benchlake.write("bench/counters.json", json.dumps({"total_real_time": 0.12345, "total_cpu_time": 0.23456}))
+    result = benchlake("ingest", benchlake.folder / "input")
+    assert result.status == 1 and "gpu.csv" in result.said and "counters.json" in result.said
+    assert benchlake("ingest", benchlake.folder / "input/gpu.csv").status == 0

@@ -50,6 +50,10 @@ class Standing(NamedTuple):
     says_results: bool = False  # by its own name
     says_config: bool = False
 
+    @property
+    def is_meant(self) -> bool:
+        return self.points >= _FOR_BEING_NAMED or self.says_results
+
     @classmethod
     def of(cls, log: Log) -> Self:
         is_page = log.name.endswith(PAGES)
@@ -75,7 +79,7 @@ def judge(layout: Layout, standing: Standing, nested: bool) -> Verdict:
     filled = [column for column in layout.values if column.profile.content is not Content.NOTHING]
     if standing.points >= ENOUGH:
         return Verdict(header, bool(layout.values))
-    hand_written = nested and standing.points < _FOR_BEING_NAMED and not standing.says_results
+    hand_written = nested and not standing.is_meant
     own = _points(layout, hand_written)
     if not own and standing.points and not standing.says_config and _points(layout, False) + standing.points >= ENOUGH:
         return Verdict(header, doubt=_unsure(layout))  # a p99 of 120 ms may be a result, or a goal
@@ -91,7 +95,7 @@ def judge(layout: Layout, standing: Standing, nested: bool) -> Verdict:
         return Verdict(header, doubt=remedy if standing.points else None)
     # A project's pages quote results, which are not the user's own.
     quoted, points = standing.is_page and not standing.points, own + standing.points
-    if points >= ENOUGH and not quoted:
+    if points >= ENOUGH and not quoted and (standing.is_meant or not _only_gauges(layout)):
         return Verdict(header, True)
     telling = standing.points or any(_weight(c, layout) > 1 or c.name.stem == ("time",) for c in layout.values)
     return Verdict(header, doubt=_unsure(layout) if telling and points + (not quoted) >= ENOUGH else None)
@@ -100,6 +104,14 @@ def judge(layout: Layout, standing: Standing, nested: bool) -> Verdict:
 def _unsure(layout: Layout) -> str:
     cause = "it may hold results, under {}, but nothing says so for sure. To read it, name it alone"
     return Phrase(cause, some([column.written or column.key for column in layout.values]))
+
+
+def _only_gauges(layout: Layout) -> bool:
+    """`gpu_util` and `cpu_time` with no unit and no setup, as a monitor's trace or a profile's totals have them."""
+    vague = all(not c.name.scale and all(TERMS[word].weight == 1 for word in c.name.terms) for c in layout.values)
+    return (
+        vague and max(_weight(c, layout) for c in layout.values) == 2 and not any(map(_part_of_setup, layout.columns))
+    )
 
 
 def _lacks_a_header(layout: Layout) -> bool:
