@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchlake.bench.meters.monitor import find_meters
 from benchlake.bench.registry import runners
@@ -31,9 +31,12 @@ class _Prober:
 
 
 def capabilities() -> Iterator[Capability]:
+    probed: dict[object, list[Capability]] = {}  # two runners may share a runtime, which takes seconds to load
     for runner in runners().values():
         if runner.runtime:
-            yield from _probe(runner.runtime, runner)
+            key = runner.runtime, runner.find_devices
+            probed[key] = probed.get(key) or list(_probe(runner.runtime, runner))
+            yield from (replace(found, runner=runner.name) for found in probed[key])
     meters = find_meters()
     for meter in meters.found:
         covers = f"energy of {meter.domain}" if meter.domain else "telemetry"

@@ -19,6 +19,7 @@ from benchlake.lake.records import Param, Run, Samples
 from benchlake.notices import Option
 
 MAX_CELLS = 10_000
+PROCESSOR_METERS = ("ina3221", "rapl")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ class Step:
 @dataclass(frozen=True)
 class StepValues:
     """`run` has a step's values, and in `params` the settings as they were applied. The sweep labels and numbers it.
+
+    It has a `device` only where that is not the cell's.
 
     `others` are runs of other tools, read from a program's output. `memo` is JSON, and is committed with the values.
     """

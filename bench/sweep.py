@@ -216,7 +216,7 @@ class SweepLoop:
                 run, host=key.host, params={**key.version.params, **run.params}, env=env, started_at=started_at
             )
 
-        own = replace(labelled(values.run), tool=key.tool, model=cell.model, device=cell.device)
+        own = replace(labelled(values.run), tool=key.tool, model=cell.model, device=values.run.device or cell.device)
         return FinishedStep(key, number, own, list(map(labelled, values.others)), state.details, self._conditions)
 
     def _measure(self, cell: Cell, state: _CellState, number: int) -> StepValues:

@@ -159,8 +159,8 @@ def _serve(subject: object, pipe: Connection, scratch: str) -> None:
     sys.stdout = open(1, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
     _leave_guard(pipe, scratch)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-    # OpenVINO reports to Google Analytics as it is imported. The variable covers programs that we start, too.
-    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+    # OpenVINO and ONNX Runtime report to their makers as they are imported. This covers programs that we start, too.
+    os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1")
     with suppress(OSError):  # when memory runs out, the kernel should take this process and not the sweep
         Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(EOFError, OSError):

@@ -16,15 +16,21 @@ from typing import Annotated, Any
 
 from benchlake.bench import options
 from benchlake.bench.errors import MissingRequirement
-from benchlake.bench.inference import InferenceRunner, ModelInput, batch_of, call_samples, made_up_input
+from benchlake.bench.inference import InferenceRunner, call_samples, made_up_input
 from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.quantization import quantization, tflite_weights
 from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues, grid, model_names, single_values
 from benchlake.bench.runtimes import Runtime
-from benchlake.lake.records import Run
+from benchlake.bench.shapes import ModelInput, batch_of
+from benchlake.lake.records import Param, Run
 from benchlake.notices import Option, Phrase
 
 LITERT = Runtime("ai_edge_litert", "ai-edge-litert")
 _LIBRARY = "libedgetpu.1.dylib" if sys.platform == "darwin" else "libedgetpu.so.1"
+_GET_LIBRARY = (
+    "Install libedgetpu1-std as built against TensorFlow 2.19 or later, from github.com/feranick/libedgetpu/releases. "
+    "The one in Coral's apt repository is built against 2.5, and crashes with today's LiteRT."
+)
 _TPU_OP = b"edgetpu-custom-op"
 _WRONG_DEVICE = {
     "CPU": "it was not compiled for the Edge TPU, and would run on the CPU whatever the label. Use edgetpu_compiler",
@@ -67,7 +73,8 @@ class LiteRt(InferenceRunner):
             raise MissingRequirement(
                 Phrase("No model is for the {}. As for {}, {}.", device, self.models[0], _WRONG_DEVICE[home])
             )
-        choices = grid({"model": self.models, "batch_size": self.batch_sizes, "threads": self.threads})
+        axes = {"model": self.models, "batch_size": self.batch_sizes, "shape": self.shape_choices}
+        choices = grid({**axes, "threads": self.threads})
         return [self.cell(m := c["model"], names[m], [m], {**c, "device": homes[m]}) for c in choices]
 
     def start(self) -> RunnerSetup:
@@ -108,7 +115,7 @@ class LiteRt(InferenceRunner):
             call()
             latencies.append(time.perf_counter() - begun)
         others = single_values(compile_time_s=compile_s, energy_j=meters.joules_per_call(call))
-        params = {"mode": "sync", **batch_of(shapes), **cell.params, **meters.params}
+        params = {"mode": "sync", **batch_of(shapes), **cell.params, **_quantization(cell.files[0]), **meters.params}
         return StepValues(Run(params=params, samples=call_samples(latencies) + others))
 
 
@@ -116,6 +123,12 @@ def _home(model: str) -> str:
     if not os.path.isfile(model):
         raise MissingRequirement(f"There is no model file {model}.", "Give the path of a .tflite file.")
     return "TPU" if _TPU_OP in Path(model).read_bytes() else "CPU"
+
+
+@cache
+def _quantization(model: str) -> dict[str, Param]:
+    schema = importlib.import_module("ai_edge_litert.schema_py_generated")
+    return quantization(tflite_weights(Path(model).read_bytes(), schema))
 
 
 def _declared(details: dict[str, Any]) -> list[int]:
@@ -135,9 +148,7 @@ def _delegate() -> Any:
         ctypes.CDLL(_LIBRARY)  # first, since `load_delegate` leaves a stray traceback when it is missing
         return _module().load_delegate(_LIBRARY)
     except OSError as error:
-        raise MissingRequirement(
-            f"The TPU needs Coral's {_LIBRARY}, which is missing.", "Install libedgetpu1-std."
-        ) from error
+        raise MissingRequirement(f"The TPU needs {_LIBRARY}, which is missing.", _GET_LIBRARY) from error
     except ValueError as error:
         raise MissingRequirement(
             "No Edge TPU was found.", "Plug it in, and check that you are in the group plugdev."

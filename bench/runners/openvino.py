@@ -4,26 +4,44 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Annotated, Any
 
 from benchlake.bench import options
-from benchlake.bench.errors import MissingRequirement
-from benchlake.bench.inference import InferenceRunner, ModelInput, batch_of, call_samples, made_up_input
+from benchlake.bench.errors import MissingRequirement, StepFailed
+from benchlake.bench.inference import TunableRunner, burst_samples, call_samples, made_up_input, with_weights
 from benchlake.bench.meters.window import MeterLink
-from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues, grid, model_names, single_values
+from benchlake.bench.quantization import openvino_weights, quantization
+from benchlake.bench.runner import PROCESSOR_METERS, Cell, RunnerSetup, Step, StepValues, model_names, single_values
 from benchlake.bench.runtimes import Runtime
+from benchlake.bench.shapes import ModelInput, batch_of
 from benchlake.bench.workloads import micro_models
 from benchlake.errors import unknown
 from benchlake.lake.records import Param, Run, Samples
+from benchlake.notices import Option
 
 OPENVINO = Runtime("openvino", "openvino", unwanted=("openvino_telemetry",))
+_AUTO = "AUTO"
+_NO_NPU_CACHE = "NPU_BYPASS_UMD_CACHING"
+_SETTINGS = {"threads": "INFERENCE_NUM_THREADS", "precision": "INFERENCE_PRECISION_HINT"}
+
+
+def _device_list(option: Option, typed: str) -> list[str]:
+    """As in OpenVINO, `AUTO:GPU,CPU` is one device. It ends before another AUTO, or a name that it already has."""
+    devices: list[str] = []
+    for name in options.listed(option, typed.upper()):
+        listed = _listed(devices[-1]) if devices else []
+        if listed and name not in listed and not name.startswith(_AUTO):
+            devices[-1] += f",{name}"
+        else:
+            devices.append(name)
+    return devices
 
 
 @dataclass(frozen=True, kw_only=True)
-class OpenVino(InferenceRunner):
+class OpenVino(TunableRunner):
     """Time inference with OpenVINO: every call, and each round's compile time."""
 
     name = "openvino"
@@ -38,23 +56,9 @@ class OpenVino(InferenceRunner):
         ),
     ]
     devices: Annotated[
-        Sequence[str], options.names("Such as CPU, GPU, GPU.1, NPU or AUTO.", "device", spell=str.upper)
+        Sequence[str],
+        options.OptionSpec("Such as CPU, GPU.1, NPU, AUTO or AUTO:GPU,CPU.", "NAME,..", "device", str, _device_list),
     ] = ("CPU",)
-    modes: Annotated[
-        Sequence[str],
-        options.choices("sync: one call at a time. async: overlapping requests.", "mode", ["sync", "async"]),
-    ] = ("sync",)
-    threads: Annotated[Sequence[int], options.counts("CPU threads.")] = ()
-    precisions: Annotated[
-        Sequence[str],
-        options.choices(
-            "f32, f16 or bf16. By default, the device's choice.",
-            "precision",
-            ["f32", "f16", "bf16"],
-            fp32="f32",
-            fp16="f16",
-        ),
-    ] = ()
 
     @staticmethod
     def find_devices() -> dict[str, str]:
@@ -62,27 +66,22 @@ class OpenVino(InferenceRunner):
 
     def cells(self) -> list[Cell]:
         models = [name for model in self.models for name in micro_models.FAMILIES.get(model, [model])]
-        files, names = {model: _files(model) for model in models}, model_names(models)
-        axes = {"model": models, "device": self.devices, "mode": self.modes, "batch_size": self.batch_sizes}
-        cells = {}
-        for choice in grid({**axes, "threads": self.threads, "precision": self.precisions}):
-            if choice["device"] != "CPU":
-                choice.pop("threads", None)  # a setting of the CPU alone
-            cell = self.cell(choice["model"], names[choice["model"]], files[choice["model"]], choice)
-            cells[cell.name] = cell
-        return list(cells.values())
+        files = {model: _files(model) for model in models}
+        return self.product(model_names(list(files)), files, self.devices)
 
     def start(self) -> RunnerSetup:
-        found = self.find_devices()
+        found, meters = list(self.find_devices()), dict[str | None, Sequence[str]]()
         for device in self.devices:
-            if device != "AUTO" and not any(device in (name, name.partition(".")[0], f"{name}.0") for name in found):
-                remedy = "Current releases no longer drive it" if device == "MYRIAD" else "Install its driver"
-                raise MissingRequirement(
-                    f"OpenVINO finds no device {device}.", f"{remedy}, or choose from: {', '.join(found)}."
-                )
+            candidates = _candidates(device, found)
+            for npu in filter(_is_npu, candidates):
+                if _NO_NPU_CACHE in _property(_core(), npu, "SUPPORTED_PROPERTIES"):
+                    _core().set_property(npu, {_NO_NPU_CACHE: True})
+            # The meters of a processor cover its own GPU and NPU, and no plug-in card.
+            meters[device] = PROCESSOR_METERS if all(map(_is_integrated, candidates)) else ()
             # Loading a plugin is paid once a process, and must not count against whichever cell comes first.
-            _core().compile_model(micro_models.build("relu_act"), device).create_infer_request().infer()
-        return RunnerSetup({"openvino": OPENVINO.load().__version__})
+            warm_up = _core().compile_model(micro_models.build("relu_act"), device, _config(device, {}))
+            warm_up.create_infer_request().infer()
+        return RunnerSetup({"openvino": OPENVINO.load().__version__}, meters)
 
     def measure(self, step: Step, meters: MeterLink) -> StepValues:
         cell = step.cell
@@ -93,58 +92,108 @@ class OpenVino(InferenceRunner):
         shapes = self.input_shapes(inputs, cell)
         if shapes != [item.shape for item in inputs]:
             model.reshape(dict(enumerate(shapes)))
-        compiled = _core().compile_model(model, cell.device, _config(cell))
+        compiled = _core().compile_model(model, cell.device, _config(str(cell.device), cell.params))
         compile_s = time.perf_counter() - begun
-        data = [made_up_input(list(port.shape), port.element_type.to_dtype()) for port in compiled.inputs]
-        params = {**batch_of(shapes), **cell.params, **_applied(compiled, cell), **meters.params}
+        data = [_made_up(port) for port in compiled.inputs]
+        params = {**batch_of(shapes), **cell.params, **quantization(openvino_weights(model)), **meters.params}
         if cell.params["mode"] == "sync":
             samples = self._in_turn(compiled.create_infer_request(), data, meters)
         else:
             requests = params["requests"] = max(compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"), 2)
             queue = OPENVINO.load().AsyncInferQueue(compiled, requests)
-            samples = self._overlapping(queue, data, int(params.get("batch_size", 1)), meters)
+            samples = self._overlapping(queue, data, params.get("batch_size", 1), meters)
+        device, read = _what_ran(compiled, str(cell.device))
+        params |= _applied(read) | ({"execution_devices": device} if device != cell.device else {})
         env = {
-            "device_name": _property(_core(), cell.device, "FULL_DEVICE_NAME"),
+            "device_name": _property(_core(), device, "FULL_DEVICE_NAME"),
             "loaded_from_cache": _property(compiled, "LOADED_FROM_CACHE"),
-            "cpu_pinning": _property(compiled, "ENABLE_CPU_PINNING"),
+            "cpu_pinning": read("ENABLE_CPU_PINNING"),
         }
-        changes = [
-            f"OpenVINO applied {name}={params[name]} on {cell.device} in place of {asked}, and that is what is stored."
-            for name, asked in cell.params.items()
-            if params[name] != asked
-        ]
-        samples += single_values(compile_time_s=compile_s)
-        return StepValues(Run(params=params, env=env, samples=samples), messages=changes)
+        messages = self.changes(cell, params)
+        if _is_npu(device) and not _property(_core(), device, _NO_NPU_CACHE):
+            messages.append("This NPU's driver may answer from a cache of its own, so compile_time_s is NULL.")
+        else:
+            samples += single_values(compile_time_s=compile_s)
+        return StepValues(Run(params=params, env=env, samples=samples), messages=messages)
 
     def _in_turn(self, request: Any, data: list[Any], meters: MeterLink) -> list[Samples]:
         """Without the copy, a latency is the runtime's own figure, which leaves out the cost of calling from Python."""
-        _fill(request, data)
-        call: Callable[[], object] = partial(request.infer, data if self.include_copy else None, share_outputs=True)
-        latencies = []
+        call, stateful, latencies = self._call(request, data), bool(request.query_state()), []
+
+        def reset_and_call() -> None:
+            request.reset_state()
+            call()
+
         for _ in range(self.calls):
+            if stateful:  # or each call would have a longer past to work on
+                request.reset_state()
             begun = time.perf_counter()
             call()
             latencies.append(time.perf_counter() - begun if self.include_copy else request.latency / 1e3)
-        return call_samples(latencies) + single_values(energy_j=meters.joules_per_call(call))
+        energy = meters.joules_per_call(reset_and_call if stateful else call)
+        return call_samples(latencies) + single_values(energy_j=energy)
 
-    def _overlapping(self, queue: Any, data: list[Any], batch: int, meters: MeterLink) -> list[Samples]:
+    def _call(self, request: Any, data: list[Any]) -> Callable[[], object]:
+        _fill(request, data)
+        if self.include_copy and not _is_plain(request):
+            return lambda: (_fill(request, data), request.infer(share_outputs=True))
+        return partial(request.infer, data if self.include_copy else None, share_outputs=True)
+
+    def _overlapping(self, queue: Any, data: list[Any], batch_size: Param, meters: MeterLink) -> list[Samples]:
+        stateful, by_hand = bool(queue[0].query_state()), self.include_copy and not _is_plain(queue[0])
+        given = data if self.include_copy and not by_hand else None
+
         def burst() -> None:
             for _ in range(self.calls):
-                queue.start_async(data if self.include_copy else None)
+                if stateful:  # the queue starts the request that it names as idle
+                    queue[queue.get_idle_request_id()].reset_state()
+                if by_hand:
+                    _fill(queue[queue.get_idle_request_id()], data)
+                queue.start_async(given)
             queue.wait_all()
 
         for place in range(len(queue)):
             _fill(queue[place], data)
-        begun = time.perf_counter()
-        burst()
-        interval = (time.perf_counter() - begun) / self.calls
-        energy = meters.joules_per_call(burst, self.calls)
-        return single_values(async_interval_s=interval, throughput_per_s=batch / interval, energy_j=energy)
+        return burst_samples(burst, self.calls, batch_size, meters)
 
 
 @cache
 def _core() -> Any:
+    os.environ["NEO_CACHE_PERSISTENT"] = "0"  # Intel's GPU driver keeps compiled kernels on disk
     return OPENVINO.load().Core()
+
+
+def _listed(device: str) -> list[str]:
+    """What follows `AUTO:`. A name with a minus before it is ruled out."""
+    return options.at_commas(device.partition(":")[2]) if device.startswith(f"{_AUTO}:") else []
+
+
+def _candidates(device: str, found: Sequence[str]) -> list[str]:
+    """Those of the devices that were found on which this one may run."""
+
+    def matching(name: str) -> list[str]:
+        return [own for own in found if name in (own, own.partition(".")[0], f"{own}.0")]
+
+    is_auto, listed = device.partition(":")[0] == _AUTO, _listed(device)
+    wanted = [name for name in listed if not name.startswith("-")] if is_auto else [device]
+    for name in wanted:
+        if not matching(name):
+            remedy = "Current releases no longer drive it" if name == "MYRIAD" else "Install its driver"
+            raise MissingRequirement(
+                f"OpenVINO finds no device {name}.", f"{remedy}, or choose from: {', '.join(found)}."
+            )
+    if not is_auto:
+        return matching(device)[:1]  # GPU is GPU.0
+    ruled_out = {own for name in listed if name.startswith("-") for own in matching(name[1:])}
+    return [own for name in wanted or found for own in matching(name) if own not in ruled_out]
+
+
+def _is_npu(device: str) -> bool:
+    return device.startswith("NPU")
+
+
+def _is_integrated(device: str) -> bool:
+    return device == "CPU" or "INTEGRATED" in str(_property(_core(), device, "DEVICE_TYPE"))
 
 
 def _files(model: str) -> list[str]:
@@ -158,8 +207,7 @@ def _files(model: str) -> list[str]:
         raise unknown(
             "model file or micro-model", model, [*micro_models.MODELS, *micro_models.FAMILIES], MissingRequirement
         )
-    # An IR's weights, and those of a large ONNX model, lie beside it.
-    return [model, os.path.splitext(model)[0] + ".bin", model + "_data", model + ".data"]
+    return with_weights(model)
 
 
 def _input(port: Any) -> ModelInput:
@@ -168,21 +216,47 @@ def _input(port: Any) -> ModelInput:
     return ModelInput([*sorted(port.names), port.node.friendly_name], sizes)
 
 
-def _config(cell: Cell) -> dict[str, Param]:
-    names = {"threads": "INFERENCE_NUM_THREADS", "precision": "INFERENCE_PRECISION_HINT"}
-    hint = "LATENCY" if cell.params["mode"] == "sync" else "THROUGHPUT"
-    return {"PERFORMANCE_HINT": hint} | {names[name]: cell.params[name] for name in names if name in cell.params}
+def _config(device: str, params: Mapping[str, Param]) -> dict[str, Param]:
+    """With the hint THROUGHPUT, a GPU would gather requests into batches of its own choice."""
+    config: dict[str, Param] = {"PERFORMANCE_HINT": "THROUGHPUT" if params.get("mode") == "async" else "LATENCY"}
+    config["ALLOW_AUTO_BATCHING"] = False
+    if device.startswith(_AUTO):  # which would make the first calls on the CPU, while its real choice compiles
+        config["ENABLE_STARTUP_FALLBACK"] = False
+    return config | {_SETTINGS[name]: params[name] for name in _SETTINGS if name in params}
 
 
-def _applied(compiled: Any, cell: Cell) -> dict[str, Param]:
-    precision = _property(compiled, "INFERENCE_PRECISION_HINT")
-    applied = {
-        "threads": _property(compiled, "INFERENCE_NUM_THREADS"),
-        "precision": precision and precision.get_type_name(),
-    }
-    if cell.device == "AUTO":  # it starts on the CPU, which it shows in brackets, while another device gets ready
-        applied["execution_devices"] = "+".join(name.strip("()") for name in compiled.get_property("EXECUTION_DEVICES"))
+def _what_ran(compiled: Any, device: str) -> tuple[str, Callable[[str], Any]]:
+    """The device, and a way to read its settings. AUTO has none of its own, and keeps those of its choice."""
+    if not device.startswith(_AUTO):
+        return device, partial(_property, compiled)
+    [(chosen, settings)] = compiled.get_property("DEVICE_PROPERTIES").items()
+    return chosen, settings.get
+
+
+def _applied(read: Callable[[str], Any]) -> dict[str, Param]:
+    threads, precision = read(_SETTINGS["threads"]), read(_SETTINGS["precision"])
+    applied = {"threads": threads, "precision": precision and precision.get_type_name()}
     return {name: value for name, value in applied.items() if value}
+
+
+def _made_up(port: Any) -> Any:
+    """An input as its tensor holds it: bytes for the packed and 8-bit floating types, and bf16 under float16's name."""
+    kind = port.element_type.get_type_name()
+    if kind == "string":
+        raise StepFailed(f"the input {_input(port).names[0]} takes text, and none can be made up")
+    held = OPENVINO.load().Tensor(port.element_type, port.shape).data
+    if kind == "bf16":
+        return (made_up_input(held.shape, "float32").view("uint32") >> 16).astype("uint16").view(held.dtype)
+    values = made_up_input(held.shape, held.dtype)
+    if "beam_idx" in port.names:  # of a stateful language model: it indexes the batch, which may have one entry
+        return values * 0
+    return values % 64 if kind.startswith("f8") else values  # above that lie their NaNs
+
+
+def _is_plain(request: Any) -> bool:
+    """Whether NumPy has all its input types. OpenVINO would convert or reshape an array that stands for another."""
+    kinds = [port.element_type for port in request.model_inputs]
+    return all(OPENVINO.load().Type(kind.to_dtype()) == kind for kind in kinds)
 
 
 def _property(owner: Any, *names: str | None) -> Any:

@@ -7,22 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from benchlake.bench import options
-from benchlake.bench.errors import MissingRequirement
+from benchlake.bench import cuda, options
 from benchlake.bench.meters.window import MeterLink
 from benchlake.bench.runner import Cell, Runner, RunnerSetup, Step, StepValues, grid, own_command
-from benchlake.bench.runtimes import Runtime
 from benchlake.bench.settings import SweepSettings
+from benchlake.bench.torch_devices import TORCH, find_torch_devices, start_torch, torch_device
 from benchlake.bench.workloads.module_function import ModuleFunction
 from benchlake.lake.records import Param
 
-TORCH = Runtime("torch", "torch")
 BUILT_IN = "small_cnn"
-
-
-def _device_name(typed: str) -> str:
-    """torch's own `cuda:1` is GPU.1."""
-    return typed.upper().replace("CUDA", "GPU").replace(":", ".").removesuffix(".0")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +29,9 @@ class Train(Runner):
     defaults = SweepSettings(rounds=1, timeout_s=3600.0)
     needs_fresh_worker = True
 
-    devices: Annotated[Sequence[str], options.names("CPU, or CUDA's GPU, GPU.1 and so on.", "device", _device_name)] = (
-        "CPU",
-    )
+    devices: Annotated[
+        Sequence[str], options.names("CPU, or CUDA's GPU, GPU.1 and so on.", "device", cuda.device_label)
+    ] = ("CPU",)
     batch_sizes: Annotated[Sequence[int], options.counts("Inputs in one forward pass.", "batch_size")] = (32,)
     input_sizes: Annotated[Sequence[int], options.counts("The side of an input image.", "input_px")] = (28,)
     accumulations: Annotated[Sequence[int], options.counts("Batches in one optimizer step.", "accumulation")] = (1,)
@@ -54,13 +47,10 @@ class Train(Runner):
         options.OptionSpec("Builds your net, in place of a small one.", "FILE:FUNCTION", parse=ModuleFunction.parse),
     ] = None
 
-    @staticmethod
-    def find_devices() -> dict[str, str]:
-        cuda = TORCH.load().cuda
-        return {"CPU": ""} | {f"GPU.{i}" if i else "GPU": cuda.get_device_name(i) for i in range(cuda.device_count())}
+    find_devices = staticmethod(find_torch_devices)
 
     def cells(self) -> list[Cell]:
-        model, files = (self.module.label, [self.module.path]) if self.module else (BUILT_IN, [])
+        model, files = (self.module.label, self.module.files) if self.module else (BUILT_IN, [])
         axes = {"device": self.devices, "batch_size": self.batch_sizes, "input_px": self.input_sizes}
         axes |= {"accumulation": self.accumulations, "optimizer": self.optimizers, "layout": self.layouts}
         cells = []
@@ -73,24 +63,12 @@ class Train(Runner):
         return {"epochs": self.epochs}
 
     def start(self) -> RunnerSetup:
-        torch = TORCH.load()
-        importlib.import_module(
-            "torch._dynamo"
-        )  # an optimizer would, and its seconds are not to count against the timeout
-        meters: dict[str | None, Sequence[str]] = {}
-        for device in set(self.devices) - {"CPU"}:
-            if device not in (found := self.find_devices()):
-                remedy = "Install NVIDIA's driver and a CUDA build of torch, or choose from"
-                raise MissingRequirement(f"torch finds no device {device}.", f"{remedy}: {', '.join(found)}.")
-            uuid = torch.cuda.get_device_properties(_torch_device(device)).uuid
-            meters[device] = ("ina3221", f"GPU-{uuid}")
-        return RunnerSetup({"torch": str(torch.__version__), "cuda": torch.version.cuda}, meters)
+        setup = start_torch(self.devices)
+        # An optimizer would import it, and its seconds are not to count against the timeout.
+        importlib.import_module("torch._dynamo")
+        return setup
 
     def measure(self, step: Step, meters: MeterLink) -> StepValues:
         from benchlake.bench.workloads.train_loop import train
 
-        return StepValues(train(step.cell, _torch_device(str(step.cell.device)), self.module, self.epochs, meters))
-
-
-def _torch_device(device: str) -> str:
-    return "cpu" if device == "CPU" else f"cuda:{device.partition('.')[2] or 0}"
+        return StepValues(train(step.cell, torch_device(step.cell.device), self.module, self.epochs, meters))

@@ -34,8 +34,10 @@ def tflite(tmp_path):
     schema = pytest.importorskip("ai_edge_litert.schema_py_generated")
     import flatbuffers
 
-    def make(name, custom=None):
-        tensors = [schema.TensorT(shape=[1, 8], name=tensor) for tensor in ("in", "out")]
+    def make(name, custom=None, int8=False):
+        scales = schema.QuantizationParametersT(scale=[1 / 128], zeroPoint=[0])
+        typed = {"type": schema.TensorType.INT8, "quantization": scales} if int8 else {}
+        tensors = [schema.TensorT(shape=[1, 8], name=tensor, **typed) for tensor in ("in", "out")]
         operators = [schema.OperatorT(inputs=[0], outputs=[1])]
         graph = schema.SubGraphT(tensors=tensors, inputs=[0], outputs=[1], operators=operators)
         kind = schema.BuiltinOperator.CUSTOM if custom else schema.BuiltinOperator.TANH
@@ -143,9 +145,10 @@ def test_openvino_sends_nothing_and_writes_nothing_at_home(start, tmp_path):
 
 
 def test_litert_measures_on_the_cpu(benchlake, tflite):
-    words = ("bench", "litert", tflite("tanh.tflite"), "--batch-size=1,50000", "--rounds=2", "--calls=5")
-    assert benchlake(*words).status == 0
-    calls = by_round(benchlake, "latency_s")
+    models = tflite("tanh.tflite"), tflite("small.tflite", int8=True)
+    assert benchlake("bench", "litert", *models, "--batch-size=1,50000", "--rounds=2", "--calls=5").status == 0
+    assert benchlake.sql("SELECT DISTINCT model FROM runs WHERE (params->>'quantization') = 'int8'") == [("small",)]
+    calls = by_round(benchlake, "latency_s", "model = 'tanh'")
     assert [len(values) for values in calls] == [5] * 4 and 0 < min(calls[0]) < min(calls[2]) / 3
     assert benchlake.sql("SELECT tool, model, device, params FROM runs ORDER BY run_id")[0] == (
         ("litert", "tanh", "CPU", {"batch_size": 1, "mode": "sync", "threads": 1, "timed": "call"})
@@ -160,7 +163,7 @@ def test_litert_never_labels_a_cpu_run_tpu(benchlake, tflite):
     both = ("bench", "litert", plain, compiled, "--device=CPU,TPU")
     cells = [(row["model"], row["device"]) for row in benchlake.rows(*both, "--dry-run")]
     assert cells == [("net", "CPU"), ("net_edgetpu", "TPU")]
-    assert "libedgetpu1-std" in benchlake(*both).said
+    assert "built against TensorFlow 2.19 or later" in benchlake(*both).said
     assert not benchlake.lake.exists()
 
 
