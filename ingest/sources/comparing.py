@@ -6,6 +6,8 @@ import os
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
+from operator import eq
 
 from benchlake.ingest.log import companion_digest
 from benchlake.ingest.options import Options
@@ -95,9 +97,14 @@ class Comparer:
         return [s for s in candidate.here if not s.removed and s.location.path.removesuffix(".gz") == path]
 
     def _longest(self, candidate: Candidate) -> Origin | None:
-        def rank(origin: Origin) -> tuple[int, bool, bool, bool]:
+        """Of files with equal bytes, which may have labels from their folders, the one whose path ends most alike."""
+        own = _backwards(candidate.file.name)
+
+        def rank(origin: Origin) -> tuple[int, int, bool, bool, bool]:
             source = origin.source
-            return origin.content.size, not source.removed, was_last_given(self._labels, source), origin.is_current
+            shared = sum(takewhile(bool, map(eq, own, _backwards(source.location.path))))
+            is_meant = was_last_given(self._labels, source)
+            return origin.content.size, shared, not source.removed, is_meant, origin.is_current
 
         return max(candidate.origins, key=rank, default=None)
 
@@ -219,6 +226,10 @@ class Comparer:
     def _has_new_options(self, candidate: Candidate, source: StoredSource) -> bool:
         hints = self._options.hints if candidate.file.named else self._options.hints.for_tables()
         return hints.adds_to({**source.details.hints, "format": source.format})
+
+
+def _backwards(path: str) -> list[str]:
+    return path.removesuffix(".gz").split(os.sep)[::-1]
 
 
 def _has_new_companions(candidate: Candidate, source: StoredSource) -> bool:

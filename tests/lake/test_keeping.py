@@ -128,6 +128,16 @@ def test_a_renamed_folder_keeps_the_model_that_it_gave_and_a_copy_in_another_giv
     assert benchlake.sql("SELECT DISTINCT model, count FROM results ORDER BY 1") == [("net", 2), ("other", 2)]
 
 
+def test_equal_files_of_two_models_are_each_known_again_when_copied_or_moved(benchlake):
+    for model in "ab":
+        top = benchlake.write(f"{model}/x.csv", "first,avgTail\n2,1\n").parents[1]
+    benchlake("ingest", top, "--host", "pi")
+    benchlake("lake", "remove", "--where", "model = 'a'", "--yes")
+    benchlake("ingest", shutil.copytree(top, top.with_name("copy")))
+    benchlake("ingest", top.rename(top.with_name("moved")))
+    assert benchlake.sql("SELECT model, host FROM runs") == [("b", "pi")]
+
+
 def test_copies_that_grow_on_their_own_add_only_their_own_rows(res):
     res.write("r.csv", "m,1")
     res.ingest("a")

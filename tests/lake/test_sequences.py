@@ -95,6 +95,7 @@ class Habits(RuleBasedStateMachine):
         self.logs = self.top / "logs"
         self.files: dict[Path, LogFile] = {}
         self.lakes = [Model(self.top / "first"), Model(self.top / "second")]
+        self.watchers: dict[Path, Watcher] = {}
         self.corrected: set[int] = set()
         self.numbers = itertools.count(101)
         for lake in self.lakes:
@@ -126,14 +127,14 @@ class Habits(RuleBasedStateMachine):
     def fresh(self, models):
         return [(model, next(self.numbers)) for model in models]
 
-    def read(self, paths, files, commit=None, lake=0, may_ask=False, **options):
+    def read(self, paths, files, commit=None, lake=0, watcher=None):
         """Ingest. The values that the lake has never had are stored, under this call's label."""
         lake = self.lakes[lake]
         labels = Labels(params={"commit": commit} if commit else {})
-        outcomes = ingest(lake.folder, paths, Options(labels, **options))
+        outcomes = watcher.look() if watcher else ingest(lake.folder, paths, Options(labels))
         offered = {value for file in files for value in file.values}
         new = offered - lake.had - lake.taken_back
-        assert may_ask or (commit and not new) or Fate.FAILED not in {outcome.fate for outcome in outcomes}, outcomes
+        assert (commit and not new) or Fate.FAILED not in {outcome.fate for outcome in outcomes}, outcomes
 
         def filled(value, old):
             return [old, replace(old, commit=commit)] if not new and old.commit is None else [old]
@@ -173,6 +174,16 @@ class Habits(RuleBasedStateMachine):
             ingest(lake.folder, [path])
         self.save(path, file)
         self.read([path], [file])
+
+    @rule(which=ANY, models=MODELS)
+    def append_while_watched(self, which, models):
+        """Each file has one watcher, which other habits interrupt."""
+        if not (path := self.pick(which, lambda file: file.is_read)):
+            return
+        watcher = self.watchers.setdefault(path, Watcher(self.lakes[0].folder, [path], Options()))
+        for model in models:
+            self.save(path, replace(self.files[path], rows=self.files[path].rows + self.fresh(model)))
+            self.read([path], [self.files[path]], watcher=watcher)
 
     @rule(which=ANY)
     def copy(self, which):
