@@ -324,6 +324,7 @@ _BUILT_IN = (
     Metric("epoch_time_s", "One training epoch", ("epoch_time",)),
     Metric("async_interval_s", "Wall time per result with overlapping requests: not a latency", ("async_interval",)),
     Metric("throughput_per_s", "Results a second", ("throughput", "fps")),
+    Metric("time_per_sample_s", "A call's or a step's time, divided among the samples in it"),
     Metric(
         "ttft_s",
         "From a request to its first token",
@@ -370,6 +371,7 @@ _BUILT_IN = (
     Metric("gpu_compute_s", "One call's GPU kernels, without the copies", own_title="GPU compute time"),
     Metric("compile_time_s", "Loading and compiling a model", ("compile_time",), secondary=True),
     Metric("energy_j", "Energy for one call; the parameter energy_domain says what was metered", ("energy",)),
+    Metric("samples_per_j", "Samples for each joule", own_title="Energy efficiency"),
     Metric("round_energy_j", "Energy that a meter counted during a whole round"),
     Metric("epoch_energy_j", "Energy for one training epoch"),
     Metric(
@@ -391,6 +393,30 @@ _BUILT_IN = (
 )
 BUILT_IN: Mapping[str, Metric] = {known.name: known for known in _BUILT_IN}
 BY_SPELLING: Mapping[str, Metric] = {spelt: known for known in _BUILT_IN for spelt in known.spellings}
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """How a run that has a batch size gets a metric that it did not store: from the first of `sources` that it has.
+
+    A rate is the samples in a call over the source's value, and anything else that value over the samples.
+    """
+
+    sources: tuple[str, ...]
+    is_rate: bool
+
+    @property
+    def of_time(self) -> bool:
+        """Such a rule holds only where calls do not overlap."""
+        return metric(self.sources[0]).quantity is Quantity.TIME
+
+
+_CALL_TIMES = ("steady_latency_s", "latency_s", "mean_latency_s", "step_time_s")
+DERIVED: Mapping[str, Derivation] = {
+    "throughput_per_s": Derivation(_CALL_TIMES, is_rate=True),
+    "time_per_sample_s": Derivation(_CALL_TIMES, is_rate=False),
+    "samples_per_j": Derivation(("energy_j", "epoch_energy_j"), is_rate=True),
+}
 
 
 def metric(name: str) -> Metric:

@@ -1,7 +1,8 @@
-"""What must be said wherever some runs are shown: that they are made up, and their notes."""
+"""What must be said wherever some runs are shown: that they are made up or derived, and their notes."""
 
 import polars as pl
 
+from benchlake.analysis.derived import METRIC, SOURCE
 from benchlake.notices import Notice
 
 SYNTHETIC = Notice(
@@ -20,4 +21,9 @@ def caveats(runs: pl.DataFrame) -> list[Notice]:
         found.append(Notice("note", note, subjects=tuple(models) if few else ()))
     if notes.height > _MOST_NOTES:
         found.append(Notice("note", f"There are {notes.height - _MOST_NOTES:,} more notes in the view `runs`."))
+    if SOURCE in runs.columns and (derived := runs.drop_nulls(SOURCE)).height:
+        sources = " or ".join(derived[SOURCE].unique().sort())
+        where = "" if derived.height == runs.height else ", for the runs that did not measure it"
+        message = f"{derived[METRIC][0]} is derived from batch_size and {sources}{where}."
+        found.append(Notice("derived", message, level="info"))
     return found

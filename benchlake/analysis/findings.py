@@ -42,15 +42,17 @@ class Finding:
 
 def findings(scope: Scope) -> Iterator[Finding]:
     held = [scope.lake.metric(name) for name in inventory.main_metrics(scope)]
-    yield from _changes([scope.of("samples", metric.name) for metric in held])
+    # What is derived would only repeat the findings of its source.
+    stored = {metric.name: scope.of("samples", metric.name).without_derived() for metric in held}
+    yield from _changes(list(stored.values()))
     for metric in held:
         if metric.better:
             yield from _winners(_contested(scope, metric, held), metric)
     for metric in held:
         if metric.should_be_steady:
-            yield from _flagged(scope.of("samples", metric.name))
+            yield from _flagged(stored[metric.name])
     for metric in held:
-        yield from _not_finite(scope.of("samples", metric.name))
+        yield from _not_finite(stored[metric.name])
     yield from _failed_runs(scope.of("runs"))
     yield from _failed_trials(scope.of("trials"))
 
@@ -75,7 +77,7 @@ def _changes(scopes: Sequence[Scope]) -> Iterator[Finding]:
 
 def _contested(scope: Scope, metric: Metric, held: Sequence[Metric]) -> Scope:
     """Runs whose calls another metric summarises have competed in that one."""
-    values = scope.of("samples", metric.name)
+    values = scope.of("samples", metric.name).without_derived()
     for other in held:
         if other.summarises == metric.name:
             values = values.narrowed(f"NOT {one_of('run_id', scope.of('samples', other.name).runs['run_id'])}")

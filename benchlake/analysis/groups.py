@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from benchlake.analysis.caveats import caveats
+from benchlake.analysis.derived import SOURCE
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import has_one_round_a_run, seeds_of
@@ -67,6 +68,14 @@ class Groups:
         return pl.DataFrame(found, pl.Schema({"group_id": pl.Int32, "seed": pl.String}), orient="row")
 
     @property
+    def sources(self) -> list[pl.Series]:
+        """The column `derived_from` for the rows of `table`, if any group's values are derived."""
+        if SOURCE not in self.members.columns or not self.members[SOURCE].count():
+            return []
+        each = self.members.drop_nulls(SOURCE).group_by("group_id").agg(pl.col(SOURCE).unique().sort().str.join(","))
+        return [self.table.join(each, "group_id", how="left", maintain_order="left")[SOURCE]]
+
+    @property
     def failures(self) -> list[Notice]:
         """The failed runs that have the experiment and the configuration of some group's."""
         if self.scope.view != "samples" or (failed := self.scope.failed_runs).is_empty():
@@ -104,7 +113,7 @@ class Groups:
         scope = self.scope
         row_keys = [key for key in self.keys if key in scope.own_columns and scope.view != "runs"]
         needed = list(dict.fromkeys(["run_id", "group_id", *row_keys, *columns, *scope.row_condition_needs]))
-        source = "trials" if scope.view == "trials" else f"stored.{scope.view}"
+        source = "trials" if scope.view == "trials" else scope.source(f"stored.{scope.view}")
         same = "".join(f" AND v.{key} IS NOT DISTINCT FROM m.{key}" for key in row_keys)
         chosen = [f"m.{identifier(name)}" for name in needed if name not in row_keys]
         chosen += [f"v.{name}" for name in scope.own_columns]

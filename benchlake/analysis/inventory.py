@@ -4,12 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
+from benchlake.analysis.derived import derived_runs
 from benchlake.analysis.parameters import Parameter
 from benchlake.analysis.queries import query_beside
 from benchlake.analysis.scope import Scope
 from benchlake.lake.quoting import one_of
 from benchlake.lake.snapshot import Snapshot
-from benchlake.metrics import in_order, metric
+from benchlake.metrics import DERIVED, in_order, metric
 
 FILTERS = ("experiment", "host", "model", "device")
 _MAX_SETTINGS = 2000
@@ -37,6 +38,16 @@ def condition(columns: Mapping[str, Collection[str]], chosen: Sequence[tuple[str
 
 
 def metrics(scope: Scope) -> list[str]:
+    """The metrics that can be asked of the scope's runs: the stored ones, and then those that are only derived."""
+    return list(dict.fromkeys([*stored_metrics(scope), *derived_metrics(scope)]))
+
+
+def derived_metrics(scope: Scope) -> list[str]:
+    runs = scope.of("runs").runs["run_id"].implode()
+    return [name for name in DERIVED if derived_runs(scope.lake, name)["run_id"].is_in(runs).any()]
+
+
+def stored_metrics(scope: Scope) -> list[str]:
     """The metrics of the scope's runs, the usual ones first."""
     runs = scope.of("runs").runs.select("run_id")
     query = """SELECT DISTINCT metric FROM stored.contents SEMI JOIN chosen USING (run_id)
@@ -48,7 +59,7 @@ def metrics(scope: Scope) -> list[str]:
 
 def main_metrics(scope: Scope) -> list[str]:
     """Those that get findings and figures unasked: all but the ones that only add detail to another."""
-    names = metrics(scope)
+    names = stored_metrics(scope)
     return [name for name in names if not metric(name).secondary] or names
 
 

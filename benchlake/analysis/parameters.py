@@ -26,6 +26,7 @@ _RESERVED = {
     *("statistic", "tail_statistic", "tail_ratio", "tail_low", "tail_high", "tail_verdict", "tail_far_worse"),
     *("new_side", "variant_name", "base_experiments", "new_experiments", "worse_by", "unmatched", "run_ids"),
     *("benchmarks", "left_out", "lead", "unrepeated_quality"),
+    *("derived_from", "meets", "pareto", "tie"),
 }
 PREFIX = "params."
 

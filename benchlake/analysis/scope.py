@@ -14,12 +14,14 @@ import polars as pl
 
 from benchlake.analysis.commits import COMMIT, commit_parameter
 from benchlake.analysis.conditions import cast_parameters
+from benchlake.analysis.derived import METRIC, SOURCE, derived_names, derived_runs, values_sql
 from benchlake.analysis.parameters import PREFIX, Parameter, find_parameters
-from benchlake.errors import QueryError, UsageError, unknown
+from benchlake.errors import BenchlakeError, QueryError, UsageError, unknown
 from benchlake.lake.query import guard
-from benchlake.lake.quoting import identifier, literal
+from benchlake.lake.quoting import identifier, literal, one_of
 from benchlake.lake.snapshot import Snapshot
 from benchlake.lake.views import RUN_COLUMNS
+from benchlake.metrics import DERIVED
 from benchlake.notices import Notice, Option, Phrase
 
 # Each view's columns beyond those of its run.
@@ -48,21 +50,34 @@ def metric_names(lake: Snapshot, views: Iterable[str] = ("samples", "summaries")
 
 
 def samples_of(lake: Snapshot, metric: str | None, where: str | None = None) -> Scope:
-    """The samples of a metric that the lake has. It need not be named if there is only one."""
+    """The samples of a metric that the lake has, or derives. It need not be named if only one is stored."""
     names = metric_names(lake)
     if metric is None and len(names) != 1:
         raise UsageError(Phrase("Choose a {}.", Option("metric")), f"The lake has {', '.join(names) or 'none yet'}.")
-    if metric is not None and metric not in names:
-        raise unknown("metric", metric, names)
+    if metric is not None and metric not in names and derived_runs(lake, metric).is_empty():
+        raise lacking(lake, metric)
     return Scope(lake, "samples", metric or names[0], (where,))
 
 
-def _holding(view: str, metric: str | None) -> str:
+def lacking(lake: Snapshot, metric: str) -> BenchlakeError:
+    """The error for a metric that no run has."""
+    error = unknown("metric", metric, [*metric_names(lake), *derived_names(lake)])
+    if rule := DERIVED.get(metric):
+        needs = f"batch_size and {' or '.join(rule.sources)}" + ", from calls that do not overlap" * rule.of_time
+        return BenchlakeError(error.cause, f"It is derived for runs that have {needs}. {error.remedy}")
+    return error
+
+
+def _holding(lake: Snapshot, view: str, metric: str | None) -> str:
     """SQL for the id and basis of each run that has this view and metric."""
     if view == "runs":
         return "SELECT run_id, NULL::VARCHAR AS basis FROM stored.runs"
     views = "'samples', 'summaries'" if view == "samples" else literal(view)
     named = f" AND metric = {literal(metric)}" if metric else ""
+    if metric in DERIVED and (derived := derived_runs(lake, metric)).height:
+        each = derived.group_by(SOURCE).agg("run_id").iter_rows()
+        tests = (f" OR metric = {literal(source)} AND {one_of('run_id', ids)}" for source, ids in each)
+        named = f" AND (metric = {literal(metric)}{''.join(tests)})"
     return f"""SELECT run_id, if(bool_and("view" = 'summaries'), 'summary', 'samples') AS basis
                FROM stored.contents WHERE "view" IN ({views}){named} GROUP BY run_id"""
 
@@ -91,6 +106,15 @@ class Scope:
         """Other rows, under the same conditions."""
         return Scope(self.lake, view, metric, self.conditions)
 
+    def without_derived(self) -> Scope:
+        """Only the runs that stored the metric."""
+        derived = derived_runs(self.lake, self.metric)["run_id"]
+        return self.narrowed(f"NOT {one_of('run_id', derived)}") if derived.len() else self
+
+    def source(self, table: str) -> str:
+        """SQL for the table or view to read this metric from, so that derived values are there too."""
+        return values_sql(self.lake, table, self.metric)
+
     @property
     def own_columns(self) -> tuple[str, ...]:
         return _OWN_COLUMNS[self.view]
@@ -112,7 +136,8 @@ class Scope:
     def runs(self) -> pl.DataFrame:
         """The runs that have rows here: their columns, `basis`, and a typed column for each parameter that one has.
 
-        A failed run that has no values is only in `failed_runs`, and in scopes of `runs`.
+        A failed run that has no values is only in `failed_runs`, and in scopes of `runs`. If any run of the lake
+        derives the metric, there is a column `derived_from`.
         """
         return self.lake.remember(("runs", self.view, self.metric, self.conditions), self._find_runs)
 
@@ -155,12 +180,16 @@ class Scope:
         named = self.named_columns
         typed = [p for p in self.parameters.values() if p.column in named or p.column in columns]
         extra = "".join(f", {p.sql} AS {identifier(p.column)}" for p in typed)
-        source = f"(SELECT *{extra} FROM {self.view})" if typed else self.view
+        source = f"(SELECT *{extra} FROM {self.source(self.view)})" if typed else self.source(self.view)
         tests = ([f"metric = {literal(self.metric)}"] if self.metric else []) + [sql for sql, _ in self._tests]
         chosen = ", ".join(
             name if name == "*" or name in (*RUN_COLUMNS, *self.own_columns) else identifier(name) for name in columns
         )
         return f"SELECT {chosen}\nFROM {source}" + ("\nWHERE " + "\n  AND ".join(tests) if tests else "")
+
+    @property
+    def _holding(self) -> str:
+        return _holding(self.lake, self.view, self.metric)
 
     def _lookup(self, name: str) -> str | None:
         columns = (*RUN_COLUMNS, *self.own_columns)
@@ -220,7 +249,7 @@ class Scope:
 
     def _find_parameters(self) -> dict[str, Parameter]:
         rows = self.lake.frame(
-            f"""SELECT params, bool_or(run_id IN (SELECT run_id FROM ({_holding(self.view, self.metric)})))
+            f"""SELECT params, bool_or(run_id IN (SELECT run_id FROM ({self._holding})))
                 FROM stored.runs GROUP BY 1"""
         )
         parameters = find_parameters(rows.iter_rows(), {*RUN_COLUMNS, *self.own_columns})
@@ -232,10 +261,13 @@ class Scope:
         own = set() if self.view == "runs" else set(self.own_columns)
         columns = [*RUN_COLUMNS, *(self.own_columns if self.view == "runs" else ()), "basis"]
         columns += [f"{p.sql} AS {identifier(p.column)}" for p in self.parameters.values()]
-        typed = f"SELECT {', '.join(columns)} FROM runs JOIN ({_holding(self.view, self.metric)}) USING (run_id)"
+        typed = f"SELECT {', '.join(columns)} FROM runs JOIN ({self._holding}) USING (run_id)"
         tests = [sql for sql, names in self._tests if not names & own]
         if any(names & own for _, names in self._tests):
             tests.append(f"run_id IN (SELECT run_id FROM ({self.sql(['run_id'])}))")
         runs = self.lake.frame(f"FROM ({typed}) WHERE {' AND '.join(tests) or 'true'} ORDER BY run_id")
+        if self.metric in DERIVED and (derived := derived_runs(self.lake, self.metric)).height:
+            marks = derived.select("run_id", SOURCE, pl.lit(self.metric).alias(METRIC))
+            runs = runs.join(marks, "run_id", how="left", maintain_order="left")
         needed = set(self.row_condition_needs)
         return runs.drop(c for c in self.parameters if c not in needed and runs[c].null_count() == runs.height)

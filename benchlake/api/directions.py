@@ -5,6 +5,7 @@ from typing import Literal
 
 import polars as pl
 
+from benchlake.analysis.derived import derived_runs
 from benchlake.analysis.scope import metric_names
 from benchlake.errors import UsageError, unknown
 from benchlake.lake.quoting import one_of
@@ -18,7 +19,7 @@ def metric(
 ) -> pl.DataFrame:
     lake = open_lake()
     names = metric_names(lake, ("samples", "summaries", "telemetry"))
-    if name is not None and name not in names:
+    if name is not None and name not in names and derived_runs(lake, name).is_empty():
         raise unknown("metric", name, names)
     if better is not None:
         if name is None or better not in ("higher", "lower", "auto"):

@@ -38,7 +38,8 @@ _TRAINING = {
 def sweep_charts(scope: Scope) -> dict[str, SweepChart]:
     """By name: those of training, and one for each other metric that was measured at several batch sizes."""
     drawn = {chart.metric for chart in _TRAINING.values()}
-    others = [name for name in inventory.main_metrics(scope) if name not in drawn and name not in _TRAINING]
+    held = dict.fromkeys([*inventory.main_metrics(scope), *inventory.derived_metrics(scope)])
+    others = [name for name in held if name not in drawn and name not in _TRAINING]
     return _TRAINING | {
         name: SweepChart(name, "median", "batch_size", ("device", "host"))
         for name in others
@@ -62,5 +63,6 @@ def sweep_points(groups: Groups, sweep: SweepChart) -> pl.DataFrame:
     over = sweep.highest_over if sweep.highest_over in groups.members.columns else None
     settings = groups.members.select("run_id", x=sweep.x, reduced=pl.col(over) if over else pl.lit(0))
     summarised = groups.members.filter(pl.col("basis") == "summary").select("run_id", "group_id")
-    query = query_beside(__file__, "sweep", statistic=sweep.statistic, metric=literal(sweep.metric))
+    printed = groups.scope.source("stored.printed")
+    query = query_beside(__file__, "sweep", statistic=sweep.statistic, metric=literal(sweep.metric), printed=printed)
     return groups.frame(query, settings=settings, summarised=summarised)

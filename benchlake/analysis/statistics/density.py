@@ -50,7 +50,7 @@ def grids(values: Values, log: bool) -> pl.DataFrame:
 def _bins(values: Values, log: bool) -> pl.DataFrame:
     needed = grids(values, log).select("group_id", "log", "start", "width", "fence_lo", "fence_hi")
     z = "ln(value)" if needed["log"].all() else "if(log, ln(value), value)"
-    return values.frame(sql("bins", z=z), grids=needed).sort("group_id")
+    return values.frame(sql("bins", z=z, added=values.flipped_sql()), grids=needed).sort("group_id")
 
 
 def whiskers(values: Values) -> pl.DataFrame:
@@ -59,7 +59,7 @@ def whiskers(values: Values) -> pl.DataFrame:
     ends = found.agg(pl.min("lowest"), pl.max("highest"), inner_mean=pl.sum("total") / pl.sum("count"))
     return ends.join(spread(values), "group_id").select(
         "group_id",
-        "inner_mean",
+        inner_mean=values.flipped(pl.col("inner_mean")),
         whisker_lo=pl.min_horizontal("lowest", "q1"),
         whisker_hi=pl.max_horizontal("highest", "q3"),
     )

@@ -45,13 +45,24 @@ def inferred(values: Values, statistics: pl.DataFrame | None = None) -> pl.DataF
     cut = batches(values).join(
         statistics.filter(pl.col("statistic") != MEAN), "group_id", "anti", maintain_order="left"
     )
-    return intervals(unit_means(round_means(values, statistics), cut))
+    if not values.rates:
+        return intervals(unit_means(round_means(values, statistics), cut))
+    mean, is_rate = pl.col("mean"), pl.col("group_id").is_in(values.rates)
+    units = unit_means(
+        *(rows.with_columns(mean=values.flipped(mean)) for rows in (round_means(values, statistics), cut))
+    )
+    # The reciprocal's tangent at the mean time: its mean is the rate, and its relative error that of the time.
+    centre = mean.mean().over("group_id")
+    found = intervals(units.with_columns(mean=pl.when(is_rate).then((2 - mean / centre) / centre).otherwise(mean)))
+    return found.with_columns(least=pl.when(is_rate).then(0.0).otherwise("least"))
 
 
 def _moments(values: Values) -> pl.DataFrame:
     groups = values.groups
     sampled = spread(values).join(whiskers(values), "group_id")
-    summarised = _pooled(printed(groups)).join(sampled, "group_id", how="anti")
+    flipped = values.flipped(pl.col("mean")).alias("mean")
+    summarised = _pooled(printed(groups).with_columns(flipped)).with_columns(flipped)
+    summarised = summarised.join(sampled, "group_id", how="anti")
     found = pl.concat([sampled.drop("low", "high"), summarised], how="diagonal")
     table = groups.table.select("group_id", "runs", "basis", "mixed")
     table = table.join(found, "group_id", how="left", maintain_order="left")

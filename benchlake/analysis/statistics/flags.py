@@ -87,8 +87,8 @@ def _warming_up(values: Values) -> list[int]:
     known = values.groups.scope.lake.metric(values.groups.scope.metric or "")
     if not known.should_be_steady:  # a loss falls, and that is no warm-up
         return []
-    first = pl.col("sum_head") / pl.col("head")
-    later = (pl.col("mean") * pl.col("count") - pl.col("sum_half")) / (pl.col("count") - pl.col("half"))
+    first, total = values.flipped(pl.col("sum_head") / pl.col("head")), values.flipped(pl.col("mean")) * pl.col("count")
+    later = values.flipped((total - pl.col("sum_half")) / (pl.col("count") - pl.col("half")))
     slowness = later / first if known.better == "higher" else first / later
     each = leading_sums(values).filter(pl.col("count") >= SHORTEST_FOR_WARMUP).select("group_id", h=slowness)
     found = each.filter(pl.col("h").is_finite()).group_by("group_id").agg(pl.mean("h"), k=pl.len(), sd=pl.std("h"))

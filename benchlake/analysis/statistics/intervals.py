@@ -23,7 +23,7 @@ def leading_sums(values: Values) -> pl.DataFrame:
     """The rounds that are long, or `alone` in their group, with the sums of their first values, from one scan.
 
     `sum_head` is of the first `head`, a tenth, and `sum_half` of the first `half`. `sum_cut1` to `sum_cut4` are of a
-    lone round's values up to the end of each batch, as `ntile` cuts them.
+    lone round's values up to the end of each batch, as `ntile` cuts them. The sums are of `flipped` values.
     """
     count, alone = pl.col("count"), pl.col("alone")
     wanted = rounds(values).filter("ordered").with_columns(head=count // 10, half=count // 2)
@@ -31,7 +31,7 @@ def leading_sums(values: Values) -> pl.DataFrame:
     ends = {name: n * (count // BATCHES) + (count % BATCHES).clip(upper_bound=n) for n, name in enumerate(_CUTS, 1)}
     wanted = wanted.with_columns(**ends).with_columns(stop=pl.when(alone).then(_CUTS[-1]).otherwise("half"))
     needed = ["head", "half", *(_CUTS if wanted["alone"].any() else ())]
-    sums = ", ".join(f"sum(value) FILTER (place < {name}) AS sum_{name}" for name in needed)
+    sums = ", ".join(f"sum({values.flipped_sql()}) FILTER (place < {name}) AS sum_{name}" for name in needed)
     found = values.placed(f"SELECT round_id, {sums} FROM placed GROUP BY round_id", wanted)
     return wanted.join(found, "round_id")
 
@@ -42,9 +42,9 @@ def batches(values: Values) -> pl.DataFrame:
     if lone.is_empty():
         return lone.select("group_id", "mean")
     ends = [pl.lit(0), *map(pl.col, _CUTS), pl.col("count")]
-    sums = [pl.lit(0.0), *(pl.col(f"sum_{name}") for name in _CUTS), pl.col("mean") * pl.col("count")]
+    sums = [pl.lit(0.0), *(pl.col(f"sum_{name}") for name in _CUTS), values.flipped(pl.col("mean")) * pl.col("count")]
     sizes = [ends[n + 1] - ends[n] for n in range(BATCHES)]
-    means = (pl.when(size > 0).then((sums[n + 1] - sums[n]) / size) for n, size in enumerate(sizes))
+    means = (pl.when(size > 0).then(values.flipped((sums[n + 1] - sums[n]) / size)) for n, size in enumerate(sizes))
     return lone.select("group_id", mean=pl.concat_list(means)).explode("mean").drop_nulls()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from benchlake.analysis.derived import SOURCE, derived_runs
 from benchlake.analysis.statistics.values import Values, remembered, rounds
 from benchlake.lake.quoting import literal
 from benchlake.notices import Notice, Option, Phrase, counted
@@ -37,9 +38,11 @@ def nothing_left(warmup: int) -> tuple[str, str]:
 def _counts(values: Values) -> pl.DataFrame:
     """Only the groups that have fewer values than the lake holds for their runs are scanned again."""
     groups = values.groups
-    query = f"""SELECT run_id, sum(count)::BIGINT AS stored FROM stored.contents
-                WHERE "view" = 'samples' AND metric = {literal(groups.scope.metric)} GROUP BY 1"""
-    stored = groups.scope.lake.remember(query, lambda: groups.scope.lake.frame(query))
+    lake, derived = groups.scope.lake, derived_runs(groups.scope.lake, groups.scope.metric)
+    query = f"""SELECT run_id, sum(count)::BIGINT AS stored FROM stored.contents LEFT JOIN derived d USING (run_id)
+                WHERE contents."view" = 'samples' AND metric = coalesce({SOURCE}, {literal(groups.scope.metric)})
+                GROUP BY 1"""
+    stored = lake.remember(query, lambda: lake.frame(query, derived=derived))
     kept = rounds(values).group_by("group_id", "run_id").agg(pl.sum("count"))
     runs = groups.members.select("group_id", "run_id").join(stored, "run_id").join(kept, ["group_id", "run_id"], "left")
     short = runs.filter(pl.col("count").fill_null(0) < pl.col("stored"))

@@ -40,7 +40,8 @@ class Stats:
         groups = self.groups
         # Runs with only summaries may be equal in every key.
         own_ids = [groups.table["run_id"]] if "run_id" in groups.table.columns and "run_id" not in groups.keys else []
-        return flags.as_text(self.table.select(*groups.keys, *MOMENTS, *INFERRED)).with_columns(own_ids)
+        table = flags.as_text(self.table.select(*groups.keys, *MOMENTS, *INFERRED)).with_columns(own_ids)
+        return table.with_columns(groups.sources)
 
     @property
     def notices(self) -> list[Notice]:

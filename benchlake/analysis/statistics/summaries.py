@@ -43,7 +43,8 @@ def commonest(printed: pl.DataFrame, names: Sequence[str] = (MEAN, MEDIAN)) -> p
 
 def _from_view(groups: Groups, view: str) -> pl.DataFrame:
     runs = groups.members.filter(_ONLY_SUMMARY).select("group_id", "run_id")
-    query = f"""SELECT group_id, p.* EXCLUDE (metric) FROM stored.{view} p JOIN wanted USING (run_id)
+    source = groups.scope.source(f"stored.{view}")
+    query = f"""SELECT group_id, p.* EXCLUDE (metric) FROM {source} p JOIN wanted USING (run_id)
                 WHERE metric = {literal(groups.scope.metric)}"""
     lake = groups.scope.lake
     return lake.remember((query, runs.hash_rows().to_numpy().tobytes()), lambda: lake.frame(query, wanted=runs))

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 import polars as pl
 
+from benchlake.analysis.derived import SOURCE
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.queries import query_beside
 from benchlake.analysis.statistics.statistic import MEAN, share_below
 from benchlake.analysis.statistics.summaries import commonest, printed_rounds
 from benchlake.errors import UsageError
+from benchlake.lake.quoting import one_of
+from benchlake.metrics import DERIVED
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -44,6 +47,26 @@ class Values:
 
     def only(self, group_ids: pl.Series) -> Values:
         return Values(self.groups.only(group_ids.to_list()), self.warmup, self._calls)
+
+    @cached_property
+    def rates(self) -> list[int]:
+        """The groups whose values are derived rates. Their mean is harmonic: all the samples over all the time."""
+        members, rule = self.groups.members, DERIVED.get(self.groups.scope.metric or "")
+        if not (rule and rule.is_rate and SOURCE in members.columns):
+            return []
+        wholly = members.filter(pl.col(SOURCE).is_not_null().all().over("group_id"))
+        return wholly["group_id"].unique().sort().to_list()
+
+    def flipped(self, value: pl.Expr) -> pl.Expr:
+        """A value in the form that can be added up, or back from it: its reciprocal, in the groups of `rates`."""
+        return pl.when(pl.col("group_id").is_in(self.rates)).then(1 / value).otherwise(value) if self.rates else value
+
+    def flipped_sql(self, value: str = "value") -> str:
+        return f"if({one_of('group_id', self.rates)}, 1 / {value}, {value})" if self.rates else value
+
+    @property
+    def mean_sql(self) -> str:
+        return f"if({one_of('group_id', self.rates)}, 1 / avg(1 / value), avg(value))" if self.rates else "avg(value)"
 
     def frame(self, query: str, **tables: pl.DataFrame) -> pl.DataFrame:
         kept = "FROM grouped" + (f" WHERE iteration IS NULL OR iteration >= {self.warmup}" if self.warmup else "")
@@ -78,7 +101,7 @@ def spread(values: Values) -> pl.DataFrame:
     """The count, moments and quantiles of each group that has values."""
     count, variance = pl.col("count"), pl.col("variance")
     return (
-        values.frame(sql("spread", shares=list(_QUANTILES.values())))
+        values.frame(sql("spread", mean=values.mean_sql, shares=list(_QUANTILES.values())))
         .with_columns(
             *(pl.col("quantiles").list.get(place).alias(name) for place, name in enumerate(_QUANTILES)),
             std=pl.when(count > 1).then((variance * count / (count - 1)).sqrt()),
@@ -92,7 +115,7 @@ def spread(values: Values) -> pl.DataFrame:
 @remembered
 def rounds(values: Values) -> pl.DataFrame:
     """Each round's `count` and `mean`, in the order of measuring. `before` counts its group's earlier values."""
-    found = _in_time_order(values.frame(sql("rounds")), values.groups)
+    found = _in_time_order(values.frame(sql("rounds", mean=values.mean_sql)), values.groups)
     return found.with_row_index("round_id").with_columns(before=before(), alone=pl.len().over("group_id") == 1)
 
 

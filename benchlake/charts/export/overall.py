@@ -16,9 +16,9 @@ from benchlake.charts.readable import public
 def overall_tables(scope: Scope) -> dict[str, pl.DataFrame]:
     """What `stats`, `fit` and `best` print by default, by file name."""
     tables = {"experiments": inventory.experiments(scope)}
-    for metric in inventory.metrics(scope):
+    for metric in inventory.stored_metrics(scope):
         tables[figure_name("stats", metric)] = stats(scope.of("samples", metric), always=["model", "device"]).table
-    for metric in swept.metrics(scope):
+    for metric in (name for name in swept.metrics(scope) if name in inventory.stored_metrics(scope)):
         tables[figure_name("fit", metric)] = fits(scope.of("samples", metric), Choices()).table
     tables["best"] = best(scope.of("trials"), OBJECTIVES["gflops_per_watt"]).table
     return {name: public(table) for name, table in tables.items() if table.height}

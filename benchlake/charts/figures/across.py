@@ -23,7 +23,8 @@ MAX_MODELS = 40
 
 def across(scope: Scope, choices: Choices) -> Iterator[Figure]:
     """The five statistics of each model: of a family, or of the models chosen."""
-    for metric in choices.each_of("metric", inventory.metrics(scope)):
+    held = inventory.metrics(scope) if choices.get("metric") else inventory.stored_metrics(scope)
+    for metric in choices.each_of("metric", held):
         named = scope.of("samples", metric).narrowed("model IS NOT NULL")
         by_family = families(named.runs["model"])
         if chosen := choices.several("models"):

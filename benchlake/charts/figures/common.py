@@ -14,6 +14,7 @@ from benchlake.charts.draw.series import Series, device_colours
 from benchlake.charts.figure import Choices
 from benchlake.lake.quoting import identifier, one_of
 from benchlake.lake.snapshot import Snapshot
+from benchlake.metrics import DERIVED
 from benchlake.notices import Notice
 
 NO_MODEL = "(no model)"
@@ -91,4 +92,6 @@ def grouped_sql(scope: Scope, keys: Sequence[str], statistics: str = "avg(value)
     """The query behind a chart, as a user can run and edit it."""
     columns = list(dict.fromkeys(keys))
     rows = scope.sql([*columns, "value"])
+    if (rule := DERIVED.get(scope.metric or "")) and rule.is_rate and scope.without_derived().runs.is_empty():
+        statistics = statistics.replace("avg(value)", "1 / avg(1 / value)")
     return f"SELECT {', '.join(map(identifier, columns))}, {statistics}\nFROM (\n{rows}\n)\nGROUP BY ALL\nORDER BY ALL"

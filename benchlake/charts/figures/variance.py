@@ -97,7 +97,7 @@ class _Subject:
 
 def violins(scope: Scope, choices: Choices, metrics: list[str] | None = None) -> Iterator[Figure]:
     scale = choices.one_of("scale", common.VIOLIN_SCALES)
-    for found, subjects in _subjects(scope, choices, inventory.metrics(scope) if metrics is None else metrics):
+    for found, subjects in _subjects(scope, choices, inventory.stored_metrics(scope) if metrics is None else metrics):
         shapes = _shapes(found)
         for subject in subjects:
             if choices.get("model") or (subject.rows(found.table.filter(basis="samples"))["count"] > 1).any():
@@ -124,7 +124,7 @@ def _shapes(found: Stats) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def other_violins(scope: Scope, choices: Choices) -> Iterator[Figure]:
     """Those that `round_violins` does not hold."""
-    return violins(scope, choices, [name for name in inventory.metrics(scope) if name not in _ROUND_METRICS])
+    return violins(scope, choices, [name for name in inventory.stored_metrics(scope) if name not in _ROUND_METRICS])
 
 
 def round_violins(scope: Scope, choices: Choices) -> Iterator[Figure]:

@@ -113,7 +113,8 @@ def _attempts(values: Values, failed: pl.DataFrame) -> pl.DataFrame:
     known = scope.lake.metric(scope.metric or "")
     # Scripts write 0 or -1 where there was nothing to measure. A secondary metric may be a difference.
     zero = "value <= 0" if known.should_be_steady and not known.secondary else "false"
-    query = sql("void", samples=scope.sql(["run_id", "value"]), metric=literal(scope.metric), zero=zero)
+    sources = {"samples": scope.sql(["run_id", "value"]), "summaries": scope.source("stored.summaries")}
+    query = sql("void", **sources, metric=literal(scope.metric), zero=zero)
     void = scope.lake.frame(query, summarised=scope.runs.filter(basis="summary").select("run_id"))
     counts = _rounds_by_run(values).group_by("run_id").agg(pl.sum("n_rounds", "n_values"))
     some, every = (
@@ -135,9 +136,10 @@ def _relevant(failed: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
     scope = pairs.base.scope
     query = f"""SELECT experiment FROM stored.runs JOIN stored.contents USING (run_id) GROUP BY 1
                 HAVING count(*) FILTER (metric = {literal(scope.metric)}) = 0 AND bool_or(status = 'ok')"""
-    others = scope.lake.frame(query)["experiment"].implode()
+    others = scope.lake.frame(query).join(pairs.base.members, "experiment", how="anti")
+    others = others.join(pairs.new.members, "experiment", how="anti")
     models = pl.concat([pairs.base.members["model"], pairs.new.members["model"]]).implode()
-    return failed.filter(~pl.col("experiment").is_in(others) | pl.col("model").is_in(models))
+    return failed.filter(~pl.col("experiment").is_in(others["experiment"].implode()) | pl.col("model").is_in(models))
 
 
 def _benchmarks(pairs: Pairs, failed: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from benchlake.analysis.caveats import caveats
+from benchlake.analysis.derived import METRIC, SOURCE
 from benchlake.analysis.statistics.comparing.losses import Loss
 from benchlake.analysis.statistics.comparing.pairing import Pairs, differences
 from benchlake.analysis.statistics.flags import EXPLANATIONS
@@ -51,7 +52,8 @@ def side_notices(pairs: Pairs, warmup: int, losses: Sequence[Loss]) -> Iterator[
     if shared.height and base.scope.row_condition == new.scope.row_condition:
         message = "Some runs are on both sides, which hides any difference."
         yield Notice("sides_overlap", message, "Make the two conditions exclude each other.")
-    yield from caveats(pl.concat(groups.members.select("experiment", "model", "note") for groups in (base, new)))
+    about = pl.selectors.by_name("experiment", "model", "note", SOURCE, METRIC, require_all=False)
+    yield from caveats(pl.concat(groups.members.select(about) for groups in (base, new)))
 
 
 def direction_notices(known: Sequence[Metric], directed: Sequence[Metric]) -> Iterator[Notice]:

@@ -3,7 +3,7 @@ SELECT run_id, count(*) AS n_void, count(*) FILTER (value IS NULL OR NOT isfinit
 FROM (
     ({samples})
     UNION ALL
-    SELECT run_id, max(value) AS value FROM stored.summaries SEMI JOIN summarised USING (run_id)
+    SELECT run_id, max(value) AS value FROM {summaries} SEMI JOIN summarised USING (run_id)
     WHERE metric = {metric} AND statistic IN ('mean', 'median', 'p50') GROUP BY run_id, round
 )
 WHERE value IS NULL OR NOT isfinite(value) OR {zero}
