@@ -11,6 +11,7 @@ PAGES = {
     "scaling": ("Scaling", "ssid_chart"),
     "resources": ("Resources", "memory"),
     "compare": ("Compare", "compare_arrows"),
+    "choose": ("Choose", "checklist"),
     "history": ("History", "history"),
     "sql": ("SQL", "code"),
     "data": ("Data", "database"),

@@ -5,12 +5,21 @@ The names here are the library. Every module below is internal.
 
 from benchlake.api.lake import Lake
 from benchlake.api.recording.recorder import Recorder
-from benchlake.api.result import CompareResult, GateFailed, HistoryResult, IngestResult, Result, Unanswered
+from benchlake.api.result import (
+    ChooseResult,
+    CompareResult,
+    GateFailed,
+    HistoryResult,
+    IngestResult,
+    Result,
+    Unanswered,
+)
 from benchlake.errors import BenchlakeError, LakeError, NothingToDraw, QueryError, UsageError
 from benchlake.notices import Notice
 
 __all__ = [
     "BenchlakeError",
+    "ChooseResult",
     "CompareResult",
     "GateFailed",
     "HistoryResult",

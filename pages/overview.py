@@ -12,6 +12,7 @@ from benchlake.pages.parts import session, text, widgets
 _PAGES = {
     "variance": "Variance: how latencies spread",
     "compare": "Compare: which is faster",
+    "choose": "Choose: which one to ship",
     "history": "History: which commit slowed it",
     "scaling": "Scaling: cost at another size",
     "tuning": "Tuning: the best configs",

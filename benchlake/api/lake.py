@@ -12,7 +12,7 @@ from benchlake.api.recording import measuring
 from benchlake.api.recording.labels import run_labels
 from benchlake.api.recording.link import WriterLink
 from benchlake.api.recording.recorder import Recorder
-from benchlake.api.result import CompareResult, GateFailed, HistoryResult, IngestResult, Result
+from benchlake.api.result import ChooseResult, CompareResult, GateFailed, HistoryResult, IngestResult, Result
 from benchlake.errors import UsageError
 from benchlake.notices import Option, Phrase
 
@@ -178,6 +178,23 @@ class Lake:
         if gate and not result.gate.passed:
             raise GateFailed([*result.gate.regressions, *result.gate.unchecked], result)
         return result
+
+    def choose(
+        self,
+        best: str | None = None,
+        *,
+        require: str | Iterable[str] = (),
+        by: Names | None = None,
+        where: str | None = None,
+        threshold: float = 0.03,
+        higher_is_better: bool | None = None,
+        warmup: int = 0,
+    ) -> ChooseResult:
+        """Rank by the metric `best` the configurations that meet each requirement, as in `latency_s.p99 <= 20ms`."""
+        from benchlake.api.choosing import choose
+
+        budget = [require] if isinstance(require, str) else list(require)
+        return choose(self._open(), best, budget, _names(by), where, threshold, higher_is_better, warmup)
 
     def fit(
         self,

@@ -99,6 +99,13 @@ class HistoryResult(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ChooseResult(Result):
+    """`headline` is the answer in one sentence. The winner, if there is one, is the row of `rank` 1."""
+
+    headline: str
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class IngestResult(Result):
     """`columns` says what each column of each table became, and why. A dry run shows that."""
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from benchlake.analysis.scope import Scope
 from benchlake.charts.figure import Choices, Figure
-from benchlake.charts.figures import across, comparisons, history, resources, scaling, tuning, variance
+from benchlake.charts.figures import across, choosing, comparisons, history, resources, scaling, tuning, variance
 from benchlake.errors import UsageError, unknown
 from benchlake.notices import Notice, Option, Phrase
 
@@ -46,6 +46,7 @@ KINDS = {
     "ratios": Kind(comparisons.ratios, ("metric", "dimension", "base", "new", "statistic", "threshold", "warmup")),
     "grid": Kind(comparisons.grids, ("metric", "threshold")),
     "tradeoff": Kind(comparisons.trade_offs, ("metric", "cost", "scale")),
+    "choice": Kind(choosing.choices_figures, choosing.SETTINGS, choosing.if_asked),
     "change": Kind(history.changes, ("metric", "change", *history.SETTINGS)),
     "history": Kind(history.histories, ("metric", "model", *history.SETTINGS)),
 }

@@ -8,6 +8,7 @@ import polars as pl
 
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.naming import shorten
+from benchlake.analysis.seeds import seeds_of
 from benchlake.analysis.statistics.agreement import agreeing_sets, levels, uneven
 from benchlake.analysis.statistics.comparing.pairing import Pairs
 from benchlake.analysis.statistics.values import Values, round_means
@@ -49,6 +50,20 @@ def apart(pairs: Pairs, warmup: int, statistics: pl.DataFrame) -> tuple[Pairs, l
     parted = [_regrouped(*each, table) for each in zip(sides, runs, ORIGINS, strict=True)]
     notices = list(_notices(pairs.table, base, meetings))
     return Pairs(table.drop("whole_id"), parted[0], parted[1], pairs.seeds), notices
+
+
+def agreeing_runs(values: Values) -> pl.DataFrame:
+    """The runs of the groups that have several experiments or sittings, each with its `origin` and agreeing `set`."""
+    groups = values.groups
+    runs = groups.members.select(*_RUN, "experiment", sitting=_sitting())
+    runs = runs.filter(pl.struct("experiment", "sitting").n_unique().over("group_id") > 1)
+    runs = runs.join(groups.table.filter("mixed"), "group_id", how="anti")
+    if runs.is_empty():
+        return runs.select(*_RUN, origin="experiment", set=pl.lit(0, pl.UInt32))
+    means = round_means(values)
+    runs = _with_origin(runs, _torn(means.join(runs, _RUN)).unique())
+    sets = _with_sets(levels(means.join(runs, _RUN)), groups, seeds_of(groups.scope))
+    return runs.join(sets, ["group_id", "origin"]).select(*_RUN, "origin", "set")
 
 
 def _sitting() -> pl.Expr:

@@ -1,0 +1,1 @@
+"""Which configuration to ship: the best in one metric, of those that meet some requirements."""

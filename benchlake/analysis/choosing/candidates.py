@@ -1,0 +1,102 @@
+"""The configurations to choose from. Runs that failed do not count, and experiments that disagree never pool."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from benchlake.analysis.groups import CONFIGURATION, Groups, split
+from benchlake.analysis.naming import labels, shorten
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.comparing.experiments import agreeing_runs
+from benchlake.analysis.statistics.values import Values
+from benchlake.notices import Notice, counted, some
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The table of `groups` also has `failed`, for those of which every run failed, `failures` and `apart`.
+
+    `failures` counts the failed runs with its configuration in its experiments. `apart` names the experiments of a
+    group whose configuration is in other experiments too, which disagree.
+    """
+
+    groups: Groups
+    notices: list[Notice]
+
+
+def candidates(scope: Scope, by: Sequence[str] | None, warmup: int) -> Candidates:
+    whole = split(scope, by, always=["model", "device"] if by is None else (), repeats=True)
+    failed = pl.col("run_id").is_in(scope.failed_runs["run_id"].implode())
+    members = whole.members.with_columns(failed=failed).filter(~failed | failed.all().over("group_id"))
+    # Only their files tell apart the runs that have no label.
+    nameless = pl.col("model").is_null() & (pl.col("params") == "{}") & (by is None)
+    members = members.with_columns(own_path=pl.when(nameless).then("path"))
+    groups = _parted(Groups(scope, whole.keys, whole.table, members), "own_path")
+    if groups.table.height > whole.table.height:
+        keys, table = [*groups.keys, "path"], groups.table.rename({"own_path": "path"})
+        groups = Groups(scope, keys, table.with_columns(label=pl.Series(labels(table, keys))), groups.members)
+    sets = agreeing_runs(Values(groups, warmup))
+    members = groups.members.join(sets, ["group_id", "run_id"], how="left", maintain_order="left")
+    groups = _parted(Groups(scope, groups.keys, groups.table, members.with_columns(pl.col("set").fill_null(0))), "set")
+    return Candidates(_with_failures(_named(groups)), _failures(scope, whole, groups))
+
+
+def _parted(groups: Groups, column: str) -> Groups:
+    """A group for each value of a column of the members. `whole_id` is the id that it had before."""
+    members = groups.members.with_columns(whole_id="group_id")
+    parts = members.group_by("whole_id", column).agg(
+        pl.col("basis").min(),
+        pl.all("failed"),
+        runs=pl.col("run_id").n_unique(),
+        experiments=pl.col("experiment").unique().sort(),
+        first_run=pl.min("run_id"),
+    )
+    parts = parts.sort("whole_id", "first_run").with_columns(group_id=pl.int_range(pl.len(), dtype=pl.Int32))
+    old = groups.table.drop(set(parts.columns) - {"group_id"}, strict=False).rename({"group_id": "whole_id"})
+    ids = parts.select("whole_id", column, "group_id")
+    members = members.drop("group_id").join(ids, ["whole_id", column], nulls_equal=True, maintain_order="left")
+    return Groups(groups.scope, groups.keys, parts.join(old, "whole_id", maintain_order="left"), members)
+
+
+def _named(groups: Groups) -> Groups:
+    """The parts of one configuration gain their experiments, as a key and in their labels."""
+    origins = groups.members.group_by("group_id").agg(pl.col("origin").drop_nulls().unique().sort())
+    table = groups.table.join(origins, "group_id", maintain_order="left")
+    table = table.with_columns(origin=pl.when(pl.len().over("whole_id") > 1).then("origin"))
+    names = table["origin"].explode().drop_nulls().unique().sort().to_list()
+    short = dict(zip(names, shorten(names), strict=True))
+    apart = [own and some([short[name] for name in own], 2) for own in table["origin"].to_list()]
+    table = table.drop("origin").with_columns(apart=pl.Series([text or None for text in apart], dtype=pl.String))
+    if not names:
+        return Groups(groups.scope, groups.keys, table, groups.members)
+    table = table.with_columns(
+        label=pl.concat_str("label", "apart", separator=", in ", ignore_nulls=True),
+        experiment=pl.col("experiments").list.join(", "),
+    )
+    return Groups(groups.scope, list(dict.fromkeys([*groups.keys, "experiment"])), table, groups.members)
+
+
+def _with_failures(groups: Groups) -> Groups:
+    alike = ["experiment", *CONFIGURATION, "params"]
+    settings = groups.members.select("group_id", *alike).unique()
+    counts = (
+        settings.join(groups.scope.failed_runs.select(alike), alike, nulls_equal=True)
+        .group_by("group_id")
+        .len("failures")
+    )
+    return replace(groups, table=groups.table.join(counts, "group_id", how="left", maintain_order="left"))
+
+
+def _failures(scope: Scope, whole: Groups, kept: Groups) -> list[Notice]:
+    """The failed runs that have no row: those of the same experiments, or with values that were set aside."""
+    failed = scope.failed_runs.join(whole.members, "experiment", how="semi").join(kept.members, "run_id", how="anti")
+    if failed.is_empty():
+        return []
+    keys = [key for key in whole.keys if key in failed.columns]
+    names = (
+        labels(pl.concat([failed.select(keys), whole.table.select(keys)], how="vertical_relaxed"), keys) if keys else []
+    )
+    message = f"{counted(failed.height, 'run')} failed, and {'is' if failed.height == 1 else 'are'} left out."
+    subjects = tuple(dict.fromkeys(names[: failed.height]))
+    return [Notice("failed_runs", message, "The view `runs` has each failure's `error`.", subjects)]

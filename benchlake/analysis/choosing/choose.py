@@ -1,0 +1,165 @@
+"""Which configuration is best, of those that meet a budget? The library, the command and the page ask here."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from benchlake.analysis import inventory
+from benchlake.analysis.choosing.candidates import candidates
+from benchlake.analysis.choosing.criteria import Criterion, criterion
+from benchlake.analysis.choosing.evidence import evidence
+from benchlake.analysis.choosing.front import on_front
+from benchlake.analysis.choosing.meeting import NO, YES, with_meets
+from benchlake.analysis.choosing.requirements import Requirement, requirements
+from benchlake.analysis.groups import Groups
+from benchlake.analysis.scope import Scope, no_runs, samples_of
+from benchlake.analysis.statistics import flags
+from benchlake.analysis.statistics.verdicts import NOISE, SIDE, THRESHOLD, Tolerances, is_worse, judge, side
+from benchlake.errors import UsageError
+from benchlake.metrics import Metric, Quantity
+from benchlake.notices import Notice, Option, Phrase, gathered, some
+
+_PARTS = {"unit_mean": "", "ci_low": " low", "ci_high": " high"}  # how the columns of another criterion end
+_COUNT_CALLS = ("trtexec",)  # the throughput that they print is of batches
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`table` has a row a candidate: those that meet the budget, the best first, then the unsure, then the nearest.
+
+    Only the first have a `rank`. `others` are the criteria beside `best`, by the column that has each one's value, and
+    `higher` says of those columns and `value` whether higher is better.
+    """
+
+    groups: Groups
+    best: Criterion
+    requirements: Sequence[Requirement]
+    others: Mapping[str, Criterion]
+    higher: Mapping[str, bool]
+    table: pl.DataFrame
+    notices: list[Notice]
+
+    @property
+    def public_table(self) -> pl.DataFrame:
+        columns = ["rank", *self.groups.keys, "value", "ci_low", "ci_high", "meets", "pareto", "tie", *self.others]
+        sources = [column.name for column in self.groups.sources]
+        return flags.as_text(self.table.select(*columns, "reason", "statistic", "flags", *sources))
+
+
+def choose(
+    scope: Scope,
+    best: str | None,
+    require: Sequence[str] = (),
+    by: Sequence[str] | None = None,
+    threshold: float = THRESHOLD,
+    higher_is_better: bool | None = None,
+    warmup: int = 0,
+) -> Choice:
+    """`scope` gives the lake and the conditions. With no requirement, the front is of `best` and its usual price."""
+    lake, tolerances = scope.lake, Tolerances(threshold)
+    goal = _goal(scope, best)
+    higher = _direction(goal.metric, higher_is_better)
+    budget = requirements(lake, require)
+    scope = scope.of("samples", goal.metric.name)
+    if row_keys := [name for name in by or () if scope.column(name) in scope.own_columns]:
+        raise UsageError(f"A configuration is not told by {row_keys[0]}.", "Group by labels and parameters of runs.")
+    found = candidates(scope, by, warmup)
+    groups = found.groups
+    wanted = [need.criterion for need in budget] or _price(scope, goal)
+    figures = {own: evidence(groups, own, warmup) for own in dict.fromkeys([goal, *wanted])}
+    budget = [need.scaled(figures[need.criterion].table["unit_mean"].drop_nulls()) for need in budget]
+
+    taken = {name.lower() for name in (*groups.table.columns, *figures[goal].table.columns, "value", "rank")}
+    others = {own.name + ".mean" * (own.name.lower() in taken): own for own in figures if own != goal}
+    floors = {need.criterion: not need.is_ceiling for need in budget}
+    ups = {name: floors.get(own, own.metric.better == "higher") for name, own in others.items()}
+    ups = {"value": higher, **ups}
+
+    table = groups.table.hstack(figures[goal].table.drop("group_id", "label")).with_columns(
+        *groups.sources,
+        *(figures[own].table[part].alias(name + end) for name, own in others.items() for part, end in _PARTS.items()),
+    )
+    table = with_meets(table.with_columns(value="unit_mean"), [(need, figures[need.criterion]) for need in budget])
+    sound = table.with_columns(value=pl.when(~pl.col("failed")).then("value"))
+    table = _ranked(table.with_columns(pareto=on_front(sound, ups)), higher)
+    table = table.with_columns(tie=_ties(table, goal.metric, higher, tolerances))
+
+    notices = [*found.notices, *groups.pooling, *_remarks(table, groups, goal)]
+    notices += [notice for own in figures.values() for notice in own.notices]
+    if not table["value"].count():
+        notices = [_nothing(scope, goal, table), *notices]
+    return Choice(groups, goal, budget, others, ups, table, gathered(notices))
+
+
+def _goal(scope: Scope, best: str | None) -> Criterion:
+    if best is not None and best.strip():
+        return criterion(scope.lake, best)[0]
+    try:
+        return Criterion(scope.lake.metric(samples_of(scope.lake, None).metric or ""))
+    except UsageError as error:
+        raise UsageError(Phrase("Say with {} which metric is to be best.", Option("best")), error.remedy) from None
+
+
+def _direction(metric: Metric, higher_is_better: bool | None) -> bool:
+    if higher_is_better is None and metric.better is None:
+        remedy = Phrase("Pass {} or {}.", Option("higher_is_better", True), Option("higher_is_better", False))
+        raise UsageError(f"It is not known whether a higher or a lower {metric.name} is better.", remedy)
+    return metric.better == "higher" if higher_is_better is None else higher_is_better
+
+
+def _price(scope: Scope, goal: Criterion) -> list[Criterion]:
+    """What the candidates' own runs measured that is most likely to be traded for the goal."""
+    for name in inventory.metrics(scope):
+        known = scope.lake.metric(name)
+        other = known.better and not known.secondary and known.quantity is not goal.metric.quantity
+        if other and scope.of("samples", name).runs.join(scope.runs, "run_id", how="semi").height:
+            return [Criterion(known)]
+    return []
+
+
+def _ranked(table: pl.DataFrame, higher: bool) -> pl.DataFrame:
+    out = pl.col("failed") | pl.col("value").is_null()
+    nearness = pl.when(meets=NO).then("missed_by").otherwise(0)
+    table = table.sort(out, "place", nearness, -pl.col("value") if higher else "value", "group_id", nulls_last=True)
+    return table.with_columns(rank=pl.when(meets=YES).then(pl.int_range(1, pl.len() + 1)))
+
+
+def _ties(table: pl.DataFrame, metric: Metric, higher: bool, tolerances: Tolerances) -> pl.Series:
+    """The rows that meet the budget, and that `compare` would not call worse than the winner."""
+    rivals = table.filter(pl.col("rank") > 1)
+    if rivals.is_empty():
+        return pl.Series([False] * table.height, dtype=pl.Boolean)
+    # One accuracy or size is no noisy draw, and a point of accuracy matters.
+    noise = NOISE if metric.should_be_steady and metric.quantity is not Quantity.MEMORY else 0
+    tolerances = replace(tolerances, noise=noise, threshold=tolerances.threshold * metric.should_be_steady)
+    pairs = side(rivals, "new", "group_id").join(side(table.head(1).select(SIDE), "base"), how="cross")
+    pairs = judge(pairs.with_columns(higher_is_better=higher, is_speed=metric.is_speed), tolerances)
+    return table["group_id"].is_in(pairs.filter(~is_worse())["group_id"].implode())
+
+
+def _remarks(table: pl.DataFrame, groups: Groups, goal: Criterion) -> Iterator[Notice]:
+    if (apart := table.drop_nulls("apart")).height:
+        message = "Experiments that hold one configuration disagree, so each has its own row."
+        each = table.drop_nulls("rank").explode("experiments").unique("experiments", keep="first", maintain_order=True)
+        firsts = each.filter(pl.col("experiments").is_in(apart["experiments"].explode().implode()))["label"]
+        if firsts.n_unique() > 1:
+            message += (
+                f" Within their own experiments, these are best: {some(firsts.unique(maintain_order=True).to_list())}."
+            )
+        yield Notice("experiments_apart", message, "A condition on experiment leaves the old ones out.")
+    runs = groups.members
+    if goal.metric.name == "throughput_per_s" and "batch_size" in runs.columns:
+        runs = runs.filter(pl.col("tool").is_in(_COUNT_CALLS), pl.col("batch_size").cast(pl.String) != "1")
+        if names := tuple(table.join(runs, "group_id", how="semi", maintain_order="left")["label"]):
+            remedy = Phrase("To rank batch sizes, pass {}.", Option("best", "time_per_sample_s"))
+            yield Notice("counts_batches", "The tool's throughput counts batches, not samples.", remedy, names)
+
+
+def _nothing(scope: Scope, goal: Criterion, table: pl.DataFrame) -> Notice:
+    if table.is_empty():
+        return no_runs(scope)
+    remedy = "A tool that prints summaries has only the statistics in the view `summaries`."
+    return Notice(
+        "no_values", f"No configuration has a value of {goal.name}.", remedy * bool(goal.statistic), level="error"
+    )

@@ -1,0 +1,131 @@
+"""Figures of a choice: what is to be best, against each thing that it is traded for."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from benchlake.analysis import inventory
+from benchlake.analysis.choosing.choose import Choice, choose
+from benchlake.analysis.choosing.criteria import Criterion
+from benchlake.analysis.choosing.front import on_front
+from benchlake.analysis.choosing.meeting import NO, UNSURE
+from benchlake.analysis.choosing.wording import headline
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.verdicts import THRESHOLD
+from benchlake.charts.draw import choosing as draw
+from benchlake.charts.draw.axes import SCALES, Axis, axis_for
+from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
+from benchlake.charts.figures import common
+
+SETTINGS = ("best", "require", "threshold", "warmup", "scale")
+
+_THROUGHPUT = "throughput_per_s"
+
+
+def goals(scope: Scope) -> list[str]:
+    """The metrics that have a direction, throughput first."""
+    names = [name for name in inventory.metrics(scope) if scope.lake.metric(name).better]
+    return sorted(names, key=lambda name: name != _THROUGHPUT)
+
+
+def chosen(scope: Scope, choices: Choices) -> Choice:
+    """What a page's or a report's choices ask."""
+    asked = choices.get("best") or next(iter(goals(scope)), None), tuple(choices.several("require"))
+    threshold, warmup = choices.number("threshold", THRESHOLD, 0, 10), common.warmup(choices)
+    key = ("choice", scope.conditions, *asked, threshold, warmup)
+    return scope.lake.remember(key, lambda: choose(scope, *asked, threshold=threshold, warmup=warmup))
+
+
+def choices_figures(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    if choices.get("best") or goals(scope):
+        found = chosen(scope, choices)
+        for figure in figures_of(found, choices):
+            yield replace(figure, remarks=[headline(found)])
+
+
+def if_asked(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    """Nobody but the user knows the budget, or which runs are rivals."""
+    return choices_figures(scope, choices) if choices.get("best") or choices.get("require") else iter(())
+
+
+def figures_of(found: Choice, choices: Choices | None = None) -> Iterator[Figure]:
+    choices = choices or Choices()
+    standing = (
+        pl.when(rank=1)
+        .then(pl.lit("best"))
+        .when("tie")
+        .then(pl.lit("tie"))
+        .otherwise(pl.col("meets").replace_strict({NO: "misses", UNSURE: UNSURE}, default="meets"))
+    )
+    table = common.with_runs(found.table, found.groups).with_columns(standing=standing)
+    table = table.filter(~pl.col("failed")).drop_nulls("value")
+    drawn = [name for name in found.others if table[name].count()]
+    for name in drawn:
+        yield _trade_off(found, table, name, choices)
+    if table.height and not drawn:
+        table, notes = first_series(table, "configurations")
+        table = common.numbered(table)
+        axis = _axis(found.best, table, ("value", "ci_low", "ci_high"), [], choices)
+        figure = _figure(found, table, None, choices, notes)
+        yield replace(figure, subtitle="A line is a 95% interval.", draw=partial(draw.ranking, table, axis))
+
+
+def _trade_off(found: Choice, whole: pl.DataFrame, name: str, choices: Choices) -> Figure:
+    other, table = found.others[name], whole.drop_nulls(name)
+    table = table.with_columns(front=on_front(table, {key: found.higher[key] for key in ("value", name)}))
+    table = common.numbered(table.head(MAX_ROWS // 2))
+    left_out = f"{whole.height - table.height:,} of {whole.height:,} configurations are not drawn: "
+    left_out += f"they have no {other.name}, or are past the first {MAX_ROWS // 2:,}."
+    own = [need for need in found.requirements if need.criterion == other]
+    ceilings, floors = ([need.limit for need in own if need.is_ceiling is side] for side in (True, False))
+    points = table.select(
+        *("row", "label", "standing", "front", "value", "ci_low", "ci_high"),
+        x=name,
+        x_low=f"{name} low",
+        x_high=f"{name} high",
+    )
+    x = _axis(other, points, ("x", "x_low", "x_high"), [*ceilings, *floors], choices)
+    y = _axis(found.best, points, ("value", "ci_low", "ci_high"), [], choices)
+    return replace(
+        _figure(found, table, other, choices, [left_out] * (table.height < whole.height)),
+        subtitle=common.sentences(
+            "A point is a configuration, with its 95% intervals. The steps are the Pareto front of these two.",
+            "The shaded side misses the budget." if own else "",
+        ),
+        draw=partial(draw.trade_off, points, x, y, ceilings, floors, found.higher[name]),
+    )
+
+
+def _axis(
+    criterion: Criterion, table: pl.DataFrame, columns: tuple[str, ...], limits: list[float], choices: Choices
+) -> Axis:
+    """An interval from two rounds can span decades, and would flatten the points, so it is cut short."""
+    values = [*table[columns[0]], *limits]
+    low, high = min(values), max(values)
+    reach = (low / 1.5, high * 1.5) if low > 0 else (2 * low - high, 2 * high - low)
+    ends = [min(max(end, reach[0]), reach[1]) for name in columns[1:] for end in table[name].drop_nulls()]
+    axis = axis_for(criterion.metric.name, [*values, *ends], choices.one_of("scale", SCALES))
+    return replace(axis, name=_capital(criterion))
+
+
+def _capital(criterion: Criterion) -> str:
+    return criterion.words if criterion.words[1:2].isdigit() else criterion.words[:1].upper() + criterion.words[1:]
+
+
+def _figure(found: Choice, table: pl.DataFrame, other: Criterion | None, choices: Choices, notes: list[str]) -> Figure:
+    amounts = {own.name: pl.col(name) for name, own in found.others.items() if own.name not in ("value", "rank")}
+    return Figure(
+        name=figure_name("choice", found.best.name, other.name if other else None),
+        title=_capital(found.best) + (f" against {other.words}" if other else ""),
+        subtitle="",
+        draw=lambda style: None,
+        table=table.select("rank", "label", "value", "meets", "pareto", "tie", **amounts).hstack(
+            table.select("reason", "row", "run_ids")
+        ),
+        sql=common.grouped_sql(found.groups.scope, [*found.groups.keys, "run_id", "round"]),
+        choices=choices.keeping(*SETTINGS, best=found.best.name),
+        metric=found.best.metric.name,
+        notes=[*common.texts(found.notices), *notes],
+    )
