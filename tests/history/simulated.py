@@ -63,6 +63,32 @@ def _neighbours(rng, shape):
     return rng.normal(size=shape) + 5 * busy + bursts(rng, (1, shape[1])) * _loads(rng, shape)
 
 
+def _far_kinds(rng, shape):
+    """Three kinds of runner, much further apart than the noise on any one of them, which suit benchmarks unequally."""
+    kind = kinds(rng, shape[1], 3, stay=rng.uniform(0, 0.5))
+    speeds = rng.uniform(1, 4) * (rng.normal(size=3) * _loads(rng, shape) + 0.3 * rng.normal(size=(shape[0], 3)))
+    return speeds[:, kind] + 0.3 * (rng.standard_t(3, shape) + rng.normal(size=shape[1]))
+
+
+def _wandering(rng, shape):
+    """Each benchmark's own level wanders a little, as it does with the layout of its code."""
+    runner = 2 * rng.exponential(size=shape[1]) * _loads(rng, shape)
+    return runner + 0.5 * rng.standard_t(4, shape) + 0.3 * autocorrelated(rng, shape, 0.9)
+
+
+def _new_fleet(rng, shape):
+    """The runners are much calmer, or much noisier, from some commit on."""
+    calm = np.where((np.arange(shape[1]) < rng.integers(shape[1])) ^ (rng.random() < 0.5), 0.2, 1)
+    return calm * _shared(rng, shape)
+
+
+def _own_modes(rng, shape):
+    """Beside the runner's noise, each benchmark has a second speed, which it keeps for a few commits at a time."""
+    modes = np.array([kinds(rng, shape[1], stay=rng.uniform(0, 0.75)) for _ in range(shape[0])])
+    runner = rng.uniform(1, 3) * _loads(rng, shape) * kinds(rng, shape[1], 3)
+    return runner + 0.4 * rng.standard_t(4, shape) + rng.exponential(1, (shape[0], 1)) * modes
+
+
 # Each is in units of a series' own calm noise.
 NOISES = {
     "normal": lambda rng, shape: rng.normal(size=shape),
@@ -75,6 +101,10 @@ NOISES = {
     "shared runner": _shared,
     "mixed fleet": _fleet,
     "busy neighbours": _neighbours,
+    "far kinds": _far_kinds,
+    "wandering": _wandering,
+    "new fleet": _new_fleet,
+    "own modes": _own_modes,
 }
 
 

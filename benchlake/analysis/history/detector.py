@@ -42,8 +42,11 @@ def detect(values: Floats, threshold: float, tests: int | None = None) -> list[D
     finest = min(max(least / 10, _EXACT), _FINEST)
     values = values[:, np.isfinite(values).any(axis=0)]
     fits, common = fit_levels(values, finest)
-    common, shared = settled(common, least / 2, {}) if common else (None, [])
-    series = [settled(fit.segments, least, _in_series(shared, fit.places)) for fit in fits]
+    common, shared = settled(common, common.values, least / 2, {}) if common else (None, [])
+    series = [
+        settled(fit.segments, row[fit.places], least, _in_series(shared, fit.places))
+        for row, fit in zip(values, fits, strict=True)
+    ]
     newest = provisional_steps([segments for segments, _ in series], least, finest, tests or len(values))
     [of_all] = provisional_steps([common], least, finest, tests or len(values)) if common else [None]
     found = []

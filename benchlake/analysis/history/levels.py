@@ -13,7 +13,8 @@ from benchlake.analysis.history.segments import Segments, segment
 
 _ROUNDS = 3
 _TURNS = 4  # series take turns, or two that mirror each other would both take a step that only one has
-_COMMON_PENALTY = 2.0  # a false change in what all series share is a false change in each
+_COMMON_PENALTY = 4.0  # a false change in what all series share is a false change in each
+_COMMON_EDGE = 20  # a machine that is slow for a while slows all its series
 _NEAR = 2
 
 
@@ -56,7 +57,7 @@ def _common(residuals: Floats, finest: float) -> Segments:
     """The levels of each commit's median residual, with only the changes that most series show."""
     for _ in range(2):
         residuals = residuals - np.nanmedian(residuals - np.nanmedian(residuals, axis=0), axis=1, keepdims=True)
-    found = segment(np.nanmedian(residuals, axis=0), finest, -_COMMON_PENALTY)
+    found = segment(np.nanmedian(residuals, axis=0), finest, -_COMMON_PENALTY, edge=_COMMON_EDGE)
     for level in range(len(found.starts) - 1, 0, -1):
         before, after = (_means(residuals[:, found.starts[n] : found.ends[n]]) for n in (level - 1, level))
         jumps, jump = (after - before)[np.isfinite(after - before)], found.levels[level] - found.levels[level - 1]

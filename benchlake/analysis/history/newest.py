@@ -17,7 +17,7 @@ from benchlake.analysis.history.steps import LevelStep
 _FEWEST_BEFORE = 3
 _FALSE_ALARMS = 0.001  # in either direction and for each length, among all series, if the noise were normal
 _SPIKES = 0.005  # the share of past commits at which some series may have had a larger spike
-_BEYOND_SPIKES = 1.5
+_BEYOND_SPIKES = 2
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,13 @@ class _Tail:
     def step(self) -> LevelStep:
         values = self.segments.values
         place, after = len(values) - self.length, float(np.median(values[-self.length :]))
+        while place < len(values) - 1 and abs(values[place] - self.level) < abs(values[place] - values[-1]) / 3:
+            place, after = place + 1, float(np.median(values[place + 1 :]))
         while place > len(values) - SHORTEST + 1 and abs(values[place - 1] - after) < abs(after - self.level) / 3:
             place -= 1
-        error = self.scale * np.sqrt(1 / (1 + (self.length - 1) * self.segments.noise.worth) + 1 / self.level_values)
+        error = self.scale * np.sqrt(
+            1 / (1 + (len(values) - place - 1) * self.segments.noise.worth) + 1 / self.level_values
+        )
         margin = float(special.stdtrit(self.freedom, 0.975) * error)
         return LevelStep(place, place, place, self.level, float(np.median(values[place:])), margin, provisional=True)
 

@@ -17,6 +17,8 @@ _WIDTH = 0.7
 _STRAYS = 0.02  # the share of values that may lie anywhere
 _MOST_CORRELATION = 0.85
 _RHO_BIAS = 2.0
+_LEAST_WORTH = 5  # of all a series' values together
+_FAR = 4
 _TAIL = np.geomspace(1, 1e6, 40)
 
 
@@ -24,7 +26,7 @@ _TAIL = np.geomspace(1, 1e6, 40)
 class Noise:
     """`costs` are the negative logarithms of the density at `residuals`. `width` is that of its main peak.
 
-    Values that resemble their neighbours say less than independent ones: each is worth `worth` of one.
+    Values that resemble their neighbours say less than independent ones: each is worth `worth` of one, and costs less.
     """
 
     residuals: Floats
@@ -45,15 +47,18 @@ class Noise:
         span = ordered[-1] - ordered[0] + width
         near = (centres[::4] + widths[::4] * np.array([[-3], [-1.5], [1.5], [3]])).ravel()
         at = np.unique(np.concatenate([centres, near, ordered[0] - width * _TAIL, ordered[-1] + width * _TAIL]))
-        kernels = np.exp(-0.5 * np.minimum(((at[:, None] - centres) / widths) ** 2, 100)) @ (1 / widths)
+        kernels = (np.exp(-0.5 * np.minimum(((at[:, None] - centres) / widths) ** 2, 100)) / widths).sum(axis=1)
         stray = max(3 * width, span / 4)
         share = max(_STRAYS, 1 / count)
         density = (1 - share) * kernels / (len(centres) * np.sqrt(2 * np.pi))
         density += share / (np.pi * stray * (1 + (at / stray) ** 2))
-        return cls(at, -np.log(density), width, _worth(residuals, finest, levels))
+        costs, worth = -np.log(density), _worth(residuals, finest, levels)
+        # A likeness to its neighbours does not explain a value far beyond all that the noise has done.
+        reached = np.interp(max(-ordered[0], ordered[-1], _FAR * width) * np.array([-1, 1]), at, costs).max()
+        return cls(at, worth * costs + (1 - worth) * np.maximum(costs - reached, 0), width, worth)
 
     def cost(self, residuals: Floats) -> Floats:
-        return np.asarray(np.interp(residuals, self.residuals, self.costs * self.worth))
+        return np.asarray(np.interp(residuals, self.residuals, self.costs))
 
 
 def _worth(residuals: Floats, finest: float, levels: int) -> float:
@@ -64,4 +69,4 @@ def _worth(residuals: Floats, finest: float, levels: int) -> float:
     cut = cut - cut.mean()
     rho = float(cut[1:] @ cut[:-1] / (cut @ cut + count * finest**2))
     rho = min(max(rho + _RHO_BIAS * levels * (1 + 3 * max(rho, 0)) / count, 0), _MOST_CORRELATION)
-    return (1 - rho) / (1 + rho)
+    return min(max((1 - rho) / (1 + rho), _LEAST_WORTH / count), 1)

@@ -11,6 +11,7 @@ from benchlake.analysis.history.noise import Floats
 _MOST_FACTORS = 3
 _COMMITS_A_FACTOR = 12
 _FREEDOM = 4  # of Student's t, for a series' own noise
+_STARTING_ROUNDS = 8
 _FITTING_ROUNDS = 15
 _WEIGHING_ROUNDS = 3
 _SPREAD_PRIOR = 6
@@ -35,17 +36,16 @@ class RunnerNoise:
         moves /= np.sqrt(np.maximum((moves**2).sum(axis=0) / np.maximum(known.sum(axis=0), 1) / 6, 1))
         factors = min(_MOST_FACTORS, max((len(moves) - 1) // 2, 1), moves.shape[1] // _COMMITS_A_FACTOR)
         cut = np.clip(moves, -3, 3)
-        left, strengths, _ = np.linalg.svd(cut, full_matrices=False)
-        loads = left[:, :factors] * strengths[:factors] / np.sqrt(counts)
+        loads = _principal(cut, factors) / np.sqrt(counts)
         least = np.maximum((finest / size) ** 2, _LEAST_OWN)
         own = np.maximum((cut**2).sum(axis=1, keepdims=True) / counts - (loads**2).sum(1, keepdims=True), 0.1)
         weights = known * _weights(moves**2 / 4)
         for _ in range(_FITTING_ROUNDS):
             scores, doubts = _scores(loads, weights / own, moves)
             moments = doubts + scores[:, :, None] * scores[:, None, :]
-            gram = np.tensordot(weights, moments, 1) + np.eye(factors) * own[:, :, None]
-            loads = np.linalg.solve(gram, ((weights * moves) @ scores)[:, :, None])[:, :, 0]
-            errors = (moves - loads @ scores.T) ** 2 + _variances(loads, doubts)
+            gram = _product(weights, moments) + np.eye(factors) * own[:, :, None]
+            loads = np.linalg.solve(gram, _product(weights * moves, scores)[:, :, None])[:, :, 0]
+            errors = (moves - _product(loads, scores.T)) ** 2 + _variances(loads, doubts)
             own = np.maximum(((weights * errors).sum(axis=1, keepdims=True) + own) / (counts + 1), least)
             weights = known * _weights(errors / own)
         return cls(loads * size, own * size**2)
@@ -56,7 +56,7 @@ class RunnerNoise:
         precisions, scores, doubts = self._weighed(residuals)
         variances = _variances(self.loads, doubts)
         others = 1 - precisions * variances  # takes a series' own say out of the scores
-        errors, variances = (values - self.loads @ scores.T) / others, self.own + variances / others
+        errors, variances = (values - _product(self.loads, scores.T)) / others, self.own + variances / others
         surprises = known * np.minimum(errors**2 / variances, 9)
         usual = surprises.sum() / known.sum() + 1e-9
         unrest = (surprises.sum(0) - surprises + _SPREAD_PRIOR * usual) / (known.sum(0) - known + _SPREAD_PRIOR)
@@ -70,9 +70,17 @@ class RunnerNoise:
         precisions = known * _weights(values**2 / whole) / self.own
         for _ in range(_WEIGHING_ROUNDS):
             scores, doubts = _scores(loads, precisions, values)
-            errors = (values - loads @ scores.T) ** 2 + _variances(loads, doubts)
+            errors = (values - _product(loads, scores.T)) ** 2 + _variances(loads, doubts)
             precisions = known * _weights(errors / self.own) / self.own
         return precisions, *_scores(loads, precisions, values)
+
+
+def _principal(rows: Floats, count: int) -> Floats:
+    """Roughly, each row's load on the first few principal components, by subspace iteration."""
+    axes = np.random.default_rng(0).normal(size=(rows.shape[1], count))
+    for _ in range(_STARTING_ROUNDS):
+        axes = np.linalg.qr(_product(rows.T, _product(rows, axes)))[0]
+    return _product(rows, axes)
 
 
 def _weights(squares: Floats) -> Floats:
@@ -81,11 +89,15 @@ def _weights(squares: Floats) -> Floats:
 
 def _scores(loads: Floats, precisions: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Each commit's factors, and their covariance."""
-    doubts = np.linalg.inv(
-        np.eye(loads.shape[1]) + np.tensordot(precisions.T, loads[:, :, None] * loads[:, None, :], 1)
-    )
-    return np.einsum("tij,tj->ti", doubts, (precisions * values).T @ loads), doubts
+    doubts = np.linalg.inv(np.eye(loads.shape[1]) + _product(precisions.T, loads[:, :, None] * loads[:, None, :]))
+    return np.einsum("tij,tj->ti", doubts, _product((precisions * values).T, loads)), doubts
 
 
 def _variances(loads: Floats, doubts: Floats) -> Floats:
-    return np.tensordot(loads[:, :, None] * loads[:, None, :], doubts, ((1, 2), (1, 2)))
+    return np.asarray(np.einsum("sij,tij->st", loads[:, :, None] * loads[:, None, :], doubts))
+
+
+def _product(left: Floats, right: Floats) -> Floats:
+    """Not by BLAS, whose threads would spin between these small products and double the time."""
+    flat = np.ascontiguousarray(right.reshape(len(right), -1).T)
+    return np.asarray(np.einsum("ij,kj->ik", left, flat)).reshape(len(left), *right.shape[1:])

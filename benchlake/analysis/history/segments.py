@@ -10,9 +10,10 @@ from scipy import ndimage
 from benchlake.analysis.history.noise import Floats, Noise, Places
 from benchlake.analysis.history.reach import SHORTEST
 
-_SPELL = 8  # a level that is left again sooner than this may be a slow spell of the machine
-_SPELL_PENALTY = 8.0
-_PENALTY = 4.5  # for a change, beyond the logarithm of the number of places where it might be
+_SPELL = 24  # a level that is left again sooner than this may be a slow spell of the machine
+_EDGE = 8  # the same for the first and the last level
+_SPELL_PENALTY = 8.0  # for each change that such a level makes
+_PENALTY = 7.0  # for a change, beyond the logarithm of the number of places where it might be
 _WINDOW = 13
 _MOST_LEVELS = 96
 _BLOCK = 256
@@ -66,8 +67,11 @@ def segment(
     discount: Floats | float = 0,
     spread: Floats | None = None,
     guess: Segments | None = None,
+    edge: int = _EDGE,
 ) -> Segments:
     """The levels with the least cost. A change before a value costs a penalty, less that value's `discount`.
+
+    A first or last level of fewer than `edge` values must be very clear.
 
     The noise is learnt from what the levels leave, and they from it, so without a `guess` this is done twice.
     """
@@ -79,9 +83,9 @@ def segment(
     grid = _grid(values, noise.width)
     sums = np.zeros((len(grid), count + 1))
     np.cumsum(noise.cost((values - grid[:, None]) / spread), axis=1, out=sums[:, 1:])
-    starts = _without_spells(_partition(sums, penalties), sums, penalties)
+    starts = _without_spells(_partition(sums, penalties), sums, penalties, edge)
     found = Segments(values, spread, noise, starts, grid[np.diff(sums[:, [*starts, count]]).argmin(axis=0)])
-    return found if guess else segment(values, finest, discount, spread, found)
+    return found if guess else segment(values, finest, discount, spread, found, edge)
 
 
 def _running_median(values: Floats) -> Floats:
@@ -131,15 +135,16 @@ def _last_start(sums: Floats, best: Floats, opening: Floats, end: int, stop: int
         stop = starts.start
 
 
-def _without_spells(starts: list[int], sums: Floats, penalties: Floats) -> Places:
-    """Drop each brief level unless it is very clear."""
-    edges, place = [*starts, len(penalties)], 1
-    while place < len(edges) - 2:
-        around = edges[place - 1 : place + 3]
-        _, start, end, _ = around
-        apart = np.diff(sums[:, around]).min(axis=0).sum() + penalties[start] + penalties[end] + _SPELL_PENALTY
-        if end - start < _SPELL and (sums[:, around[3]] - sums[:, around[0]]).min() < apart:
-            del edges[place : place + 2]
+def _without_spells(starts: list[int], sums: Floats, penalties: Floats, edge: int) -> Places:
+    """Drop each brief level unless it is very clear. One at either end of the series has one change, and not two."""
+    edges, place = [*starts, len(penalties)], 0
+    while place < len(edges) - 1 and len(edges) > 2:
+        around = edges[max(place - 1, 0) : place + 3]
+        changes = around[1:-1]
+        apart = np.diff(sums[:, around]).min(axis=0).sum() + (penalties[changes] + _SPELL_PENALTY).sum()
+        is_brief = edges[place + 1] - edges[place] < (min(edge, len(penalties) / 4) if len(changes) == 1 else _SPELL)
+        if is_brief and (sums[:, around[-1]] - sums[:, around[0]]).min() < apart:
+            edges = [at for at in edges if at not in changes]
         else:
             place += 1
     return np.array(edges[:-1])

@@ -5,15 +5,10 @@ from benchlake.analysis.history.wording import Event
 
 
 def sides(history: History, event: Event) -> dict[str, str] | None:
-    """The `dimension` that tells the last value before the change from the first after it, with `base` and `new`.
-
-    With them come the metric, and the model or host if the change has only one.
-    """
+    """The `dimension` that tells the last value before the change from the first after it, with `base` and `new`."""
     at, runs = event.typical["at"], history.last_runs
-    members = history.groups.only(event.rows["group_id"].to_list()).members
-    names = {f"{key}s": own[0] for key in ("model", "host") if len(own := members[key].unique()) == 1 and own[0]}
     for dimension in filter(None, [history.line.column, "experiment", *history.moving]):
         base, new = runs[dimension][at - 1], runs[dimension][at]
         if base != new and None not in (base, new):
-            return {"metric": history.metric.name, "dimension": dimension, "base": str(base), "new": str(new), **names}
+            return {"metric": history.metric.name, "dimension": dimension, "base": str(base), "new": str(new)}
     return None

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from benchlake.analysis.history.noise import Floats, Places
 from benchlake.analysis.history.reach import SHORTEST
 from benchlake.analysis.history.segments import Segments, softmin
 
 _SURE = 0.95
+_SHOWN = 0.5
 _ODDS = 20  # for a place that segments were too short to take
 _TRIED = np.linspace(-6, 6, 49)  # levels, in standard errors
 _OVERFIT = 1.1  # the noise's density was learnt from the values that it judges
@@ -37,9 +39,12 @@ class LevelStep:
         return self.after - self.before
 
 
-def settled(segments: Segments, least: float, shared: dict[int, LevelStep]) -> tuple[Segments, list[LevelStep]]:
-    """Keep the steps that are larger than `least` and than their own margin.
+def settled(
+    segments: Segments, measured: Floats, least: float, shared: dict[int, LevelStep]
+) -> tuple[Segments, list[LevelStep]]:
+    """Keep the steps that are larger than `least` and than their own margin, and that show in the values as `measured`.
 
+    One that appears only when the runner's share is taken out may come from a wrong estimate of that share.
     A step at one of the places `shared` has been proved by all series together. It need only resemble that one.
     """
     segments = _without_spikes(segments)
@@ -51,9 +56,11 @@ def settled(segments: Segments, least: float, shared: dict[int, LevelStep]) -> t
         margins = special.stdtrit(freedom, (1 + _SURE) / 2) * np.hypot(errors[1:], errors[:-1])
         alike = [at in shared and jump / shared[at].jump > 0.5 for at, jump in zip(starts, jumps, strict=True)]
         shortfall = np.maximum(least, np.where(alike, 0, margins)) / np.maximum(np.abs(jumps), 1e-300)
+        shown = np.diff([np.median(part) for part in np.split(measured, starts)]) * np.sign(jumps)
+        shortfall = np.maximum(shortfall, 1 + _SHOWN - shown / np.maximum(np.abs(jumps), 1e-300))
         weak = [n for n in range(len(jumps)) if shortfall[n] >= max(1, shortfall[max(n - 1, 0) : n + 2].max())]
         if not weak:
-            return segments, [_step(segments, n + 1, margin, shared) for n, margin in enumerate(margins)]
+            return segments, [_step(segments, measured, n + 1, margin, shared) for n, margin in enumerate(margins)]
         for n in reversed(weak):
             segments = segments.joined(n, n + 1)
 
@@ -86,12 +93,29 @@ def _level(segments: Segments, level: int) -> tuple[float, float]:
     return mean, _OVERFIT * float(np.sqrt(chances @ (tried - mean) ** 2 + (tried[1] - tried[0]) ** 2 / 12))
 
 
-def _step(segments: Segments, level: int, margin: float, shared: dict[int, LevelStep]) -> LevelStep:
+def _step(segments: Segments, measured: Floats, level: int, margin: float, shared: dict[int, LevelStep]) -> LevelStep:
     place, before, after = int(segments.starts[level]), *map(float, segments.levels[level - 1 : level + 1])
     places, chances = segments.chances(level)
-    earliest, latest = places[np.searchsorted(np.cumsum(chances), [(1 - _SURE) / 2, (1 + _SURE) / 2])]
+    earliest, latest = _likely(places, chances)
+    first, last = _likely(
+        places, _plain_chances(*np.split(measured[places[0] - 1 : places[-1] + 1], [place - places[0] + 1]))
+    )
+    if first <= place <= last:
+        earliest, latest = max(earliest, first), min(latest, last)
     if common := shared.get(place):
         margin = np.hypot(margin, common.margin)
         if latest - earliest > common.latest - common.earliest:
             earliest, latest = common.earliest, common.latest
-    return LevelStep(place, min(int(earliest), place), max(int(latest), place), before, after, float(margin))
+    return LevelStep(place, min(earliest, place), max(latest, place), before, after, float(margin))
+
+
+def _likely(places: Places, chances: Floats) -> tuple[int, int]:
+    earliest, latest = places[np.searchsorted(np.cumsum(chances), [(1 - _SURE) / 2, (1 + _SURE) / 2])]
+    return int(earliest), int(latest)
+
+
+def _plain_chances(before: Floats, after: Floats) -> Floats:
+    """As `Segments.chances`, from the values as measured. They settle a step that anyone can see."""
+    off_old, off_new = (np.abs(np.append(before, after) - np.median(part)) for part in (before, after))
+    usual = np.append(off_old[: len(before)], off_new[len(before) :]).mean() + 1e-9
+    return softmin(np.cumsum(off_old - off_new)[:-1] / usual)

@@ -126,7 +126,7 @@ def _on_order(aside: int, unknown: int, count: int, repo: Path | None) -> list[N
         message = f"The repository lacks {unknown:,} of the {count:,} commits, so those are placed by date."
         found.append(Notice("unknown_commits", message, "Fetch its whole history."))
     elif unknown:
-        remedy = Phrase("For git's order, name the repository with {}.", Option("repo"))
+        remedy = Phrase("For git's order, give its folder as {}.", Option("repo"))
         found.append(
             Notice("order", "The commits are in the order of their dates, else as read.", remedy, level="info")
         )

@@ -81,7 +81,7 @@ def details(history: History, event: Event) -> list[str]:
         span = f", by {digits(min(ratios))}× to {digits(max(ratios))}×" if ratios else ""
         said = [f"They changed at once{span}, so the cause may be the machine and not the code."]
     else:
-        interval = f", {digits(row['ci_low'])}× to {digits(row['ci_high'])}× at 95%" if ratios else ""
+        interval = f" (95% interval: {digits(row['ci_low'])}× to {digits(row['ci_high'])}×)" if ratios else ""
         said = [f"It went from {before} to {after}{interval}."]
     if event.also_changed:
         said.append(f"This changed there too: {event.also_changed}.")
