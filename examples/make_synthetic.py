@@ -201,8 +201,21 @@ def monitor(random: Random) -> Files:
     yield "jetson/tegrastats.log", lines
 
 
+def nightly(random: Random) -> Files:
+    """Sixty nights on a shared runner. One commit slows a model, one speeds another, and a new runner slows all."""
+    rates = {"chat_1b": 96.0, "chat_3b": 41.0, "code_1b": 88.0, "draft_160m": 410.0}
+    rows = ["date,commit,model,decode_tokens_per_s"]
+    for night in range(60):
+        commit, runner = f"{random.getrandbits(40):010x}", jitter(random, 0.04) * (0.85 if night >= 18 else 1)
+        steps = {"chat_3b": 0.78 if night >= 44 else 1, "draft_160m": 1.08 if night >= 31 else 1}
+        for model, rate in rates.items():
+            value = rate * runner * steps.get(model, 1) * jitter(random, 0.012)
+            rows.append(f"{START + timedelta(night):%Y-%m-%d},{commit},{model},{value:.2f}")
+    yield "nightly.csv", rows
+
+
 def write(folder: Path) -> None:
-    for make in (latency, tuning, acl, training, tools, monitor):
+    for make in (latency, tuning, acl, training, tools, monitor, nightly):
         # A seed for each folder, so that a change to one leaves the others as they are.
         for name, lines in make(Random(make.__name__)):
             path = folder / f"synthetic-{make.__name__}" / name

@@ -19,7 +19,7 @@ def timed(model, device="CPU"):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"history", "change"}))
+@pytest.mark.parametrize("kind", sorted(KINDS))
 def test_each_kind_fits_a_papers_column_with_legible_text(examples_lake, kind):
     figure = next(figures(Scope(open_lake(examples_lake), "runs"), Choices(), [kind]))
     files = render(figure, ("svg", "pdf", "png"), Sheet(points("85mm"), dpi=300))
