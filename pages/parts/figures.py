@@ -44,7 +44,8 @@ def show(figure: Figure, command: str | None) -> None:
     text.plain(*figure.remarks)
     text.notes(*figure.notes)
     rows = figure.table.height if figure.table.height <= _WHOLE_TABLE else _PART_OF_TABLE
-    picked = widgets.table(figure.table, f"table {figure.name}", figure.metric, rows=rows) or picked
+    if figure.kind != "change":  # a page has several, and the model's own history lists their values
+        picked = widgets.table(figure.table, f"table {figure.name}", figure.metric, rows=rows) or picked
     _tools(figure, command)
     for place in picked[:1]:
         runs.of_row(figure.table, place)

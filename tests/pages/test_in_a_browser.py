@@ -152,3 +152,12 @@ def test_names_stay_text_and_live_follows_a_commit(page, benchlake):
         expect(page.get_by_text(name, exact=True).last).to_be_visible()
         benchlake.store(measured("Hailo-8"), experiment="later")
         expect(charts(page).first).to_contain_text("Hailo-8")
+
+
+def test_a_change_is_drawn_and_one_click_compares_its_two_commits(page, app):
+    visit(page, f"{app}/history")
+    expect(charts(page)).to_have_count(4)
+    expect(charts(page).first.locator(".role-mark path")).to_have_count(61)  # the values, and their levels
+    commit = page.get_by_role("heading", name="chat_3b").first.inner_text().split()[-1]
+    page.get_by_role("link", name="Compare this pair").first.click()
+    expect(page.get_by_role("heading", name=f"Decode rate: commit {commit} against")).to_be_visible()

@@ -51,7 +51,7 @@ def test_a_page_with_nothing_to_show_names_a_command_that_would_fill_it(show, be
     assert not benchlake.lake.exists()
 
 
-@pytest.mark.parametrize("page", ["overview", "variance", "scaling", "compare", "data"])
+@pytest.mark.parametrize("page", ["overview", "variance", "scaling", "compare", "history", "data"])
 def test_awkward_data_breaks_no_page(show, benchlake, page):
     benchlake.store(
         *(timed(values=[0.0] * 12, batch_size=1), timed(values=[-1.0], batch_size=2), timed(None, None)),
