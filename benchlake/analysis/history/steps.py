@@ -69,6 +69,7 @@ def _without_spikes(segments: Segments) -> Segments:
     """A segment that had to borrow its neighbours' values to be long enough is no level, unless it is the first."""
     for level in range(1, len(segments.starts)):
         places, chances = segments.chances(level)
+        chances = chances * _plain_chances(segments.values, segments, level)
         best = chances.argmax()
         too_short = min(best + 1, len(places) - best) < SHORTEST
         if too_short and chances[best] > _ODDS * chances[segments.starts[level] - places[0]]:
@@ -97,9 +98,7 @@ def _step(segments: Segments, measured: Floats, level: int, margin: float, share
     place, before, after = int(segments.starts[level]), *map(float, segments.levels[level - 1 : level + 1])
     places, chances = segments.chances(level)
     earliest, latest = _likely(places, chances)
-    first, last = _likely(
-        places, _plain_chances(*np.split(measured[places[0] - 1 : places[-1] + 1], [place - places[0] + 1]))
-    )
+    first, last = _likely(places, _plain_chances(measured, segments, level))
     if first <= place <= last:
         earliest, latest = max(earliest, first), min(latest, last)
     if common := shared.get(place):
@@ -114,8 +113,10 @@ def _likely(places: Places, chances: Floats) -> tuple[int, int]:
     return int(earliest), int(latest)
 
 
-def _plain_chances(before: Floats, after: Floats) -> Floats:
-    """As `Segments.chances`, from the values as measured. They settle a step that anyone can see."""
+def _plain_chances(values: Floats, segments: Segments, level: int) -> Floats:
+    """As `Segments.chances`, but with no learnt noise, which may have learnt a misplaced value as one of its own."""
+    start = segments.starts[level]
+    before, after = values[segments.starts[level - 1] : start], values[start : segments.ends[level]]
     off_old, off_new = (np.abs(np.append(before, after) - np.median(part)) for part in (before, after))
     usual = np.append(off_old[: len(before)], off_new[len(before) :]).mean() + 1e-9
     return softmin(np.cumsum(off_old - off_new)[:-1] / usual)
