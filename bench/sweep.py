@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -14,7 +15,7 @@ from time import monotonic, sleep
 from benchlake.bench import machine
 from benchlake.bench.capture_keys import COMMIT, CaptureDetails, CaptureKey, InputsVersion
 from benchlake.bench.captures import Capture, FinishedStep, commit, read_captures
-from benchlake.bench.energy import USUAL_METERS, choose_meter
+from benchlake.bench.energy import choose_meter
 from benchlake.bench.errors import StepFailed
 from benchlake.bench.inputs import CellInputs, Conditions, runtime_variables
 from benchlake.bench.job import Job
@@ -30,6 +31,8 @@ from benchlake.lake.secrets import masked, masked_output
 from benchlake.notices import Option, Phrase
 
 _START_S = 600
+# The workers of a plan's first sweeps wait between their turns. The others start anew, so that memory stays bounded.
+MAX_IDLE_WORKERS = 4
 
 
 @dataclass
@@ -54,6 +57,7 @@ class SweepLoop:
         self._worker = Worker(job.runner)
         self._tell = tell
         self._pending: list[FinishedStep] = []
+        self._committed, self._has_measured = monotonic(), False
 
     @property
     def keys(self) -> list[CaptureKey]:
@@ -62,6 +66,10 @@ class SweepLoop:
     @property
     def reused(self) -> int:
         return sum(step < self.steps for state in self._states.values() for step in state.done)
+
+    @property
+    def missing(self) -> int:
+        return len(self.cells) * self.steps - self.reused
 
     def prepare(self, warn: bool = True) -> None:
         """Refuse what cannot be measured, and find what need not be. Nothing is written."""
@@ -82,28 +90,28 @@ class SweepLoop:
             self._tell(message)
 
     def run(self, progress: Callable[[int, int], None]) -> None:
-        """`progress` is told between steps how many of the missing ones are done, and of how many."""
-        committed, first, passed = monotonic(), True, count(1)
-        missing = len(self.cells) * self.steps - self.reused
-        progress(0, missing)
-        try:
-            self._build()
-            for number in range(self.steps):
-                for cell, state in self._states.items():
-                    if number in state.done:
-                        continue
-                    if cell not in self.failures:
-                        if not first:
-                            sleep(self._settings.pause_s)
-                        self._pending.append(self._step(cell, state, number))
-                        first = False
-                    if monotonic() - committed + self._settings.pause_s >= self._runner.commit_every_s:
-                        self._commit()
-                        committed = monotonic()
-                    progress(next(passed), missing)
-        finally:
-            self.close()
-            self._commit()
+        run_in_turn([self], progress)
+
+    def turn(self, number: int) -> Iterator[None]:
+        """Measure one step of each cell that lacks it, and yield after each."""
+        for cell, state in self._states.items():
+            if number in state.done:
+                continue
+            if cell not in self.failures:
+                if self._has_measured:
+                    sleep(self._settings.pause_s)
+                self._pending.append(self._step(cell, state, number))
+                self._has_measured = True
+            if monotonic() - self._committed + self._settings.pause_s >= self._runner.commit_every_s:
+                self.commit()
+            yield
+
+    def commit(self) -> None:
+        """Store the steps that have finished."""
+        if self._pending:
+            commit(self._folder, self.experiment, self._pending)
+            self._pending = []
+        self._committed = monotonic()
 
     def close(self) -> None:
         """End the worker. Another starts if there is more to do."""
@@ -132,7 +140,7 @@ class SweepLoop:
     def _new_state(self, cell: Cell, setup: RunnerSetup) -> _CellState:
         params = {**cell.params, "sitting": cell.sitting} if cell.sitting else cell.params
         key = CaptureKey(self._host, self._runner.tool, cell.model, cell.device, params)
-        meter = choose_meter(self.job, self._meters, setup.meters.get(cell.device, USUAL_METERS), self._tell)
+        meter = choose_meter(self.job, self._meters, cell.device, setup.meters.get(cell.device), self._tell)
         return _CellState(key, meter, CaptureDetails(key.text, self._inputs(cell, meter)))
 
     def _inputs(self, cell: Cell, meter: Meter | None) -> CellInputs:
@@ -163,7 +171,7 @@ class SweepLoop:
             if (earlier := captures.get(state.key.text)) and earlier.done:
                 state.details, state.done, state.started_at = earlier.details, earlier.done, earlier.started_at
 
-    def _build(self) -> None:
+    def build(self) -> None:
         """All that is to be measured, before any of it is, so that no round follows hard on a compiler."""
         if (limit_s := self._runner.build_limit_s) is None:
             return
@@ -185,7 +193,7 @@ class SweepLoop:
                     broken |= {} if built else {own_commit: said}
             if cell in self.failures:
                 self._pending.append(self._finished(cell, number, self._failure(cell), started_at))
-                self._commit()
+                self.commit()
 
     def _step(self, cell: Cell, state: _CellState, number: int) -> FinishedStep:
         started_at = datetime.now()
@@ -246,10 +254,27 @@ class SweepLoop:
         self._tell(Phrase("Failed: {}: {}{}", cell.name, said, context.replace("\n", "\n    ")))
         return error
 
-    def _commit(self) -> None:
-        if self._pending:
-            commit(self._folder, self.experiment, self._pending)
-            self._pending = []
+
+def run_in_turn(sweeps: Sequence[SweepLoop], progress: Callable[[int, int], None]) -> None:
+    """A step of every cell of every sweep in turn, so that a machine that drifts favours no runtime.
+
+    `progress` is told between steps how many of the missing ones are done, and of how many.
+    """
+    missing, passed = sum(sweep.missing for sweep in sweeps), count(1)
+    progress(0, missing)
+    with ExitStack() as stack:
+        for sweep in sweeps:
+            stack.callback(sweep.commit)
+            stack.callback(sweep.close)
+            sweep.build()
+        for number in range(max(sweep.steps for sweep in sweeps)):
+            for place, sweep in enumerate(left := [sweep for sweep in sweeps if number < sweep.steps]):
+                for _ in sweep.turn(number):
+                    progress(next(passed), missing)
+                if place >= MAX_IDLE_WORKERS or number == sweep.steps - 1:
+                    sweep.close()
+                if len(left) > 1 or number == sweep.steps - 1:  # the next turn may take hours
+                    sweep.commit()
 
 
 def refuse_overlap(sweeps: Sequence[SweepLoop]) -> None:

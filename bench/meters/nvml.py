@@ -19,13 +19,13 @@ _FIELDS: dict[str, Callable[[Any], float]] = {
 
 
 class Gpu(Meter):
-    """It answers to its UUID too, since CUDA numbers the GPUs in another order."""
+    """It answers to its UUID too, since CUDA numbers the GPUs in another order. A machine's only one is `nvml`."""
 
     window_s = 1.0  # the counter ticks every 20 to 100 ms
 
-    def __init__(self, index: int) -> None:
+    def __init__(self, index: int, alone: bool) -> None:
         self._gpu = pynvml.nvmlDeviceGetHandleByIndex(index)
-        self.names = [f"gpu{index}", "nvml"]
+        self.names = [f"gpu{index}", *["nvml"] * alone]
         with suppress(pynvml.NVMLError):
             self.names.append(pynvml.nvmlDeviceGetUUID(self._gpu))
         with suppress(OSError):  # cards before Volta count no energy
@@ -47,6 +47,15 @@ class Gpu(Meter):
 def find(sysfs: Path, clock: Clock) -> list[Meter]:
     try:
         pynvml.nvmlInit()
-        return [Gpu(index) for index in range(pynvml.nvmlDeviceGetCount())]
+        count = pynvml.nvmlDeviceGetCount()
     except pynvml.NVMLError as error:
         raise Unavailable(f"no NVML (it comes with NVIDIA's driver: {error})") from error
+    found, refusal = list[Meter](), "it counts none"
+    for index in range(count):
+        try:
+            found.append(Gpu(index, alone=count == 1))
+        except pynvml.NVMLError as error:  # the count includes cards that are another job's, or have fallen off the bus
+            refusal = str(error)
+    if not found:
+        raise Unavailable(f"NVML can open no card ({refusal})")
+    return found

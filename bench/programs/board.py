@@ -6,12 +6,13 @@ arguments of a fixed script and never part of it.
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,18 +45,23 @@ done
 """
 # The board's own clocks time the program, since ours would count the connection. The watcher is armed by a first line
 # of input, and when the input then ends, as it does if the sweep dies, it kills what would otherwise run on.
+# Some builds of `time` take the kernel's KiB for pages, so it is first tried on a shell that tells its own peak.
 _RUN = """
-/usr/bin/time -f %M true >/dev/null 2>&1 && set -- /usr/bin/time -f 'benchlake-peak %M' "$@"
+probe='x=x; while [ ${#x} -lt 2000000 ]; do x=$x$x$x$x$x$x$x$x; done
+while read -r name size rest; do [ "$name" = VmHWM: ] && echo "benchlake-held $size"; done </proc/self/status; true'
+if tried=$(LC_ALL=C /usr/bin/time -f 'benchlake-told %M' sh -c "$probe" 2>&1); then
+  echo "$tried" >&2; set -- /usr/bin/time -f 'benchlake-peak %M' "$@"
+fi
 exec 3<&0
 { read -r line && { read -r line; kill -9 -$$; }; } <&3 >/dev/null 2>&1 &
 watcher=$!
-read -r up0 rest </proc/uptime; ns0=$(date +%s%N)
+read -r up0 rest </proc/uptime; date0=$(date +%s.%N)
 env "$@" </dev/null 3<&-
-status=$?; ns1=$(date +%s%N); read -r up1 rest </proc/uptime
+status=$?; date1=$(date +%s.%N); read -r up1 rest </proc/uptime
 kill $watcher 2>/dev/null
-echo "benchlake-ran $status,$ns0,$ns1,$up0,$up1" >&2
+echo "benchlake-ran $status,$date0,$date1,$up0,$up1" >&2
 """
-_MARK = re.compile(rb"benchlake-(peak|ran) (\S+)\r?\n")
+_MARK = re.compile(rb"benchlake-(held|told|peak|ran) (\S+)\r?\n")
 _SIGNAL = re.compile(rb"Command (?:terminated by signal (\d+)|exited with non-zero status \d+)\r?\n(?=benchlake-peak)")
 _TICK_S = 0.01
 
@@ -122,8 +128,10 @@ class Board(Site):
         if b"ran" not in marks:
             raise StepFailed(f"the connection was lost ({self._through[0]} exited with status {connection.returncode})")
         status, *clocks = marks[b"ran"].decode().split(",")
-        peak = int(marks.get(b"peak", 0)) * 1024
-        return ProgramExit(-int(signal) if signal else int(status), _elapsed(*clocks), peak or None)
+        return ProgramExit(-int(signal) if signal else int(status), _elapsed(*clocks), _peak_bytes(marks))
+
+    def output(self, command: Sequence[str]) -> str:
+        return self._ask('"$@" 2>/dev/null; true', command).decode(errors="replace")
 
     def report_path(self, scratch: str) -> str:
         return f"{'/tmp' if self.host else '/data/local/tmp'}/{os.path.basename(scratch)}.json"
@@ -156,11 +164,20 @@ def _serial() -> str | None:
     return os.environ.get("ANDROID_SERIAL") or (done.stdout.strip() if done.returncode == 0 else None)
 
 
-def _elapsed(ns_before: str, ns_after: str, up_before: str, up_after: str) -> float | None:
-    """`date` is fine, but may lack nanoseconds or be set meanwhile. The uptime is steady, and ticks every 10 ms."""
+def _peak_bytes(marks: Mapping[bytes, bytes]) -> int | None:
+    """BusyBox's `time`, and GNU's 1.7, multiply by the KiB in a page: 4, 16 or 64."""
+    held, told, peak = (int(marks.get(name, 0)) for name in (b"held", b"told", b"peak"))
+    if not (held and told and peak):
+        return None
+    factor: int = 4 ** max(round(math.log(told / held, 4)), 0)
+    return peak * 1024 // factor
+
+
+def _elapsed(date_before: str, date_after: str, up_before: str, up_after: str) -> float | None:
+    """`date` is fine, but may be set meanwhile, or print `%N` or nothing for its nanoseconds. The uptime is steady."""
     steady = round(float(up_after) - float(up_before), 2) if up_before else None
-    if ns_before.isdigit():
-        fine = (int(ns_after) - int(ns_before)) / 1e9
+    if all(re.fullmatch(r"\d+\.\d{9}", date) for date in (date_before, date_after)):
+        fine = (int(date_after.replace(".", "")) - int(date_before.replace(".", ""))) / 1e9
         if fine > 0 and (steady is None or abs(fine - steady) < 5 * _TICK_S):
             return fine
     return steady or None

@@ -48,6 +48,10 @@ class Site(ABC):
     def run(self, command: Sequence[str], scratch: str, meters: MeterLink) -> ProgramExit: ...
 
     @abstractmethod
+    def output(self, command: Sequence[str]) -> str:
+        """What one of the system's own tools prints, whatever its status. It is empty if there is no such tool."""
+
+    @abstractmethod
     def report_path(self, scratch: str) -> str:
         """Where a program may write a file for `take_report`."""
 
@@ -95,6 +99,9 @@ class ThisMachine(Site):
         status, wall_s, peak = int(answer[0]), float(answer[1]), int(answer[2])
         bound = "Its peak memory is an upper bound: the program took no more than the process that started it."
         return ProgramExit(status, wall_s, peak, joules, bound if peak <= floor + _FLOOR_MARGIN_BYTES else None)
+
+    def output(self, command: Sequence[str]) -> str:
+        return os.fsdecode(subprocess.run(command, capture_output=True).stdout) if shutil.which(command[0]) else ""
 
     def report_path(self, scratch: str) -> str:
         return os.path.join(scratch, "report")

@@ -1,13 +1,16 @@
 """Arm Compute Library: the `graph_*_2` programs that build and run a graph, and the stock `benchmark_graph_*`.
 
-Both kinds exit 0 when they fail, so it is their output that decides.
+Both kinds exit 0 when they fail, so it is their output that decides. A graph that cannot have the GPU takes the CPU
+without a word.
 """
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated
 
 from benchlake.bench import options
@@ -25,7 +28,10 @@ from benchlake.notices import Option, Phrase
 _GRID = (10, 20, 30, 40, 50)
 _FLAGS = {"CPU": ["--cpu"], "GPU": ["--gpu"], "CPU+GPU": ["--cpu", "--gpu"]}
 _TARGETS = {"CPU": "NEON", "GPU": "CL"}
-_NO_OPENCL = b"Couldn't find any OpenCL library"
+_NO_OPENCL = re.compile(rb"Couldn't find any .*OpenCL librar|CL_DEVICE_VERSION *= *Unavailable")
+# The library holds its version as text, which a stock program prints. Built with OpenCL, it also names a device.
+_VERSION, _CL_DEVICE = "arm_compute_version=", "CL_DEVICE_VERSION"
+_NOT_BUILT_IN = "it was built without OpenCL, and so runs on the CPU whatever it is asked. Build with opencl=1"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,13 +76,17 @@ class Acl(ProgramRunner):
 
     def measure(self, step: Step, meters: MeterLink) -> StepValues:
         cell, stock = step.cell, _is_stock(step.cell.files[0])
+        if cell.device != "CPU" and cell.files[0] in self._without_opencl:
+            raise StepFailed(_NOT_BUILT_IN)
         report = [f"--json-file={self.site.report_path(step.scratch)}"] if stock else []
         remedy = Phrase("If it lacks a library, give the folder of libarm_compute.so as {}", Option("library_path"))
         ran = self.run_program([*self._command(cell), *report], step, meters, remedy)
         output, errors = printed(step)
         run = self._read_stock(output, step) if stock else _read(output, step, "acl_console")
-        if cell.device != "CPU" and _NO_OPENCL in output + errors:
-            raise StepFailed("there is no OpenCL library, so the GPU was not used. Install the GPU's driver")
+        if cell.device != "CPU" and _NO_OPENCL.search(output + errors):
+            raise StepFailed("there is no OpenCL library or device, so the GPU was not used. Install the GPU's driver")
+        if cell.device != "CPU" and stock and _VERSION.encode() in output and _CL_DEVICE.encode() not in output:
+            raise StepFailed(_NOT_BUILT_IN)
         if run.error is not None or not (run.samples or run.summaries):
             raise StepFailed(run.error or "it printed no time")
         if not stock and (run.device, run.params) != (cell.device, cell.params):
@@ -84,6 +94,22 @@ class Acl(ProgramRunner):
         energy = single_values(round_energy_j=ran.joules) if run.samples else []
         params = {**cell.params, **run.params, **meters.params}
         return StepValues(Run(params=params, samples=[*run.samples, *energy], summaries=run.summaries))
+
+    @cached_property
+    def _without_opencl(self) -> set[str]:
+        """The programs whose library can be found, and has no trace of OpenCL."""
+        folders = self.library_path.split(":") if self.library_path else []
+        named = [f"{folder}/libarm_compute{part}.so" for folder in folders for part in ("", "_core")]
+        with_libraries = ["env", f"LD_LIBRARY_PATH={self.library_path}"] if folders else []
+        lacking = set()
+        for program in self.programs:
+            path = program if os.sep in program else self.site.output(["which", program]).strip() or program
+            linked = re.findall(r"libarm_compute\S* => (.+) \(0x", self.site.output([*with_libraries, "ldd", path]))
+            files = ["--", path, *(linked or named)]
+            is_found = self.site.output(["grep", "-lF", "-e", _VERSION, *files])
+            if is_found and not self.site.output(["grep", "-lF", "-e", "clBuildProgram", "-e", _CL_DEVICE, *files]):
+                lacking.add(program)
+        return lacking
 
     def _command(self, cell: Cell) -> list[str]:
         program, device = cell.files[0], str(cell.device)

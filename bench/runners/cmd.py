@@ -7,9 +7,9 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
-from benchlake.bench import options
+from benchlake.bench import cuda, options
 from benchlake.bench.errors import StepFailed
 from benchlake.bench.meters.window import MeterLink
 from benchlake.bench.programs.runner import ProgramRunner, as_log, printed
@@ -86,7 +86,6 @@ class Command(ProgramRunner):
 
     name = "cmd"
     example = "--param level=1,6,9 -- gzip -{level} --stdout --keep weights.bin"
-    meters: ClassVar[Mapping[str | None, Sequence[str]]] = {"GPU": ("ina3221", "nvml")}
 
     command: Annotated[Sequence[str], options.arguments("After --: a program and its arguments. No shell reads them.")]
     params: Annotated[
@@ -102,10 +101,8 @@ class Command(ProgramRunner):
             lambda typed: [*map(Extraction.parse, typed)],
         ),
     ] = ()
-    model: Annotated[str | None, options.text("A label. By default, the program's or script's name.", "NAME")] = None
-    device: Annotated[
-        str | None, options.text("A label. GPU also chooses the GPU's meter.", "NAME", spell=device_name)
-    ] = None
+    model: Annotated[str | None, options.text("A label, or {K}. By default, the program's name.", "NAME")] = None
+    device: Annotated[str | None, options.text("A label, or {K}. It also chooses the meter.", "NAME")] = None
     format: Annotated[
         str | None, options.text("The output's format, or none. By default, it is found.", "FORMAT", "as_")
     ] = None
@@ -127,6 +124,14 @@ class Command(ProgramRunner):
             "as_": self.format or "",
         }
 
+    @property
+    def meters(self) -> dict[str | None, Sequence[str]]:
+        """Which card a program takes is known only where it has no choice: `nvml` is a machine's only one."""
+        if self.on_board or all(cell.device != "GPU" for cell in Command.cells(self)):
+            return {}
+        visible = [] if any("CUDA_VISIBLE_DEVICES" in word for word in self.command) else list(cuda.cards().values())
+        return {"GPU": [*(visible[0].meters if len(visible) == 1 else ["ina3221"]), "nvml"]}
+
     def start(self) -> RunnerSetup:
         cells = self.cells()
         env = self.site.survey(list(dict.fromkeys(cell.files[0] for cell in cells)))
@@ -143,6 +148,11 @@ class Command(ProgramRunner):
             Phrase("Warning: no {} sets {{{}}}, so the program gets it as it stands.", Option("param"), name)
             for name in sorted(named - {param.name for param in self.params})
             if name.isidentifier()
+        ]
+        labelled = {name for label in (self.model, self.device) for name in _PLACEHOLDER.findall(label or "")}
+        messages += [
+            Phrase("Warning: no {} sets {{{}}}, so the label keeps it as it stands.", Option("param"), name)
+            for name in sorted(labelled.difference(filled_elsewhere, (param.name for param in self.params)))
         ]
         if len(Command.cells(self)) < len(self._choices()):
             messages.append("Warning: cells that differ only in a secret are one, and only the first is measured.")
@@ -168,12 +178,13 @@ class Command(ProgramRunner):
         typed = {param.name: param.as_typed(choice[param.name]) for param in self.params}
         words = self._filled(typed)
         params = masked_value(choice) | dict.fromkeys(self._secret_params(typed), MASK)
-        shown = masked_words(self._filled(typed | {name: MASK for name in typed if params.get(name) == MASK}))
+        public = typed | {name: MASK for name in typed if params.get(name) == MASK}
+        shown = masked_words(self._filled(public))
         inputs = [word.rpartition("=")[2] for word in shown[1:] if word.lower().endswith(_INPUTS)]
         script = [word for word in shown[1:2] if word.endswith(_SCRIPTS)]
-        model = masked(self.model or os.path.basename([*script, *shown][0]))
+        model = masked(_fill(self.model, public) if self.model else os.path.basename([*script, *shown][0]))
         files, secrets = [words[0], *inputs], [*secrets_in(words), *secrets_in(typed)]
-        device = self.device and masked(self.device)
+        device = self.device and masked(device_name(_fill(self.device, public)))
         return Cell(model, device, params, self.site.spelt(shown), files, possible_paths(shown), words, secrets)
 
     def _secret_params(self, typed: Mapping[str, str]) -> list[str]:
@@ -185,12 +196,12 @@ class Command(ProgramRunner):
         return [name for name, words in others.items() if words != filled and masked_words(words) == shown]
 
     def _filled(self, typed: Mapping[str, str]) -> list[str]:
-        """The command with each `{K}` replaced by its value."""
-        return [_PLACEHOLDER.sub(lambda match: typed.get(match[1], match[0]), word) for word in self.command]
+        return [_fill(word, typed) for word in self.command]
 
     def _read(self, outputs: Sequence[bytes], step: Step, messages: list[str]) -> Iterator[Run]:
         """The runs in the first of the two streams that a reader knows."""
-        labels = Labels(model=self.model, device=self.device, params=dict(step.cell.params))
+        cell = step.cell
+        labels = Labels(model=self.model and cell.model, device=cell.device, params=dict(cell.params))
         problems = []
         for output in filter(bytes.strip, outputs):
             log = as_log(output, step, labels, self.format)
@@ -206,6 +217,11 @@ class Command(ProgramRunner):
         if self.format:
             raise StepFailed(Phrase("its output cannot be read as {}: {}", self.format, [*problems, "it is empty"][0]))
         messages += [Phrase("The output was not read: {}.", problem) for problem in problems]
+
+
+def _fill(word: str, typed: Mapping[str, str]) -> str:
+    """With each `{K}` replaced by its value."""
+    return _PLACEHOLDER.sub(lambda match: typed.get(match[1], match[0]), word)
 
 
 def possible_paths(words: Sequence[str]) -> list[str]:

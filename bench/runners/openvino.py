@@ -134,9 +134,13 @@ class OpenVino(TunableRunner):
         return call_samples(latencies) + single_values(energy_j=energy)
 
     def _call(self, request: Any, data: list[Any]) -> Callable[[], object]:
+        def fill_and_infer() -> None:
+            _fill(request, data)
+            request.infer(share_outputs=True)
+
         _fill(request, data)
         if self.include_copy and not _is_plain(request):
-            return lambda: (_fill(request, data), request.infer(share_outputs=True))
+            return fill_and_infer
         return partial(request.infer, data if self.include_copy else None, share_outputs=True)
 
     def _overlapping(self, queue: Any, data: list[Any], batch_size: Param, meters: MeterLink) -> list[Samples]:

@@ -19,6 +19,8 @@ awk "BEGIN { printf \\"%g per image\\n%g per inference\\n\\", 1 + $i / 2, (1 + $
 """
 STOCK = """
 for word; do case $word in --json-file=*) report=${word#*=};; esac; done
+echo "Version = arm_compute_version=v20.08 Build options: {}"
+[ "${OPENCL=OpenCL 2.0}" ] && echo "CL_DEVICE_VERSION = $OPENCL"
 echo "Running [0] 'Examples/benchmark_graph_tiny'"
 echo "  Wall clock/Wall clock time:    AVG=41.0000 ms"
 case "$*" in
@@ -77,6 +79,25 @@ def test_a_stock_program_gives_every_call_or_else_what_it_printed(benchlake, pro
     ]
     assert benchlake.sql("SELECT params, value FROM summaries") == [({"threads": 2}, 0.041)] * 2
     assert "0 rounds to measure; reused 4" in acl(benchlake, *words, "--threads=4,2", "--rounds=2").said
+
+
+@pytest.mark.parametrize(
+    ("opencl", "cause"), [("", "built without OpenCL"), ("Unavailable", "no OpenCL library or device")]
+)
+def test_a_stock_program_that_names_no_opencl_device_has_no_gpu_run(benchlake, program, monkeypatch, opencl, cause):
+    monkeypatch.setenv("OPENCL", opencl)
+    assert cause in acl(benchlake, program("benchmark_graph_tiny", STOCK)).said
+    assert benchlake.sql("SELECT device, status FROM runs ORDER BY 1") == [("CPU", "ok"), ("GPU", "failed")]
+
+
+@pytest.mark.parametrize(("where", "symbols"), [([], ""), (["--adb"], ""), ([], "clBuildProgram")])
+def test_a_library_built_without_opencl_has_no_gpu_run(benchlake, program, board, tmp_path, where, symbols):
+    """A graph_*_2 program then takes the CPU, and prints just what it would on the GPU."""
+    (tmp_path / "my libs").mkdir()
+    (tmp_path / "my libs/libarm_compute_core.so").write_text(f"\0arm_compute_version=v18.08\0{symbols}\0")
+    acl(benchlake, program("graph_tiny_2", GRAPH), *where, "--n=4", "--i=1", "--library-path=my libs")
+    measured = [device for (device,) in benchlake.sql("SELECT device FROM runs WHERE status = 'ok' ORDER BY 1")]
+    assert measured == (["CPU", "CPU+GPU", "GPU"] if symbols else ["CPU"])
 
 
 def test_options_of_the_other_kind_of_program_are_refused(benchlake):

@@ -1,6 +1,8 @@
 """`bench cmd`, here and on stand-in boards."""
 
 import json
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -90,7 +92,7 @@ def test_a_board_is_timed_by_its_own_clock_and_not_metered_from_here(
 ):
     program("work", "sleep 0.05; exit $1")
     program("uname", "case $1 in -m) echo aarch64;; *) echo hikey;; esac")
-    program("date", "[ -e ticked ] && echo 2000000%N && exit; touch ticked; echo 1000000%N")  # as BusyBox prints it
+    program("date", "[ -e ticked ] && echo 2000000.%N && exit; touch ticked; echo 1000000.%N")  # as BusyBox prints it
     result = benchlake("bench", "cmd", *where, "--param", "k=0,4", "--rounds", 1, "--", "work", "{k}")
     assert "say nothing of a board" in result.said and "exited with status 4" in result.said
     [(stored, env)] = benchlake.sql("SELECT host, env FROM runs WHERE status = 'ok'")
@@ -104,14 +106,74 @@ def test_a_board_is_timed_by_its_own_clock_and_not_metered_from_here(
 @pytest.mark.parametrize(
     ("clocks", "seconds"),
     [
-        (("1000000000", "1123456000", "50.00", "50.12"), 0.123456),
-        (("1000000000", "3601123456000", "50.00", "50.12"), 0.12),  # the date was set meanwhile
-        (("1%N", "2%N", "50.00", "50.00"), None),
-        (("1000000000", "1500000000", "", ""), 0.5),
+        (("1.000000000", "1.123456000", "50.00", "50.12"), 0.123456),
+        (("1.000000000", "3601.123456000", "50.00", "50.12"), 0.12),  # the date was set meanwhile
+        (("1.%N", "2.%N", "50.00", "50.00"), None),
+        (("1.000000000", "1.500000000", "", ""), 0.5),
     ],
 )
 def test_the_boards_two_clocks_check_each_other(clocks, seconds):
     assert _elapsed(*clocks) == seconds
+
+
+def test_a_date_that_drops_its_nanoseconds_never_times_a_program(benchlake, program, board):
+    """Each reading is in the next second, as two are when a short program runs across a tick."""
+    program("date", 'echo >> ticks; echo "$1" | sed "s/+//; s/%N//; s/%s/$((1798576717 + $(wc -l < ticks)))/"')
+    benchlake("bench", "cmd", "--adb", "--rounds=3", "--", "sleep", "0.01")
+    assert len(times := values(benchlake, "total_time_s")) == 3 and min(times) >= 0.01
+
+
+TIME = """
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main(int count, char **words) {
+    struct rusage used;
+    int status;
+    if (!fork()) return execvp(words[3], words + 3);
+    wait3(&status, 0, &used);
+    fprintf(stderr, "%.*s%ld\\n", (int)strlen(words[2]) - 2, words[2], used.ru_maxrss * FACTOR);
+    return WEXITSTATUS(status);
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="the stand-in for `time` needs a C compiler")
+@pytest.mark.parametrize("factor", [1, 4, 16])
+def test_peak_memory_is_right_where_time_takes_kib_for_pages(benchlake, program, factor):
+    program("ssh", 'shift; exec sh -c "$(printf %s "$*" | sed s,/usr/bin/time,./time,g)"')
+    subprocess.run(["cc", f"-DFACTOR={factor}", "-xc", "-", "-o", "time"], input=TIME, text=True, check=True)
+    benchlake("bench", "cmd", "--ssh=board", "--rounds=1", "--", sys.executable, "-S", "-c", "b'x' * (100 << 20)")
+    assert 100 < values(benchlake, "peak_memory_bytes")[0] / 2**20 < 120
+
+
+def test_the_model_and_the_device_take_placeholders(benchlake, program):
+    program(
+        "graph", 'printf "CPU:1, GPU:0, Images:10\\nCompleted CPU: 10 inferences\\n1 per image\\n1 per inference\\n"'
+    )
+    labels = ("--param=m=small,2.10", "--param=d=cpu", "--model=net-{m}", "--device={d}")
+    assert benchlake("bench", "cmd", *labels, "--rounds=1", "--", "graph", "{m}").status == 0
+    assert benchlake.sql("SELECT model, device, tool FROM runs ORDER BY ALL") == [
+        (model, "CPU", tool) for model in ("net-2.10", "net-small") for tool in ("acl", "cmd")
+    ]
+
+
+def test_the_processors_energy_is_not_stored_for_another_device(benchlake, forty_watts):
+    words = ("bench", "cmd", "--param=d=CPU,GPU,GPU.1,TPU,A100", "--device={d}", "--rounds=1", "--", "sleep", "0.15")
+    assert "none is known to cover A100" in benchlake(*words).said
+    assert benchlake.sql("SELECT device FROM samples WHERE metric = 'energy_j'") == [("CPU",)]
+
+
+def test_the_sweeps_of_a_plan_take_turns(benchlake, program):
+    program("work", 'echo "$1" >> calls')
+    tables = (
+        f'[[cmd]]\ncommand = ["work", "{name}"]\nmodel = "{name}"\nrounds = {n}' for name, n in ("a2", "b3", "c1")
+    )
+    assert benchlake("bench", "sweep", benchlake.write("plan.toml", "\n".join(tables))).status == 0
+    assert Path("calls").read_text().split() == list("abc" + "ab" + "b")
+    assert len(values(benchlake, "total_time_s")) == 6
 
 
 def test_a_program_on_a_board_ends_with_the_connection(benchlake, program, until, gone):

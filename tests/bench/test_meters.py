@@ -101,6 +101,23 @@ def test_ina3221_integrates_and_never_counts_a_rail_twice(sysfs, clock, first, d
     assert readings(monitor, "power_w") == {first.lower(): [10], "vdd_cpu_cv": [2]}
 
 
+@pytest.mark.parametrize(
+    ("chips", "watts"),
+    [
+        ((["GPU", "CPU", "SOC"], ["CV", "VDDRQ", "SYS5V"]), 6),  # AGX Xavier
+        ((["VDD_GPU_SOC", "VDD_CPU_CV", "VIN_SYS_5V0"], ["NC", "VDDQ_VDD2_1V8AO", "NC"]), 3),  # AGX Orin
+    ],
+)
+def test_ina3221_counts_the_second_chip_unless_the_first_feeds_it(sysfs, clock, chips, watts):
+    for number, rails in enumerate(chips):
+        for channel, rail in enumerate(rails, 1):
+            files = {f"in{channel}_label": rail, f"in{channel}_input": 5000, f"curr{channel}_input": 200}
+            sysfs.write(f"class/hwmon/hwmon{number}", name="ina3221", in7_label="sum of shunt voltages", **files)
+    monitor = opened("ina3221", clock)
+    clock.now += 2
+    assert monitor.at(WindowEdge.END).joules == 2 * watts
+
+
 def test_sensors_that_are_off_or_vanish_give_no_reading(sysfs, clock):
     for zone, (kind, temp) in enumerate([("acpitz", 40_000), ("acpitz", 45_500), ("cv0", -256_000), ("gpu", "")]):
         sysfs.write(f"class/thermal/thermal_zone{zone}", type=kind, temp=temp)
@@ -119,11 +136,16 @@ def test_a_loaded_machine_draws_a_warning():
 
 NVML = """
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
+#define DENIED 4
 int nvmlInitWithFlags(int flags) { return 0; }
-int nvmlDeviceGetCount_v2(unsigned *count) { *count = 2; return 0; }
-int nvmlDeviceGetHandleByIndex_v2(unsigned index, long *gpu) { *gpu = index + 1; return 0; }
-int nvmlDeviceGetUUID(long gpu, char *uuid, unsigned size) { snprintf(uuid, size, "GPU-%ld", gpu); return 0; }
+int nvmlDeviceGetCount_v2(unsigned *count) { *count = 3; return 0; }
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, long *gpu) { *gpu = index + 1; return index == 2 ? DENIED : 0; }
+int nvmlDeviceGetUUID(long gpu, char *uuid, unsigned size) {
+    snprintf(uuid, size, "GPU-0%ld000000-0000-0000-0000-000000000000", gpu);
+    return 0;
+}
 int nvmlDeviceGetPowerUsage(long gpu, unsigned *mw) { *mw = 100000 * gpu; return 0; }
 int nvmlDeviceGetUtilizationRates(long gpu, unsigned *rates) { rates[0] = 30 * gpu; rates[1] = 5; return 0; }
 int nvmlDeviceGetMemoryInfo(long gpu, void *memory) { return 3; /* not supported */ }
@@ -133,15 +155,23 @@ int nvmlDeviceGetTotalEnergyConsumption(long gpu, unsigned long long *mj) {
     *mj = (now.tv_sec + now.tv_nsec / 1e9) * 200000;
     return gpu == 1 ? 3 : 0;
 }
+/* CUDA's driver, which numbers the two cards the other way round. */
+int cuInit(unsigned flags) { return 0; }
+int cuDeviceGetCount(int *count) { *count = getenv("CUDA_VISIBLE_DEVICES") ? 1 : 2; return 0; }
+int cuDeviceGet(int *card, int index) { *card = index; return 0; }
+int cuDeviceGetName(char *name, int size, int card) { snprintf(name, size, "a card"); return 0; }
+int cuDeviceGetUuid(char *uuid, int card) { uuid[0] = 2 - card; return 0; }
 """
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("cc"), reason="the NVML stub needs a C compiler")
-def test_nvml_gives_what_each_card_supports(benchlake, start, tmp_path):
+def test_nvml_gives_what_each_card_supports_and_meters_only_the_one_that_ran(benchlake, start, tmp_path):
     library = Path(tmp_path, "libnvidia-ml.so.1")
     subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=NVML, text=True, check=True)
+    shutil.copy(library, library.with_name("libcuda.so.1"))
     env = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path)}
+    env.pop("CUDA_VISIBLE_DEVICES", None)
     assert start("bench", "cmd", "--device=GPU", "--rounds=1", "--", "sleep", "1.2", env=env).wait() == 0
     query = "SELECT DISTINCT sensor, metric, value FROM telemetry WHERE sensor LIKE 'gpu%' ORDER BY ALL"
     assert benchlake.sql(query) == [
@@ -150,8 +180,9 @@ def test_nvml_gives_what_each_card_supports(benchlake, start, tmp_path):
         ("gpu1", "gpu_util_pct", 60),
         ("gpu1", "power_w", 200),
     ]
-    assert benchlake.sql("SELECT count(*) FROM samples WHERE metric = 'energy_j'") == [(0,)]  # gpu0 counts none
-    assert start("bench", "cmd", "--meter=GPU-2", "--rounds=1", "--", "sleep", "1.2", env=env).wait() == 0
+    assert benchlake.sql("SELECT count(*) FROM samples WHERE metric = 'energy_j'") == [(0,)]  # it may be either
+    env["CUDA_VISIBLE_DEVICES"] = "0"
+    assert start("bench", "cmd", "--device=GPU", "--rounds=1", "--", "sleep", "1.2", env=env).wait() == 0
     [(domain, joules)] = benchlake.sql("SELECT params->>'energy_domain', value FROM samples WHERE metric = 'energy_j'")
     assert domain == "nvml:gpu1" and joules == pytest.approx(240, rel=0.25)
 

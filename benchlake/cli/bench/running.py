@@ -12,7 +12,7 @@ import typer
 
 from benchlake.bench.job import Job
 from benchlake.bench.runner import limit_cells
-from benchlake.bench.sweep import SweepLoop, refuse_overlap
+from benchlake.bench.sweep import MAX_IDLE_WORKERS, SweepLoop, refuse_overlap, run_in_turn
 from benchlake.cli.bench.request import BenchRequest
 from benchlake.cli.bench.results import print_results
 from benchlake.cli.messages import progress_bar, say, warn
@@ -32,16 +32,15 @@ def fulfil(request: BenchRequest) -> None:
     with ExitStack() as stack:
         sweeps = [SweepLoop(job, request.lake, job.settings.experiment or new_name, warn_once) for job in request.jobs]
         say(f"Lake: {request.lake.absolute()}")
-        for sweep in sweeps:
+        for place, sweep in enumerate(sweeps):
             stack.enter_context(closing(sweep)).prepare()
-            if sweep is not sweeps[0]:  # its runtime would sit in memory while the others are measured
+            if place >= MAX_IDLE_WORKERS:
                 sweep.close()
         refuse_overlap(sweeps)
         experiments = ", ".join(dict.fromkeys(sweep.experiment for sweep in sweeps))
         say(f"Experiment: {experiments}")
         try:
-            for sweep in sweeps:
-                _run(sweep)
+            _run(sweeps)
         except KeyboardInterrupt:
             again = "" if all(job.settings.experiment for job in request.jobs) else f" with --experiment {new_name}"
             warn(f"Stopped. What was finished is in the lake. To go on, give the same command{again}.")
@@ -52,12 +51,14 @@ def fulfil(request: BenchRequest) -> None:
         raise typer.Exit(1)
 
 
-def _run(sweep: SweepLoop) -> None:
-    runner, missing = sweep.job.runner, len(sweep.cells) * sweep.steps - sweep.reused
-    reused = f"; reused {counted(sweep.reused, runner.step_name)} from the lake" if sweep.reused else ""
-    say(f"{runner.tool}: {counted(len(sweep.cells), 'cell')}, {counted(missing, runner.step_name)} to measure{reused}.")
-    with progress_bar(runner.tool, animated=False) as progress:
-        sweep.run(progress)
+def _run(sweeps: Sequence[SweepLoop]) -> None:
+    for sweep in sweeps:
+        tool, step = sweep.job.runner.tool, sweep.job.runner.step_name
+        reused = f"; reused {counted(sweep.reused, step)} from the lake" if sweep.reused else ""
+        say(f"{tool}: {counted(len(sweep.cells), 'cell')}, {counted(sweep.missing, step)} to measure{reused}.")
+    tools = dict.fromkeys(sweep.job.runner.tool for sweep in sweeps)
+    with progress_bar(", ".join(tools), animated=False) as progress:
+        run_in_turn(sweeps, progress)
 
 
 def list_cells(jobs: Sequence[Job], format: Format) -> None:
