@@ -233,3 +233,15 @@ def test_a_label_that_is_a_secret_is_in_no_source_and_no_log_and_adds_no_copy(be
     benchlake("lake", "relabel", "--set", f"password={OTHER}", "--where", "true", "--yes")
     benchlake("lake", "remove", "--where", "true", "--yes")
     assert OTHER not in stored_text(benchlake.lake) and SECRET not in benchlake("lake", "log", "--format", "csv").said
+
+
+def test_a_file_that_an_older_lake_read_with_a_secret_label_is_not_read_again(benchlake):
+    words = {"r.csv": "time_s\n1\n"}, "--param", f"api_key={SECRET}"
+    benchlake.ingest(*words)
+    labels = {"params": {"api_key": SECRET}}
+    with change(benchlake.lake) as old:
+        [source], [run] = (old.read(table).to_dicts() for table in ("sources", "runs"))
+        old.put("sources", [source | {"details": json.dumps({"labels": labels})}])
+        old.put("runs", [run | {"params": json.dumps(labels["params"]), "given": None}])
+    benchlake.ingest(*words)
+    assert benchlake.sql("SELECT value FROM samples") == [(1,)]

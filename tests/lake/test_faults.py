@@ -13,7 +13,6 @@ import pytest
 
 from benchlake.errors import LakeError
 from benchlake.lake import change as changing
-from benchlake.lake import views
 from benchlake.lake.manifest import require
 from benchlake.lake.snapshot import open_lake
 from benchlake.lake.stored import sweeping
@@ -59,9 +58,8 @@ def test_kill_at_every_step_of_a_commit(lake, lake_at, first_commit):
 @posix_only
 @pytest.mark.slow
 @pytest.mark.parametrize("action", ["undo", "purge"])
-def test_kill_at_every_step_of_an_undo_or_a_purge(lake, lake_at, action, monkeypatch):
+def test_kill_at_every_step_of_an_undo_or_a_purge(lake, lake_at, action, no_catalog):
     """Either it has happened, or the change can still be undone."""
-    monkeypatch.setattr(views, "write_catalog", lambda *_: None)  # half the time of looking at each copy
     capture = lake.put("bench:cell", kept=[1.0], removed=[2.0])
     edit.remove(lake.folder, lake.ids("removed"))
     lake.put("bench:cell", extends=capture, kept=[3.0])
