@@ -46,8 +46,9 @@ def demo(
 
     examples = sorted((ROOT / "examples").resolve().glob("*-*/"))
     done = [run(["ingest", *map(str, examples), "--replace"], "ingest examples/*/")]
+    absent = [runtime for runtime in _MEASUREMENTS if find_spec(runtime) is None]
     for runtime, line in _MEASUREMENTS.items():
-        if find_spec(runtime) is None:
+        if runtime in absent:
             warn(f"\n{runtime} is not installed, so the demo leaves out `benchlake {line}`.")
             continue
         try:
@@ -57,7 +58,8 @@ def demo(
             done.append(False)
     say("\nThe experiments named demo were measured here. Those named synthetic are made up. Try:")
     for line in _TO_TRY:
-        say(f"  benchlake {line} --lake {shlex.quote(str(lake))}")
+        if not any(f"demo-{runtime}" in line for runtime in absent):
+            say(f"  benchlake {line} --lake {shlex.quote(str(lake))}")
     say("")
     if not no_app:
         app(lake, port)

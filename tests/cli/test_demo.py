@@ -23,6 +23,14 @@ def test_the_demo_measures_for_real_marks_what_is_made_up_and_its_commands_run(b
         assert benchlake(*words, *(["--list"] if words[0] == "report" else [])).status == 0, words
 
 
+def test_without_any_runtime_the_demo_suggests_only_what_works(benchlake, monkeypatch):
+    monkeypatch.setattr(demo, "find_spec", lambda name: None)
+    result = benchlake("demo", "--no-app")
+    assert result.status == 0 and "openvino is not installed" in result.said
+    suggested = [line for line in result.err.splitlines() if line.startswith("  benchlake ")]
+    assert suggested and not any("demo-openvino" in line for line in suggested)
+
+
 def test_a_port_that_is_taken_is_refused_in_words(benchlake):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = benchlake("app", "--port", taken.getsockname()[1])

@@ -13,8 +13,7 @@ from benchlake.bench.runners.openvino import OPENVINO
 from benchlake.bench.workloads import micro_models
 
 _REPEATS = 15
-_QUIET = {**os.environ, "OPENVINO_TELEMETRY_OPTOUT": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-_DOWNLOAD = "import huggingface_hub as h; print(h.hf_hub_download('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx'))"
+_QUIET = {**os.environ, "OPENVINO_TELEMETRY_OPTOUT": "1"}
 
 
 def measure(scratch, large):
@@ -26,23 +25,25 @@ def measure(scratch, large):
     )
     ours, theirs = _medians(scratch, scratch / "relu_act.xml", 10_000)
     yield Figure("a tiny ReLU, off benchmark_app by", abs(ours - theirs) * 1e6, "µs", 1, detail=_both(ours, theirs))
-    network = _output([sys.executable, "-c", _DOWNLOAD]).strip()
-    ours, theirs = _medians(scratch, network, 15, "1x128")
-    yield Figure("all-MiniLM-L6-v2 on 128 tokens, against benchmark_app", ours / theirs, detail=_both(ours, theirs))
 
 
-def _medians(scratch, model, calls, shape=None):
+def benchmark_app_median(model, calls, shape=None):
+    """In seconds, on one thread in f32."""
+    command = [Path(sys.executable).with_name("benchmark_app"), "-m", model, "-d", "CPU", "-hint", "none"]
+    command += ["-api", "sync", "-nstreams", 1, "-nthreads", 1, "-infer_precision", "f32", "-niter", calls]
+    command += ["-shape", f"[{shape.replace('x', ',')}]"] if shape else []
+    value, unit = re.search(r"Median:\s+(\S+) (\w+)", _output(command)).groups()
+    return float(value) / {"ms": 1e3, "us": 1e6}[unit]
+
+
+def _medians(scratch, model, calls):
     """Ours and theirs in seconds: the lowest median of runs that take turns, since neighbours only ever slow a run."""
     ours = [*BENCHLAKE, "bench", "openvino", model, "--threads=1", "--precision=f32", "--rounds=1", f"--calls={calls}"]
-    ours += ["--lake", scratch / "lake", "--format=json", *(["--shape", shape] if shape else [])]
-    theirs = [Path(sys.executable).with_name("benchmark_app"), "-m", model, "-d", "CPU", "-hint", "none"]
-    theirs += ["-api", "sync", "-nstreams", 1, "-nthreads", 1, "-infer_precision", "f32", "-niter", calls]
-    theirs += ["-shape", f"[{shape.replace('x', ',')}]"] if shape else []
+    ours += ["--lake", scratch / "lake", "--format=json"]
     pairs = []
-    for _ in range(3 if shape else _REPEATS):
+    for _ in range(_REPEATS):
         row = next(row for row in json.loads(_output(ours)) if row["metric"] == "latency_s")
-        value, unit = re.search(r"Median:\s+(\S+) (\w+)", _output(theirs)).groups()
-        pairs.append((row["median"], float(value) / {"ms": 1e3, "us": 1e6}[unit]))
+        pairs.append((row["median"], benchmark_app_median(model, calls)))
     return [min(side) for side in zip(*pairs, strict=True)]
 
 
