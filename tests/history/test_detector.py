@@ -37,9 +37,10 @@ def test_a_step_far_smaller_than_the_runners_noise_is_found_with_the_other_serie
     assert detect(values[:1], 0.03)[0].steps == []
 
 
-@pytest.mark.parametrize("commits", [8, 12, 30])
-def test_a_clear_step_in_a_short_series_is_never_missed(commits):
+@pytest.mark.parametrize(("series", "commits"), [(1, 8), (1, 12), (1, 30), (3, 9)])
+def test_a_clear_step_in_a_short_series_is_never_missed(series, commits):
     rng = np.random.default_rng(4)
     for place in rng.integers(4, commits, 20):
-        values = rng.normal(0, 0.01, (1, commits)) + 0.3 * (np.arange(commits) >= place)
+        values = rng.normal(0, 0.01, (series, commits))
+        values[0, place:] += 0.3
         assert [step.place for step in detect(values, 0.03)[0].steps] == [place]

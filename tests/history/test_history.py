@@ -111,6 +111,7 @@ def test_a_change_in_all_of_a_machines_series_is_one_finding_that_names_what_els
     ("labels", "named"),
     [
         ({"params": lambda n: {"saved_as": f"night{n}", "build_number": n}}, None),
+        ({"params": lambda n: {"author": "abc"[n % 3]}}, None),
         ({"host": lambda n: f"runner-{sha(n)[:5]}"}, None),
         ({"host": lambda n: "old" if n < 17 else "new"}, "host old → new"),
         ({"params": lambda n: {"torch": "2.8.1" if n < 17 else "2.9.0"}}, "torch 2.8.1 → 2.9.0"),
@@ -182,9 +183,20 @@ def test_unsaved_changes_come_after_their_commit_and_are_marked(benchlake, lake)
 @pytest.mark.parametrize("header", ["commit", "git_sha", "Commit"])
 @pytest.mark.parametrize("newest_first", [False, True])
 def test_a_table_with_commits(benchlake, lake, header, newest_first):
-    rows = [f"{DAY + timedelta(n):%Y-%m-%d},{sha(n)[:9]},net,{value}" for n, value in enumerate(series(step=17))]
-    benchlake.ingest({"nightly.csv": "\n".join([f"date,{header},model,latency_ms", *rows[:: 1 - 2 * newest_first]])})
-    assert found(lake, "commit", "verdict") == [(sha(17)[:9], "slower")]
+    rows = [
+        f"{DAY + timedelta(n):%Y-%m-%d},{sha(n)[:9]},Fix {n} bugs,net,{value}"
+        for n, value in enumerate(series(step=17))
+    ]
+    benchlake.ingest(
+        {"nightly.csv": "\n".join([f"date,{header},message,model,latency_ms", *rows[:: 1 - 2 * newest_first]])}
+    )
+    assert found(lake, "commit", "verdict", "subject") == [(sha(17)[:9], "slower", "Fix 17 bugs")]
+
+
+def test_commits_that_are_counted_are_in_the_order_of_their_numbers(benchlake, lake):
+    rows = sorted(f"{90 + n},net,{value}" for n, value in enumerate(series(step=17)))
+    benchlake.ingest({"nightly.csv": "\n".join(["commit,model,latency_ms", *rows])})
+    assert found(lake, "commit", "verdict") == [("107", "slower")]
 
 
 def test_a_table_with_only_dates(benchlake, lake):

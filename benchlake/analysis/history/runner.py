@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -99,5 +100,5 @@ def _variances(loads: Floats, doubts: Floats) -> Floats:
 
 def _product(left: Floats, right: Floats) -> Floats:
     """Not by BLAS, whose threads would spin between these small products and double the time."""
-    flat = np.ascontiguousarray(right.reshape(len(right), -1).T)
+    flat = np.ascontiguousarray(right.reshape(len(right), math.prod(right.shape[1:])).T)
     return np.asarray(np.einsum("ij,kj->ik", left, flat)).reshape(len(left), *right.shape[1:])

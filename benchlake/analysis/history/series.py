@@ -13,10 +13,11 @@ from benchlake.analysis.scope import Scope
 
 # Names of what tells one job from the next, and says nothing of the work.
 _OF_A_JOB = re.compile(
-    r"(^|[._ -])(host|id|build|job|run|pipeline|pr|url|date|time|timestamp|message|subject|author|sha|hash|rev|revision"
+    r"(^|[._ -])(host|id|build|job|run|pipeline|pr|url|date|time|timestamp|sha|hash|rev|revision"
     r"|tag|version|saved_as|attempt)([._ -]?(number|no))?$",
     re.IGNORECASE,
 )
+_OF_A_COMMIT = re.compile(r"(^|[._ -])(author|committer|message|subject)([._ -](name|email))?$", re.IGNORECASE)
 
 
 def split_series(scope: Scope, line: Timeline, by: Sequence[str] | None) -> tuple[Groups, list[str]]:
@@ -41,6 +42,8 @@ def split_series(scope: Scope, line: Timeline, by: Sequence[str] | None) -> tupl
 def _moves_on(runs: pl.DataFrame, name: str, keys: list[str]) -> bool:
     """Whether a setting's values follow one another, or each belongs to one job. An occasion is a commit or a day."""
     value, occasion, of_a_job = pl.col(name), "place occasion", bool(_OF_A_JOB.search(name))
+    if _OF_A_COMMIT.search(name) and runs.select((value.n_unique().over(*keys, occasion) == 1).all()).item():
+        return True
     if runs[name].dtype.is_integer() and not of_a_job:  # a size: other work, whenever it ran
         return False
     runs = runs.filter(value.n_unique().over(keys) > 1)

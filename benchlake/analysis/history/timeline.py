@@ -21,7 +21,8 @@ _FACTS = """
 SELECT run_id, if(own, hash, NULL) AS hash, coalesce(own AND (env->>'git_dirty') = 'true', false) AS dirty,
        try_cast(coalesce(if(own, env->>'git_commit_time', NULL), params->>'commit_time', params->>'commit_date')
                 AS TIMESTAMPTZ).epoch_us().make_timestamp() AS committed_at,
-       coalesce(if(own, env->>'git_subject', NULL), params->>'subject', params->>'commit_message') AS subject
+       coalesce(if(own, env->>'git_subject', NULL), params->>'subject', params->>'commit_message',
+                env->>'subject', env->>'commit_message', env->>'message').split_part(chr(10), 1) AS subject
 FROM (SELECT run_id, env, params, env->>'git_commit' AS hash,
              starts_with(lower(hash), lower(coalesce(params->>'commit', hash))) AS own
       FROM runs SEMI JOIN chosen USING (run_id) WHERE env::VARCHAR != '{}' OR regexp_matches(params, 'commit_|subject'))
@@ -136,6 +137,8 @@ def _on_order(aside: int, unknown: int, count: int, repo: Path | None) -> list[N
 def _by_date(commits: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
     """A commit with no date stays beside those that were read with it."""
     if commits["date"].null_count() or commits["date"].n_unique() < commits.height:
+        if (numbers := commits["point"].cast(pl.Int32, strict=False)).null_count() == 0:  # revisions that are counted
+            return commits[numbers.arg_sort()]
         commits = commits[_as_read(commits["point"].to_list(), runs)]
         moves = commits["date"].drop_nulls().diff().dt.total_microseconds().sign()
         commits = commits.reverse() if (moves.sum() or 0) < 0 else commits  # listed as `git log` does, newest first
