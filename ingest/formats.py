@@ -31,7 +31,8 @@ def readers() -> dict[str, Reader]:
     for info in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         module = importlib.import_module(info.name)
         found += [module.READER] if hasattr(module, "READER") else getattr(module, "READERS", [])
-    return {reader.name: reader for reader in sorted(found, key=lambda reader: (reader.last_resort, reader.name))}
+    found.sort(key=lambda reader: (reader.last_resort, reader.name == "table", reader.name))
+    return {reader.name: reader for reader in found}
 
 
 def named(name: str) -> Reader:

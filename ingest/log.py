@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, cast
 
+import msgspec
+
 from benchlake.ingest import text
 from benchlake.ingest.decisions import TableDecisions
 from benchlake.ingest.options import Hints, Labels
@@ -23,6 +25,7 @@ MAX_FILE_BYTES = 16 * 2**30
 MAX_UNZIPPED_BYTES = 2**30  # or, if that is more, MAX_GZIP_RATIO times the file
 MAX_GZIP_RATIO = 100
 MAX_WHOLE_BYTES = 128 * 2**20
+MAX_TRACE_BYTES = 2**30
 MAX_JSON_PARTS = 5_000_000  # an empty one takes 3 bytes in a file, and over 60 in memory
 MAX_PROBLEMS = 20
 _GZIP = b"\x1f\x8b"
@@ -196,6 +199,17 @@ class Log:
             return json.loads(content)
         except json.JSONDecodeError as error:
             raise BadFile(f"bad JSON ({error.msg}). If it was cut short, copy it again", error.lineno) from error
+
+    def typed_json(self, kind: Any) -> Any:
+        """Only the fields that `kind`, a type of msgspec, names. That takes little memory, so the limit is higher."""
+        with self.open() as file:
+            content = file.read(MAX_TRACE_BYTES + 1)
+        if len(content) > MAX_TRACE_BYTES or content.count(b"{") > MAX_TRACE_BYTES // 50:
+            raise BadFile(f"it holds more than {MAX_TRACE_BYTES >> 30} GiB of events, the limit. Profile fewer steps")
+        try:
+            return msgspec.json.decode(text.opening(content, self.hints.encoding), type=kind, strict=False)
+        except msgspec.DecodeError as error:
+            raise BadFile(f"bad JSON ({error}). If it was cut short, copy it again") from error
 
     def skip(self, line: int, cause: str) -> None:
         """Count a bad line, which the reader then leaves out."""

@@ -50,9 +50,11 @@ class Readings:
 
 @dataclass(frozen=True, slots=True)
 class Layer:
-    """One layer or kernel of a profile. `time_s` is its own time for one call, without its children's.
+    """One layer or kernel of a profile. `time_s` is its own time, without its children's, and None if it did not run.
 
-    `clock` is `host` or `device`, and times of the two are never added. `kernel` is the runtime's implementation.
+    It is the time in one pass of the model, unless the run's `ProfileFacts` say otherwise. `calls` counts those that
+    were measured. Times of two clocks are never added: `launched` is `device` again, by the operator that caused it.
+    `kernel` is the runtime's implementation.
     """
 
     name: str
@@ -60,7 +62,7 @@ class Layer:
     position: int
     time_s: float | None
     calls: int | None = None
-    clock: Literal["host", "device"] | None = None
+    clock: Literal["host", "device", "launched"] | None = None
     kernel: str | None = None
 
 

@@ -8,14 +8,13 @@ from __future__ import annotations
 import io
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple
 from itertools import groupby, repeat
 from typing import IO, Any
 
 import polars as pl
 
 from benchlake.lake.labels import storable, to_json
-from benchlake.lake.records import Run
+from benchlake.lake.records import Layer, Run
 from benchlake.lake.schema import TABLES, conform
 from benchlake.lake.secrets import frame_without_secrets, masked, masked_output, may_hold_secret, secrets_in
 from benchlake.lake.stored.lineage import mark
@@ -104,13 +103,18 @@ def _frames(runs: Sequence[tuple[int, Run]]) -> Iterator[tuple[str, pl.DataFrame
         yield "telemetry", _long("telemetry", readings)
     if summaries := [(i, s.metric, s.statistic, s.value, s.count, s.round) for i, run in runs for s in run.summaries]:
         yield "summaries", pl.DataFrame(summaries, schema=TABLES["summaries"], orient="row")
-    if layers := [(i, *astuple(layer)) for i, run in runs for layer in run.layers]:
-        yield "layers", pl.DataFrame(layers, schema=TABLES["layers"], orient="row")
+    if layers := [(i, *_layer_cells(layer)) for i, run in runs for layer in run.layers]:
+        yield "layers", frame_without_secrets(pl.DataFrame(layers, schema=TABLES["layers"], orient="row"))
     tuned = [(run_id, run.trials) for run_id, run in runs if run.trials is not None]
     for _, alike in groupby(tuned, key=lambda pair: pair[1].schema):
         ids, frames = zip(*alike, strict=True)
         run_ids = pl.Series(ids, dtype=pl.Int64).gather(_owners([frame.height for frame in frames]))
         yield "trials", frame_without_secrets(conform("trials", pl.concat(frames).with_columns(run_id=run_ids)))
+
+
+def _layer_cells(layer: Layer) -> tuple[object, ...]:
+    name, operator, kernel = (text and storable(text) for text in (layer.name, layer.operator, layer.kernel))
+    return name, operator, layer.position, layer.time_s, layer.calls, layer.clock, kernel
 
 
 def _owners(lengths: Sequence[int]) -> pl.Series:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.harnesses.labels import saved_as
+from benchlake.ingest.readers.profiles.openvino import in_console
 from benchlake.ingest.readers.tools.benchmark_app_report import ReportedInputs, reports_beside
 from benchlake.ingest.readers.tools.console import Passage, may_hold
 from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
@@ -38,7 +39,7 @@ def read(log: Log) -> Iterator[Run]:
         duration = run.seconds(r"\bDuration:") if _lacks_labels(run) else None
         # A sweep overwrites one report many times, so only the duration tells whose it is.
         own = (found for total, found in reported.items() if duration and abs(total - duration) < _SAME_DURATION_S)
-        yield _run(run, next(own, ReportedInputs()))
+        yield in_console(log, run.text, run.line).on(_run(run, next(own, ReportedInputs())))
 
 
 def _starts(text: str) -> Iterator[int]:

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.profiles.records import LayerTimes
+from benchlake.ingest.readers.profiles.tflite import profiles
 from benchlake.ingest.readers.tools.console import Passage, may_hold
 from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, stated, summaries
 from benchlake.ingest.readers.tools.shapes import shape_params
@@ -39,7 +41,7 @@ def read(log: Log) -> Iterator[Run]:
         # An earlier count= line is the warm-up, and those after the results are the operator profile.
         *_, timed = Passage(log, ""), *run.before(_TIMINGS).before(_LITERT_RESULTS).runs(r"\bcount=")
         finished = timings.text or block.seconds(_MEAN) or (block.text and timed.text)
-        yield Run(
+        measured = Run(
             tool="benchmark_model",
             model=model_name(path),
             device=device,
@@ -58,6 +60,7 @@ def read(log: Log) -> Iterator[Run]:
                 timed.count("count=") or block.count(_MEAN + r".*\(", " runs"),
             ),
         )
+        yield next((found for found in profiles(log, run.text, run.line) if found.layers), LayerTimes()).on(measured)
 
 
 def _placement(run: Passage) -> tuple[str | None, dict[str, Param]]:

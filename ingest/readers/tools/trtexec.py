@@ -11,6 +11,8 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.profiles.records import LayerTimes
+from benchlake.ingest.readers.profiles.tensorrt import dumped
 from benchlake.ingest.readers.tools.console import Passage, may_hold
 from benchlake.ingest.readers.tools.figures import ENDS_EARLY, known, model_name, once, percentile, stated, summaries
 from benchlake.ingest.readers.tools.shapes import shape_params
@@ -38,9 +40,10 @@ def read_log(log: Log) -> Iterator[Run]:
         path = built_from or run.word("Load engine:(.*)")
         count = run.count("Timing trace has", " queries")
         figures = [item for metric in _LABELS for item in summaries(metric, _statistics(run, metric), count)]
-        passed = "&&&& FAILED" not in run.text and (figures or "&&&& PASSED" in run.text)
+        profile = next(dumped(log, run.text, run.line), LayerTimes())
+        passed = "&&&& FAILED" not in run.text and (figures or "&&&& PASSED" in run.text or profile.layers)
         cause = "trtexec printed FAILED, and no error" if "&&&& FAILED" in run.text else ENDS_EARLY
-        yield Run(
+        measured = Run(
             tool="trtexec",
             model=model_name(path),
             device=_device(run),
@@ -53,6 +56,7 @@ def read_log(log: Log) -> Iterator[Run]:
             ),
             summaries=figures,
         )
+        yield profile.on(measured)
 
 
 def _device(run: Passage) -> str:

@@ -6,21 +6,21 @@
 Ops overlap, so a step's time is their span and never their sum. A timeline of another name may merge many steps.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from benchlake.ingest.log import HEAD_BYTES, Log
 from benchlake.ingest.reader import BadFile, Reader, Rival
+from benchlake.ingest.readers.profiles import torch_trace, traces
+from benchlake.ingest.readers.profiles.tensorflow import STEP_NAME, layer_times
 from benchlake.ingest.readers.training.steps import duration_s, step_run
-from benchlake.ingest.spelling import number
 from benchlake.lake.records import Run
-
-_NAME = re.compile(r"(?:trace|step)_(\d{1,15})\.json$")
 
 
 def recognise(log: Log) -> bool:
-    if not (log.name.endswith(".json") and log.first_line[:1] == "{" and _NAME.search(log.name)):
+    if not (log.name.endswith(".json") and log.first_line[:1] == "{" and STEP_NAME.search(log.name)):
+        return False
+    if torch_trace.recognise(log):
         return False
     with suppress(BadFile):
         return '"traceEvents"' in log.head or (len(log.head_bytes) == HEAD_BYTES and "traceEvents" in log.json())
@@ -28,14 +28,15 @@ def recognise(log: Log) -> bool:
 
 
 def read(log: Log) -> Iterator[Run]:
-    ops = [event for event in log.json()["traceEvents"] if event.get("ph") == "X"]
+    events = traces.events(log)
+    ops = [event for event in events if event.ph == "X"]
     if not ops:
         return
-    starts = [number(str(op["ts"])) for op in ops]
-    first = min(starts)
-    span = max(start - first + number(str(op["dur"])) for start, op in zip(starts, ops, strict=True))
-    step = _NAME.search(log.name)  # a format that the user names may bring any name
-    yield step_run(log, [duration_s(span, "us")], [int(step[1])] if step else None)
+    first = min(op.ts for op in ops)
+    span = max(op.ts - first + op.dur for op in ops)
+    named = STEP_NAME.search(log.name)  # a format that the user names may bring any name
+    step = int(named[1]) if named else None
+    yield layer_times(events, step).on(step_run(log, [duration_s(span, "us")], None if step is None else [step]))
 
 
 READER = Reader(

@@ -22,6 +22,7 @@ def test_the_stated_limits_are_the_real_ones():
         f"{log.MAX_UNZIPPED_BYTES >> 30} GiB, or {log.MAX_GZIP_RATIO} times",
         f"Parquet | {log.MAX_WHOLE_BYTES >> 20} MiB",
         f"{log.MAX_JSON_PARTS:,} arrays",
+        f"trace, unpacked | {log.MAX_TRACE_BYTES >> 30} GiB",
         f"a line | {text.MAX_LINE_BYTES >> 20} MiB",
         f"{runs.MAX_RUNS:,} runs, {runs.MAX_ROUNDS:,} rounds, {tables.MAX_COLUMNS:,} columns",
         f"{binary.MAX_SHEET_CELLS:,} cells",

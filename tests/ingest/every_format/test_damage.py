@@ -18,6 +18,7 @@ VALUES = """
 SELECT path, metric, value FROM samples
 UNION ALL SELECT path, metric || statistic, value FROM summaries
 UNION ALL SELECT path, metric, value FROM telemetry
+UNION ALL SELECT path, 'layer', time_s FROM layers
 UNION ALL SELECT path, 'cost', mean_cost_s FROM trials
 UNION ALL SELECT path, 'energy', energy_j FROM trials
 UNION ALL SELECT path, 'flop', flop FROM trials

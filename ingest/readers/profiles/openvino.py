@@ -1,0 +1,187 @@
+"""OpenVINO's performance counters: benchmark_app's reports, as CSV or JSON, and what `-pc` prints.
+
+layerName;execStatus;layerType;execType;realTime (ms);cpuTime (ms)
+stem;Status.EXECUTED;Convolution;jit_avx2_f32;0.412;0.412
+
+stem    EXECUTED    layerType: Convolution    realTime: 412    cpu: 412    execType: jit_avx2_FP32
+
+Each infer request has a table of its own. `realTime` is taken: `cpuTime` is the same, or the host's part of it.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from benchlake.ingest import delimited
+from benchlake.ingest.log import Log
+from benchlake.ingest.reader import BadFile, Declined, Reader, Rival
+from benchlake.ingest.readers.profiles.printed import searched
+from benchlake.ingest.readers.profiles.records import LayerTimes, duration, mean_pass, numbered
+from benchlake.ingest.readers.tools import benchmark_app_report
+from benchlake.lake.profiles import ProfileFacts
+from benchlake.lake.records import Layer, Run
+
+_HEADER = ["layername", "execstatus", "layertype", "exectype", "realtime (ms)"]
+_KINDS = ("average_counters", "detailed_counters")
+_REPORTS = [f"benchmark_{kind}_report.{form}" for kind in _KINDS for form in ("csv", "json")]
+# A long name is cut, and may then touch the status. Times without a unit are in µs.
+_ROW = re.compile(r"(?:Status\.)?(EXECUTED|NOT_RUN|OPTIMIZED_OUT) +layerType:")
+_OPERATOR = re.compile(r" *(.*?) *(?:execType|realTime)")
+_TIME = re.compile(r"realTime( \(ms\))?: *(\S+) +cpu")
+_KERNEL = re.compile(r"execType: *(\S+)")
+_TAG = re.compile(r"\[ INFO \] *")
+_WHOLE_MS = "benchmark_app 2022.1 for Python rounds each layer to a whole ms. Profile with another release"
+_FIRST_ONLY = "benchmark_app for Python writes only the first layer into this report. Ask for CSV, or detailed_counters"
+
+
+def _layer(name: str, status: str, operator: str, kernel: str, time_s: float) -> Layer:
+    ran = status.upper().endswith("EXECUTED")
+    return Layer(name, operator or None, 0, time_s if ran else None, kernel=kernel or None)
+
+
+def _is_json(log: Log) -> bool:
+    return log.first_line.startswith("{")
+
+
+def recognise_report(log: Log) -> bool:
+    if _is_json(log):
+        return '_performance"' in log.head[:256] and '"exec_type"' in log.head and '"real_time"' in log.head
+    return "execstatus" in log.head[:1024].lower() and _header(log) is not None
+
+
+def _header(log: Log) -> delimited.Header | None:
+    return delimited.find_header(log.head, lambda cells: [cell.lower() for cell in cells[:5]] == _HEADER)
+
+
+def _requests(log: Log) -> list[list[Layer]]:
+    return _json_requests(log) if _is_json(log) else _csv_requests(log)
+
+
+def _json_requests(log: Log) -> list[list[Layer]]:
+    report = log.json()
+    average = report.get("avg_performance")
+    if average and len(average["nodes"]) == 1 and isinstance(average["nodes"][0]["real_time"], str):
+        raise Declined(_FIRST_ONLY)
+    tables = [average] if average else report["detailed_performance"]
+    return [list(map(_node, table["nodes"])) for table in tables]
+
+
+def _node(node: dict[str, object]) -> Layer:
+    name, status, operator, kernel = (str(node[key]) for key in ("name", "status", "node_type", "exec_type"))
+    return _layer(name, status, operator, kernel, duration(node["real_time"], "ms"))
+
+
+def _csv_requests(log: Log) -> list[list[Layer]]:
+    if (header := _header(log)) is None:
+        raise BadFile("it lacks the header layerName;execStatus;layerType;execType;realTime (ms)")
+    rows = [(line, cells) for line, cells in delimited.rows(log, header) if any(cells[1:])]
+    if any(":" in cell for _, cells in rows[:1] for cell in cells[4:5]):
+        raise Declined(_WHOLE_MS)
+    decimal = delimited.decimal_mark(log, header.delimiter, [(line, cells[4]) for line, cells in rows if cells[4:]])
+    requests: list[list[Layer]] = [[]]
+    for line, (name, status, *rest) in rows:
+        if not status or name.lower() == _HEADER[0]:  # the total, which ends a request
+            requests.append([])
+            continue
+        try:
+            operator, kernel, real_time, _ = rest[:4]
+            requests[-1].append(_layer(name, status, operator, kernel, duration(real_time, "ms", decimal)))
+        except ValueError:
+            log.skip(line, "it is not a layer's name, status, type, kernel and times")
+    return [layers for layers in requests if layers]
+
+
+def read_report(log: Log) -> Iterator[Run]:
+    layers, run = mean_pass(_requests(log)), Run(tool="benchmark_app")
+    latency = None
+    if log.name.startswith("benchmark_") and (measured := _measured_beside(log)):
+        run = Run(measured.tool, measured.model, measured.device, params=measured.params)
+        printed = {summary.statistic: summary.value for summary in measured.summaries}
+        latency = printed.get("mean") or printed.get("median")
+    if layers:
+        yield LayerTimes(layers, ProfileFacts({"": latency} if latency else {})).on(run)
+
+
+def _measured_beside(log: Log) -> Run | None:
+    """The run of the report that benchmark_app writes along with its counters."""
+    with suppress(BadFile, OSError, AttributeError, RecursionError):
+        other = log.beside("benchmark_report.json" if _is_json(log) else "benchmark_report.csv")
+        if other and benchmark_app_report.recognise(other):
+            return next(benchmark_app_report.read(other), None)
+    return None
+
+
+def _printed_requests(log: Log, text: str, first_line: int) -> list[list[Layer]]:
+    requests: list[list[Layer]] = [[]]
+    for number, line in enumerate(text.split("\n"), first_line):
+        if "Total time:" in line:
+            requests.append([])
+        elif "layerType:" in line and (row := _ROW.search(line)):
+            rest = " ".join(line[row.end() :].split())
+            time, operator, kernel = _TIME.search(rest), _OPERATOR.match(rest), _KERNEL.search(rest)
+            try:
+                if time is None or operator is None:
+                    raise ValueError("the layer has no time")
+                name = _TAG.split(line[: row.start()])[-1].strip()
+                requests[-1].append(_layer(name, row[1], operator[1], kernel[1] if kernel else "", _printed(time)))
+            except ValueError as error:
+                log.skip(number, str(error))
+    return [layers for layers in requests if layers]
+
+
+def _printed(time: re.Match[str]) -> float:
+    if clock := re.fullmatch(r"(\d+):(\d\d):([\d.]+)", time[2]):  # 2022's Python build prints a timedelta
+        return 3600 * int(clock[1]) + 60 * int(clock[2]) + duration(clock[3], "s")
+    return duration(time[2], "ms" if time[1] else "us")
+
+
+def in_console(log: Log, text: str, first_line: int) -> LayerTimes:
+    """The counters in one run of benchmark_app's output, unless a report beside it has them, with names uncut."""
+    if "layerType:" not in text:
+        return LayerTimes()
+    layers = mean_pass(_printed_requests(log, text, first_line))
+    for name in _REPORTS:
+        with suppress(BadFile, Declined, OSError, ValueError, LookupError, TypeError, AttributeError):
+            if (other := log.beside(name)) and _same_times(layers, mean_pass(_requests(other))):
+                return LayerTimes()
+    return LayerTimes(layers)
+
+
+def _same_times(ours: list[Layer], theirs: list[Layer]) -> bool:
+    a, b = (sorted(layer.time_s for layer in layers if layer.time_s is not None) for layers in (ours, theirs))
+    return len(a) == len(b) and all(math.isclose(x, y, abs_tol=1.5e-6) for x, y in zip(a, b, strict=True))
+
+
+def recognise_console(log: Log) -> bool:
+    return "layerType:" in searched(log) and _ROW.search(searched(log)) is not None
+
+
+def read_console(log: Log) -> Iterator[Run]:
+    """A sample or a demo prints a table for each of its models, so only tables of the same layers are requests."""
+    networks: dict[tuple[str, ...], list[list[Layer]]] = {}
+    for layers in _printed_requests(log, log.text(), 1):
+        networks.setdefault(tuple(sorted(layer.name for layer in layers)), []).append(layers)
+    return numbered(log, (LayerTimes(mean_pass(same)).on(Run(tool="openvino")) for same in networks.values()))
+
+
+def _fuller(name: str) -> list[Rival]:
+    return [Rival("openvino_counters", "benchmark_*_counters_report.*")] if "benchmark_sorted_report" in name else []
+
+
+READERS = [
+    Reader(
+        "openvino_counters",
+        "OpenVINO benchmark_app's performance counters: benchmark_*_counters_report.csv or .json",
+        recognise_report,
+        read_report,
+        gives_way_to=_fuller,
+    ),
+    Reader(
+        "openvino_counters_console",
+        "The performance counters that an OpenVINO sample prints",
+        recognise_console,
+        read_console,
+        last_resort=True,
+    ),
+]
