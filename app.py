@@ -13,6 +13,7 @@ PAGES = {
     "compare": ("Compare", "compare_arrows"),
     "choose": ("Choose", "checklist"),
     "history": ("History", "history"),
+    "layers": ("Layers", "layers"),
     "sql": ("SQL", "code"),
     "data": ("Data", "database"),
 }

@@ -11,6 +11,7 @@ from benchlake.api.result import (
     GateFailed,
     HistoryResult,
     IngestResult,
+    LayersResult,
     Result,
     Unanswered,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "IngestResult",
     "Lake",
     "LakeError",
+    "LayersResult",
     "NothingToDraw",
     "Notice",
     "QueryError",

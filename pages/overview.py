@@ -14,6 +14,7 @@ _PAGES = {
     "compare": "Compare: which is faster",
     "choose": "Choose: which one to ship",
     "history": "History: which commit slowed it",
+    "layers": "Layers: where the time goes",
     "scaling": "Scaling: cost at another size",
     "tuning": "Tuning: the best configs",
     "resources": "Resources: memory, GPU, power",

@@ -12,7 +12,15 @@ from benchlake.api.recording import measuring
 from benchlake.api.recording.labels import run_labels
 from benchlake.api.recording.link import WriterLink
 from benchlake.api.recording.recorder import Recorder
-from benchlake.api.result import ChooseResult, CompareResult, GateFailed, HistoryResult, IngestResult, Result
+from benchlake.api.result import (
+    ChooseResult,
+    CompareResult,
+    GateFailed,
+    HistoryResult,
+    IngestResult,
+    LayersResult,
+    Result,
+)
 from benchlake.errors import UsageError
 from benchlake.notices import Option, Phrase
 
@@ -195,6 +203,24 @@ class Lake:
 
         budget = [require] if isinstance(require, str) else list(require)
         return choose(self._open(), best, budget, _names(by), where, threshold, higher_is_better, warmup)
+
+    def layers(
+        self,
+        *,
+        by: Literal["layer", "operator"] = "layer",
+        base: str | None = None,
+        new: str | None = None,
+        where: str | None = None,
+        clock: Literal["device", "launched", "host"] | None = None,
+        top: int = 20,
+    ) -> LayersResult:
+        """Each profile's layers or operators by time or, with the conditions `base` and `new`, their differences.
+
+        `table` has every row. `readable` and the chart sum those after the `top`.
+        """
+        from benchlake.api.layers import layers
+
+        return layers(self._open(), by, base, new, where, clock, top)
 
     def fit(
         self,

@@ -106,6 +106,13 @@ class ChooseResult(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LayersResult(Result):
+    """`totals` has a row for each profile or side: `layers_s`, the time `unaccounted_s` for, and their `total_s`."""
+
+    totals: pl.DataFrame
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class IngestResult(Result):
     """`columns` says what each column of each table became, and why. A dry run shows that."""
 

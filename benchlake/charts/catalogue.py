@@ -6,7 +6,17 @@ from fnmatch import fnmatchcase
 
 from benchlake.analysis.scope import Scope
 from benchlake.charts.figure import Choices, Figure
-from benchlake.charts.figures import across, choosing, comparisons, history, resources, scaling, tuning, variance
+from benchlake.charts.figures import (
+    across,
+    choosing,
+    comparisons,
+    history,
+    layers,
+    resources,
+    scaling,
+    tuning,
+    variance,
+)
 from benchlake.errors import UsageError, unknown
 from benchlake.notices import Notice, Option, Phrase
 
@@ -47,6 +57,7 @@ KINDS = {
     "grid": Kind(comparisons.grids, ("metric", "threshold")),
     "tradeoff": Kind(comparisons.trade_offs, ("metric", "cost", "scale")),
     "choice": Kind(choosing.choices_figures, choosing.SETTINGS, choosing.if_asked),
+    "layers": Kind(layers.breakdowns, layers.SETTINGS),
     "change": Kind(history.changes, ("metric", "change", *history.SETTINGS)),
     "history": Kind(history.histories, ("metric", "model", *history.SETTINGS)),
 }

@@ -5,7 +5,21 @@ import sys
 
 import typer
 
-from benchlake.cli import app, bench, best, choose, demo, history, ingest, lake, metric, query, report, statistics
+from benchlake.cli import (
+    app,
+    bench,
+    best,
+    choose,
+    demo,
+    history,
+    ingest,
+    lake,
+    layers,
+    metric,
+    query,
+    report,
+    statistics,
+)
 from benchlake.cli.messages import say
 from benchlake.errors import BenchlakeError, UsageError
 from benchlake.notices import Phrase
@@ -18,7 +32,7 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (demo, app, ingest, query, statistics, choose, history, best, report):
+for module in (demo, app, ingest, query, statistics, choose, history, layers, best, report):
     cli.add_typer(module.commands)
 cli.add_typer(bench.commands, name="bench")
 lake.commands.add_typer(metric.commands)

@@ -31,6 +31,8 @@ from benchlake.lake.values import (
     without,
 )
 
+_IS_LAYER = pl.col("series") == "layers"
+
 
 @dataclass(frozen=True)
 class Growth:
@@ -126,7 +128,11 @@ def plan(growth: Growth, reading: FileReading, planner: RunPlanner, stored: RunV
         else planner.beside(read_id, given, forerunners[read_id])
         for read_id in growth.new["run_id"].unique().sort()
     }
-    gained = reading.values.take(pl.concat([*revision.successors, sent_to(growth.new, places)]))
+    # A profile is one whole, so a run of its own gets all of its layers, and not only the last ones.
+    apart = [read_id for read_id, place in places.items() if planner.runs[place]["run_id"] is None]
+    profiled = growth.new.filter(_IS_LAYER, among("run_id", apart))["run_id"].unique()
+    new = pl.concat([growth.new, reading.values.keys.filter(_IS_LAYER, among("run_id", profiled))])
+    gained = reading.values.take(pl.concat([*revision.successors, sent_to(new, places)]))
     return PlannedRuns(planner.runs, chain(revision.kept, gained), revision.cleared)
 
 

@@ -89,7 +89,7 @@ def test_a_profile_gives_each_layer_its_own_time_and_no_latency(benchlake, forma
 )
 def test_a_tools_log_keeps_its_figures_and_gains_layers(benchlake, sample, layers, log, profile, before):
     text = sample(log)
-    profiled = text.replace(before, sample(profile) + before, 1) if before else text + sample(profile)
+    profiled = text.replace(before, sample(profile) + before, 1) if before else f"\n{text}{sample(profile)}"
     assert layers({"plain.log": text, "profiled.log": profiled}) == EXPECTED[profile]
     figures = "SELECT metric, mean, median FROM results WHERE path LIKE '%{}.log' ORDER BY run_id, metric"
     assert benchlake.sql(figures.format("profiled")) == benchlake.sql(figures.format("plain")) != []

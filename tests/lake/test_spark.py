@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from benchlake.lake.records import Run, Samples, Summary
+from benchlake.lake.records import Layer, Run, Samples, Summary
 
 PROGRAM = Path(__file__).parents[2] / "examples/spark_views.py"
 LOCAL = "--master local[1] --conf spark.ui.enabled=false --conf spark.sql.shuffle.partitions=1 pyspark-shell"
@@ -22,8 +22,9 @@ IN_BOTH = [
     "SELECT run_id, metric, median, count, basis FROM results ORDER BY run_id, metric",
     "SELECT * FROM (SELECT count(*) AS a FROM telemetry), (SELECT count(*) AS b FROM sources)",
     "SELECT model, gflops, power_w, gflops_per_watt FROM trials",
+    "SELECT model, layer, operator, position, time_s, calls, clock, kernel FROM layers",
 ]
-WITH_RUN = ("runs", "samples", "summaries", "results", "trials", "telemetry")
+WITH_RUN = ("runs", "samples", "summaries", "results", "trials", "telemetry", "layers")
 
 
 def rounded(rows):
@@ -42,6 +43,7 @@ def test_spark_gives_the_counts_and_medians_of_stats(benchlake, tmp_path):
         benchlake.store(*runs, experiment=model)
     trials = pl.DataFrame({"mean_cost_s": 0.5, "flop": 2e9, "energy_j": 4.0})
     benchlake.store(Run(model="tuned", trials=trials, summaries=[Summary("energy_j", "median", 0.25, 10)]))
+    benchlake.store(Run(model="profiled", layers=[Layer("stem", "Conv", 0, 0.5, 3, "host", "avx")]), experiment="p")
     benchlake("lake", "remove", "--where", "model = 'gone'", "--yes")  # its files are still in data/
 
     env = {**os.environ, "PYSPARK_SUBMIT_ARGS": LOCAL, "SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}

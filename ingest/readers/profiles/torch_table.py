@@ -22,6 +22,7 @@ from benchlake.lake.records import Layer, Run
 
 _HEADER = re.compile(r"\bName\s+(?:Overload Name\s+)?(?=Self CPU (?:total )?%)")
 _SHARE = re.compile(r"-?[\d.]+%|NaN|nan%")
+_OVER_WHOLE = re.compile(r"(?!100\.00%)\d{3,}\.\d+%")
 _TIME = re.compile(r"(-?[\d.]+) ?([mun]?s)")
 _TOTAL = re.compile(r"Self (\w+) time total: (\S+)")
 _DEVICE_TIME = re.compile(r"Self (?!CPU)(\w+)")
@@ -39,6 +40,7 @@ class _Entry:
     device_s: float
     calls: int | None
     on_host: bool
+    exceeds_device: bool  # it has over 100% of the device's time
 
 
 @dataclass
@@ -47,7 +49,7 @@ class _OperatorTable:
     columns: list[str]
     entries: list[_Entry] = field(default_factory=list)
     totals: dict[str, float] = field(default_factory=dict)
-    rules: int = 0  # the second one below the header ends the rows
+    ended: bool = False
 
     @property
     def device(self) -> str | None:
@@ -84,10 +86,10 @@ def _tables(log: Log) -> list[_OperatorTable]:
         try:
             if total := _TOTAL.search(line):
                 table.totals.setdefault("host" if total[1] == "CPU" else "device", _time(total[2]))
-                table.rules = 2
+                table.ended = True
             elif line.startswith("---"):
-                table.rules += 2 if table.entries else 0
-            elif table.rules < 2 and (entry := _entry(table, cells(line))):
+                table.ended = bool(table.entries)
+            elif not table.ended and (entry := _entry(table, cells(line))):
                 table.entries.append(entry)
         except ValueError as error:
             log.skip(number, str(error))
@@ -111,6 +113,7 @@ def _entry(table: _OperatorTable, found: list[str]) -> _Entry | None:
         device_s=_time(row[device]) if device else 0,
         calls=integer(calls) if calls else None,
         on_host=_time(row["CPU total"]) > 0 or not device or not _time(row[device]),
+        exceeds_device=_OVER_WHOLE.fullmatch(row.get(f"{device} %", "")) is not None,
     )
 
 
@@ -121,7 +124,7 @@ def _kernels(table: _OperatorTable) -> list[_Entry]:
     kernels = [
         entry
         for entry in table.entries
-        if not entry.on_host
+        if not (entry.on_host or entry.exceeds_device)
         and not _ANNOTATION.match(entry.name)
         and launched.get(entry.name, entry.device_s) >= entry.device_s / 2
     ]
@@ -135,16 +138,18 @@ def _kernels(table: _OperatorTable) -> list[_Entry]:
 
 
 def _run(log: Log, table: _OperatorTable) -> Run:
-    hosts = [entry for entry in table.entries if entry.on_host]
+    hosts, kernels = [entry for entry in table.entries if entry.on_host], _kernels(table)
     steps = sum(entry.calls or 0 for entry in hosts if entry.name.startswith(_STEP))
     operators = [(f"{e.name} {e.shapes}".strip(), e) for e in hosts if not e.name.startswith(_STEP)]
     layers = [Layer(name, e.name, 0, e.host_s, e.calls, "host") for name, e in operators]
-    layers += [Layer(e.name, None, 0, e.device_s, e.calls, "device") for e in _kernels(table)]
+    layers += [Layer(e.name, None, 0, e.device_s, e.calls, "device") for e in kernels]
     layers += [Layer(name, e.name, 0, e.device_s, e.calls, "launched") for name, e in operators if e.device_s]
     if "CUDA total" in table.columns and not table.device:
         log.say("its CUDA times include each operator's children, and are left out. PyTorch 1.7 on prints Self CUDA")
     totals = table.totals | ({"launched": table.totals["device"]} if "device" in table.totals else {})
-    partial = sum(entry.host_s for entry in hosts) < _WHOLE * totals.get("host", float("inf"))
+    listed = {"host": sum(entry.host_s for entry in hosts), "device": sum(entry.device_s for entry in kernels)}
+    listed["device"] = listed["device"] or sum(entry.device_s for entry in hosts)  # the older profiler has no kernels
+    partial = not totals or any(listed[clock] < _WHOLE * time_s for clock, time_s in table.totals.items())
     device = {"CUDA": "GPU"}.get(table.device or "", table.device)
     return LayerTimes(layers, ProfileFacts(totals, steps or None, partial)).on(Run(tool="torch", device=device))
 

@@ -1,0 +1,118 @@
+"""Figures of where a profile's time goes, and of where two differ."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from benchlake.analysis.caveats import caveats
+from benchlake.analysis.groups import Groups, split
+from benchlake.analysis.layers import wording
+from benchlake.analysis.layers.breakdown import BY, Breakdown, Breakdowns, layers
+from benchlake.analysis.layers.wording import time
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.units import digits
+from benchlake.charts.draw import layers as draw
+from benchlake.charts.figure import Choices, Figure, figure_name
+from benchlake.charts.figures import common
+from benchlake.charts.layers_table import leading
+from benchlake.lake.quoting import one_of
+from benchlake.notices import joined
+
+SETTINGS = ("by", "clock", "top", "profile", "against", "base", "new")
+TOP, MOST_BARS = 20, 100
+_MOST_PROFILES = 20
+
+
+def breakdowns(scope: Scope, choices: Choices) -> Iterator[Figure]:
+    """Of a `profile`, perhaps `against` another, or of the sides `base` and `new`.
+
+    Without a choice, those of the first profiles, and the difference of each model that has just two.
+    """
+    profiled = scope.of("layers")
+    if profiled.runs.is_empty():
+        return
+    for subject in _subjects(split(profiled), choices):
+        for by in choices.each_of("by", BY):
+            found = chosen_layers(profiled, by, Choices({**choices.given, **subject}))
+            if not found.parts:
+                choices.refuse("by", joined(notice.text for notice in found.notices if notice.level == "error"))
+            for figure in figures_of(found, int(choices.number("top", TOP, 1, MOST_BARS))):
+                name = figure_name("layers", by, " ".join(subject.values()), figure.title * (len(found.parts) > 1))
+                yield replace(figure, name=name, choices=choices.keeping("clock", "top", by=by, **subject))
+
+
+def _subjects(groups: Groups, choices: Choices) -> list[dict[str, str]]:
+    if given := choices.keeping("base", "new") or choices.keeping("profile", "against"):
+        return [given]
+    shown = groups.table.head(_MOST_PROFILES)
+    models = shown.partition_by("model") if "model" in groups.keys and shown.height > 2 else [shown]
+    pairs = [{"profile": two["label"][1], "against": two["label"][0]} for two in models if two.height == 2]
+    return [*pairs, *({"profile": label} for label in shown["label"])]
+
+
+def chosen_layers(profiled: Scope, by: str, choices: Choices) -> Breakdowns:
+    clock = choices.get("clock")
+    if choices.get("base") or choices.get("new"):
+        return layers(profiled, by, choices.get("base"), choices.get("new"), clock)
+    groups = split(profiled)
+    names = groups.table["label"].to_list()
+
+    def runs_of(choice: str) -> str:
+        group = groups.table.filter(label=choices.one_of(choice, names))["group_id"].to_list()
+        return one_of("run_id", groups.only(group).members["run_id"])
+
+    if choices.get("against"):
+        return layers(profiled, by, runs_of("against"), runs_of("profile"), clock)
+    found = layers(profiled.narrowed(runs_of("profile")), by, clock=clock)
+    label = choices.one_of("profile", names) if len(names) > 1 else None
+    return replace(found, parts=[replace(p, new=replace(p.new, label=label or p.new.label)) for p in found.parts])
+
+
+def figures_of(found: Breakdowns, top: int) -> Iterator[Figure]:
+    for part in found.parts:
+        runs = pl.concat([profile.runs for profile in part.profiles], how="diagonal_relaxed")
+        first, rest = leading(part, min(top, MOST_BARS))
+        lines = [_line(part, row) for row in first.iter_rows(named=True)]
+        lines += [_line(part, row) | {"label": draw.REST} for row in rest.iter_rows(named=True)] + _outside(part)
+        rows = pl.DataFrame(lines, infer_schema_length=None).cast({"time_s": pl.Float64})
+        rows = rows.with_columns(row=pl.when(pl.col("label") != draw.REST).then(pl.int_range(pl.len())))
+        own = found.scope.narrowed(one_of("run_id", runs["run_id"]))
+        size = f"{first.height} of {part.table.height:,} {part.by}s" if rest.height else f"{part.by}s"
+        said = [*wording.caveats(part), *caveats(runs), *(n for n in found.notices if n.code.startswith("pooled"))]
+        yield Figure(
+            name="layers",
+            title=f"Change by {part.by}: {part.label}" if part.base else f"Time by {part.by}: {part.label}",
+            subtitle=f"The {size}, the {'largest difference' if part.base else 'slowest'} first.",
+            draw=partial(draw.bars, rows, "New − base" if part.base else "Own time"),
+            table=common.numbered(part.table).with_columns(run_ids=pl.lit(runs["run_id"].to_list())),
+            sql=own.sql(["run_id", "model", "clock", "position", "layer", "operator", "time_s", "calls"]),
+            choices={},
+            remarks=[wording.summary(part), *(notice.cause for notice in said if notice.level == "info")],
+            notes=[notice.text for notice in said if notice.level != "info"],
+        )
+
+
+def _line(part: Breakdown, row: dict[str, Any]) -> dict[str, Any]:
+    name = row[part.by]
+    if part.base is None:
+        share = "" if row["share_pct"] is None else f" · {digits(row['share_pct'], 2)}%"
+        return {"name": name, "time_s": row["time_s"], "text": time(row["time_s"]) + share, "label": "time"}
+    delta, change = row["delta_s"] or 0.0, row.get("change")
+    if change == "unlisted":
+        return {"name": name, "time_s": 0.0, "text": "listed on one side only", "label": draw.REST}
+    how = change or (row.get("ratio") and f"{digits(row['ratio'])}×")
+    text = " · ".join(filter(None, [time(delta, True), how]))
+    return {"name": name, "time_s": delta, "text": text, "label": change or ("slower" if delta > 0 else "faster")}
+
+
+def _outside(part: Breakdown) -> list[dict[str, Any]]:
+    """The time that the profile does not account for, or its change."""
+    *base, new = [profile.unaccounted_s for profile in part.profiles]
+    if new is None or None in base or (not base and new <= 0):
+        return []
+    time_s = new - sum(filter(None, base))
+    name = f"(in no {'listed ' * any(profile.partial for profile in part.profiles)}layer)"
+    return [{"name": name, "time_s": time_s, "text": time(time_s, bool(base)), "label": draw.REST}]
