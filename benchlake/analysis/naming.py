@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 # They say where a run came from, not what was run, so a name holds one only where nothing before it is enough.
@@ -11,6 +12,7 @@ _ORIGINS = ("tool", "target", "model_path", "experiment", "path", "run_id", "bas
 _PATHS = ("experiment", "path", "model_path")
 # Their values speak for themselves. Any other is spelt `key=value`.
 _BARE = ("model", "device", "host", "tool", "target", "basis", "domain", "environment", "layout", "optimizer", "mode")
+_MOST_SETTINGS = 4  # with more, a name has only those that are needed
 
 
 def shorten(names: Sequence[str]) -> list[str]:
@@ -37,10 +39,10 @@ def qualified(parts: Sequence[str]) -> str:
 
 def labels(table: pl.DataFrame, keys: Sequence[str], form: Callable[[Sequence[str]], str] = listed) -> list[str]:
     """A name for each row, from the keys that vary, else from the first. Rows that differ in a key differ in name."""
-    columns = []
-    for place, key in enumerate(keys):
+    columns, telling = [], _telling(table, keys)
+    for place, key in enumerate(telling):
         values = pl.col(key).n_unique()
-        needed = (values.over(keys[:place]) if place else values) > 1
+        needed = (values.over(telling[:place]) if place else values) > 1
         if key not in _ORIGINS:
             needed |= pl.col(key).drop_nulls().n_unique() > 1
         if (shown := table.with_columns(needed.alias(key))[key]).any():
@@ -49,6 +51,24 @@ def labels(table: pl.DataFrame, keys: Sequence[str], form: Callable[[Sequence[st
         return [text or "all runs" for text in (_spelt(table[keys[0]], False) if keys else [""] * table.height)]
     names = [form([part for part in parts if part]) or "other runs" for parts in zip(*columns, strict=True)]
     return _distinct(names, table.select(keys).rows())
+
+
+def _telling(table: pl.DataFrame, keys: Sequence[str]) -> list[str]:
+    """Of many settings, fewer that still tell all rows apart.
+
+    Those with the most values go first: a size in bytes follows from a width and a depth, which people chose.
+    """
+    counts = {key: table[key].n_unique() for key in keys if key not in (*_ORIGINS, "model", "device", "host")}
+    settings = [key for key, count in counts.items() if count > 1]
+    if len(settings) <= _MOST_SETTINGS:
+        return list(keys)
+    hashes = {key: table[key].to_frame().hash_rows(seed).to_numpy() for seed, key in enumerate(keys)}
+    whole = np.sum([hashes[key] for key in hashes if key not in _ORIGINS], axis=0)
+    distinct = len(np.unique(whole))
+    for key in sorted(settings, key=lambda name: counts[name])[::-1]:
+        if len(np.unique(whole - hashes[key])) == distinct:
+            whole -= hashes.pop(key)
+    return list(hashes)
 
 
 def _spelt(column: pl.Series, varies: bool = True) -> list[str]:

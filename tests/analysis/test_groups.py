@@ -128,3 +128,12 @@ def test_a_name_holds_every_setting_that_varies_but_an_origin_only_where_it_is_n
 def test_a_parameter_keeps_its_spelling_and_still_compares_as_a_number(benchlake, values, condition, chosen):
     scope = scope_of(benchlake, *(sampled(str(x), [1.0], x=x) for x in values), where=condition)
     assert scope.runs["model"].to_list() == chosen
+
+
+def test_of_many_settings_a_name_has_those_that_the_others_follow_from():
+    rows = [
+        {"bytes": 4 * w * d, "depth": d, "flops": w * w * d, "kind": "net", "weights": w * d, "width": w}
+        for w in (8, 64)
+        for d in (1, 3)
+    ]
+    assert labels(pl.DataFrame(rows), list(rows[0])) == [f"depth={d}, width={w}" for w in (8, 64) for d in (1, 3)]
