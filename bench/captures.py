@@ -34,6 +34,8 @@ from benchlake.notices import Phrase
 _GATHERED = "rounds"
 _ALONE = "round-"
 _FAILED = "failed"
+_PROFILE = "profile"
+PROFILE_STEP = -1  # it comes once, after all the others, and has a run of its own
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Capture:
     failed_runs: Sequence[int]
     other_keys: frozenset[str]
     started_at: datetime | None
+    device: str | None
 
     @property
     def lost_runs(self) -> bool:
@@ -126,6 +129,7 @@ def _capture(source: Mapping[str, Any], runs: Sequence[Mapping[str, Any]], gathe
     details = msgspec.json.decode(source["details"], type=CaptureDetails)
     done = {step for run in runs for step in gathered.get(run["run_id"], ())}
     done |= {int(run["key"].removeprefix(_ALONE)) for run in runs if run["key"].startswith(_ALONE)}
+    done |= {PROFILE_STEP for run in runs if run["key"] == _PROFILE}
     measured = [run for run in runs if run["key"].startswith((_GATHERED, _ALONE))]
     return Capture(
         source["source_id"],
@@ -137,11 +141,12 @@ def _capture(source: Mapping[str, Any], runs: Sequence[Mapping[str, Any]], gathe
         failed_runs=[run["run_id"] for run in runs if run["key"] == _FAILED],
         other_keys=_other_keys(run["key"] for run in runs),
         started_at=next((run["started_at"] for run in runs if run["key"] == _GATHERED), None),
+        device=(measured or runs)[-1]["device"],
     )
 
 
 def _other_keys(keys: Iterable[str]) -> frozenset[str]:
-    return frozenset(key for key in keys if not key.startswith((_GATHERED, _ALONE, _FAILED)))
+    return frozenset(key for key in keys if not key.startswith((_GATHERED, _ALONE, _FAILED, _PROFILE)))
 
 
 def _steps(folder: Path, manifest: Manifest, run_ids: pl.Series) -> dict[int, set[int]]:
@@ -168,6 +173,9 @@ def _runs(step: FinishedStep) -> Iterator[Run]:
     run, number = step.run, step.number
     if run.error is not None:
         yield replace(run, key=_FAILED)
+        return
+    if number == PROFILE_STEP:
+        yield replace(run, key=_PROFILE)
         return
     key = _GATHERED if run.samples or run.trials is not None else f"{_ALONE}{number}"
     yield replace(run, key=key, samples=_renumbered(run.samples, number))

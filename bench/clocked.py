@@ -35,6 +35,7 @@ class LoadedModel:
     env: Mapping[str, Any] = field(default_factory=dict)
     device: str | None = None
     within: Callable[[], AbstractContextManager[object]] = nullcontext
+    subject: Any = None  # the runtime's own session or module, to be profiled
 
 
 @dataclass(frozen=True, kw_only=True)

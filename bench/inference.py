@@ -16,6 +16,8 @@ from benchlake.bench.runner import Cell, Runner, grid, own_command, single_value
 from benchlake.bench.shapes import ModelInput, Shape, ShapeChoice, Shapes, input_shapes, shape_choices
 from benchlake.lake.records import Param, Samples
 
+_MOST_PROFILED_PASSES = 64  # a trace grows with each
+
 
 @dataclass(frozen=True, kw_only=True)
 class InferenceRunner(Runner):
@@ -71,6 +73,15 @@ class TunableRunner(InferenceRunner):
             fp16="f16",
         ),
     ] = ()
+    profile: Annotated[bool, options.switch("After the timed rounds, store each layer's time too.")] = False
+
+    @property
+    def profiles(self) -> bool:
+        return self.profile
+
+    @property
+    def profiled_passes(self) -> int:
+        return min(self.calls, _MOST_PROFILED_PASSES)
 
     def product(
         self, names: Mapping[str, str], files: Mapping[str, Sequence[str]], devices: Sequence[str], **own: Sequence[Any]

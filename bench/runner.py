@@ -118,6 +118,15 @@ class Runner(ABC):
     def measure(self, step: Step, meters: MeterLink) -> StepValues:
         """Measure one step, or raise."""
 
+    def layer_times(self, cell: Cell, scratch: str) -> Run:
+        """Load the model afresh and profile it, or raise. The run has only layers, and their `env`."""
+        raise NotImplementedError
+
+    @property
+    def profiles(self) -> bool:
+        """Whether `layer_times` is called for each cell, once all the timed steps are over."""
+        return False
+
     def build(self, cell: Cell) -> bool:
         """Make a cell ready to be measured, or raise. It gives whether there was anything to do."""
         return False

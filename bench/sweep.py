@@ -14,7 +14,7 @@ from time import monotonic, sleep
 
 from benchlake.bench import machine
 from benchlake.bench.capture_keys import COMMIT, CaptureDetails, CaptureKey, InputsVersion
-from benchlake.bench.captures import Capture, FinishedStep, commit, read_captures
+from benchlake.bench.captures import PROFILE_STEP, Capture, FinishedStep, commit, read_captures
 from benchlake.bench.energy import choose_meter
 from benchlake.bench.errors import StepFailed
 from benchlake.bench.inputs import CellInputs, Conditions, runtime_variables
@@ -44,6 +44,7 @@ class _CellState:
     details: CaptureDetails
     done: frozenset[int] = frozenset()
     started_at: datetime | None = None
+    device: str | None = None  # what really ran
 
 
 class SweepLoop:
@@ -65,7 +66,7 @@ class SweepLoop:
 
     @property
     def reused(self) -> int:
-        return sum(step < self.steps for state in self._states.values() for step in state.done)
+        return sum(0 <= step < self.steps for state in self._states.values() for step in state.done)
 
     @property
     def missing(self) -> int:
@@ -105,6 +106,26 @@ class SweepLoop:
             if monotonic() - self._committed + self._settings.pause_s >= self._runner.commit_every_s:
                 self.commit()
             yield
+
+    def profile(self) -> None:
+        """The cells that were measured and have no profile yet. One that fails here keeps its latencies."""
+        for cell, state in self._states.items() if self._runner.profiles else ():
+            if cell in self.failures or PROFILE_STEP in state.done:
+                continue
+            started_at = datetime.now()
+            try:
+                self._require_worker()
+                run = self._worker.call("layer_times", cell, self._worker.scratch, timeout_s=self._settings.timeout_s)
+                self._files.require_unchanged(cell.files)
+                if not run.layers:
+                    raise StepFailed("its runtime reports no layers on this device")
+            except BenchlakeError as error:
+                self._fail(cell, StepFailed(Phrase("its times are stored, but profiling failed: {}", error.text)))
+                continue
+            values = StepValues(replace(run, params=state.details.applied or cell.params, device=state.device))
+            self._pending.append(self._finished(cell, PROFILE_STEP, values, started_at))
+            self.commit()
+        self.close()
 
     def commit(self) -> None:
         """Store the steps that have finished."""
@@ -170,6 +191,7 @@ class SweepLoop:
             state.details = replace(state.details, cell=state.key.text)
             if (earlier := captures.get(state.key.text)) and earlier.done:
                 state.details, state.done, state.started_at = earlier.details, earlier.done, earlier.started_at
+                state.device = earlier.device
 
     def build(self) -> None:
         """All that is to be measured, before any of it is, so that no round follows hard on a compiler."""
@@ -199,7 +221,7 @@ class SweepLoop:
         started_at = datetime.now()
         try:
             values = self._measure(cell, state, number)
-            inputs = self._inputs(cell, state.meter)
+            inputs, state.device = self._inputs(cell, state.meter), values.run.device
             state.details = CaptureDetails(state.key.text, inputs, values.run.params, values.memo)
         except BenchlakeError as error:
             self._fail(cell, error)
@@ -275,6 +297,8 @@ def run_in_turn(sweeps: Sequence[SweepLoop], progress: Callable[[int, int], None
                     sweep.close()
                 if len(left) > 1 or number == sweep.steps - 1:  # the next turn may take hours
                     sweep.commit()
+        for sweep in sweeps:
+            sweep.profile()
 
 
 def refuse_overlap(sweeps: Sequence[SweepLoop]) -> None:

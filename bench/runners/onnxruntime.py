@@ -8,7 +8,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Annotated, Any
 
@@ -21,7 +21,10 @@ from benchlake.bench.runner import Cell, RunnerSetup, model_names
 from benchlake.bench.runtimes import Runtime
 from benchlake.bench.shapes import ModelInput, Shape, with_unknowns
 from benchlake.errors import UsageError
-from benchlake.lake.records import Param
+from benchlake.ingest.log import Log
+from benchlake.ingest.readers.profiles import traces
+from benchlake.ingest.readers.profiles.onnxruntime import layer_times
+from benchlake.lake.records import Param, Run
 from benchlake.notices import Option, Phrase
 
 ONNXRUNTIME = Runtime("onnxruntime", "onnxruntime onnx")
@@ -29,6 +32,7 @@ _ONNX = Runtime("onnx", "onnx")
 _PROVIDERS = {"CPU": "CPUExecutionProvider", "CUDA": "CUDAExecutionProvider", "TensorRT": "TensorrtExecutionProvider"}
 _FLOATS = {"FLOAT": "f32", "FLOAT16": "f16", "BFLOAT16": "bf16", "DOUBLE": "f64"}
 _TENSORRT_FLAGS = {"f16": "trt_fp16_enable", "bf16": "trt_bf16_enable"}
+_PROFILE_TO = "profile_to"  # a setting of the session alone, and never stored
 _DTYPES = {"float": "float32", "double": "float64"}
 _FED = re.compile(r"tensor\((float|float16|double|bool|u?int(?:8|16|32|64))\)")
 # ONNX Runtime keeps the arithmetic on shapes on the CPU by design, and these are the operators that it is made of.
@@ -95,13 +99,22 @@ class OnnxRuntime(ClockedRunner):
         feed = {port.name: _input(port, shape) for port, shape in zip(session.get_inputs(), shapes, strict=True)}
         if device == "CPU":
             applied |= {"provider": "CPU", "threads": settings["threads"]}
-            return LoadedModel(partial(self._call_on_cpu, session, feed), shapes, compile_s, applied)
+            return LoadedModel(partial(self._call_on_cpu, session, feed), shapes, compile_s, applied, subject=session)
         ran = _providers_at_work(session)
         applied["provider"] = "+".join(ran)
         if "TensorRT" in ran and cell.params.get("precision") in _TENSORRT_FLAGS:
             applied["precision"] = cell.params["precision"]
         new_call, env = partial(self._call_on_gpu, session, feed, device), {"device_name": cuda.cards()[device].name}
-        return LoadedModel(new_call, shapes, compile_s, applied, env, f"CPU+{device}" if "CPU" in ran else None)
+        return LoadedModel(
+            new_call, shapes, compile_s, applied, env, f"CPU+{device}" if "CPU" in ran else None, subject=session
+        )
+
+    def layer_times(self, cell: Cell, scratch: str) -> Run:
+        model = self.load(replace(cell, params={**cell.params, _PROFILE_TO: os.path.join(scratch, "profile")}))
+        call = model.new_call()
+        for _ in range(self.profiled_passes + 1):  # the first is left out
+            call()
+        return layer_times(traces.events(Log(model.subject.end_profiling()))).on(Run())
 
     def _call_on_cpu(self, session: Any, feed: Mapping[str, Any]) -> Call:
         """It reads an array where that lies, so a copy has to be made for it."""
@@ -136,6 +149,8 @@ def _session(model: str | bytes, device: str, settings: Mapping[str, Param]) -> 
     """A provider that cannot start is dropped with a mere warning, and one that fails later is replaced by the CPU."""
     runtime, provider = ONNXRUNTIME.load(), str(settings.get("provider", "CPU"))
     config, card = runtime.SessionOptions(), {"device_id": cuda.index_of(device)}
+    if _PROFILE_TO in settings:
+        config.enable_profiling, config.profile_file_prefix = True, settings[_PROFILE_TO]
     config.intra_op_num_threads = settings.get("threads", 0)
     providers = [(_PROVIDERS["CPU"], {})] if provider == "CPU" else [(_PROVIDERS["CUDA"], card)]
     if provider != "CPU":

@@ -16,8 +16,9 @@ from benchlake.bench.meters.window import MeterLink
 from benchlake.bench.quantization import openvino_weights, quantization
 from benchlake.bench.runner import PROCESSOR_METERS, Cell, RunnerSetup, Step, StepValues, model_names, single_values
 from benchlake.bench.runtimes import Runtime
-from benchlake.bench.shapes import ModelInput, batch_of
+from benchlake.bench.shapes import ModelInput, Shape, batch_of
 from benchlake.bench.workloads import micro_models
+from benchlake.bench.workloads.openvino_profile import counters, name_by_place
 from benchlake.errors import unknown
 from benchlake.lake.records import Param, Run, Samples
 from benchlake.notices import Option
@@ -88,10 +89,7 @@ class OpenVino(TunableRunner):
         built = None if cell.files else micro_models.build(cell.model)
         begun = time.perf_counter()
         model = _core().read_model(cell.files[0]) if built is None else built
-        inputs = [_input(port) for port in model.inputs]
-        shapes = self.input_shapes(inputs, cell)
-        if shapes != [item.shape for item in inputs]:
-            model.reshape(dict(enumerate(shapes)))
+        shapes = self._reshape(model, cell)
         compiled = _core().compile_model(model, cell.device, _config(str(cell.device), cell.params))
         compile_s = time.perf_counter() - begun
         data = [_made_up(port) for port in compiled.inputs]
@@ -115,6 +113,30 @@ class OpenVino(TunableRunner):
         else:
             samples += single_values(compile_time_s=compile_s)
         return StepValues(Run(params=params, env=env, samples=samples), messages=messages)
+
+    def layer_times(self, cell: Cell, scratch: str) -> Run:
+        model = _core().read_model(cell.files[0]) if cell.files else micro_models.build(cell.model)
+        if not cell.files:
+            name_by_place(model)
+        self._reshape(model, cell)
+        config = _config(str(cell.device), cell.params) | {"PERF_COUNT": True}
+        compiled = _core().compile_model(model, cell.device, config)
+        request, (device, read) = compiled.create_infer_request(), _what_ran(compiled, str(cell.device))
+        infer = self._call(request, [_made_up(port) for port in compiled.inputs])
+
+        def reset_and_infer() -> None:
+            request.reset_state()
+            infer()
+
+        call = reset_and_infer if request.query_state() else infer
+        return counters(request, call, self.profiled_passes, device, int(read("NUM_STREAMS") or 1)).on(Run())
+
+    def _reshape(self, model: Any, cell: Cell) -> list[Shape]:
+        inputs = [_input(port) for port in model.inputs]
+        shapes = self.input_shapes(inputs, cell)
+        if shapes != [item.shape for item in inputs]:
+            model.reshape(dict(enumerate(shapes)))
+        return shapes
 
     def _in_turn(self, request: Any, data: list[Any], meters: MeterLink) -> list[Samples]:
         """Without the copy, a latency is the runtime's own figure, which leaves out the cost of calling from Python."""

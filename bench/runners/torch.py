@@ -16,6 +16,9 @@ from benchlake.bench.errors import MissingRequirement
 from benchlake.bench.runner import Cell, RunnerSetup
 from benchlake.bench.torch_devices import TORCH, find_torch_devices, start_torch, torch_device
 from benchlake.bench.workloads.module_function import ModuleFunction
+from benchlake.ingest.log import Log
+from benchlake.ingest.readers.profiles import torch_trace, traces
+from benchlake.lake.records import Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +64,13 @@ class Torch(ClockedRunner):
         for device in self.devices:
             warm_up(torch_device(device), self.backends if "compiled" in self.executions else ())
         return setup
+
+    def layer_times(self, cell: Cell, scratch: str) -> Run:
+        from benchlake.bench.workloads.torch_profile import write_trace
+
+        path = os.path.join(scratch, "trace.json")
+        write_trace(self.load(cell), self.profiled_passes, path, cell.device != "CPU", "backend" not in cell.params)
+        return torch_trace.layer_times(traces.events(Log(path))).on(Run())
 
     def load(self, cell: Cell) -> LoadedModel:
         from benchlake.bench.workloads.torch_inference import load

@@ -98,7 +98,7 @@ def load(source: ModuleFunction | str, cell: Cell, runner: InferenceRunner) -> L
         compile_s += time.perf_counter() - begun
     env = {"device_name": torch.cuda.get_device_name(device)} if on_gpu else {}
     new_call = partial(_call, net, arguments, device, runner.include_copy)
-    return LoadedModel(new_call, shapes, compile_s, applied, env, within=torch.inference_mode)
+    return LoadedModel(new_call, shapes, compile_s, applied, env, within=torch.inference_mode, subject=net)
 
 
 def _start_afresh(cell: Cell, device: str) -> None:

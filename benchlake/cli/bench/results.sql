@@ -1,5 +1,7 @@
 -- What the captures `wanted` hold, without the metrics that only add detail to a latency.
-WITH own AS (FROM runs SEMI JOIN wanted USING (source_id)),
+WITH own AS (
+    FROM runs SEMI JOIN wanted USING (source_id) WHERE run_id NOT IN (SELECT run_id FROM stored.runs WHERE key = 'profile')
+),
 figures AS (
     SELECT run_id, metric, median(value) AS median, min(value) AS min, max(value) AS max, count(*) AS count,
            count(DISTINCT round) AS rounds

@@ -46,6 +46,8 @@ def fulfil(request: BenchRequest) -> None:
             warn(f"Stopped. What was finished is in the lake. To go on, give the same command{again}.")
             raise typer.Exit(INTERRUPTED) from None
     print_results(request.lake, [source for sweep in sweeps for source in sweep.source_ids().values()], request.format)
+    if any(sweep.job.runner.profiles for sweep in sweeps):
+        say("`benchlake layers` shows the profiles.")
     if failed := sum(len(sweep.failures) for sweep in sweeps):
         say(f"{counted(failed, 'cell')} failed. The same command with --experiment {experiments} tries again.", "red")
         raise typer.Exit(1)
