@@ -214,8 +214,20 @@ def nightly(random: Random) -> Files:
     yield "nightly.csv", rows
 
 
+def profiles(random: Random) -> Files:
+    """trtexec's --exportProfile of two engines. int8 is quicker in each convolution, and pays for converting."""
+    times_ms = {"stem/Conv + stem/Relu": 0.21, "stem/MaxPool": 0.06}
+    times_ms |= {f"block{n}/Conv + block{n}/Relu": 0.16 * jitter(random, 0.4) for n in range(1, 9)}
+    times_ms |= {"head/AveragePool": 0.02, "head/Gemm": 0.05}
+    quantised = {name: ms * (0.55 if "Conv" in name else 1) * jitter(random, 0.06) for name, ms in times_ms.items()}
+    quantised = {"Reformatting CopyNode for Input Tensor 0 to stem/Conv + stem/Relu": 0.14, **quantised}
+    for engine, layers in (("fp16", times_ms), ("int8", quantised)):
+        rows = [{"name": name, "timeMs": round(500 * ms, 2), "averageMs": round(ms, 5)} for name, ms in layers.items()]
+        yield f"{engine}.json", ['[ {"count": 500}', *(f", {json.dumps(row)}" for row in rows), "]"]
+
+
 def write(folder: Path) -> None:
-    for make in (latency, tuning, acl, training, tools, monitor, nightly):
+    for make in (latency, tuning, acl, training, tools, monitor, nightly, profiles):
         # A seed for each folder, so that a change to one leaves the others as they are.
         for name, lines in make(Random(make.__name__)):
             path = folder / f"synthetic-{make.__name__}" / name

@@ -5,7 +5,7 @@ import streamlit as st
 from benchlake.analysis import contests, inventory
 from benchlake.analysis.statistics.comparing.variants import MOST_VARIANTS
 from benchlake.charts.figures.comparisons import ALL_OTHERS
-from benchlake.pages.parts import figures, session, widgets
+from benchlake.pages.parts import figures, layer_links, session, widgets
 
 _HELP = "By default the mean, and for a time its p99 too."
 
@@ -34,6 +34,8 @@ new = right.selectbox("New", others + [ALL_OTHERS] * (1 < len(others) <= MOST_VA
 
 choices = {"metric": metric, "threshold": threshold}
 asked = None if statistic == "default" else statistic
-figures.draw("ratios", dimension=dimension, base=base, new=new, statistic=asked, **choices)
+for figure, picked in figures.draw("ratios", dimension=dimension, base=base, new=new, statistic=asked, **choices):
+    on_base = contests.side(dimension, dimensions[dimension][sides.index(base or sides[0])])
+    layer_links.of_comparison(figure.table, picked, values.narrowed(on_base))
 figures.draw("grid", **choices)
 figures.draw("tradeoff", **choices)

@@ -9,7 +9,7 @@ from benchlake.analysis.history.sides import sides
 from benchlake.charts.figure import Choices
 from benchlake.charts.figures.history import chosen_history, models
 from benchlake.charts.history_table import changes_table
-from benchlake.pages.parts import figures, session, text, widgets
+from benchlake.pages.parts import figures, layer_links, session, text, widgets
 
 _AT_ONCE = 5  # changes that are drawn
 _REPO_HELP = "The git repository that orders the commits. By default, the folder that the app was started in."
@@ -46,6 +46,8 @@ if events:
         figures.draw("change", change=place + 1, **choices)
         if pair := sides(found, events[place]):
             widgets.link("compare", "Compare this pair", pair)
+        at, run_ids = events[place].typical["at"], found.last_runs["run_id"]
+        layer_links.between([run_ids[at - 1]], [run_ids[at]])
 
 st.divider()
 figures.draw("history", model=widgets.choose("Model", models(found), "model", 320), **choices)

@@ -23,14 +23,18 @@ _WHOLE_TABLE, _PART_OF_TABLE = 12, 5  # rows
 disable_debug_mode()
 
 
-def draw(kind: str, **choices: object) -> None:
-    """Show the figures that these choices give, under the shared filters. Other kinds' choices are ignored."""
+def draw(kind: str, **choices: object) -> list[tuple[Figure, list[int]]]:
+    """Show the figures that these choices give, under the shared filters. Other kinds' choices are ignored.
+
+    It gives each figure with the places of the rows that the user has selected.
+    """
     scope = session.scope()
     given = {name: str(value) for name, value in choices.items() if name in KINDS[kind].settings and value is not None}
+    shown: list[tuple[Figure, list[int]]] = []
     with text.errors_in_words():
         stamp = (str(scope.lake.folder), scope.lake.manifest.lake_id, scope.lake.manifest.version, scope.conditions)
-        for figure in _figures(stamp, kind, given, scope):
-            show(figure, _command(figure, scope))
+        shown += [(figure, show(figure, _command(figure, scope))) for figure in _figures(stamp, kind, given, scope)]
+    return shown
 
 
 @st.cache_resource(max_entries=100, show_spinner="Querying the lake")
@@ -38,7 +42,7 @@ def _figures(stamp: tuple[Any, ...], kind: str, given: dict[str, str], _scope: S
     return list(KINDS[kind].figures(_scope, Choices(given)))
 
 
-def show(figure: Figure, command: str | None) -> None:
+def show(figure: Figure, command: str | None) -> list[int]:
     text.heading(figure.title, figure.subtitle)
     picked = _chart(figure)
     text.plain(*figure.remarks)
@@ -49,6 +53,7 @@ def show(figure: Figure, command: str | None) -> None:
     _tools(figure, command)
     for place in picked[:1]:
         runs.of_row(figure.table, place)
+    return picked[:1]
 
 
 def _chart(figure: Figure) -> list[int]:

@@ -33,7 +33,7 @@ def examples(examples_lake):
     return Scope(open_lake(examples_lake), "runs")
 
 
-@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"layers"}))
+@pytest.mark.parametrize("kind", sorted(KINDS))
 def test_each_kind_is_valid_has_sql_that_runs_and_can_be_drawn_again_from_its_choices(examples, kind):
     figure = next(figures(examples, Choices(), [kind]))
     if kind != "surface":

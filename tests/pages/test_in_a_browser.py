@@ -63,6 +63,7 @@ def downloaded(page, button):
         ("resources", {}, 4),
         ("resources", {"show": "Monitors"}, 4),
         ("compare", {}, 3),
+        ("layers", {"against": "fp16.json", "profile": "int8.json"}, 1),
         ("sql", {"as": "chart", "colour": "device"}, 1),
     ],
 )

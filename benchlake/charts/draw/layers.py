@@ -52,7 +52,7 @@ def bars(rows: pl.DataFrame, title: str, style: Style) -> Drawing:
         .encode(tooltip=tips)
         .add_params(PICK),
         alt.Chart()
-        .mark_text(align="left", dx=style.font / 3, color=style.ink, fontSize=style.font * 0.92)
+        .mark_text(align="left", dx=style.font / 3, color=style.ink, fontSize=style.font)
         .encode(line, x="end:Q", text="text:N", tooltip=tips),
         data=rows,
     ).properties(width=style.width, height=rows.height * style.font * 1.7)
