@@ -153,6 +153,8 @@ def ending(status: int) -> str:
 
 def _serve(subject: object, pipe: Connection, scratch: str) -> None:
     os.setsid()
+    # As in any script. A lock that a runtime made for `spawn` would be reported as leaked when the worker is ended.
+    multiprocessing.set_start_method(None, force=True)
     for descriptor, stream in enumerate(STREAMS, 1):
         os.dup2(os.open(Path(scratch, stream), os.O_WRONLY | os.O_CREAT | os.O_APPEND), descriptor)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

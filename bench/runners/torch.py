@@ -13,7 +13,8 @@ from typing import Annotated, Any
 from benchlake.bench import cuda, options
 from benchlake.bench.clocked import ClockedRunner, LoadedModel
 from benchlake.bench.errors import MissingRequirement
-from benchlake.bench.runner import Cell, RunnerSetup
+from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues
 from benchlake.bench.torch_devices import TORCH, find_torch_devices, start_torch, torch_device
 from benchlake.bench.workloads.module_function import ModuleFunction
 from benchlake.ingest.log import Log
@@ -66,11 +67,20 @@ class Torch(ClockedRunner):
         return setup
 
     def layer_times(self, cell: Cell, scratch: str) -> Run:
+        from benchlake.bench.workloads.torch_inference import release
         from benchlake.bench.workloads.torch_profile import write_trace
 
         path = os.path.join(scratch, "trace.json")
         write_trace(self.load(cell), self.profiled_passes, path, cell.device != "CPU", "backend" not in cell.params)
+        release(cell)
         return torch_trace.layer_times(traces.events(Log(path))).on(Run())
+
+    def measure(self, step: Step, meters: MeterLink) -> StepValues:
+        from benchlake.bench.workloads.torch_inference import release
+
+        values = super().measure(step, meters)
+        release(step.cell)
+        return values
 
     def load(self, cell: Cell) -> LoadedModel:
         from benchlake.bench.workloads.torch_inference import load

@@ -78,7 +78,10 @@ def load(source: ModuleFunction | str, cell: Cell, runner: InferenceRunner) -> L
     """`source` is a function, or an exported program's path."""
     device, on_gpu = torch_device(cell.device), cell.device != "CPU"
     build = source.load() if isinstance(source, ModuleFunction) else None
-    _start_afresh(cell, device)
+    if on_gpu:
+        torch.cuda.set_device(device)
+    torch.set_num_threads(cell.params.get("threads", _DEFAULT_THREADS))
+    torch.manual_seed(0)
     begun = time.perf_counter()
     example = _built(str(source), build, cell, runner.asked_shapes(cell)) if build else _exported(str(source), device)
     dtype = _DTYPES.get(str(cell.params.get("precision")))
@@ -101,16 +104,12 @@ def load(source: ModuleFunction | str, cell: Cell, runner: InferenceRunner) -> L
     return LoadedModel(new_call, shapes, compile_s, applied, env, within=torch.inference_mode, subject=net)
 
 
-def _start_afresh(cell: Cell, device: str) -> None:
-    """Nothing of the last cell may stay. After eight shapes of one module, torch.compile would quietly give up."""
+def release(cell: Cell) -> None:
+    """Leave the card to the next cell, which may be another runtime's. torch.compile gives up after eight shapes."""
     if "backend" in cell.params:
         torch.compiler.reset()
     gc.collect()
-    if device != "cpu":
-        torch.cuda.set_device(device)
-        torch.cuda.empty_cache()
-    torch.set_num_threads(cell.params.get("threads", _DEFAULT_THREADS))
-    torch.manual_seed(0)
+    torch.cuda.empty_cache()
 
 
 def _exported(path: str, device: str) -> _Example:

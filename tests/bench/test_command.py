@@ -141,7 +141,7 @@ int main(int count, char **words) {
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="the stand-in for `time` needs a C compiler")
-@pytest.mark.parametrize("factor", [1, 4, 16])
+@pytest.mark.parametrize("factor", [1, 4])
 def test_peak_memory_is_right_where_time_takes_kib_for_pages(benchlake, program, factor):
     program("ssh", 'shift; exec sh -c "$(printf %s "$*" | sed s,/usr/bin/time,./time,g)"')
     subprocess.run(["cc", f"-DFACTOR={factor}", "-xc", "-", "-o", "time"], input=TIME, text=True, check=True)

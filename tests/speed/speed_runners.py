@@ -1,12 +1,17 @@
 """Each runner of inference against its reference, on all-MiniLM-L6-v2 with 128 tokens, one thread and f32.
 
 A real sweep runs, and after each of its short rounds the reference makes as many calls. The figure is the median of the
-pairs' ratios, so a machine that drifts slows both sides of a pair alike.
+pairs' ratios, so a machine that drifts slows both sides of a pair alike. The reference has a session of its own, as
+the sweep's worker has, because Linux shares a busy processor out by session.
 """
 
+import multiprocessing
+import os
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from functools import cache
 from importlib.util import find_spec
 
 import minilm
@@ -34,23 +39,39 @@ def measure(scratch, large):
         if not find_spec(module):
             print(f"skipped bench {name}: {module} is not installed")
             continue
-        ours, theirs = _pairs(scratch / name, name, *side(scratch))
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), os.setsid) as process:
+            ours, theirs = _pairs(scratch, name, side, process)
         low, middle, high = statistics.quantiles([a / b for a, b in zip(ours, theirs, strict=True)])
         detail = f"{statistics.median(ours) * 1e3:.1f} ms against {statistics.median(theirs) * 1e3:.1f} ms; "
         detail += f"ratio {middle:.3f}, quartiles {low:.3f} to {high:.3f}"
         yield Figure(f"bench {name} on {subject} by", abs(middle - 1) * 100, "%", at_most=5, detail=detail)
 
 
-def _pairs(lake, name, options, reference):
+def _pairs(scratch, name, side, process):
     """The medians of our rounds, and of the reference's."""
-    job, theirs = Job(runners()[name](threads=[1], calls=CALLS, **options), SweepSettings(rounds=PAIRS)), []
+    options, lake, theirs = process.submit(_options, side, scratch).result(), scratch / name, []
+    job = Job(runners()[name](threads=[1], calls=CALLS, **options), SweepSettings(rounds=PAIRS))
     with closing(SweepLoop(job, lake, "speed", lambda message: None)) as sweep:
         sweep.prepare()
-        sweep.run(lambda done, total: theirs.append(reference()))
+        sweep.run(lambda done, total: theirs.append(process.submit(_reference, side, scratch).result()))
     if sweep.failures:
         raise RuntimeError(*sweep.failures.values())
     ours = Lake(lake).sql("SELECT median(value) FROM samples WHERE metric = 'latency_s' GROUP BY round ORDER BY round")
     return ours.to_series().to_list(), theirs[1:]  # its first came before any round
+
+
+@cache
+def _loaded(side, scratch):
+    """The runner's options, and a function that gives a median of the reference."""
+    return side(scratch)
+
+
+def _options(side, scratch):
+    return _loaded(side, scratch)[0]
+
+
+def _reference(side, scratch):
+    return _loaded(side, scratch)[1]()
 
 
 def _loop(call):
