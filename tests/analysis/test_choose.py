@@ -31,6 +31,13 @@ def codes(result):
     return {notice.code for notice in result.notices}
 
 
+def test_dropping_first_calls_keeps_a_lone_accuracy(benchlake):
+    lake = swept(benchlake)
+    benchlake.ingest({"accuracy.csv": "model,quantization,accuracy\nnet,fp32,0.76\nnet,int8,0.74\n"})
+    result = lake.choose(RATE, require=[BUDGET, "accuracy >= 0.75"], warmup=1)
+    assert columns(result, "quantization", "batch_size", "meets")[0] == ("fp32", 8, "yes")
+
+
 def test_the_winner_is_the_best_of_those_that_meet_every_requirement(benchlake):
     lake = swept(benchlake)
     result = lake.choose(RATE, require=BUDGET)

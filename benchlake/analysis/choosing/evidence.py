@@ -14,6 +14,7 @@ from benchlake.analysis.statistics.flags import EXPLANATIONS, has
 from benchlake.analysis.statistics.left_out import not_finite
 from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.values import Values
+from benchlake.metrics import Quantity
 from benchlake.notices import Notice
 
 
@@ -31,7 +32,7 @@ def evidence(candidates: Groups, criterion: Criterion, warmup: int) -> Evidence:
     lacks = dict.fromkeys(found.ambiguous, f"{name} is ambiguous")
     parts, notices = [pl.DataFrame(schema=SCHEMA)], list(found.notices)
     for groups in found.groups:
-        values = Values(groups, warmup)
+        values = Values(groups, 0 if criterion.metric.quantity is Quantity.QUALITY else warmup)
         torn = agreeing_runs(values).filter(pl.col("set") > 0) if groups is not candidates else parts[0]
         lacks |= dict.fromkeys(torn["group_id"], f"experiments disagree on {name}")
         parts.append(estimates(values, criterion.statistic).join(torn, "group_id", how="anti"))
