@@ -411,9 +411,11 @@ class Derivation:
         return metric(self.sources[0]).quantity is Quantity.TIME
 
 
+THROUGHPUT = "throughput_per_s"
+COUNT_BATCHES = ("trtexec",)  # the tools whose own throughput is of batches, and not of samples
 _CALL_TIMES = ("steady_latency_s", "latency_s", "mean_latency_s", "step_time_s")
 DERIVED: Mapping[str, Derivation] = {
-    "throughput_per_s": Derivation(_CALL_TIMES, is_rate=True),
+    THROUGHPUT: Derivation(_CALL_TIMES, is_rate=True),
     "time_per_sample_s": Derivation(_CALL_TIMES, is_rate=False),
     "samples_per_j": Derivation(("energy_j", "epoch_energy_j"), is_rate=True),
 }

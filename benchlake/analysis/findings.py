@@ -10,6 +10,7 @@ import polars as pl
 
 from benchlake.analysis import inventory
 from benchlake.analysis.caveats import caveats
+from benchlake.analysis.choosing.batches import best_batches
 from benchlake.analysis.contests import contests
 from benchlake.analysis.history.reach import has_history
 from benchlake.analysis.naming import shorten
@@ -21,12 +22,13 @@ from benchlake.analysis.statistics.values import Values
 from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.analysis.units import title
 from benchlake.lake.quoting import one_of
-from benchlake.metrics import Metric
+from benchlake.metrics import THROUGHPUT, Metric
 from benchlake.notices import Notice, counted, joined, some
 
 # The flags that speak of the values, and not of how many there are.
 _WORRYING = ("noisy", "drift", "warmup", "outliers", "multimodal", "coarse_timer")
 _MOST = 5  # findings of one sort, and examples in one
+_MOST_SWEEPS = 3
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def findings(scope: Scope) -> Iterator[Finding]:
     for metric in held:
         if metric.better:
             yield from _winners(_contested(scope, metric, held), metric)
+    yield from _batch_sizes(scope.of("runs"))
     for metric in held:
         if metric.should_be_steady:
             yield from _flagged(stored[metric.name])
@@ -73,6 +76,13 @@ def _changes(scopes: Sequence[Scope]) -> Iterator[Finding]:
             yield Finding(
                 "What changed", wording.sentence(found, event), "history", {"metric": found.metric.name}, notes
             )
+
+
+def _batch_sizes(scope: Scope) -> Iterator[Finding]:
+    given = [f"({condition})" for condition in scope.conditions if condition]
+    for found in best_batches(scope, _MOST_SWEEPS):
+        choices = {"best": THROUGHPUT, "where": " AND ".join([*given, found.condition])}
+        yield Finding("Which batch size", found.text, "choose", choices, caveats(found.groups.members))
 
 
 def _contested(scope: Scope, metric: Metric, held: Sequence[Metric]) -> Scope:

@@ -23,6 +23,7 @@ _TO_TRY = (
     "findings",
     "stats --metric steady_latency_s --where \"experiment = 'demo-openvino'\"",
     "fit --metric steady_latency_s --auto batch_size --predict batch_size=32 --where \"experiment = 'demo-openvino'\"",
+    'choose --best throughput_per_s --require "latency_s.p99 <= 20ms" --where "experiment = \'demo-openvino\'"',
     "best --top 3",
     "report figures",
 )

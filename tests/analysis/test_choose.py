@@ -7,6 +7,8 @@ import pytest
 
 from benchlake import BenchlakeError, Lake, UsageError
 from benchlake.analysis.choosing.requirements import requirements
+from benchlake.analysis.findings import findings
+from benchlake.analysis.scope import Scope
 from tests.analysis.sampled import sampled, steady, summarised
 
 RATE, BUDGET = "throughput_per_s", "latency_s.p99 <= 20ms"
@@ -210,3 +212,13 @@ def test_a_sweep_of_llama_bench_is_ranked(benchlake):
     ]
     rows = benchlake.rows("choose", "--best", "decode_tokens", "--require", "prefill >= 300 tok/s")
     assert [(row["t"], row["meets"]) for row in rows] == [(4, "yes"), (2, "no"), (1, "no")]
+
+
+def test_a_finding_names_the_batch_size_and_leads_to_the_same_choice(benchlake):
+    swept(benchlake)
+    found = [finding for finding in findings(Scope(benchlake.open(), "runs")) if finding.page == "choose"]
+    assert len(found) == 2
+    for finding in found:
+        result = Lake(benchlake.lake).choose(**finding.choices)
+        assert result.table["batch_size"].to_list() == [64, 16, 8, 1]
+        assert "batch_size=64" in finding.text and f"{result.table['value'][0]:,.0f} /s" in finding.text

@@ -64,6 +64,7 @@ def downloaded(page, button):
         ("resources", {"show": "Monitors"}, 4),
         ("compare", {}, 3),
         ("layers", {"against": "fp16.json", "profile": "int8.json"}, 1),
+        ("choose", {"require": "step_time <= 50ms", "where": "experiment LIKE '%synthetic-training%'"}, 1),
         ("sql", {"as": "chart", "colour": "device"}, 1),
     ],
 )

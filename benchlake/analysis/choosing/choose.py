@@ -1,27 +1,27 @@
 """Which configuration is best, of those that meet a budget? The library, the command and the page ask here."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
-from benchlake.analysis import inventory
 from benchlake.analysis.choosing.candidates import candidates
 from benchlake.analysis.choosing.criteria import Criterion, criterion
 from benchlake.analysis.choosing.evidence import evidence
 from benchlake.analysis.choosing.front import on_front
 from benchlake.analysis.choosing.meeting import NO, YES, with_meets
 from benchlake.analysis.choosing.requirements import Requirement, requirements
+from benchlake.analysis.derived import derived_runs
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope, no_runs, samples_of
 from benchlake.analysis.statistics import flags
 from benchlake.analysis.statistics.verdicts import NOISE, SIDE, THRESHOLD, Tolerances, is_worse, judge, side
 from benchlake.errors import UsageError
-from benchlake.metrics import Metric, Quantity
+from benchlake.metrics import COUNT_BATCHES, DERIVED, THROUGHPUT, Metric, Quantity, in_order
 from benchlake.notices import Notice, Option, Phrase, gathered, some
 
 _PARTS = {"unit_mean": "", "ci_low": " low", "ci_high": " high"}  # how the columns of another criterion end
-_COUNT_CALLS = ("trtexec",)  # the throughput that they print is of batches
 
 
 @dataclass(frozen=True)
@@ -109,13 +109,20 @@ def _direction(metric: Metric, higher_is_better: bool | None) -> bool:
 
 
 def _price(scope: Scope, goal: Criterion) -> list[Criterion]:
-    """What the candidates' own runs measured that is most likely to be traded for the goal."""
-    for name in inventory.metrics(scope):
-        known = scope.lake.metric(name)
-        other = known.better and not known.secondary and known.quantity is not goal.metric.quantity
-        if other and scope.of("samples", name).runs.join(scope.runs, "run_id", how="semi").height:
-            return [Criterion(known)]
-    return []
+    """What the goal is most likely traded for: of the metrics that say something else, the one that most runs have."""
+    lake, runs, own = scope.lake, scope.runs.select("run_id"), goal.metric
+    query = """SELECT metric, count(DISTINCT run_id) FROM stored.contents SEMI JOIN chosen USING (run_id)
+               WHERE "view" IN ('samples', 'summaries') GROUP BY 1"""
+    counts = Counter(dict(lake.frame(query, chosen=runs).iter_rows()))
+    counts[THROUGHPUT] += derived_runs(lake, THROUGHPUT).join(runs, "run_id").height
+
+    def differs(other: Metric) -> bool:
+        if {own.name, other.name} <= DERIVED.keys() or own.stem.split("_")[0] == other.stem.split("_")[0]:
+            return False  # as a decode time is to a decode rate
+        return other.quantity is not own.quantity or own.name in DERIVED
+
+    others = [m for m in map(lake.metric, in_order(+counts)) if m.better and not m.secondary and differs(m)]
+    return [Criterion(max(others, key=lambda other: counts[other.name]))] if others else []
 
 
 def _ranked(table: pl.DataFrame, higher: bool) -> pl.DataFrame:
@@ -149,8 +156,8 @@ def _remarks(table: pl.DataFrame, groups: Groups, goal: Criterion) -> Iterator[N
             )
         yield Notice("experiments_apart", message, "A condition on experiment leaves the old ones out.")
     runs = groups.members
-    if goal.metric.name == "throughput_per_s" and "batch_size" in runs.columns:
-        runs = runs.filter(pl.col("tool").is_in(_COUNT_CALLS), pl.col("batch_size").cast(pl.String) != "1")
+    if goal.metric.name == THROUGHPUT and "batch_size" in runs.columns:
+        runs = runs.filter(pl.col("tool").is_in(COUNT_BATCHES), pl.col("batch_size").cast(pl.String) != "1")
         if names := tuple(table.join(runs, "group_id", how="semi", maintain_order="left")["label"]):
             remedy = Phrase("To rank batch sizes, pass {}.", Option("best", "time_per_sample_s"))
             yield Notice("counts_batches", "The tool's throughput counts batches, not samples.", remedy, names)

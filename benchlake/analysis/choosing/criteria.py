@@ -9,7 +9,7 @@ from benchlake.analysis.scope import Scope, lacking, metric_names
 from benchlake.analysis.statistics.statistic import MEAN, MEDIAN, parse_statistic
 from benchlake.errors import UsageError
 from benchlake.lake.snapshot import Snapshot
-from benchlake.metrics import BY_SPELLING, UNITS, Metric, metric
+from benchlake.metrics import BY_SPELLING, COUNTED, PER_SECOND, UNITS, Metric, metric
 from benchlake.notices import Option, Phrase
 
 EXTREMES = ("min", "max")
@@ -43,6 +43,7 @@ class Criterion:
     def words(self) -> str:
         """As a sentence has it: `p99 latency`."""
         title = self.metric.title
+        title += " a second" * (self.metric.unit is PER_SECOND and title.lower().rpartition(" ")[2] in COUNTED)
         return " ".join(filter(None, [self.statistic, title if title[:2].isupper() else title[:1].lower() + title[1:]]))
 
 

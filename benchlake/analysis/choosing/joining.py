@@ -12,7 +12,7 @@ from benchlake.analysis.groups import CONFIGURATION, Groups
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import is_seed
 from benchlake.metrics import Metric, Quantity
-from benchlake.notices import Notice, Option, Phrase, gathered
+from benchlake.notices import Notice, Option, Phrase, gathered, some
 
 Labels = Mapping[str, str]
 
@@ -60,7 +60,7 @@ def joined(candidates: Groups, metric: Metric) -> Joined:
         links = pl.DataFrame(rows, own.schema, orient="row")
         found.append(_grouped(candidates, everywhere, links))
     names = dict(candidates.table.select("group_id", "label").iter_rows())
-    ways = sorted({", ".join(lender.shared) for lenders in lent.values() for lender in lenders})
+    ways = sorted({some(lender.shared, 6) for lenders in lent.values() for lender in lenders})
     notices = [Notice("joined", f"{metric.name} comes from other runs, by their {way}.", level="info") for way in ways]
     remedy = Phrase("Say which in {}, or give the runs the label that they lack.", Option("where"))
     notices += [Notice("ambiguous_join", why, remedy, (names[i],)) for i, why in sorted(ambiguous.items())]

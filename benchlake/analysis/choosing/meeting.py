@@ -15,7 +15,11 @@ YES, UNSURE, NO = MEETS = ("yes", "unsure", "no")
 def with_meets(table: pl.DataFrame, budget: Sequence[tuple[Requirement, Evidence]]) -> pl.DataFrame:
     """Add `meets`, its `place` in `MEETS`, the `reason` unless it is yes, and the shares that it is `missed_by`."""
     failed = pl.col("failed")
-    doubt = pl.coalesce("lacks", pl.format("{} of its runs failed", "failures"))
+    doubt = pl.coalesce(
+        "lacks",
+        pl.when("too_few").then(pl.format("too few values for its {}", "statistic")),
+        pl.format("{} of its runs failed", "failures"),
+    )
     checks = [
         table.select(
             "group_id",

@@ -12,7 +12,6 @@ from typing import Self
 import polars as pl
 
 from benchlake.analysis.choosing.criteria import Criterion, criterion
-from benchlake.analysis.units import unit_for
 from benchlake.errors import UsageError
 from benchlake.lake.snapshot import Snapshot
 from benchlake.metrics import (
@@ -55,6 +54,7 @@ class Requirement:
     criterion: Criterion
     sign: str
     limit: float
+    typed: str
     in_percent: bool = False
 
     @property
@@ -63,8 +63,7 @@ class Requirement:
 
     @property
     def text(self) -> str:
-        unit = unit_for(self.criterion.metric.name, self.limit)
-        return f"{self.criterion.name} {self.sign} {self.limit / unit.size:,.6g} {unit.name.removeprefix('1')}".strip()
+        return f"{self.criterion.name} {self.sign} {self.typed}"
 
     def holds(self, value: pl.Expr) -> pl.Expr:
         room = self.limit - value if self.is_ceiling else value - self.limit
@@ -120,7 +119,8 @@ def _parse(lake: Snapshot, text: str) -> Iterator[Requirement]:
         number = float(Decimal(amount["number"].replace(",", "")) * Decimal(repr(times)) / Decimal(repr(over)))
         if not math.isfinite(number):
             raise UsageError(f"The limit in '{text}' is too large.", _EXAMPLE)
-        yield Requirement(found, sign, number, in_percent and found.metric.unit is None)
+        typed = limit if amount["unit"] or not named_unit else f"{limit} {named_unit.replace('per_', '/')}"
+        yield Requirement(found, sign, number, typed, in_percent and found.metric.unit is None)
 
 
 def _is_percent(unit: str) -> bool:

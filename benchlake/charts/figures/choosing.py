@@ -18,16 +18,15 @@ from benchlake.charts.draw import choosing as draw
 from benchlake.charts.draw.axes import SCALES, Axis, axis_for
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
+from benchlake.metrics import THROUGHPUT
 
 SETTINGS = ("best", "require", "threshold", "warmup", "scale")
-
-_THROUGHPUT = "throughput_per_s"
 
 
 def goals(scope: Scope) -> list[str]:
     """The metrics that have a direction, throughput first."""
     names = [name for name in inventory.metrics(scope) if scope.lake.metric(name).better]
-    return sorted(names, key=lambda name: name != _THROUGHPUT)
+    return sorted(names, key=lambda name: name != THROUGHPUT)
 
 
 def chosen(scope: Scope, choices: Choices) -> Choice:
@@ -40,14 +39,13 @@ def chosen(scope: Scope, choices: Choices) -> Choice:
 
 def choices_figures(scope: Scope, choices: Choices) -> Iterator[Figure]:
     if choices.get("best") or goals(scope):
-        found = chosen(scope, choices)
-        for figure in figures_of(found, choices):
-            yield replace(figure, remarks=[headline(found)])
+        yield from figures_of(chosen(scope, choices), choices)
 
 
 def if_asked(scope: Scope, choices: Choices) -> Iterator[Figure]:
     """Nobody but the user knows the budget, or which runs are rivals."""
-    return choices_figures(scope, choices) if choices.get("best") or choices.get("require") else iter(())
+    for figure in choices_figures(scope, choices) if choices.get("best") or choices.get("require") else ():
+        yield replace(figure, remarks=[headline(chosen(scope, choices))])
 
 
 def figures_of(found: Choice, choices: Choices | None = None) -> Iterator[Figure]:
@@ -60,13 +58,13 @@ def figures_of(found: Choice, choices: Choices | None = None) -> Iterator[Figure
         .otherwise(pl.col("meets").replace_strict({NO: "misses", UNSURE: UNSURE}, default="meets"))
     )
     table = common.with_runs(found.table, found.groups).with_columns(standing=standing)
-    table = table.filter(~pl.col("failed")).drop_nulls("value")
-    drawn = [name for name in found.others if table[name].count()]
+    table = common.numbered(table.filter(~pl.col("failed")).drop_nulls("value"))
+    # With no budget to show, a trade-off that lacks the winner is no answer.
+    drawn = [name for name in found.others if (table if found.requirements else table.head(1))[name].count()]
     for name in drawn:
         yield _trade_off(found, table, name, choices)
     if table.height and not drawn:
         table, notes = first_series(table, "configurations")
-        table = common.numbered(table)
         axis = _axis(found.best, table, ("value", "ci_low", "ci_high"), [], choices)
         figure = _figure(found, table, None, choices, notes)
         yield replace(figure, subtitle="A line is a 95% interval.", draw=partial(draw.ranking, table, axis))
@@ -75,9 +73,10 @@ def figures_of(found: Choice, choices: Choices | None = None) -> Iterator[Figure
 def _trade_off(found: Choice, whole: pl.DataFrame, name: str, choices: Choices) -> Figure:
     other, table = found.others[name], whole.drop_nulls(name)
     table = table.with_columns(front=on_front(table, {key: found.higher[key] for key in ("value", name)}))
-    table = common.numbered(table.head(MAX_ROWS // 2))
-    left_out = f"{whole.height - table.height:,} of {whole.height:,} configurations are not drawn: "
-    left_out += f"they have no {other.name}, or are past the first {MAX_ROWS // 2:,}."
+    table = table.head(MAX_ROWS // 2)
+    lacking = whole[name].null_count()
+    notes = [f"{lacking:,} of {whole.height:,} configurations have no {other.name}, and are not drawn."] * bool(lacking)
+    notes += [f"Only the first {table.height:,} are drawn."] * (table.height + lacking < whole.height)
     own = [need for need in found.requirements if need.criterion == other]
     ceilings, floors = ([need.limit for need in own if need.is_ceiling is side] for side in (True, False))
     points = table.select(
@@ -89,7 +88,7 @@ def _trade_off(found: Choice, whole: pl.DataFrame, name: str, choices: Choices) 
     x = _axis(other, points, ("x", "x_low", "x_high"), [*ceilings, *floors], choices)
     y = _axis(found.best, points, ("value", "ci_low", "ci_high"), [], choices)
     return replace(
-        _figure(found, table, other, choices, [left_out] * (table.height < whole.height)),
+        _figure(found, whole, other, choices, notes),
         subtitle=common.sentences(
             "A point is a configuration, with its 95% intervals. The steps are the Pareto front of these two.",
             "The shaded side misses the budget." if own else "",
@@ -115,7 +114,8 @@ def _capital(criterion: Criterion) -> str:
 
 
 def _figure(found: Choice, table: pl.DataFrame, other: Criterion | None, choices: Choices, notes: list[str]) -> Figure:
-    amounts = {own.name: pl.col(name) for name, own in found.others.items() if own.name not in ("value", "rank")}
+    # A table's header takes its unit from how a name ends.
+    amounts = {f"{own.statistic or 'mean'}_{own.metric.name}": pl.col(name) for name, own in found.others.items()}
     return Figure(
         name=figure_name("choice", found.best.name, other.name if other else None),
         title=_capital(found.best) + (f" against {other.words}" if other else ""),

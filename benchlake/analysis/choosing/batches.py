@@ -1,0 +1,60 @@
+"""For each sweep of batch sizes, the one that gives the most throughput: a choice that needs no budget."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from benchlake.analysis.groups import Groups, split
+from benchlake.analysis.naming import qualified, shorten
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.standings import winners
+from benchlake.analysis.units import readable
+from benchlake.lake.quoting import identifier, one_of
+from benchlake.metrics import COUNT_BATCHES, THROUGHPUT
+from benchlake.notices import some
+
+_SIZE = "batch_size"
+
+
+@dataclass(frozen=True)
+class BestBatch:
+    """`condition` picks out the runs of the sweep, which are the `groups`."""
+
+    text: str
+    condition: str
+    groups: Groups
+
+
+def best_batches(scope: Scope, most: int) -> Iterator[BestBatch]:
+    """Of the sweeps that the lake got last."""
+    if _SIZE not in scope.runs.columns or scope.runs[_SIZE].drop_nulls().n_unique() < 2:
+        return
+    usable = f"{_SIZE} IS NOT NULL", "status = 'ok'", f"NOT coalesce({one_of('tool', COUNT_BATCHES)}, false)"
+    groups = split(scope.of("samples", THROUGHPUT).narrowed(*usable), always=["model", "device", _SIZE])
+    keys = [key for key in groups.keys if key != _SIZE]
+    latest = groups.members.group_by("group_id").agg(latest=pl.max("run_id"))
+    table = groups.table.join(latest, "group_id").filter(pl.col(_SIZE).n_unique().over(keys) > 1)
+    table = table.with_columns(case_id=pl.max("latest").over(keys).rank("dense", descending=True))
+    if (table := table.filter(pl.col("case_id") <= most)).is_empty():
+        return
+    entries = table.select("group_id", "case_id", entrant=pl.col(_SIZE).rank("dense"), origin=pl.lit(""))
+    found = winners(groups.only(table["group_id"].to_list()), entries).select("group_id", "unit_mean", "standing")
+    for own in table.join(found, "group_id").sort("case_id", -pl.col("unit_mean")).partition_by("case_id"):
+        best, ties = own.row(0, named=True), own[1:].filter(standing="ties")[_SIZE].sort().cast(pl.String).to_list()
+        sweep = groups.only(own["group_id"].to_list())
+        held = {key: sweep.members[key].unique().sort() for key in dict.fromkeys(["experiment", *keys])}
+        telling, others = [], groups.members
+        for key, values in held.items():
+            kept = others.join(values.to_frame(), key, how="semi", nulls_equal=True)
+            telling += [key] * (key == "experiment" or kept.height < others.height)
+            others = kept
+        details = [key for key in telling if key not in ("experiment", "model") and best[key] is not None]
+        subject = [best["model"] or shorten(best["experiments"])[0], *(f"{key}={best[key]}" for key in details)]
+        text = f"On {qualified(subject)}, {_SIZE}={best[_SIZE]} has the highest throughput, "
+        text += f"{readable(THROUGHPUT, best['unit_mean'])}" + (f", tied with {some(ties, 8)}." if ties else ".")
+        yield BestBatch(text, " AND ".join(one_of(_column(key), held[key]) for key in telling), sweep)
+
+
+def _column(key: str) -> str:
+    return key if key in ("experiment", "model", "device") else identifier(key)
