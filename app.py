@@ -33,7 +33,7 @@ def main() -> None:
     )
     st.html(folder / "parts" / "style.css")
     with text.errors_in_words():
-        filters.show()
+        filters.show(page.url_path)
         page.run()
 
 

@@ -12,7 +12,8 @@ from benchlake.pages.parts import session, text
 _POLL_S = 2
 
 
-def show() -> None:
+def show(page: str) -> None:
+    _follow_link(page)
     shown = session.version()
     session.set_dialog_open(False)  # drawing the whole page closes any
     lake = session.lake()
@@ -42,6 +43,15 @@ def show() -> None:
     except BenchlakeError as error:
         raise BenchlakeError(f"The condition in the sidebar cannot be used. {error.cause}", error.remedy) from error
     st.session_state["scope"] = scope
+
+
+def _follow_link(page: str) -> None:
+    """The sidebar outlives a page, so its widgets would keep their values over those of the link that led here."""
+    if st.session_state.setdefault("page shown", page) != page:
+        st.session_state["page shown"] = page
+        for name, values in in_url().items():
+            if name != "live":
+                st.session_state[name] = values[-1] if name == "where" else [value for value in values if value]
 
 
 def _filter(label: str, options: Sequence[str], key: str) -> list[str]:

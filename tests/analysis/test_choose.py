@@ -125,9 +125,11 @@ def test_summaries_meet_only_by_the_statistic_that_was_printed(benchlake):
         summarised("no tail", {"median": 0.01}, batch_size=4),
         sampled("one value", [0.01], batch_size=3),
     )
+    benchlake.ingest({"t.csv": "model,batch_size,latency_ms,p99_ms\nrow,1,10,19\nslow row,1,8,21\n"})
     result = Lake(benchlake.lake).choose(RATE, require=BUDGET)
     assert columns(result, "model", "meets", "value") == [
-        *[("printed", "yes", 200), ("no tail", "unsure", 400), ("one value", "unsure", 300), ("slow tail", "no", 800)]
+        *[("printed", "yes", 200), ("row", "yes", 100), ("no tail", "unsure", 400), ("one value", "unsure", 300)],
+        *[("slow row", "no", 125), ("slow tail", "no", 800)],
     ]
 
 

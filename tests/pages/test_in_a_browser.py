@@ -60,7 +60,7 @@ def downloaded(page, button):
         ("tuning", {}, 4),  # first, so that a deep link meets a cold server
         ("variance", {}, 5),
         ("scaling", {}, 3),
-        ("resources", {}, 4),
+        ("resources", {}, 6),
         ("resources", {"show": "Monitors"}, 4),
         ("compare", {}, 3),
         ("layers", {"against": "fp16.json", "profile": "int8.json"}, 1),
@@ -83,6 +83,13 @@ def test_a_finding_leads_to_its_chart(page, app):
     expect(page.get_by_text("CPU has the lowest steady latency")).to_be_visible()
     page.get_by_role("link", name="Show").first.click()
     expect(page.get_by_text("Steady latency: the best for each model")).to_be_visible()
+
+
+def test_the_best_batch_size_is_one_click_from_the_overview(page, app):
+    visit(page, app)
+    page.locator("a[href^='choose?best']").first.click()
+    expect(page.get_by_role("textbox", name="Condition")).to_have_value(re.compile("experiment = 'synthetic-training"))
+    expect(page.get_by_text(re.compile(r"^batch_size=\d+ has the highest throughput"))).to_be_visible()
 
 
 def test_a_mark_leads_to_its_file_and_line_and_a_chart_to_its_sql_and_files(page, app):

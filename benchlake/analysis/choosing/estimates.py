@@ -4,12 +4,13 @@ import polars as pl
 
 from benchlake.analysis.choosing.criteria import EXTREMES
 from benchlake.analysis.statistics.describe import described, inferred
-from benchlake.analysis.statistics.intervals import t_quantile
+from benchlake.analysis.statistics.intervals import intervals, t_quantile, unit_means
 from benchlake.analysis.statistics.percentiles import percentile
 from benchlake.analysis.statistics.statistic import MEAN, MEDIAN, share_below
 from benchlake.analysis.statistics.summaries import commonest, printed_rounds
 from benchlake.analysis.statistics.values import Values, rounds
 from benchlake.analysis.statistics.verdicts import SIDE
+from benchlake.lake.quoting import literal
 
 SCHEMA = pl.Schema(
     {"group_id": pl.Int32, "statistic": pl.String, "unit": pl.String, "units": pl.Int64}
@@ -39,9 +40,12 @@ def estimates(values: Values, statistic: str | None) -> pl.DataFrame:
         by_round = printed.filter(statistic=statistic).select("group_id", "statistic").unique()
         sampled = percentile(values, statistic).join(by_round, "group_id", how="anti")
         share = share_below(statistic) or 0.5
+        sampled = sampled if statistic == MEDIAN else sampled.filter(pl.col("count") > 1)  # one value is no spread
         parts = [sampled.with_columns(too_few=(pl.col("count") < _FEWEST_FOR_A_TAIL) & (min(share, 1 - share) < 0.25))]
         parts += [inferred(values, by_round).join(by_round, "group_id", how="semi")] if by_round.height else []
         found = _with_interval(pl.concat(parts, how="diagonal_relaxed"))
+    if statistic not in (None, MEAN) and (beside := _printed_beside(values, statistic)).height:
+        found = pl.concat([found.join(beside, "group_id", how="anti"), beside], how="diagonal_relaxed")
     found = found.drop("flags", strict=False).join(whole.select("group_id", "flags"), "group_id")
     found = pl.concat([pl.DataFrame(schema=SCHEMA), found], how="diagonal_relaxed").select(SCHEMA.names()).cast(SCHEMA)
     found = found.with_columns(pl.col("statistic").fill_null(statistic or MEAN), pl.col("too_few").fill_null(False))
@@ -49,6 +53,21 @@ def estimates(values: Values, statistic: str | None) -> pl.DataFrame:
     # Scripts write 0 or -1 where there was nothing to time.
     void = known.is_speed and known.better == "lower" and not known.secondary
     return found.filter(pl.col("unit_mean").is_finite(), (pl.col("unit_mean") > 0) | (not void))
+
+
+def _printed_beside(values: Values, statistic: str) -> pl.DataFrame:
+    """For the groups whose samples are not the calls: a table's row may have a mean latency, and a p99 beside it."""
+    scope, sampled = values.groups.scope, rounds(values).group_by("group_id", "run_id").agg(samples=pl.sum("count"))
+    query = f"""
+        SELECT group_id, run_id, list(value ORDER BY round) AS mean FROM stored.summaries JOIN sampled USING (run_id)
+        WHERE metric = {literal(scope.metric)} AND if(statistic = 'p50', 'median', statistic) = {literal(statistic)}
+          AND isfinite(value)
+        GROUP BY group_id, run_id, samples HAVING samples <= count(*) OR samples < max(count)"""
+    each = scope.lake.frame(query, sampled=sampled).sort("group_id", "run_id").explode("mean")
+    if statistic in EXTREMES:
+        extreme = pl.min("mean") if statistic == "min" else pl.max("mean")
+        return each.group_by("group_id").agg(unit=pl.lit("batch"), units=1, unit_mean=extreme)
+    return _with_interval(intervals(unit_means(each, each.select("group_id", "mean").clear())))
 
 
 def _with_interval(sides: pl.DataFrame) -> pl.DataFrame:
