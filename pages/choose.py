@@ -12,7 +12,7 @@ _BUDGET_HELP = "Limits on metrics, parted by commas. Each may have a statistic a
 st.title("Choose")
 scope = session.scope()
 if not (metrics := goals(scope)):
-    widgets.nothing("measurements of which it is known what is better", "bench openvino relu_act --batch-size 1,4,16")
+    widgets.nothing("measurements to rank", "ingest PATH", "bench openvino relu_act --batch-size 1,4,16")
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     best = widgets.choose("Best in", metrics, "best")
