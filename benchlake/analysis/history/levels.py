@@ -9,9 +9,10 @@ from scipy import ndimage
 
 from benchlake.analysis.history.noise import Floats, Places
 from benchlake.analysis.history.runner import RunnerNoise
-from benchlake.analysis.history.segments import Segments, segment
+from benchlake.analysis.history.segments import Segments, roughly, segment
 
 _ROUNDS = 3
+_LONG = 300  # commits, from which the noise is so well known that fewer passes will do
 _TURNS = 4  # series take turns, or two that mirror each other would both take a step that only one has
 _COMMON_PENALTY = 4.0  # a false change in what all series share is a false change in each
 _COMMON_EDGE = 20  # a machine that is slow for a while slows all its series
@@ -33,9 +34,11 @@ class Fitted:
 def fit_levels(values: Floats, finest: float) -> tuple[list[Fitted], Segments | None]:
     """Each row's levels, and those of what all rows have in common. Every row and every column has a value."""
     rows = [np.flatnonzero(np.isfinite(row)) for row in values]
-    fits = [Fitted(places, segment(row[places], finest)) for row, places in zip(values, rows, strict=True)]
+    is_long = len(values) > 1 and values.shape[1] > _LONG
+    first = roughly if is_long else segment
+    fits = [Fitted(places, first(row[places], finest)) for row, places in zip(values, rows, strict=True)]
     common = None
-    for done in range(_ROUNDS if len(values) > 1 else 0):
+    for done in range(_ROUNDS - is_long if len(values) > 1 else 0):
         runner = RunnerNoise.of(values - _lines(values, fits), finest)
         lines = _own_lines(values, fits)
         common = _common(values - lines, finest)

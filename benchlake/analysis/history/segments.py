@@ -75,6 +75,19 @@ def segment(
 
     The noise is learnt from what the levels leave, and they from it, so without a `guess` this is done twice.
     """
+    guess = guess or roughly(values, finest, discount, spread, None, edge)
+    return roughly(values, finest, discount, spread, guess, edge)
+
+
+def roughly(
+    values: Floats,
+    finest: float,
+    discount: Floats | float = 0,
+    spread: Floats | None = None,
+    guess: Segments | None = None,
+    edge: int = _EDGE,
+) -> Segments:
+    """One pass of `segment`, with the noise that is left by a `guess`, else by a running median."""
     count = len(values)
     spread = np.ones(count) if spread is None else spread
     penalties = np.maximum(np.full(count, np.log(count) + _PENALTY) - discount, 0)
@@ -84,8 +97,7 @@ def segment(
     sums = np.zeros((len(grid), count + 1))
     np.cumsum(noise.cost((values - grid[:, None]) / spread), axis=1, out=sums[:, 1:])
     starts = _without_spells(_partition(sums, penalties), sums, penalties, edge)
-    found = Segments(values, spread, noise, starts, grid[np.diff(sums[:, [*starts, count]]).argmin(axis=0)])
-    return found if guess else segment(values, finest, discount, spread, found, edge)
+    return Segments(values, spread, noise, starts, grid[np.diff(sums[:, [*starts, count]]).argmin(axis=0)])
 
 
 def _running_median(values: Floats) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import datetime, time
-from statistics import median
+from statistics import median, mode
 from typing import Any
 
 import polars as pl
@@ -42,13 +42,13 @@ class Event:
 
     @property
     def also_changed(self) -> str:
-        return ", ".join(self.rows["also_changed"].drop_nulls().mode().sort().head(1))
+        return str(mode([text for text in self.rows["also_changed"] if text] or [""]))
 
     @property
     def flags(self) -> list[str]:
         row = self.typical
         marks = {"provisional": row["provisional"], "all_series": row["all_series"], "dirty": row["dirty"]}
-        marks["range"] = (row["suspects"] or 1) > 1 or row["earliest"] != row["latest"]
+        marks["range"] = _suspects(row) > 1 or row["earliest"] != row["latest"]
         return [name for name, marked in marks.items() if marked]
 
 
@@ -58,8 +58,8 @@ def events(history: History, rows: pl.DataFrame | None = None, most: int | None 
     rows = rows.filter(pl.col("event").is_in(rows["event"].unique(maintain_order=True)[:most].implode()))
     found = []
     for own in rows.partition_by("event"):
-        commonest = own.filter(pl.len().over("commit") == pl.len().over("commit").max())
-        typical = commonest.sort(pl.col("suspects"), maintain_order=True).row(0, named=True)
+        commonest = mode(own["commit"])
+        typical = min((row for row in own.rows(named=True) if row["commit"] == commonest), key=_suspects)
         found.append(Event(_whose(history, own) if own.height > 1 else typical["label"], own, typical))
     return found
 
@@ -92,6 +92,10 @@ def details(history: History, event: Event) -> list[str]:
     if row["provisional"]:
         said.append("This is provisional: too few values have followed to tell a step from a slow spell.")
     return said
+
+
+def _suspects(row: dict[str, Any]) -> int:
+    return row["suspects"] or 1
 
 
 def _change(event: Event) -> str:
