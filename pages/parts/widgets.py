@@ -1,8 +1,10 @@
 """Choices that live in the URL, links between pages, tables, and what an empty page says."""
 
 from collections.abc import Mapping, Sequence
+from html import escape
 from pathlib import Path
 from typing import NoReturn
+from urllib.parse import urlencode
 
 import polars as pl
 import streamlit as st
@@ -40,6 +42,12 @@ def link(page: str, label: str, choices: Mapping[str, str] | None = None, icon: 
     """`label` is read as Markdown, so it must be our own."""
     target = Path(__file__).resolve().parents[1] / f"{page}.py"
     st.page_link(target, label=label, icon=f":material/{icon}:", query_params={**filters.in_url(), **(choices or {})})
+
+
+def fresh_link(page: str, label: str, choices: Mapping[str, str]) -> None:
+    """Loads the page anew. `link` would lose a choice, such as the metric, that this page has a widget for too."""
+    url = f"{page}?{urlencode({**filters.in_url(), **choices}, doseq=True)}"
+    st.html(f'<a href="{escape(url)}">{escape(label)} →</a>')
 
 
 def table(frame: pl.DataFrame, key: str, metric: str | None = None, many: bool = False, rows: int = _ROWS) -> list[int]:

@@ -62,7 +62,7 @@ def downloaded(page, button):
         ("scaling", {}, 3),
         ("resources", {}, 6),
         ("resources", {"show": "Monitors"}, 4),
-        ("compare", {}, 3),
+        ("compare", {}, 2),
         ("layers", {"against": "fp16.json", "profile": "int8.json"}, 1),
         ("choose", {"require": "step_time <= 50ms", "where": "experiment LIKE '%synthetic-training%'"}, 1),
         ("sql", {"as": "chart", "colour": "device"}, 1),
