@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from benchlake.analysis.groups import split
 from benchlake.analysis.layers.breakdown import BY
-from benchlake.analysis.layers.profiles import clocks
+from benchlake.analysis.layers.profiles import clocks, profile_groups
 from benchlake.charts.figures.layers import MOST_BARS, TOP
 from benchlake.pages.parts import figures, session, widgets
 
@@ -17,7 +16,7 @@ profiled = session.scope().of("layers")
 if profiled.runs.is_empty():
     widgets.nothing("profiles", "bench openvino big_dense_stacked3 --profile", "ingest onnxruntime_profile.json")
 
-names = split(profiled).table["label"].to_list()
+names = profile_groups(profiled).table["label"].to_list()
 by_conditions = all(st.session_state.get(key, st.query_params.get(key)) for key in ("base", "new"))
 choices: dict[str, object] = {}
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -160,3 +160,13 @@ def test_a_report_has_each_profile_and_the_difference_of_two(both, benchlake):
         assert scope.lake.ask(figure.sql).frame.height > 0
         [again] = figures(scope, Choices(figure.choices), [figure.name])
         assert again.table.equals(figure.table)
+
+
+def test_a_profile_without_a_model_goes_by_its_file(benchlake, both):
+    table = (FIXTURES / "tvm_profile/report.txt").read_text()
+    benchlake.ingest({"tuned.txt": table + table.replace("150.50", "140.50")})
+    both.ingest(FIXTURES / "ort_profile")
+    names = {"fp32", "int8", "onnxruntime_profile.json", "tuned.txt, profile 1", "tuned.txt, profile 2"}
+    assert {name.removesuffix(", no device") for name in both.layers().totals["profile"]} == names
+    [label] = both.layers(base="profile = 1", new="profile = 2").table["profile"].unique()
+    assert label == "tuned.txt, profile 2 against tuned.txt, profile 1"

@@ -216,3 +216,15 @@ def test_a_steps_timeline_has_its_time_and_its_layers(benchlake, layers, sample)
     events = json.loads(sample("tf_profile"))["traceEvents"]
     assert layers({"step_4.json": json.dumps({"traceEvents": events[:4] + events[8:]})}) == EXPECTED["tf_profile"]
     assert benchlake.sql("SELECT iteration, value FROM samples") == [(4, 0.00042)]
+
+
+def test_a_logger_may_stamp_each_line_of_a_table(layers, sample):
+    lines = enumerate(sample("torch_profile").splitlines(keepends=True))
+    assert layers({"a.log": "".join(f"12:00:{n:02} INFO {line}" for n, line in lines)}) == EXPECTED["torch_profile"]
+
+
+def test_a_tvm_script_that_also_timed_its_model_keeps_that_latency(benchlake, sample):
+    timed = " mean (ms)   median (ms)    max (ms)     min (ms)     std (ms)\n"
+    timed += "   1.7500       1.7000       2.5000       1.6000       0.2000\n"
+    benchlake.ingest({"a.log": f"Execution time summary:\n{timed}{sample('tvm_profile')}"})
+    assert benchlake.sql("SELECT metric, mean FROM results") == [("latency_s", 0.00175)]

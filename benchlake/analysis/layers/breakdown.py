@@ -8,9 +8,9 @@ from functools import cached_property
 
 import polars as pl
 
-from benchlake.analysis.groups import split
+from benchlake.analysis.groups import CONFIGURATION
 from benchlake.analysis.layers import operators
-from benchlake.analysis.layers.profiles import CLOCKS, MeanProfile, mean_profiles
+from benchlake.analysis.layers.profiles import CLOCKS, MeanProfile, mean_profiles, profile_groups
 from benchlake.analysis.layers.sides import pairs, side_groups
 from benchlake.analysis.scope import Scope
 from benchlake.errors import UsageError, unknown
@@ -40,7 +40,8 @@ class Breakdown:
     def label(self) -> str:
         if self.base is None:
             return self.new.label
-        common = [str(v) for k, v in self.new.keys.items() if v is not None and self.base.keys.get(k) == v]
+        shared = {key: value for key, value in self.new.keys.items() if self.base.keys.get(key) == value is not None}
+        common = [str(value) if key in CONFIGURATION else f"{key}={value}" for key, value in shared.items()]
         return ": ".join(filter(None, [", ".join(common), f"{self.new.label} against {self.base.label}"]))
 
     @cached_property
@@ -150,7 +151,7 @@ def layers(
     sides = {"base": scope.narrowed(base), "new": scope.narrowed(new)} if base else {"": scope}
     found, notices = [], []
     for name, side in sides.items():
-        groups = None if side.runs.is_empty() else side_groups(side) if name else split(side)
+        groups = None if side.runs.is_empty() else side_groups(side) if name else profile_groups(side)
         found.append(list(mean_profiles(groups, by, clock)) if groups else [])
         notices += groups.notices if groups and found[-1] else [_nothing(name, side, clock)]
     if not all(found):

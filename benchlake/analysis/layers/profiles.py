@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
 import polars as pl
 
-from benchlake.analysis.groups import Groups
+from benchlake.analysis.groups import Groups, split
+from benchlake.analysis.naming import shorten
 from benchlake.analysis.scope import Scope
 from benchlake.lake.profiles import ProfileFacts
 
@@ -58,6 +61,23 @@ class MeanProfile:
     def unaccounted_s(self) -> float | None:
         """Below 0 where layers overlap, or were slowed by their profiling."""
         return None if self.total_s is None else self.total_s - self.layers_s
+
+
+def profile_groups(scope: Scope, repeats: bool = False) -> Groups:
+    """A group for each configuration. Most profiles name no model, and those go by their file."""
+    groups = split(scope, always=["model"], repeats=repeats)
+    number = pl.col("params").str.json_path_match("$.profile").first()
+    files = groups.members.group_by("group_id").agg(pl.col("path").unique().sort().alias("files"), number=number)
+    table = groups.table.select("group_id", "model", "label").join(files, "group_id", maintain_order="left")
+    rows = table.drop("group_id").rows()
+    places = [os.path.dirname(paths[0]) if paths[1:] else paths[0] for _, _, paths, _ in rows]
+    wanted = [
+        label if model or not place else f"{place}, profile {number}" if number else place
+        for (model, label, _, number), place in zip(rows, shorten(places), strict=True)
+    ]
+    counts = Counter(wanted)
+    names = [name if counts[name] == 1 else f"{name}, {row[1]}" for name, row in zip(wanted, rows, strict=True)]
+    return replace(groups, table=groups.table.with_columns(label=pl.Series(names, dtype=pl.String)))
 
 
 def clocks(scope: Scope) -> list[str]:

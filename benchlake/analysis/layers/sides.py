@@ -10,8 +10,8 @@ from typing import Any
 import polars as pl
 
 from benchlake.analysis.commits import COMMIT, abbreviated
-from benchlake.analysis.groups import CONFIGURATION, Groups, split
-from benchlake.analysis.layers.profiles import MeanProfile
+from benchlake.analysis.groups import CONFIGURATION, Groups
+from benchlake.analysis.layers.profiles import MeanProfile, profile_groups
 from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
 from benchlake.lake.quoting import one_of
@@ -22,7 +22,7 @@ Pair = tuple[MeanProfile, MeanProfile]
 
 def side_groups(scope: Scope) -> Groups:
     """A side's repeats pool, as in `compare`. Files that name no model are not known to be repeats."""
-    return split(scope, repeats=scope.runs["model"].null_count() == 0)
+    return profile_groups(scope, repeats=scope.runs["model"].null_count() == 0)
 
 
 def _value(profile: MeanProfile, name: str) -> Any:
@@ -62,10 +62,11 @@ def _named(pair: Pair, settings: Sequence[str]) -> Pair:
     differing = {name: [v if v is None else str(v) for v in two] for name, two in columns.items() if two[0] != two[1]}
     if len(differing) > 1 and "model" in differing:  # a digest or a size follows from it
         differing = {name: two for name, two in differing.items() if name in (*CONFIGURATION, COMMIT)}
+    if columns["model"] == [None, None] and pair[0].label != pair[1].label and not {COMMIT, "host"} & set(differing):
+        return pair
     table = pl.DataFrame(differing, dict.fromkeys(differing, pl.String))
     names = labels(table, list(differing)) if differing else ["base", "new"]
-    keys = {name: value for side in pair for name, value in side.keys.items()}
-    return replace(pair[0], label=names[0]), replace(pair[1], label=names[1], keys=keys)
+    return replace(pair[0], label=names[0]), replace(pair[1], label=names[1])
 
 
 def profiled(scope: Scope, run_ids: Collection[int]) -> str | None:

@@ -10,6 +10,7 @@ from benchlake.analysis.layers.profiles import MeanProfile
 from benchlake.analysis.units import digits, readable
 from benchlake.notices import Notice, Option, Phrase, counted, gathered
 
+_ROUNDING = 0.002
 _OTHER_CLOCKS = {"host": "The host's own work", "device": "The kernels", "launched": "By operator, the kernels"}
 
 
@@ -40,6 +41,8 @@ def _rest(profile: MeanProfile) -> str:
     rest, total = profile.unaccounted_s, profile.total_s
     if rest is None or not total:
         return "The profile does not say how long a whole pass took."
+    if abs(rest) < _ROUNDING * total:
+        return "They account for the whole."
     if rest < 0:
         return f"That is {time(-rest)} more than the whole, {time(total)}: they overlap, or profiling slowed them."
     share = f"{time(rest)} of the whole {time(total)} ({100 * rest / total:.0f}%)"

@@ -8,9 +8,10 @@ from typing import Any
 import polars as pl
 
 from benchlake.analysis.caveats import caveats
-from benchlake.analysis.groups import Groups, split
+from benchlake.analysis.groups import Groups
 from benchlake.analysis.layers import wording
 from benchlake.analysis.layers.breakdown import BY, Breakdown, Breakdowns, layers
+from benchlake.analysis.layers.profiles import profile_groups
 from benchlake.analysis.layers.wording import time
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.units import digits
@@ -34,7 +35,7 @@ def breakdowns(scope: Scope, choices: Choices) -> Iterator[Figure]:
     profiled = scope.of("layers")
     if profiled.runs.is_empty():
         return
-    for subject in _subjects(split(profiled), choices):
+    for subject in _subjects(profile_groups(profiled), choices):
         for by in choices.each_of("by", BY):
             found = chosen_layers(profiled, by, Choices({**choices.given, **subject}))
             if not found.parts:
@@ -48,7 +49,7 @@ def _subjects(groups: Groups, choices: Choices) -> list[dict[str, str]]:
     if given := choices.keeping("base", "new") or choices.keeping("profile", "against"):
         return [given]
     shown = groups.table.head(_MOST_PROFILES)
-    models = shown.partition_by("model") if "model" in groups.keys and shown.height > 2 else [shown]
+    models = shown.partition_by("model") if shown.height > 2 else [shown]
     pairs = [{"profile": two["label"][1], "against": two["label"][0]} for two in models if two.height == 2]
     return [*pairs, *({"profile": label} for label in shown["label"])]
 
@@ -57,7 +58,7 @@ def chosen_layers(profiled: Scope, by: str, choices: Choices) -> Breakdowns:
     clock = choices.get("clock")
     if choices.get("base") or choices.get("new"):
         return layers(profiled, by, choices.get("base"), choices.get("new"), clock)
-    groups = split(profiled)
+    groups = profile_groups(profiled)
     names = groups.table["label"].to_list()
 
     def runs_of(choice: str) -> str:
@@ -67,8 +68,8 @@ def chosen_layers(profiled: Scope, by: str, choices: Choices) -> Breakdowns:
     if choices.get("against"):
         return layers(profiled, by, runs_of("against"), runs_of("profile"), clock)
     found = layers(profiled.narrowed(runs_of("profile")), by, clock=clock)
-    label = choices.one_of("profile", names) if len(names) > 1 else None
-    return replace(found, parts=[replace(p, new=replace(p.new, label=label or p.new.label)) for p in found.parts])
+    label = choices.one_of("profile", names)
+    return replace(found, parts=[replace(p, new=replace(p.new, label=label)) for p in found.parts])
 
 
 def figures_of(found: Breakdowns, top: int) -> Iterator[Figure]:

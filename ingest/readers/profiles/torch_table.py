@@ -26,6 +26,7 @@ _OVER_WHOLE = re.compile(r"(?!100\.00%)\d{3,}\.\d+%")
 _TIME = re.compile(r"(-?[\d.]+) ?([mun]?s)")
 _TOTAL = re.compile(r"Self (\w+) time total: (\S+)")
 _DEVICE_TIME = re.compile(r"Self (?!CPU)(\w+)")
+_DIGIT = re.compile(r"\d")
 _STEP = "ProfilerStep"
 _ANNOTATION = re.compile(r"ProfilerStep|Optimizer\.|nccl:|## |\[pl\]|DistributedDataParallel\.|FSDP::")
 _KERNEL = re.compile(r"(?i)[<(]|^void |^mem(?:cpy|set)|kernel|gemm|cudnn|cutlass|^triton_|^nvjet|^cijk|^sm\d|\.\.\.$")
@@ -82,7 +83,8 @@ def _tables(log: Log) -> list[_OperatorTable]:
         if not tables:
             continue
         table = next((table for prefix, table in latest.items() if prefix and line.startswith(prefix)), tables[-1])
-        line = line.removeprefix(table.prefix).strip()
+        if _DIGIT.sub("0", line[: len(table.prefix)]) == _DIGIT.sub("0", table.prefix):  # a logger's has the time
+            line = line[len(table.prefix) :].strip()
         try:
             if total := _TOTAL.search(line):
                 table.totals.setdefault("host" if total[1] == "CPU" else "device", _time(total[2]))

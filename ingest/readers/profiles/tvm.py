@@ -9,12 +9,14 @@ fused_nn_dense  fused_nn_dense  1412.0    61.0     (1, 64)  2       1
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.profiles.printed import cells, searched
 from benchlake.ingest.readers.profiles.records import LayerTimes, duration, numbered
+from benchlake.ingest.readers.tools.figures import summaries
 from benchlake.ingest.spelling import NUMBER
 from benchlake.lake.profiles import ProfileFacts
 from benchlake.lake.records import Layer, Run
@@ -26,6 +28,8 @@ _DEVICE = re.compile(r"([a-z_]+)\d+")
 _REPORTED = re.compile(r"(\d[\d.,'’ \u202f]*)[.,](\d\d)")
 _COUNT = re.compile(r"\d{1,9}(?:[.,]\d{3}){0,2}")
 _DEBUGGED = re.compile(rf"(\S+)\s+(\S+)\s+({NUMBER})\s+(?:{NUMBER}|nan)\s+\(.*\)\s+\d+\s+(\d+)")
+_STATISTICS = ("mean", "median", "max", "min", "std")  # of `benchmark()`, which a script often prints too
+_TIMED = re.compile(r"\s+".join([*(rf"{name} \(ms\)" for name in _STATISTICS), *[r"(\d+\.\d{4})"] * 5]))
 _AFFIXES = re.compile(r"^tvmgen_[^_]+_|^(?:vm_mod_)?(?=fused_)|_?\d+$")
 
 Lines = Iterator[tuple[int, str]]
@@ -42,7 +46,11 @@ def recognise(log: Log) -> bool:
 
 
 def read(log: Log) -> Iterator[Run]:
-    return numbered(log, _runs(log))
+    runs, timed = list(_runs(log)), _TIMED.findall(log.text())
+    if len(runs) == len(timed) == 1:  # of several, nothing says which is whose
+        figures = {name: duration(ms, "ms") for name, ms in zip(_STATISTICS, timed[0], strict=True)}
+        runs = [replace(runs[0], summaries=summaries("latency_s", figures))]
+    return numbered(log, runs)
 
 
 def _runs(log: Log) -> Iterator[Run]:
