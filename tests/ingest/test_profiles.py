@@ -54,6 +54,7 @@ EXPECTED = {
         ("cudaLaunchKernel", "cudaLaunchKernel", 10, "host"),
         ("sgemm_nn", "aten::addmm", 400, "device"),
     ],
+    "layer_table": [("stem", "Conv2d", 412, None), ("head", "Linear", 153, None)],
     "tf_profile": [("stem", "Conv2D", 30, "host"), ("stem", "Conv2D", 400, "device")],
 }
 
@@ -120,6 +121,10 @@ def test_counters_that_a_report_has_are_not_taken_from_the_log_again(layers, sam
 )
 def test_each_release_of_openvino_prints_its_own_unit(layers, line):
     assert layers({"pc.txt": line + "\n"}) == [("stem", "Convolution", 400, None)]
+
+
+def test_counters_that_pandas_saved_again(layers):
+    assert times(layers({"c.csv": ",layerName,realTime (ms),execStatus\n0,stem,0.4,EXECUTED\n"})) == [("stem", 400)]
 
 
 def test_counters_as_json(layers):
@@ -228,3 +233,28 @@ def test_a_tvm_script_that_also_timed_its_model_keeps_that_latency(benchlake, sa
     timed += "   1.7500       1.7000       2.5000       1.6000       0.2000\n"
     benchlake.ingest({"a.log": f"Execution time summary:\n{timed}{sample('tvm_profile')}"})
     assert benchlake.sql("SELECT metric, mean FROM results") == [("latency_s", 0.00175)]
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("layer,time_ms\nblock,0.625\nblock.0.conv,0.5\n", [("block", 125), ("block.0.conv", 500)]),
+        ("layer,total_ms,avg_ms,max_ms\nstem,40,0.4,9\nhead,15,0.15,7\n", [("stem", 400), ("head", 150)]),
+        (
+            "Time (%),Total Time (ns),Instances,Avg (ns),Name\n80,8000,4,2000,a\n20,2000,2,1000,b\n",
+            [("a", 8), ("b", 2)],
+        ),
+    ],
+    ids=["a module with its children", "a mean beside a total", "nsys"],
+)
+def test_a_table_of_ones_own(layers, table, expected):
+    assert times(layers({"t.csv": table})) == expected
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["layer,fp32_ms,int8_ms\nstem,0.4,0.2\nhead,0.1,0.3\n", "name,calls,time_ms\naten::linear,1,4.5\naten::mm,1,4.1\n"],
+    ids=["two times", "times that include each other"],
+)
+def test_a_table_of_layers_that_would_take_a_guess_is_not_read(benchlake, table):
+    benchlake.ingest({"t.csv": table}, status=1)

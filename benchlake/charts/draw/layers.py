@@ -40,7 +40,12 @@ def bars(rows: pl.DataFrame, title: str, style: Style) -> Drawing:
     scale = alt.Scale(domain=[low, high + ((high - low) or 1) * room / (1 - room)], nice=False)
     # By place, since cut names may be alike.
     names = [cut(name, int(style.label_room / style.span("x"))) for name in rows["name"]]
-    named = alt.Axis(labelExpr=f"{json.dumps(names)}[datum.value]", labelLimit=1.3 * style.label_room, ticks=False)
+    named = alt.Axis(
+        labelExpr=f"{json.dumps(names)}[datum.value]",
+        labelLimit=1.3 * style.label_room,
+        ticks=False,
+        labelPadding=style.font / 2,
+    )
     line = alt.Y("place:O", title=None, axis=named)
     kinds = [kind for kind in _COLOURS if kind in rows["label"]]
     colour = Series(kinds, [_COLOURS[kind] for kind in kinds]).colour(style, legend="time" not in kinds)

@@ -81,17 +81,21 @@ def figures_of(found: Breakdowns, top: int) -> Iterator[Figure]:
         rows = pl.DataFrame(lines, infer_schema_length=None).cast({"time_s": pl.Float64})
         rows = rows.with_columns(row=pl.when(pl.col("label") != draw.REST).then(pl.int_range(pl.len())))
         own = found.scope.narrowed(one_of("run_id", runs["run_id"]))
-        size = f"{first.height} of {part.table.height:,} {part.by}s" if rest.height else f"{part.by}s"
+        size = f"{first.height} of {part.table.height:,}" if rest.height else "All"
         said = [*wording.caveats(part), *caveats(runs), *(n for n in found.notices if n.code.startswith("pooled"))]
         yield Figure(
             name="layers",
             title=f"Change by {part.by}: {part.label}" if part.base else f"Time by {part.by}: {part.label}",
-            subtitle=f"The {size}, the {'largest difference' if part.base else 'slowest'} first.",
+            subtitle=f"{size} {part.by}s, the {'largest difference' if part.base else 'slowest'} first.",
             draw=partial(draw.bars, rows, "New − base" if part.base else "Own time"),
             table=common.numbered(part.table).with_columns(run_ids=pl.lit(runs["run_id"].to_list())),
             sql=own.sql(["run_id", "model", "clock", "position", "layer", "operator", "time_s", "calls"]),
             choices={},
-            remarks=[wording.summary(part), *(notice.cause for notice in said if notice.level == "info")],
+            remarks=[
+                wording.summary(part),
+                *_spread(part, first),
+                *(notice.cause for notice in said if notice.level == "info"),
+            ],
             notes=[notice.text for notice in said if notice.level != "info"],
         )
 
@@ -107,6 +111,13 @@ def _line(part: Breakdown, row: dict[str, Any]) -> dict[str, Any]:
     how = change or (row.get("ratio") and f"{digits(row['ratio'])}×")
     text = " · ".join(filter(None, [time(delta, True), how]))
     return {"name": name, "time_s": delta, "text": text, "label": change or ("slower" if delta > 0 else "faster")}
+
+
+def _spread(part: Breakdown, first: pl.DataFrame) -> list[str]:
+    column = "delta_s" if part.base else "time_s"
+    if part.by == "operator" or 2 * first[column].abs().sum() >= part.table[column].abs().sum():
+        return []
+    return ["Most of it is spread over small layers, whose sum has no bar if it dwarfs these. Operators gather them."]
 
 
 def _outside(part: Breakdown) -> list[dict[str, Any]]:

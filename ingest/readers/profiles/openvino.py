@@ -22,7 +22,8 @@ from benchlake.ingest.readers.tools import benchmark_app_report
 from benchlake.lake.profiles import ProfileFacts
 from benchlake.lake.records import Layer, Run
 
-_HEADER = ["layername", "execstatus", "layertype", "exectype", "realtime (ms)"]
+_REAL_TIME = "realtime (ms)"
+_NEEDED = {"layername", "execstatus", _REAL_TIME}
 _KINDS = ("average_counters", "detailed_counters")
 _REPORTS = [f"benchmark_{kind}_report.{form}" for kind in _KINDS for form in ("csv", "json")]
 # A long name is cut, and may then touch the status. Times without a unit are in µs.
@@ -51,7 +52,7 @@ def recognise_report(log: Log) -> bool:
 
 
 def _header(log: Log) -> delimited.Header | None:
-    return delimited.find_header(log.head, lambda cells: [cell.lower() for cell in cells[:5]] == _HEADER)
+    return delimited.find_header(log.head, lambda cells: _NEEDED.issubset(map(str.lower, cells)))
 
 
 def _requests(log: Log) -> list[list[Layer]]:
@@ -75,20 +76,23 @@ def _node(node: dict[str, object]) -> Layer:
 def _csv_requests(log: Log) -> list[list[Layer]]:
     if (header := _header(log)) is None:
         raise BadFile("it lacks the header layerName;execStatus;layerType;execType;realTime (ms)")
-    rows = [(line, cells) for line, cells in delimited.rows(log, header) if any(cells[1:])]
-    if any(":" in cell for _, cells in rows[:1] for cell in cells[4:5]):
+    columns = [cell.lower() for cell in header.cells]
+    found = ((line, cells) for line, cells in delimited.rows(log, header) if any(cells[1:]))
+    rows = [(line, dict(zip(columns, cells, strict=False))) for line, cells in found]
+    if any(":" in row.get(_REAL_TIME, "") for _, row in rows[:1]):
         raise Declined(_WHOLE_MS)
-    decimal = delimited.decimal_mark(log, header.delimiter, [(line, cells[4]) for line, cells in rows if cells[4:]])
+    decimal = delimited.decimal_mark(log, header.delimiter, [(line, row.get(_REAL_TIME, "")) for line, row in rows])
     requests: list[list[Layer]] = [[]]
-    for line, (name, status, *rest) in rows:
-        if not status or name.lower() == _HEADER[0]:  # the total, which ends a request
+    for line, row in rows:
+        name, status = row.get("layername", ""), row.get("execstatus")
+        if not status or name.lower() == "layername":  # the total, which ends a request
             requests.append([])
             continue
         try:
-            operator, kernel, real_time, _ = rest[:4]
-            requests[-1].append(_layer(name, status, operator, kernel, duration(real_time, "ms", decimal)))
-        except ValueError:
-            log.skip(line, "it is not a layer's name, status, type, kernel and times")
+            time_s = duration(row.get(_REAL_TIME, ""), "ms", decimal)
+            requests[-1].append(_layer(name, status, row.get("layertype", ""), row.get("exectype", ""), time_s))
+        except ValueError as error:
+            log.skip(line, str(error))
     return [layers for layers in requests if layers]
 
 

@@ -86,7 +86,7 @@ def judge(layout: Layout, standing: Standing, nested: bool) -> Verdict:
     # A page's other tables are blank forms, or lists of files.
     if not own or (standing.is_page and not any(own > 1 or column.name.terms for column in filled)):
         return Verdict(header)
-    if _is_a_profile(layout, nested):
+    if is_a_profile(layout, nested):
         cause = "it is a profile: its rows are the layers or kernels of one run. To store each as a run, pass {}"
         return Verdict(header, doubt=Phrase(cause, Option("as_", "table")))
     if _lacks_a_header(layout):
@@ -173,7 +173,7 @@ def _part_of_setup(column: Column) -> str | None:
     return "statistics" if column.is_measured and column.name.statistic in ("std", "p90", "p95", "p99") else None
 
 
-def _is_a_profile(layout: Layout, nested: bool) -> bool:
+def is_a_profile(layout: Layout, nested: bool) -> bool:
     """Whether its rows are the layers or kernels of one run, and so no runs. Within a result they need no times."""
     text = [c for c in layout.columns if c.profile.content is Content.TEXT and not c.profile.constant and not c.given]
     timed = any(column.name.unit is SECONDS for column in layout.values)
