@@ -96,19 +96,28 @@ def test_a_tools_log_keeps_its_figures_and_gains_layers(benchlake, sample, layer
     assert benchlake.sql(figures.format("profiled")) == benchlake.sql(figures.format("plain")) != []
 
 
-def test_requests_are_averaged_and_labelled_by_the_report_beside_them(benchlake, sample):
+def test_requests_are_averaged_into_the_run_of_the_report_beside_them(benchlake, sample):
     one = sample("openvino_counters")
-    report = next((FIXTURES / "benchmark_app_report").glob("*.csv")).read_text()
+    report = "Command line parameters\n-m;net.xml\n-report_type;detailed_counters\nlatency (ms);0.7\nthroughput;1400\n"
     files = {"benchmark_detailed_counters_report.csv": one + "\n" + one.replace("0.400", "0.600")}
     benchlake.ingest(files | {"benchmark_sorted_report.csv": one.replace(";", ","), "benchmark_report.csv": report})
-    assert benchlake.sql("SELECT time_s, calls FROM layers WHERE layer = 'stem'") == [(pytest.approx(0.0005), 2)]
-    assert len(benchlake.sql("SELECT DISTINCT model, device, params FROM runs")) == 1
+    found = benchlake.sql("SELECT model, time_s, calls FROM layers WHERE layer = 'stem'")
+    assert (found, len(benchlake.sql("FROM runs"))) == ([("net", pytest.approx(0.0005), 2)], 1)
 
 
-def test_counters_that_a_report_has_are_not_taken_from_the_log_again(layers, sample):
+def test_a_log_takes_the_uncut_names_of_the_report_beside_it(benchlake, layers, sample):
     log = sample("benchmark_app") + sample("openvino_counters_console")
     found = layers({"stdout.log": log, "benchmark_average_counters_report.csv": sample("openvino_counters")})
-    assert found == EXPECTED["openvino_counters"]
+    assert (found, benchlake.sql("SELECT format FROM sources")) == (EXPECTED["openvino_counters"], [("benchmark_app",)])
+
+
+@pytest.mark.parametrize(("duration_ms", "count"), [(500.25, 4), (812.5, 0)])
+def test_counters_belong_to_the_log_whose_duration_their_report_has(layers, sample, duration_ms, count):
+    log = "[Step 11/11] Dumping statistics report\n[ INFO ] Performance counters report is stored to a.csv\n"
+    log += "[ INFO ] Duration: 500.25 ms\n[ INFO ] Throughput: 1400 FPS\n"
+    report = f"Command line parameters\n-m;net.xml\ntotal execution time (ms);{duration_ms}\nthroughput;1400\n"
+    files = {"a.log": log, "benchmark_report.csv": report}
+    assert len(layers(files | {"benchmark_average_counters_report.csv": sample("openvino_counters")})) == count
 
 
 @pytest.mark.parametrize(

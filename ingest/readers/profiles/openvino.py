@@ -10,7 +10,7 @@ Each infer request has a table of its own. `realTime` is taken: `cpuTime` is the
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from benchlake.ingest import delimited
@@ -18,14 +18,12 @@ from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile, Declined, Reader, Rival
 from benchlake.ingest.readers.profiles.printed import searched
 from benchlake.ingest.readers.profiles.records import LayerTimes, duration, mean_pass, numbered
-from benchlake.ingest.readers.tools import benchmark_app_report
-from benchlake.lake.profiles import ProfileFacts
 from benchlake.lake.records import Layer, Run
 
 _REAL_TIME = "realtime (ms)"
 _NEEDED = {"layername", "execstatus", _REAL_TIME}
 _KINDS = ("average_counters", "detailed_counters")
-_REPORTS = [f"benchmark_{kind}_report.{form}" for kind in _KINDS for form in ("csv", "json")]
+_REPORTS = [f"benchmark_{kind}_report.{form}" for kind in (*_KINDS, "sorted") for form in ("csv", "json")]
 # A long name is cut, and may then touch the status. Times without a unit are in µs.
 _ROW = re.compile(r"(?:Status\.)?(EXECUTED|NOT_RUN|OPTIMIZED_OUT) +layerType:")
 _OPERATOR = re.compile(r" *(.*?) *(?:execType|realTime)")
@@ -97,23 +95,17 @@ def _csv_requests(log: Log) -> list[list[Layer]]:
 
 
 def read_report(log: Log) -> Iterator[Run]:
-    layers, run = mean_pass(_requests(log)), Run(tool="benchmark_app")
-    latency = None
-    if log.name.startswith("benchmark_") and (measured := _measured_beside(log)):
-        run = Run(measured.tool, measured.model, measured.device, params=measured.params)
-        printed = {summary.statistic: summary.value for summary in measured.summaries}
-        latency = printed.get("mean") or printed.get("median")
-    if layers:
-        yield LayerTimes(layers, ProfileFacts({"": latency} if latency else {})).on(run)
+    return numbered(log, [LayerTimes(mean_pass(_requests(log))).on(Run(tool="benchmark_app"))])
 
 
-def _measured_beside(log: Log) -> Run | None:
-    """The run of the report that benchmark_app writes along with its counters."""
-    with suppress(BadFile, OSError, AttributeError, RecursionError):
-        other = log.beside("benchmark_report.json" if _is_json(log) else "benchmark_report.csv")
-        if other and benchmark_app_report.recognise(other):
-            return next(benchmark_app_report.read(other), None)
-    return None
+def reported_beside(log: Log, kind: str = "") -> LayerTimes:
+    """The counters that benchmark_app left in this folder: those of a `kind`, such as `average_counters`, or any."""
+    for name in (name for name in _REPORTS if kind in name):
+        # A damaged report must not cost a run its figures.
+        with suppress(BadFile, Declined, OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            if (other := log.beside(name)) and recognise_report(other):
+                return LayerTimes(mean_pass(_requests(other)))
+    return LayerTimes()
 
 
 def _printed_requests(log: Log, text: str, first_line: int) -> list[list[Layer]]:
@@ -140,19 +132,18 @@ def _printed(time: re.Match[str]) -> float:
     return duration(time[2], "ms" if time[1] else "us")
 
 
-def in_console(log: Log, text: str, first_line: int) -> LayerTimes:
-    """The counters in one run of benchmark_app's output, unless a report beside it has them, with names uncut."""
-    if "layerType:" not in text:
-        return LayerTimes()
-    layers = mean_pass(_printed_requests(log, text, first_line))
-    for name in _REPORTS:
-        with suppress(BadFile, Declined, OSError, ValueError, LookupError, TypeError, AttributeError):
-            if (other := log.beside(name)) and _same_times(layers, mean_pass(_requests(other))):
-                return LayerTimes()
-    return LayerTimes(layers)
+def in_console(log: Log, text: str, first_line: int, wrote_reports: bool) -> LayerTimes:
+    """The counters of one run in benchmark_app's output. Its report is preferred, in which no name is cut."""
+    printed = mean_pass(_printed_requests(log, text, first_line)) if "layerType:" in text else []
+    if printed or wrote_reports:
+        kind = re.search("|".join(_KINDS), text)
+        reported = reported_beside(log, kind[0] if kind else "")
+        if reported.layers and (wrote_reports or _same_times(printed, reported.layers)):
+            return reported
+    return LayerTimes(printed)
 
 
-def _same_times(ours: list[Layer], theirs: list[Layer]) -> bool:
+def _same_times(ours: Sequence[Layer], theirs: Sequence[Layer]) -> bool:
     a, b = (sorted(layer.time_s for layer in layers if layer.time_s is not None) for layers in (ours, theirs))
     return len(a) == len(b) and all(math.isclose(x, y, abs_tol=1.5e-6) for x, y in zip(a, b, strict=True))
 
@@ -170,7 +161,9 @@ def read_console(log: Log) -> Iterator[Run]:
 
 
 def _fuller(name: str) -> list[Rival]:
-    return [Rival("openvino_counters", "benchmark_*_counters_report.*")] if "benchmark_sorted_report" in name else []
+    """The run's own log or report takes the counters from here. The sorted report repeats another."""
+    unsorted = [Rival("openvino_counters", "benchmark_*_counters_report.*")] if "sorted" in name else []
+    return [Rival("benchmark_app"), Rival("benchmark_app_report"), *unsorted] if name in _REPORTS else []
 
 
 READERS = [

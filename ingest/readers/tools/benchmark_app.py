@@ -24,6 +24,7 @@ _PRECISIONS = {"float32": "f32", "float16": "f16", "bfloat16": "bf16", "dynamic"
 _TIMED = {"inference only": "call", "full": "copy+call"}
 _INPUT = re.compile(r"/ (\[[\d,.?]*\]) *$| input '.*dimensions .*: ([\d .?]+)$", re.MULTILINE)
 _FED = re.compile(r"(\[[\d,]+\]), dyn:")  # only the C++ build prints the shape that it feeds
+_COUNTED = "counters report is stored to"
 _SAME_DURATION_S = 0.0099e-3
 
 
@@ -34,12 +35,14 @@ def recognise(log: Log) -> bool:
 def read(log: Log) -> Iterator[Run]:
     whole = Passage.whole(log)
     runs = list(whole.cut(_starts(whole.text)))
-    reported = reports_beside(log) if any(map(_lacks_labels, runs)) else {}
+    reported = reports_beside(log) if _COUNTED in whole.text or any(map(_lacks_labels, runs)) else {}
     for run in runs:
-        duration = run.seconds(r"\bDuration:") if _lacks_labels(run) else None
+        duration = run.seconds(r"\bDuration:") if _lacks_labels(run) or _COUNTED in run.text else None
         # A sweep overwrites one report many times, so only the duration tells whose it is.
         own = (found for total, found in reported.items() if duration and abs(total - duration) < _SAME_DURATION_S)
-        yield in_console(log, run.text, run.line).on(_run(run, next(own, ReportedInputs())))
+        report = next(own, None)
+        counters = in_console(log, run.text, run.line, wrote_reports=report is not None and _COUNTED in run.text)
+        yield counters.on(_run(run, report if report and _lacks_labels(run) else ReportedInputs()))
 
 
 def _starts(text: str) -> Iterator[int]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import BadFile, Reader, Rival
+from benchlake.ingest.readers.profiles.openvino import reported_beside
 from benchlake.ingest.readers.tools.console import filled_rows
 from benchlake.ingest.readers.tools.figures import model_name, once, percentile, stated, summaries
 from benchlake.ingest.readers.tools.shapes import shape_params
@@ -119,7 +120,8 @@ def read(log: Log) -> Iterator[Run]:
     if run.error or run.samples or run.summaries:
         if not run.error and "target device" in report.values and "throughput" not in report.values:
             log.say("it ends before the throughput: it may be cut short")
-        yield run
+        kind = report.text("report_type").replace("no_counters", "")
+        yield reported_beside(log, kind).on(run) if kind or report.text("pcsort") else run
 
 
 def reports_beside(log: Log) -> dict[float, ReportedInputs]:
