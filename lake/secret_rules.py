@@ -26,6 +26,7 @@ class Suspicion(Enum):
     """What a name's value must be, to be taken for a secret."""
 
     PASSWORD = auto()  # anything, even a number
+    PASSWORD_OR_PATH = auto()  # anything but a path, as `pwd` names both
     CERTAIN = auto()  # anything but a quantity
     LIKELY = auto()  # long, or with letters and digits
     POSSIBLE = auto()  # plainly random
@@ -56,9 +57,12 @@ _IN_QUERY = re.compile(r"(?:^|_)(?:key|sig|signature|auth|jwt|pass|pwd)$")
 
 # A switch, a variable or placeholder that stands for the secret, or a tokenizer's own <s> or [MASK].
 _NO_VALUE = re.compile(
-    r"(?i:true|false|none|null|yes|no|on|off|\*+)[.,)\]}]*|\$\{?[A-Z_][A-Z0-9_]*\}?|\$\(.*|\{\w+\}|<.*>|\[\w+\]|[=:].*|"
+    r"(?i:true|false|none|null|yes|no|on|off|\*+)[.,)\]}]*|\$\{?[A-Z_][A-Z0-9_]*\}?|\$\(.*|\{[A-Za-z_]++\d{0,2}\}|<.*>|\[\w+\]|[=:].*|"
 )
 _QUANTITY = re.compile(r"[-+]?\d{0,11}(?:\.\d+|\d)(?:e[-+]?\d+)?(?:[mµun]?s|[kKM%])?[.,)\]}]*")
+_PATH = re.compile(r"[/~.]|[A-Za-z]:[/\\]")
+# Some tokens begin with a dash. A flag is short, or made of words.
+_NO_FLAG = re.compile(r"""["']?(?=[\w-]{0,200}\d)(?=[\w-]{0,200}?(?:[A-Z][a-z]|[a-z][A-Z]|[^\W_]{12}))-[\w-]{9}""")
 _ALPHANUMERIC_RUN = re.compile(r"[A-Za-z0-9]{10,}+")
 
 _NAME = re.compile(
@@ -68,6 +72,7 @@ _NAME = re.compile(
 _QUOTED = re.compile(r"""(?P<quote>'"'"'|\\?["'])(?P<value>(?:(?!(?P=quote))(?:\\.|[^\n\0]))*+)(?P=quote)?""")
 _SCHEME = re.compile(r"(?i:bearer|basic|token|digest|negotiate|api-?key)[ ]++")
 _BARE = re.compile(r"""(?:(?!,[\w.-]{1,40}=)[^\s\0"';&|])*+""")
+_BRACED = re.compile(r"\{(?:[^}\n\0]|\}\})*+\}?")
 _FOLDER = re.compile(r"""[^\s\0"'/\\]*+""")
 _COOKIES = re.compile(r"""[^\n\0"']*+""")
 _WORD = re.compile(r"[^\0]*+")
@@ -84,13 +89,14 @@ _SHAPES = (
 _IN_URL = r"""[^\s\0"'/?#@:]"""
 _ARGUMENT = r"""["']?([^\s\0"']++)"""
 # The user's name goes too, since some services take the token in its place. A password may hold / and @.
-_USER_AND_PASSWORD = rf"""{_IN_URL}*+:(?!\d++[/?#])(?:(?!://)[^\s\0"'@])*+(?:@{_IN_URL}*+(?=@))*+"""
+_URL_PASSWORD = rf"""(?!\d++[/?#])(?:(?!://)[^\s\0"'@])*+(?:@{_IN_URL}*+(?=@))*+"""
 _CURL_USER = r"""(?<![\w-])(?:-u|--user|--proxy-user)[ =\0]["']?[\w.@-]++(?<!\.py)"""
 # In each, the group is the secret.
 _PATTERNS = {
     re.compile(rf"(?<![\w-])({'|'.join(_SHAPES)})"): Suspicion.PASSWORD,
     re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----([A-Za-z0-9+/=\s\\]++)"): Suspicion.PASSWORD,
-    re.compile(rf"://({_USER_AND_PASSWORD})@(?!sha256:)"): Suspicion.PASSWORD,
+    re.compile(rf"://({_IN_URL}++:{_URL_PASSWORD})@(?!sha256:)"): Suspicion.PASSWORD,
+    re.compile(rf"://:++({_URL_PASSWORD})@"): Suspicion.PASSWORD,
     re.compile(rf"https?://({_IN_URL}++)@"): Suspicion.PASSWORD,
     re.compile(r"://hooks\.slack\.com/services/([\w/]++)"): Suspicion.PASSWORD,
     re.compile(rf"{_CURL_USER}:(?!//|\d++\b){_ARGUMENT}"): Suspicion.CERTAIN,
@@ -119,6 +125,8 @@ def suspicion_of(name: str, in_query: bool = False) -> Suspicion | None:
         return None
     if _PASSWORD.search(words):
         return Suspicion.PASSWORD
+    if words == "pwd" and not in_query:
+        return Suspicion.PASSWORD_OR_PATH
     if _CREDENTIAL.search(words) or (in_query and _IN_QUERY.search(words)):
         return Suspicion.CERTAIN
     if words.endswith("token"):
@@ -132,6 +140,8 @@ def suspicion_of(name: str, in_query: bool = False) -> Suspicion | None:
 def is_secret(value: str, suspicion: Suspicion) -> bool:
     if _NO_VALUE.fullmatch(value):
         return False
+    if suspicion is Suspicion.PASSWORD_OR_PATH:
+        return not _PATH.match(value) and is_secret(value, Suspicion.PASSWORD)
     if _QUANTITY.fullmatch(value):
         return suspicion is Suspicion.PASSWORD and value.isdigit() and len(value) >= 4
     if suspicion is Suspicion.LIKELY:
@@ -147,10 +157,13 @@ def _after_names(text: str) -> Iterator[SecretSpan]:
         at = named.end()
         before = text[named.start() - 1 : named.start()] if named.start() else ""
         suspicion = suspicion_of(named["name"][-80:], before in ("?", "&"))
+        if before == ";" and named["name"].lower() == "pwd":  # a connection string
+            suspicion = Suspicion.PASSWORD
         if suspicion and _takes_value(named):
             span = _value(named, before)
             at = max(at, span.end)
-            if is_secret(span.value, suspicion):
+            is_flag = named["name"].startswith("-")  # after which a second = or : can only be part of the value
+            if is_secret(span.value.lstrip("=:") if is_flag else span.value, suspicion):
                 yield span
 
 
@@ -161,6 +174,7 @@ def _takes_value(named: re.Match[str]) -> bool:
     if sign[0] == ":":  # as in a header or in JSON, but not in `tokens.py:token:build`
         return len(sign) > 1 or bool(named["quote"]) or "-" in name or name.lower() == "authorization"
     followed_by_flag = named.string.startswith(("-", "'-", '"-'), named.end())
+    followed_by_flag = followed_by_flag and not _NO_FLAG.match(named.string, named.end())
     return name.startswith("-") and not name.startswith("--use") and not followed_by_flag
 
 
@@ -174,6 +188,8 @@ def _value(named: re.Match[str], before: str) -> SecretSpan:
         return SecretSpan(*quoted.span(0 if in_shell else "value"), quoted["value"])
     if named["name"].lower().endswith("cookie") and ":" in named["sign"]:
         return _span(_COOKIES, text, start)
+    if before == ";" and text.startswith("{", start):  # as a connection string quotes
+        return _span(_BRACED, text, start)
     if before in ("/", "\\"):
         return _span(_FOLDER, text, start)
     scheme = _SCHEME.match(text, start) if named["name"].lower().endswith("authorization") else None
