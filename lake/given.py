@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from benchlake.lake.labels import RELABELLED_COLUMNS, relabel, to_json
@@ -16,11 +16,26 @@ from benchlake.lake.schema import Row
 
 Given = Mapping[str, Param]
 
+# Set by `lake relabel`, these are said of the runs at hand, and not of what their file gains under other labels.
+OF_AN_OCCASION = ("experiment", "note")
+
 
 def flattened(labels: Mapping[str, Any]) -> dict[str, Param]:
     """From the shape that a source's details keep them in, where the parameters are one nested object."""
     columns = {name: value for name, value in labels.items() if name != "params"}
     return columns | {f"params.{name}": value for name, value in labels.get("params", {}).items()}
+
+
+def nested(labels: Given) -> dict[str, Any]:
+    """The reverse of `flattened`."""
+    columns: dict[str, Any] = {name: value for name, value in labels.items() if name in RELABELLED_COLUMNS}
+    params = {name.removeprefix("params."): value for name, value in labels.items() if name not in columns}
+    return columns | ({"params": params} if params else {})
+
+
+def remembering(source: Row, labels: Given) -> Row:
+    """The source, with these as the labels that it was last given."""
+    return source | {"details": to_json(json.loads(source["details"]) | {"labels": nested(labels)})}
 
 
 def with_given(run: Row, source: Row) -> Row:
@@ -46,6 +61,11 @@ def with_labels(run: Row, changes: Mapping[str, Param | None]) -> Row:
 def relabels_of(run: Row) -> dict[str, Param | None]:
     changes: dict[str, Param | None] = json.loads(run["relabelled"] or "{}")
     return changes
+
+
+def less_relabels(run: Row, names: Collection[str]) -> Row:
+    """For another run to inherit from: it does not remember that these were set."""
+    return run | {"relabelled": to_json({k: value for k, value in relabels_of(run).items() if k not in names})}
 
 
 def user_labels(runs: Iterable[Row]) -> dict[str, set[Param]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from benchlake.ingest.sources.comparing import FileStanding
 from benchlake.ingest.sources.content import begins_with, is_within_a_line
 from benchlake.ingest.sources.experiments import DefaultExperiments
 from benchlake.ingest.sources.index import SourceDetails, SourceIndex, StoredSource
-from benchlake.ingest.sources.labelling import RunPlanner, filled, new_labels
+from benchlake.ingest.sources.labelling import RunPlanner, filled, less_its_place, new_labels
 from benchlake.ingest.sources.parsing import FileReading, Recipe
 from benchlake.ingest.sources.rules import Match
 from benchlake.lake.given import Given, flattened, labels_of
@@ -60,7 +61,7 @@ class Writer:
         source, recipe, experiment = standing.source, candidate.recipe, None
         if source and standing.situation.match is Match.CHANGED and standing.origin:
             return self.append(candidate, replace(standing, source=standing.origin.source))
-        if source and standing.situation.match is Match.SAME:
+        if source and standing.situation.match is not Match.CHANGED:
             again = Recipe.again(candidate.file, self._options, source.details)
             is_copy = standing.situation.is_copy
             recipe, experiment = (replace(recipe, hints=again.hints), None) if is_copy else (again, source.experiment)
@@ -68,7 +69,11 @@ class Writer:
         experiment = recipe.labels.experiment or experiment
         experiment = experiment or self._experiments.of(candidate.file, reading.log.label_folders, self._index)
         entry = Entry(self._source(candidate, reading, experiment), reading.rows, given=recipe.given)
-        return Write(reading.outcome(candidate.file), entry, reading)
+        outcome = reading.outcome(candidate.file)
+        is_changed = source and standing.situation.match is Match.CHANGED
+        if source and is_changed and rereading.is_correction(self._index.values(source), reading):
+            outcome = replace(outcome, messages=[*outcome.messages, _kept_twice(source)])
+        return Write(outcome, entry, reading)
 
     def append(self, candidate: Candidate, standing: FileStanding) -> Write:
         """What a copy has gained on its own becomes a source of its own, so that each file can be replaced alone."""
@@ -87,25 +92,34 @@ class Writer:
         family = index.by_family[source.family]
         if len(family) > 1 or max(c.size for c in index.contents(source)) > (origin or source).content.size:
             family = [member for member in family if not member.removed or member is source or member.details.base]
-            gained = gained.less(
-                index.values(*family), [stone for member in family for stone in index.tombstones(member)]
-            )
-        planner = RunPlanner(reading, index.runs(source), source.experiment)
+            files = {run["run_id"]: member.source_id for member in family for run in index.runs(member)}
+            tombstones = [stone for member in family for stone in index.tombstones(member)]
+            gained = gained.less(index.values(*family), files, tombstones)
+        experiment, stored = source.experiment, index.runs(source)
+        if is_fork and _lies_apart(candidate, source):
+            experiment = self._experiments.of(candidate.file, reading.log.label_folders, index)
+            stored = stored if experiment == source.experiment else list(map(less_its_place, stored))
+            experiment = recipe.labels.experiment or experiment
+        planner = RunPlanner(reading, stored, experiment)
         runs = growth.plan(gained, reading, planner, None if is_fork else index.values(source))
         if is_fork:
             assert origin
             if not runs.runs:
                 return Write(duplicate(candidate, f"its results are all in {source.location.path}"))
             forked = self._source(
-                candidate, reading, source.experiment, family=source.family, base=origin.content, in_steps=True
+                candidate, reading, experiment, family=source.family, base=origin.content, in_steps=True
             )
             return Write(reading.outcome(candidate.file), Entry(forked, runs), reading)
         if source.removed and not runs.runs:
             return Write(left_out(candidate))
-        details = {"base": source.details.base, "overruled": source.details.overruled, "in_steps": True}
+        old, outcome = source.details, reading.outcome(candidate.file)
+        details: dict[str, Any] = {"base": old.base, "overruled": old.overruled, "in_steps": True}
+        if standing.rewritten and not runs.runs:  # no value has the call's labels
+            details |= {"labels": old.labels, "call": old.call or self._call, "fingerprint": ""}
+            outcome = duplicate(candidate, "it has been saved again, with the results that the lake has")
         grown = self._next_version(candidate, reading, source, source.experiment, **details)
         entry = Entry(grown, runs, extends=source.source_id, writer=self._watcher)
-        return Write(reading.outcome(candidate.file), entry, reading)
+        return Write(outcome, entry, reading)
 
     def update(self, candidate: Candidate, standing: FileStanding, found_new: bool) -> Write:
         source, origin, file = standing.source, standing.origin, candidate.file
@@ -236,6 +250,7 @@ class Writer:
         details = SourceDetails(
             fingerprint=reading.fingerprint,
             values=reading.count,
+            lettering=candidate.lettering,
             direct=recipe.direct,
             named=recipe.named,
             held_back=log.held_back,
@@ -245,7 +260,6 @@ class Writer:
             companions=log.companions,
             problems=list(map(masked, log.problems)),
             call=self._call,
-            **more,
         )
         unpacked = candidate.content if candidate.content != candidate.packed else (None, None)
         kind, machine = ("upload", None) if file.top else ("file", file.location.machine)
@@ -257,9 +271,22 @@ class Writer:
             machine,
             *candidate.packed,
             log.skipped,
-            details.as_mapping(),
+            structs.replace(details, **more).as_mapping(),
             *unpacked,
         )
+
+
+def _lies_apart(candidate: Candidate, original: StoredSource) -> bool:
+    """Whether this is a second file, while the original is still in its place."""
+    path = original.location.path
+    return path != candidate.file.location.path and not candidate.file.top and os.path.exists(path)
+
+
+def _kept_twice(earlier: StoredSource) -> str:
+    return (
+        "it repeats much of its earlier version, which stays in the lake, so those values are now there twice. "
+        f"If it corrects that one, take that out with `benchlake lake remove --source {earlier.source_id}`"
+    )
 
 
 def unchanged(candidate: Candidate, source: StoredSource) -> Outcome:

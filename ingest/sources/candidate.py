@@ -10,7 +10,7 @@ from benchlake.ingest import formats
 from benchlake.ingest.log import Log, check_size, digest
 from benchlake.ingest.options import Labels, Options
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.sources.content import FileContent, scan
+from benchlake.ingest.sources.content import FileContent, lettering, scan
 from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.index import SourceIndex, StoredSource
 from benchlake.ingest.sources.parsing import FileReading, Recipe, read_copy
@@ -55,6 +55,10 @@ class Candidate:
     @cached_property
     def reader(self) -> Reader:
         return formats.recognise(self.log)
+
+    @cached_property
+    def lettering(self) -> int:
+        return lettering(self.log, self.content.size)
 
     def identify(self) -> None:
         index = self._index

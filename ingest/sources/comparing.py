@@ -23,7 +23,7 @@ from benchlake.ingest.sources.rules import LabelChange, Match, Situation
 from benchlake.lake.given import flattened
 from benchlake.lake.schema import Row
 
-_OF_A_BOARD = {"host", "device"}
+_OF_A_BOARD = {"host", "device", "model"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,11 +100,12 @@ class Comparer:
         """Of files with equal bytes, which may have labels from their folders, the one whose path ends most alike."""
         own = _backwards(candidate.file.name)
 
-        def rank(origin: Origin) -> tuple[int, int, bool, bool, bool]:
+        def rank(origin: Origin) -> tuple[bool, int, int, bool, bool, bool]:
             source = origin.source
             shared = sum(takewhile(bool, map(eq, own, _backwards(source.location.path))))
             is_meant = was_last_given(self._labels, source)
-            return origin.content.size, shared, not source.removed, is_meant, origin.is_current
+            is_ours = not self._is_other_board(source) or self._options.replace
+            return is_ours, origin.content.size, shared, not source.removed, is_meant, origin.is_current
 
         return max(candidate.origins, key=rank, default=None)
 
@@ -115,7 +116,11 @@ class Comparer:
             return False
         if machine != MACHINE:  # CI jobs and containers get a new name each time
             return (path == file.location.path or self._options.replace) and not self._is_other_board(origin.source)
-        if not os.path.exists(path):
+        is_there = os.path.exists(path)
+        is_rotated = is_there and os.path.dirname(path) == os.path.dirname(file.location.path)
+        if not (is_rotated or self._options.replace) and self._is_other_board(origin.source):
+            return False
+        if not is_there:
             return self._options.replace or origin.content == candidate.content or self._has_values(candidate, origin)
         return stem(path) == stem(file.name) and not begins_with(path, origin.content)
 
@@ -178,21 +183,22 @@ class Comparer:
         return FileStanding(situation, source, origin, moved=moved)
 
     def _as_rewritten(self, candidate: Candidate) -> FileStanding | None:
-        """Some tools write their whole file again, with one more result in it."""
+        """Some tools write their whole file again, with one more result in it. An editor saves it in another form."""
         if self._options.replace and not self._options.growing:
             return None
         try:
             source = self._forerunner(candidate)
             if source is None or self._is_other_board(source):
                 return None
+            is_resaved = _says_the_same(candidate, source)
             reading = candidate.read(Recipe.again(candidate.file, self._options, source.details), source)
         except (Declined, BadFile):
             return None
         loosely = is_packed_only(source)
-        if reading.count <= source.details.values and not (loosely or _is_history(reading.rows.runs)):
+        if reading.count <= source.details.values and not (loosely or is_resaved or _is_history(reading.rows.runs)):
             return None
         gained = growth.since_stored(
-            self._index.values(source), self._index.tombstones(source), reading.values, loosely
+            self._index.values(source), self._index.tombstones(source), reading.values, loosely, is_resaved
         )
         if gained is None:
             return None
@@ -230,6 +236,15 @@ class Comparer:
 
 def _backwards(path: str) -> list[str]:
     return path.removesuffix(".gz").split(os.sep)[::-1]
+
+
+def _says_the_same(candidate: Candidate, source: StoredSource) -> bool:
+    """Whether equal values are no new measurement. A log may show a new one in words that no reader keeps."""
+    details = source.details
+    if details.lettering in (None, candidate.lettering):
+        return True
+    is_table = source.format == "table"
+    return is_table and candidate.read(Recipe.stored(details), source).fingerprint == details.fingerprint
 
 
 def _has_new_companions(candidate: Candidate, source: StoredSource) -> bool:

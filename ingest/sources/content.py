@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import tempfile
+import zlib
 from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from benchlake.ingest.reader import BadFile
 
 _CHUNK_BYTES = 2**20
 _LINE_ENDS = (b"\n", b"\r")
+_OF_THE_FORM = bytes(byte for byte in range(256) if not bytes([byte]).isalnum()) + b"0"
 
 
 class FileContent(NamedTuple):
@@ -43,6 +45,15 @@ def scan(log: Log, sizes: Sequence[int] = (), known: Container[str] = ()) -> Sca
             total.update(chunk[hashed:])
             seen, ending = seen + len(chunk), bytes(chunk[-2:])
     return Scan(FileContent(total.hexdigest(), seen), beginnings, _ends_a_line(ending))
+
+
+def lettering(log: Log, size: int) -> int:
+    """A checksum of the letters and digits, which other line ends, separators, quotes or padding zeros leave alone."""
+    checksum = 0
+    with log.open() as file:
+        while chunk := file.read(min(size, _CHUNK_BYTES)):
+            checksum, size = zlib.crc32(chunk.translate(None, _OF_THE_FORM), checksum), size - len(chunk)
+    return checksum
 
 
 def begins_with(path: str, content: FileContent) -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -47,9 +47,17 @@ class Growth:
     pairs: pl.DataFrame
     revised: pl.DataFrame | None = None
 
-    def less(self, stored: RunValues, tombstones: Sequence[Tombstone]) -> Growth:
-        """Without the values that came by another way, such as a longer copy of the file."""
-        rest = Matching(stored.keys, self.new).by(*EXACTLY).new
+    def less(self, stored: RunValues, files: Mapping[int, int], tombstones: Sequence[Tombstone]) -> Growth:
+        """Without the values that came by another way, such as a longer copy of the file.
+
+        `files` tells the copies apart, by run id. Once one has gone another way, its equal values are so by chance.
+        """
+        own = pl.concat([keys.select(EXACTLY) for keys in (self.old, self.new, self.pairs)]).unique()
+        keys = stored.keys.sort("run_id", "row").with_columns(
+            file=pl.col("run_id").replace_strict(dict(files), return_dtype=pl.Int64)
+        )
+        has_parted = among("row", keys.join(own, EXACTLY, "anti")["row"]).cum_max().over("file", "mark", "series")
+        rest = Matching(keys.remove(has_parted).drop("file"), self.new).by(*EXACTLY).new
         return replace(self, new=without(rest, chain(*find_removed(rest, tombstones).values())))
 
 
@@ -79,8 +87,10 @@ def since_beginning(before: RunValues, after: RunValues, cut: bool) -> Growth:
     return Growth(old, without(matching.new, in_old_rows["row"]), pairs, revised if revised.height else None)
 
 
-def since_stored(stored: RunValues, tombstones: Sequence[Tombstone], after: RunValues, loosely: bool) -> Growth | None:
-    """None unless the file still has all its values, and more. Runs with a date may also have dropped out of it."""
+def since_stored(
+    stored: RunValues, tombstones: Sequence[Tombstone], after: RunValues, loosely: bool, is_resaved: bool
+) -> Growth | None:
+    """None unless the file still has all its values, and more or `is_resaved`. Dated runs may have dropped out."""
     growth, lost, removed = _against_stored(stored, tombstones, after, loosely)
     marks = {run["mark"] for run in after.runs.values()}
     dated = [run_id for run_id, run in stored.runs.items() if run["started_at"]]
@@ -90,7 +100,7 @@ def since_stored(stored: RunValues, tombstones: Sequence[Tombstone], after: RunV
     shares_values = growth.pairs.filter(IS_VALUE).height or any(stone.series for stone in removed)
     # Equal values in other bytes may be another run of a steady benchmark, unless their dates say otherwise.
     has_more = growth.new.filter(IS_VALUE).height or loosely or all(run["started_at"] for run in after.runs.values())
-    return growth if shares_values and has_more else None
+    return growth if shares_values and (has_more or is_resaved) else None
 
 
 def beyond(stored: RunValues, tombstones: Sequence[Tombstone], after: RunValues) -> Growth:

@@ -43,6 +43,7 @@ class SourceDetails(msgspec.Struct, omit_defaults=True, gc=False):
 
     fingerprint: str = ""  # of the records of its last reading
     values: int = 0  # how many that gave
+    lettering: int | None = None  # by which it is known when it is saved in another form
     in_steps: bool = False  # it has grown, so what is stored comes from several readings
     direct: bool = False
     named: bool = True

@@ -143,12 +143,14 @@ class _Pass:
             self.postponed += [candidate.file for candidate, _ in self._known]
             return
         copies = [(candidate, standing) for candidate, standing in self._known if standing.situation.is_copy]
+        has_recent = False
         for candidate, standing in copies:
             situation = replace(standing.situation, is_recent=_written_at(candidate.file) > read_at)
             with self._refusing(candidate):
                 self._act(candidate, replace(standing, situation=situation))
+            has_recent |= situation.may_be_new
         outcomes = filter(None, (call.outcomes.get(candidate.file.name) for candidate, _ in copies))
-        call.found_new |= any(outcome.fate is Fate.READ for outcome in outcomes)
+        call.found_new |= has_recent or any(outcome.fate is Fate.READ for outcome in outcomes)
         for candidate, standing in self._known:
             if not standing.situation.is_copy:
                 with self._refusing(candidate):
@@ -299,6 +301,9 @@ def _skipped(candidate: Candidate, standing: FileStanding) -> Outcome:
         return left_out(candidate)
     if standing.moved:
         return duplicate(candidate, f"it has been read already, as {source.path}")
+    if standing.situation.may_be_new and standing.situation.original_in_call:
+        said = "it is a copy of {}. If it was measured anew, pass {} to store it under these labels too"
+        return duplicate(candidate, Phrase(said, source.location.path, _KEEP))
     if standing.situation.is_copy and source.location != candidate.file.location:
         return duplicate(candidate, f"it is a copy of {source.location.path}")
     return unchanged(candidate, source)

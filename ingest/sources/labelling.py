@@ -9,7 +9,16 @@ from functools import cached_property
 from benchlake.ingest.sources.index import SourceIndex, StoredSource
 from benchlake.ingest.sources.parsing import FileReading
 from benchlake.ingest.sources.rules import LabelChange
-from benchlake.lake.given import Given, flattened, labels_of, relabels_of, user_labels, with_labels
+from benchlake.lake.given import (
+    OF_AN_OCCASION,
+    Given,
+    flattened,
+    labels_of,
+    less_relabels,
+    relabels_of,
+    user_labels,
+    with_labels,
+)
 from benchlake.lake.labels import to_json
 from benchlake.lake.records import Param
 from benchlake.lake.schema import Row
@@ -53,6 +62,11 @@ def filled(run: Row, labels: Given) -> Row:
     return with_labels(run, unset) | {"given": given, "relabelled": to_json(relabels) if relabels else None}
 
 
+def less_its_place(run: Row) -> Row:
+    """For a file that lies elsewhere to inherit from: without the relabels that say where the run was measured."""
+    return less_relabels(run, ("host", "device", *OF_AN_OCCASION))
+
+
 class RunPlanner:
     """Works out the `runs` of `PlannedRuns`, for the values of a reading whose source has the `stored` runs."""
 
@@ -66,6 +80,11 @@ class RunPlanner:
     def beside(self, read_id: int, given: Given, forerunners: Collection[str] = ()) -> int:
         """The place of a new run for values of the reading's run, under the labels that they are given."""
         return self._add(self._row(read_id, given, forerunners))
+
+    def again(self, read_id: int, given: Given, given_before: str) -> int:
+        """As `beside`, for values that are read again. They follow the run that held them."""
+        holder = self._by_given.get((self._reading.values.runs[read_id]["mark"], given_before))
+        return self._add(self._row(read_id, given, (), holder))
 
     def joining(self, read_id: int, given: Given, forerunners: Collection[str], unfinished: Collection[str]) -> int:
         """As `beside`, but the values join the latest stored run of their key if that has the very same labels.
@@ -96,17 +115,21 @@ class RunPlanner:
         self.runs.append(row)
         return len(self.runs) - 1
 
-    def _row(self, read_id: int, given: Given, forerunners: Collection[str]) -> Row:
+    def _row(self, read_id: int, given: Given, forerunners: Collection[str], holder: Row | None = None) -> Row:
         row = self._reading.values.runs[read_id] | {"run_id": None, "given": to_json(given), "experiment": None}
         read_with, own = self._reading.recipe.given, labels_of(row)
         # The reading has filled in its own labels, and these values may be meant to have others.
         open_to = [name for name in {*read_with, *given} if own.get(name) in (None, read_with.get(name))]
         changes = {name: given.get(name) for name in open_to if given.get(name) != own.get(name)}
         row = with_labels(row, changes | {"experiment": given.get("experiment", self._experiment)})
-        # New values follow the latest run of their key. Old ones that are read again follow the run that held them.
+        if holder:
+            return inherit_relabels(row, holder)
+        # New values follow the latest run of their key.
         earlier = self._latest.get(row["mark"]) if forerunners else self._by_given.get((row["mark"], row["given"]))
         earlier = earlier or next(filter(None, map(self._latest.get, [row["mark"], *forerunners])), None)
         earlier = earlier or (self._common_relabels if forerunners and self._strangers else None)
+        if earlier and earlier["given"] != row["given"]:
+            earlier = less_relabels(earlier, OF_AN_OCCASION)
         return inherit_relabels(row, earlier) if earlier else row
 
     @cached_property

@@ -51,6 +51,6 @@ def plan(
     for (read_id, old), rows in keys.group_by("run_id", "given", maintain_order=True):
         labels = json.loads(old) | dict(over)
         if (slice_ := (read_id, to_json(labels))) not in places:
-            places[slice_] = planner.beside(read_id, labels)
+            places[slice_] = planner.again(read_id, labels, old)
         chosen.append(rows.select("row", target=pl.lit(places[slice_], pl.Int64)))
     return PlannedRuns(planner.runs, reading.values.take(pl.concat(chosen)) if chosen else ())

@@ -45,7 +45,12 @@ class Situation:
     is_copy: bool = False  # the file that was read is another one
     original_in_call: bool = False
     is_recent: bool = False  # a copy that was written after the call's known files were last read
-    other_board: bool = False  # a copy whose host or device is not the original's
+    other_board: bool = False  # a copy whose host, device or model is not the original's
+
+    @property
+    def may_be_new(self) -> bool:
+        """Tonight's file may have the very bytes of last night's, and only the user can tell it from a backup."""
+        return self.is_recent and self.labels is LabelChange.CONTRADICTS and not self.removed
 
 
 def decide(file: Situation, options: Options, found_new: bool) -> Action:
@@ -58,7 +63,7 @@ def decide(file: Situation, options: Options, found_new: bool) -> Action:
         case Match.CHANGED:
             return Action.READ if options.keep or file.labels is not LabelChange.NONE else Action.ASK
         case Match.GROWN if file.is_copy:
-            return Action.APPEND
+            return Action.READ if file.other_board else Action.APPEND
         case Match.GROWN if options.replace and not options.growing:
             return Action.REPLACE
         case Match.GROWN:
@@ -70,9 +75,8 @@ def decide(file: Situation, options: Options, found_new: bool) -> Action:
 
 
 def _decide_copy(file: Situation, options: Options, found_new: bool) -> Action:
-    # Tonight's file may have the very bytes of last night's, which lies beside it.
-    if file.original_in_call and not (file.is_recent and file.labels is LabelChange.CONTRADICTS):
-        return Action.SKIP
+    if file.original_in_call:
+        return Action.READ if file.may_be_new and (file.other_board or options.keep) else Action.SKIP
     if file.other_board:
         return Action.READ
     if file.removed:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import json
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from benchlake.lake.change import read_table
+from benchlake.lake.given import last_given, relabels_of, remembering, with_given
+from benchlake.lake.labels import to_json
 from benchlake.lake.manifest import Manifest
-from benchlake.lake.schema import TABLES
+from benchlake.lake.schema import TABLES, Row
 from benchlake.lake.secrets import frame_without_secrets
 from benchlake.lake.upkeep import queries
 from benchlake.lake.upkeep.copying import copy_values, lacking, new_lake
@@ -26,7 +30,7 @@ def export(folder: Path, manifest: Manifest, destination: Path, run_ids: Collect
     if run_ids is not None:
         sources = sources.join(runs, on="source_id", how="semi")
     left_out = pl.concat([rows.select("source_id", "mark") for rows in (all_runs.remove(chosen), tombstones)])
-    sources = pl.DataFrame(lacking(sources, left_out), schema=TABLES["sources"])
+    sources, runs = _with_present_labels(lacking(sources, left_out), runs)
     with new_lake(destination, folder, manifest.next_id) as lake:
         lake.set_directions(manifest.directions)
         lake.append("sources", _for_others(sources))
@@ -35,6 +39,37 @@ def export(folder: Path, manifest: Manifest, destination: Path, run_ids: Collect
         copy_values(lake, folder, manifest.tables, {run_id: run_id for run_id in runs["run_id"]}, _for_others)
     queries.carry(destination, {name: queries.as_exported(sql) for name, sql in queries.saved(folder).items()})
     return runs.height
+
+
+def _with_present_labels(sources: Sequence[Row], runs: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Without what the lake remembers of labels that were changed or unset, or whose runs are not among these."""
+    by_id = {source["source_id"]: source for source in sources}
+    rows = [_run_as_it_is(run, by_id[run["source_id"]]) for run in runs.iter_rows(named=True)]
+    own = defaultdict(list)
+    for run in sorted(rows, key=lambda run: run["run_id"]):
+        own[run["source_id"]].append(with_given(run, by_id[run["source_id"]]))
+    sources = [_source_as_it_is(source, own[source["source_id"]]) for source in sources]
+    return pl.DataFrame(sources, TABLES["sources"]), pl.DataFrame(rows, TABLES["runs"])
+
+
+def _run_as_it_is(run: Row, source: Row) -> Row:
+    """A key is made of the first labels. A file's runs are known by their marks, so theirs can go."""
+    if not (relabels := relabels_of(run)):
+        return run
+    given = json.loads(with_given(run, source)["given"])
+    given = {name: value for name, value in given.items() if relabels.get(name, value) == value}
+    return run | {"given": to_json(given), "key": run["key"] if source["kind"] == "capture" else run["mark"]}
+
+
+def _source_as_it_is(source: Row, runs: Sequence[Row]) -> Row:
+    if runs and all(run["experiment"] != source["experiment"] for run in runs):
+        source = source | {"experiment": runs[-1]["experiment"]}
+    if runs and all(run["given"] != last_given(source) for run in runs):
+        source = remembering(source, json.loads(runs[-1]["given"]))
+    if source["absent"] != "{}":  # these tell of the runs that are left out too
+        details = json.loads(source["details"])
+        source = source | {"details": to_json({k: v for k, v in details.items() if k not in ("problems", "lost")})}
+    return source
 
 
 def _for_others(frame: pl.DataFrame) -> pl.DataFrame:

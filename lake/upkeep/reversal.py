@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import io
+import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
 
 from benchlake.lake.change import Change, files_holding
-from benchlake.lake.given import labels_of, relabels_of, with_labels
+from benchlake.lake.given import labels_of, last_given, relabels_of, remembering, with_labels
 from benchlake.lake.journal import ADDED, CAME, DIRECTIONS, WENT
 from benchlake.lake.labels import RELABELLED_COLUMNS, to_json
 from benchlake.lake.schema import SOURCE_TABLES, TABLES, VALUE_TABLES, Row, conform
@@ -92,10 +93,12 @@ class Reversal:
         lacking: dict[int, dict[str, bool]] = defaultdict(dict)
         for run in written:
             lacking[run["source_id"]][run["mark"]] = False
-        rows = dict(went)
+        rows, replaced = dict(went), {_place(row): row for _, row in went.values()}
         for i in gone_on:
             table = "sources" if i in with_runs or i not in went else went[i][0]
-            rows[i] = (table, now[i] | {"absent": to_json(lacking[i] | absent_marks(now[i]))})
+            row = now[i] | {"absent": to_json(lacking[i] | absent_marks(now[i]))}
+            before = went[i][1] if i in went else replaced.get(_place(came[i][1]))
+            rows[i] = (table, _without_given(row, before, came[i][1]) if before else row)
         for table in SOURCE_TABLES:
             lake.delete(table, ids)
             lake.put(table, [row for home, row in rows.values() if home == table])
@@ -135,6 +138,19 @@ class _Trimmer:
             if span := self._spans.get(key):
                 doomed += rows[max(span["start"] - passed, 0) : max(span["end"] - passed, 0)]
         return frame.with_row_index().remove(among("index", doomed)).select(TABLES[table].names())
+
+
+def _place(source: Row) -> tuple[str | None, ...]:
+    """Where its file was last seen."""
+    return tuple(json.loads(source["details"]).get("location") or (source["machine"], source["path"]))
+
+
+def _without_given(source: Row, before: Row, after: Row) -> Row:
+    """A file remembers its last labels for the values that it gains. It forgets those that are taken back."""
+    now, old, new = (json.loads(last_given(row)) for row in (source, before, after))
+    names = {name for name, value in new.items() if now.get(name) == value != old.get(name)}
+    kept = {name: value for name, value in now.items() if name not in names}
+    return remembering(source, kept | {name: old[name] for name in names & old.keys()}) if names else source
 
 
 def _without_inherited(run: Row, before: Row, after: Row) -> Row:

@@ -7,6 +7,7 @@ import shutil
 import time
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
 from benchlake.ingest import formats
@@ -378,12 +379,13 @@ def written_later(path):
     os.utime(path, (later := time.time() + 1, later))
 
 
-def test_a_night_whose_file_equals_the_last_is_kept_too(res):
-    res.write("mon.csv", "m,1")
+def test_a_copy_beside_its_original_gives_nothing_unless_it_is_kept(res):
+    res.write("r.csv", "m,1")
     res.ingest("a")
-    written_later(res.write("tue.csv", "m,1"))
+    written_later(res.write("r_backup.csv", "m,1"))
+    assert "--keep" in res.ingest("b").said and res.stored == "a1"
     for _ in range(2):
-        res.ingest("b")
+        res.ingest("b", "--keep")
         assert res.stored == "a1 b1"
 
 
@@ -400,3 +402,93 @@ def test_a_replacement_is_replaced_by_what_it_replaced(res):
         res.write("r.csv", rows)
         res.ingest(None, "--replace")
     assert res.stored == "1"
+
+
+@pytest.mark.parametrize(("label", "first_is_gone"), [("host", False), ("device", True), ("model", False)])
+def test_a_second_board_whose_file_begins_as_the_first_keeps_all_its_values(benchlake, label, first_is_gone):
+    for board, values in (("pi1", "1\n2\n"), ("pi2", "1\n2\n3\n")):
+        path = benchlake.write(f"{board}/r.csv", f"time_s\n{values}")
+        benchlake("ingest", path.parent, f"--{label}", board)
+        if first_is_gone:
+            path.unlink()
+    stored = benchlake.sql(f"SELECT experiment, {label}, count FROM results ORDER BY 1")
+    assert stored == [("pi1", "pi1", 2), ("pi2", "pi2", 3)]
+
+
+def test_files_that_began_equal_each_keep_what_they_gain_where_they_lie(res, benchlake):
+    for commit, first, second in (("a", "", ""), ("b", "m,3", "m,4"), ("c", "m,3 m,7", "m,4 m,7")):
+        res.write("pi1/r.csv", f"m,1 {first}")
+        res.write("pi2/r.csv", f"m,1 {second}")
+        res.ingest(commit)
+    stored = benchlake.sql("SELECT experiment, list(value ORDER BY value) FROM samples GROUP BY 1 ORDER BY 1")
+    assert stored == [("res/pi1", [1, 3, 7]), ("res/pi2", [4, 7])]
+
+
+@pytest.mark.parametrize("form", ["model,time_s\r\nx,1\r\ny,2\r\n", "\ufeffmodel;time_s\nx;1,00\ny;2,00\n"])
+def test_a_file_that_is_only_saved_again_gives_nothing_and_may_then_grow(res, benchlake, form):
+    res.write("r.csv", "x,1 y,2")
+    res.ingest("a")
+    res.remove("model = 'y'")
+    benchlake.write("res/r.csv", form)
+    res.write("s.csv", "x,5")
+    res.ingest("b")
+    assert res.stored == "a1 b5"
+    res.write("r.csv", "x,1 y,2 x,3")
+    res.ingest()
+    assert res.stored == "a1 a3 b5"
+
+
+def test_equal_values_in_a_log_of_another_day_are_a_new_measurement(res, benchlake, reader):
+    reader(lambda log, lines: [Run(samples=[Samples("time_s", [float(lines[1])])])])
+    for commit, text in (("a", "Monday\n1\n"), ("b", "Monday\r\n1\r\n"), ("c", "Tuesday\n1\n")):
+        benchlake.write("res/job.log", text)
+        res.ingest(commit)
+    assert res.stored == "a1 c1"
+
+
+def test_a_correction_under_a_new_label_says_that_both_versions_are_kept(res):
+    res.write("r.csv", "m,1 m,2 m,3")
+    res.ingest("a")
+    res.write("r.csv", "m,1 m,22 m,3")
+    assert "lake remove --source 1" in " ".join(res.ingest("b").said.split())
+
+
+def test_the_experiment_and_note_of_one_commit_stay_with_it(res, benchlake):
+    res.write("r.csv", "m,1")
+    res.ingest("a")
+    changes = ["--set", "experiment=baseline", "--set", "note=No fan.", "--set", "model=net"]
+    benchlake("lake", "relabel", "--where", "true", *changes, "--yes")
+    res.write("r.csv", "m,1 m,2")
+    for options in (("b",), (None, "--replace", "--host", "pi")):
+        res.ingest(*options)
+        stored = benchlake.sql("SELECT experiment, note, model FROM samples ORDER BY value")
+        assert stored == [("baseline", "No fan.", "net"), ("res", None, "net")]
+
+
+@pytest.mark.parametrize("options", [(), ("--replace",)])
+def test_a_label_that_was_undone_goes_to_no_later_value(res, benchlake, options):
+    res.write("r.csv", "m,1")
+    res.ingest("a")
+    res.ingest(None, "--host", "wrong", *options)
+    res.write("r.csv", "m,1 m,2")
+    res.ingest("b")
+    benchlake("lake", "undo", "--yes")
+    res.write("r.csv", "m,1 m,2 m,3")
+    res.ingest("c")
+    assert res.stored == "a1 b2 c3"
+    assert benchlake.sql("SELECT DISTINCT host FROM samples WHERE value <> 2") == [(None,)]
+
+
+def test_an_export_holds_no_label_that_its_runs_do_not_have(res, benchlake, lake_at):
+    res.write("r.csv", "gone1,1")
+    res.ingest("a", "--param", "k=gone2", "--experiment", "gone3")
+    changes = ["--set", "model=net", "--set", "k=", "--set", "experiment=shown"]
+    benchlake("lake", "relabel", "--where", "true", *changes, "--yes")
+    res.write("r.csv", "gone1,1 gone1,2")
+    res.ingest("gone4")
+    sent = lake_at("sent")
+    benchlake("lake", "export", sent.folder, "--where", "commit = 'a'")
+    assert sent.values() == [("net", [1])]
+    assert "gone" not in str([pl.read_parquet(path).rows() for path in sent.folder.glob("data/*.parquet")])
+    benchlake("lake", "merge", sent.folder)
+    assert res.stored == "a1 gone42"

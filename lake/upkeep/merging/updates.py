@@ -10,7 +10,7 @@ from functools import cached_property
 
 import polars as pl
 
-from benchlake.lake.given import labels_of, relabels_of, with_labels
+from benchlake.lake.given import OF_AN_OCCASION, labels_of, less_relabels, relabels_of, with_labels
 from benchlake.lake.labels import relabel_again, to_json
 from benchlake.lake.schema import Row
 from benchlake.lake.stored.lineage import Lineage, Version
@@ -186,6 +186,8 @@ def _new_run(their: Row, namesake: Row | None, relation: Relation) -> Row:
     given = json.loads(their["given"])
     if not relation.is_ahead and "experiment" not in given | relabels_of(their):
         their = their | {"experiment": relation.ours.row["experiment"]}
+    if namesake and namesake["given"] != their["given"]:
+        namesake = less_relabels(namesake, OF_AN_OCCASION)
     return (relabel_again(their, namesake, but=given) if namesake else their) | {"run_id": None}
 
 
