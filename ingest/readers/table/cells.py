@@ -16,13 +16,21 @@ FAILURE = re.compile(
     re.IGNORECASE,
 )
 
+NOT_RUN = re.compile(
+    r"(?<![a-z])(?:skip(?:ped)?|not.(?:run|started|installed|available|implemented|tested|measured|found|applicable)"
+    r"|pending|queued|scheduled|waiting|disabled|ignored|excluded|interrupted|incomplete|missing|todo|tbd)(?![a-z])",
+    re.IGNORECASE,
+)
+
 _NUMBER = r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _UNIT = r"[^\W\d_]{1,12}(?: ?/ ?[^\W\d_]{1,12})?|%|°C|℃|×"
 _MARKS = r"[ *†‡\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]{0,4}"  # footnotes, arrows and emoji
 _FIGURE = re.compile(
     rf"[~≈]? ?(?:(?:tensor|np\.float\d\d)\()?({_NUMBER})(?:, [a-z_]+=.*\)|\))? ?({_UNIT})?"
-    rf"(?: ?\(?(?:±|\+/?-) ?({_NUMBER}) ?({_UNIT})?\)?)?(?: ?\([^()]{{0,60}}\))?{_MARKS}"
+    rf"(?: ?\(?(?:±|\+/?-) ?({_NUMBER}) ?({_UNIT})?\)?)?(?: ?[(\[]([^()\[\]]{{0,60}})[)\]])?{_MARKS}"
 )
+_ASIDE = re.compile(rf"{_NUMBER}(?:%? ?(?:[-–—,;~…]|to) ?{_NUMBER}%?)?")
+_TWO_PARTS = re.compile(r"\d+:\d\d")
 _CLOCK = re.compile(r"(?:(\d+) days?,? )?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)")
 _SPELT_OUT = re.compile(
     r"(?=.*[hmn] ?\d)(?:(\d+) ?d )?(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:\.\d+)?) ?s(?:ec)?)?"
@@ -34,13 +42,17 @@ IN_SECONDS = Scale(SECONDS, "s")
 
 @dataclass(frozen=True, slots=True)
 class CellNumbers:
-    """The numbers of a cell, still as text, since their decimal mark is the file's. `times` is what `25M` says."""
+    """The numbers of a cell, still as text, since their decimal mark is the file's. `times` is what `25M` says.
+
+    `aside` is a number or a range in brackets after it, of which only the header can say what it is.
+    """
 
     number: str
     scale: Scale | None = None
     times: float = 1
     spread: str | None = None
     spread_scale: Scale | None = None
+    aside: str | None = None
 
 
 def is_gap(cell: str) -> bool:
@@ -51,14 +63,16 @@ def is_gap(cell: str) -> bool:
 def figure(cell: str) -> CellNumbers | None:
     if len(cell) > 120 or not (match := _FIGURE.fullmatch(plain_digits(cell))):
         return None
-    number, unit, spread, spread_unit = match.groups()
+    number, unit, spread, spread_unit, aside = match.groups()
     unit = unit or spread_unit
     scale = _scale(unit)
     if number.count(".") > 1 and number.count(",") != 1 and not re.fullmatch(r"\d{1,3}(\.\d{3})+", number):
         return None  # a version
     if unit and not scale and unit not in _MULTIPLES:
         return None
-    return CellNumbers(number, scale, _MULTIPLES.get(unit, 1), spread, _scale(spread_unit) or scale)
+    aside = aside and aside.strip().removesuffix(unit or "").strip()
+    aside = aside if aside and _ASIDE.fullmatch(aside) else None
+    return CellNumbers(number, scale, _MULTIPLES.get(unit, 1), spread, _scale(spread_unit) or scale, aside)
 
 
 def duration(cell: str) -> CellNumbers | None:
@@ -67,6 +81,11 @@ def duration(cell: str) -> CellNumbers | None:
         return None
     seconds = sum(float(part or 0) * size for part, size in zip(match.groups(), (86400, 3600, 60, 1), strict=True))
     return CellNumbers(f"{round(seconds * 1e9)}e-9", IN_SECONDS)
+
+
+def has_two_readings(cell: str) -> bool:
+    """`1:30` is hours and minutes, or minutes and seconds."""
+    return _TWO_PARTS.fullmatch(cell) is not None
 
 
 def array(cell: str) -> list[float] | None:

@@ -1,16 +1,19 @@
 """What a column's name says of a measurement: `p99 Latency (ms)`, `decode_tok_s`, `train/loss`."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from benchlake import metrics
+from benchlake.ingest.readers.table import notations
 from benchlake.metrics import BYTES, COUNTED, JOULES, PER_JOULE, PER_SECOND, RATE_WORDS, SECONDS, TERMS, Unit
 
 MAX_NAME_CHARS = 200
 SPREAD = "spread"  # a statistic that is not stored, such as a variance or an interval's end
 
 _RESPELT = {"µ": "u", "μ": "u", "%": " pct ", "°C": " celsius ", "℃": " celsius ", "±": " std ", "#": " num "}
+_RESPELT |= {",none": "", "+/-": " std "}  # lm-eval names its filter after a comma
 _RESPELT |= {"speed-up": "speedup", "speed up": "speedup", "speed_up": "speedup"}
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z]\d\d)(?=[A-Z][a-z])|(?<=[A-Z]{3})(?=[A-Z][a-z]{2})")
 _PERCENTILE = re.compile(
@@ -19,6 +22,7 @@ _PERCENTILE = re.compile(
 )
 _INTERVAL = re.compile(r"(?:\d\d ?%? ?)?(?<![^\W\d_])(?:ci|conf(?:idence)?[ _]interval)(?:\d\d)?(?![^\W\d_])")
 _DEVIATION = re.compile(r"\b(?:standard|std|st)[ _.]+dev(?:iation)?|(?<=_)std_dev")
+_BRACKETED = re.compile(r"[(\[]([^()\[\]]*)")
 _WORD = re.compile(r"p\d+\.\d+|[^\W_]+|[/(\[)\]]")
 _STATISTICS = {
     **dict.fromkeys(("mean", "avg", "average", "averaged"), "mean"),
@@ -65,12 +69,16 @@ class Scale:
 
 @dataclass(frozen=True)
 class Name:
-    """`words` are all of a name's, in lower case. `stem` is without the unit and the statistic."""
+    """`words` are all of a name's, in lower case. `stem` is without the unit and the statistic.
+
+    `second` is the statistic of each cell's second figure, if the name gives one.
+    """
 
     words: tuple[str, ...]
     stem: tuple[str, ...]
     scale: Scale | None = None
     statistic: str | None = None
+    second: str | None = None
 
     @property
     def terms(self) -> list[str]:
@@ -99,12 +107,55 @@ class Name:
     def after(self, other: "Name") -> "Name":
         """This name under another, such as `p99` under `Latency (ms)`. Its own unit and statistic stand."""
         stem = tuple(dict.fromkeys(other.stem + self.stem))
-        return Name(other.words + self.words, stem, self.scale or other.scale, self.statistic or other.statistic)
+        scale, statistic = self.scale or other.scale, self.statistic or other.statistic
+        return Name(other.words + self.words, stem, scale, statistic, self.second or other.second)
 
 
 @lru_cache(maxsize=8192)
 def parse(written: str) -> Name:
-    tokens = _tokens(written[:MAX_NAME_CHARS])
+    written = written[:MAX_NAME_CHARS]
+    return _in_its_notation(written, _of_pair if notations.names_a_pair(written) else _plain)
+
+
+def of_two_figures(written: str, bracketed: bool) -> Name:
+    """A name over cells such as `12.4 ± 0.3` or, if `bracketed`, `12.4 (0.3)`."""
+    written = written[:MAX_NAME_CHARS]
+    name, pair = parse(written), _in_its_notation(written, _of_pair)
+    inside = _statistics(parse(" ".join(_BRACKETED.findall(written))).words).values()
+    if pair.second and (not bracketed or inside or not name.statistic or pair.second == SPREAD):
+        return pair
+    if bracketed and name.statistic in inside and name.statistic not in ("mean", "median"):  # Latency (p99)
+        return replace(name, statistic=None, second=name.statistic)
+    return name
+
+
+def _in_its_notation(written: str, named: Callable[[str], Name]) -> Name:
+    if clock := notations.without_clock(written):
+        return named(clock[0]).scaled(Scale(SECONDS, clock[1]))
+    if (factor := notations.without_factor(written)) and (name := named(factor[0])).scale:
+        power, scale = factor[1], name.scale
+        times, over = scale.times * 10 ** max(power, 0), scale.over * 10 ** max(-power, 0)
+        return name.scaled(replace(scale, spelt=f"1e{power} {scale.spelt}", times=times, over=over))
+    name = named(written)
+    if name.scale and (factor or notations.has_loose_factor(written) or notations.share(written) is not None):
+        return replace(name, stem=tuple(_statistic(list(name.words))[1]), scale=None)
+    return name
+
+
+def _of_pair(written: str) -> Name:
+    """`Latency (mean ± std)`, whose statistics are those of a cell's figures, in their order."""
+    name = _plain(notations.with_plain_spreads(written))
+    minutes = name.scale and name.scale.spelt == "min"
+    found = _statistics([word for word in name.words if not (minutes and word == "min")])
+    kinds = list(dict.fromkeys(found.values()))
+    centres = [kind for kind in kinds if kind not in ("std", SPREAD)]
+    second = SPREAD if SPREAD in kinds else "std" if "std" in kinds else next(iter(centres[1:]), None)
+    first = next(iter(centres), "mean" if second == "std" else None)
+    return Name(name.words, tuple(word for word in name.stem if word not in found), name.scale, first, second)
+
+
+def _plain(written: str) -> Name:
+    tokens = _tokens(written)
     words = tuple(token for token in tokens if token[0].isalnum())
     scale, rest = _rate_unit(tokens) or _plain_unit(tokens) or (_implied_rate(words), tokens)
     statistic, stem = _statistic([token for token in rest if token[0].isalnum()])
@@ -211,13 +262,17 @@ def _is_percentile(word: str) -> bool:
     return re.fullmatch(r"p\d\d?(?:\.\d+)?", word) is not None
 
 
-def _statistic(words: list[str]) -> tuple[str | None, list[str]]:
-    """With two, as in `mean_p99`, both stay in the name."""
-    found = {
+def _statistics(words: Sequence[str]) -> dict[str, str]:
+    return {
         word: _STATISTICS.get(word, word)
         for word, following in zip(words, [*words[1:], ""], strict=False)
         if (word in _STATISTICS and following not in _PART_OF_A_NAME) or _is_percentile(word)
     }
+
+
+def _statistic(words: list[str]) -> tuple[str | None, list[str]]:
+    """With two, as in `mean_p99`, both stay in the name."""
+    found = _statistics(words)
     kinds = set(found.values())
     if SPREAD in kinds:
         return SPREAD, [word for word in words if word not in found and word not in _ENDS]

@@ -153,7 +153,9 @@ def _of_rounds(
     values: ColumnValues, rows: Sequence[int], rounds: Sequence[int], counts: Sequence[int | None] | None
 ) -> list[Record]:
     assert values.column.measure
-    metric, statistic = values.column.measure.metric, values.column.name.statistic
+    metric, name = values.column.measure.metric, values.column.name
+    statistic = name.statistic or ("mean" if values.spreads and name.second in (None, "std") else None)
+    second = name.second or ("std" if statistic == "mean" else None)
     made: list[Record] = []
     for row, number in zip(rows, rounds, strict=True):
         value, count = values.numbers[row], counts[row] if counts else None
@@ -161,12 +163,12 @@ def _of_rounds(
             made.append(Samples(metric, array, number, range(len(array))))
         elif isnan(value):
             continue
-        elif statistic or values.spreads:
-            made.append(Summary(metric, statistic or "mean", value, count, number))
-            if row in values.spreads and statistic in (None, "mean"):
-                made.append(Summary(metric, "std", values.spreads[row], count, number))
+        elif statistic:
+            made.append(Summary(metric, statistic, value, count, number))
         else:
             made.append(Samples(metric, [value], number, 0))
+        if second and row in values.spreads:
+            made.append(Summary(metric, second, values.spreads[row], count, number))
     return made
 
 

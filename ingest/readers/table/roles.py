@@ -59,8 +59,16 @@ DATE = _with_word("date datetime timestamp time ts created started start end fin
 CLOCK = _named("(?:(?:elapsed wall rel relative cumulative total)_)?(?:time elapsed timestamp t ts)?")
 STATUS = _named("(?:.*_)?(?:status state outcome) result")
 SUCCESS = _named("(?:.*_)?(?:success successful successfully succeeded ok passed completed)")
-FAILED = _named("(?:is_ has_)?(?:failed failure error oom timeout timed_out crashed)")
-ERROR = _named("(?:.*_)?(?:error err errors exception failure fail)(?:_(?:message msg reason type text))?")
+FAILED = _named("(?:is_ has_)?(?:failed failure error oom timeout timed_out crashed skipped)")
+ERROR = _named(
+    "(?:.*_)?(?:error err errors exception failure fail)(?:_(?:message msg reason type text))?"
+    " skipped skip(?:ped)?_reason"
+)
+# Of the run itself. A `validation_status` of `skipped` leaves its latency good.
+OWN_STATUS = _named(
+    "(?:(?:run job task test trial bench benchmark exec execution experiment final is)_)?"
+    "(?:status state outcome result success ok passed error skipped)"
+)
 EXIT_CODE = _named("exit_?(?:code status) return_?code rc")
 HTTP_CODE = _named("(?:http_)?status(?:_code)? http_code response_code")
 FREE_TEXT = _with_word(

@@ -1,14 +1,15 @@
 """A column of measurements as numbers, and which rows failed."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from benchlake.ingest.columnar import Block, Numbers
 from benchlake.ingest.readers.table import cells as spelt
-from benchlake.ingest.readers.table import roles
+from benchlake.ingest.readers.table import notations, roles
 from benchlake.ingest.readers.table.deciding.columns import Column
 from benchlake.ingest.readers.table.deciding.profile import FALSE, TRUE, Content
-from benchlake.ingest.readers.table.names import Scale
+from benchlake.ingest.readers.table.names import SPREAD, Scale, parse
 from benchlake.ingest.spelling import Measure
 from benchlake.metrics import BYTES, JOULES, PER_SECOND, SECONDS, WATTS, metric
 
@@ -37,15 +38,49 @@ class ColumnValues:
         self.failures.update((rows[place], cause) for place, cause in other.failures.items())
 
 
+@dataclass(frozen=True, slots=True)
+class _Notation:
+    """What a column shows of its cells that do not speak for themselves.
+
+    `clock` is how it writes durations, if that is known. `no_unit` says why a bare number cannot be read, if so.
+    """
+
+    clock: str | None
+    no_unit: str | None
+
+    @classmethod
+    def of(cls, column: Column, cells: Sequence[str]) -> "_Notation":
+        assert column.measure
+        scale, own = column.name.scale, parse(column.written).scale
+        if scale and ":" in scale.spelt:
+            clock = scale.spelt if scale.spelt != notations.IN_THREE_PARTS else _clock_in(cells)
+            return cls(clock, f"is not written as {scale.spelt}")
+        if own or column.given:
+            return cls(notations.HOURS_FIRST if column.measure.times == 3600 else notations.MINUTES_FIRST, None)
+        figures = map(spelt.figure, set(cells)) if column.profile.scale else ()
+        mixed = len({(found.scale.times, found.scale.over) for found in figures if found and found.scale}) > 1
+        timed = column.profile.content is Content.DURATIONS
+        return cls(_clock_in(cells), "has no unit, and the cells around it have several" if mixed or timed else None)
+
+
+def _clock_in(cells: Sequence[str]) -> str | None:
+    """Beside `1:02:03` or `1:02.5`, `1:30` is minutes and seconds."""
+    seconds = any(cell.count(":") == 2 or (":" in cell and "." in cell) for cell in cells)
+    return notations.MINUTES_FIRST if seconds else None
+
+
 def read(block: Block, column: Column, numbers: Numbers) -> ColumnValues:
     """A line with a cell that is no value goes into `block.bad`."""
     assert column.measure
     cells = block.columns[column.place]
-    plain = numbers.at_once(cells, column.measure)
+    scale = column.name.scale
+    plain = None if scale and ":" in scale.spelt else numbers.at_once(cells, column.measure)
+    notation = None if plain is not None else _Notation.of(column, cells)
     values = ColumnValues(column, plain or [math.nan] * len(cells))
-    for row, cell in enumerate(cells) if plain is None else ():
+    for row, cell in enumerate(cells) if notation else ():
+        assert notation
         try:
-            _read_cell(values, row, cell, numbers)
+            _read_cell(values, row, cell, numbers, notation)
         except ValueError as error:
             block.bad.setdefault(block.lines[row], f"{error} (under {column.written or column.key})")
             if spelt.FAILURE.search(cell[:200]):
@@ -58,7 +93,7 @@ def read(block: Block, column: Column, numbers: Numbers) -> ColumnValues:
     return values
 
 
-def _read_cell(values: ColumnValues, row: int, cell: str, numbers: Numbers) -> None:
+def _read_cell(values: ColumnValues, row: int, cell: str, numbers: Numbers, notation: _Notation) -> None:
     column, measure = values.column, values.column.measure
     assert measure
     if spelt.is_gap(cell):
@@ -66,16 +101,37 @@ def _read_cell(values: ColumnValues, row: int, cell: str, numbers: Numbers) -> N
     if (array := spelt.array(cell)) is not None:
         values.arrays[row] = [measure.stored(number) for number in array]
         return
-    found = spelt.figure(cell) or (spelt.duration(cell) if metric(measure.metric).unit is SECONDS else None)
+    found = spelt.figure(cell) or (
+        _duration(cell, notation.clock, column) if metric(measure.metric).unit is SECONDS else None
+    )
     if found is None:
         raise ValueError(f"'{cell[:40]}' is not a finite number")
+    if notation.no_unit and not found.scale and spelt.roughly(found.number):
+        raise ValueError(f"'{cell[:40]}' {notation.no_unit}")
     # Under a header that says (M), the M of 25.6M says no more.
     times = 1 if cell.rstrip()[-1].lower() in column.name.words else found.times
     values.numbers[row] = numbers.one(found.number, _in(found.scale, column, cell)) * times
-    if found.spread and found.spread_scale and found.spread_scale.spelt == "pct" and found.scale != found.spread_scale:
+    if column.name.second == SPREAD:
+        return
+    if column.name.second and not found.spread and found.aside and spelt.figure(found.aside):
+        values.spreads[row] = numbers.one(found.aside, _in(found.scale, column, cell)) * times
+    elif (
+        found.spread and found.spread_scale and found.spread_scale.spelt == "pct" and found.scale != found.spread_scale
+    ):
         values.spreads[row] = values.numbers[row] * numbers.one(found.spread) / 100
     elif found.spread:
         values.spreads[row] = numbers.one(found.spread, _in(found.spread_scale, column, cell)) * times
+
+
+def _duration(cell: str, clock: str | None, column: Column) -> spelt.CellNumbers | None:
+    if spelt.has_two_readings(cell):
+        if clock is None:
+            raise ValueError(f"'{cell[:40]}' may be hours or minutes. Add (h:mm) or (m:ss) to the column's name")
+        return spelt.duration(f"{cell}:00" if clock == notations.HOURS_FIRST else cell)
+    scale = column.name.scale
+    if scale and scale.spelt == notations.MINUTES_FIRST and cell.count(":") == 2 and cell.endswith(":00"):
+        raise ValueError(f"'{cell[:40]}' is not written as m:ss. A spreadsheet may have taken its minutes for hours")
+    return spelt.duration(cell)
 
 
 def _in(scale: Scale | None, column: Column, cell: str) -> Measure:
@@ -103,6 +159,8 @@ def _is_never_negative(column: Column) -> bool:
 def has_failed(column: Column, cell: str) -> bool | None:
     """What a cell of a status column says. None if it is about something else, as `cold` is."""
     text, name = cell.lower(), column.plain
+    if roles.OWN_STATUS.fullmatch(name) and spelt.NOT_RUN.match(text.lstrip("⏭⚠️⏸ [(")):
+        return True
     if spelt.is_gap(cell):
         return False
     if column.profile.content is Content.NUMBERS and spelt.figure(cell):

@@ -28,7 +28,9 @@ _FAILURE = r"((?:Command terminated|The process has been terminated|Ignoring non
 
 
 def recognise(log: Log) -> bool:
-    if is_console_with(log, "±", "Time (mean ±") or is_console_with(log, "≡", "Time (abs ≡"):
+    if is_console_with(log, "±", "Time (mean ±"):  # which also heads people's own tables
+        return is_console_with(log, "σ", "Time (mean ± σ):") or is_console_with(log, "R", "Range (min")
+    if is_console_with(log, "≡", "Time (abs ≡"):
         return True
     return is_console_with(log, "B", "Benchmark 1: ") and _VERSION_2.search(log.head) is not None
 

@@ -7,6 +7,7 @@ from benchlake.ingest.readers.table import roles
 from benchlake.ingest.readers.table.cells import IN_SECONDS
 from benchlake.ingest.readers.table.deciding.columns import Column, Rules
 from benchlake.ingest.readers.table.deciding.profile import Content
+from benchlake.ingest.readers.table.deciding.wide import is_side
 from benchlake.ingest.readers.table.names import Name
 from benchlake.ingest.spelling import measure
 from benchlake.metrics import ALSO_SETTINGS, BUILT_IN, BYTES, CELSIUS, HERTZ, PERCENT, SECONDS, TERMS, WATTS
@@ -38,7 +39,7 @@ def given_value(column: Column, text: str, rules: Rules) -> Column:
     """Its `p99` or `mean` still counts, unless the metric is the user's own. In a wide table, M1 Max is a device."""
     found = measure(text)
     usual = found.metric in BUILT_IN and not found.metric.startswith("mean_") and not rules.wide
-    name = Name(column.name.words, column.name.stem, None, column.name.statistic if usual else None)
+    name = replace(column.name, scale=None, statistic=column.name.statistic if usual else None)
     return replace(column, use=Use.MEASUREMENT, reason=GIVEN, name=name, measure=found, given=True, doubtful=False)
 
 
@@ -101,6 +102,8 @@ def _is_counted_in_small_units(column: Column) -> bool:
 def _text(column: Column) -> Column:
     name, cells = column.plain, column.profile
     if cells.content is Content.DURATIONS and column.name.unit is SECONDS:
+        if not column.name.terms and (roles.DATE.fullmatch(name) or name == "clock"):
+            return column.becomes(Use.IGNORED, "a time of day")
         timed = column.becomes(Use.MEASUREMENT, "its cells are durations", doubtful=name == "time")
         return replace(timed, name=column.name.scaled(column.name.scale or IN_SECONDS))
     if cells.content is Content.TEXT and _is_named_in_full(column.name):
@@ -163,11 +166,14 @@ def _number(column: Column) -> Column:
         where = "its cells have a unit" if name.scale != column.name.scale else "its name has a unit"
         clock = name.unit is SECONDS and not name.statistic and roles.CLOCK.fullmatch(stem) is not None
         return named.becomes(Use.MEASUREMENT, where if name.scale else "its name is a quantity's", doubtful=clock)
-    if cells.spread:
+    if cells.spread or name.second:
         return named.becomes(Use.MEASUREMENT, "its cells have a mean and a spread")
     if name.statistic and (not stem or name.statistic not in ("min", "max") or not cells.whole):
         return named.becomes(Use.MEASUREMENT, "its name is a statistic's")
     if cells.content is Content.FAILURES:
+        said = (roles.REMARK, roles.FREE_TEXT, roles.SETTING)  # such as a `log_level` of `error`
+        if cells.constant and not cells.gaps and not is_side(column.written) and any(p.fullmatch(plain) for p in said):
+            return column.becomes(Use.PARAMETER, "text")
         return named.becomes(Use.MEASUREMENT, "its cells say that a measurement failed")
     if cells.content is Content.NOTHING:
         return column.becomes(Use.PARAMETER, "it is empty")

@@ -56,7 +56,9 @@ class Column:
 
     @classmethod
     def of(cls, place: int, written: str, profile: Profile) -> Self:
-        return cls(place, written, names.parse(written), profile, target=normalised(written) or f"unnamed_{place}")
+        paired = profile.spread or profile.aside
+        name = names.of_two_figures(written, not profile.spread) if paired else names.parse(written)
+        return cls(place, written, name, profile, target=normalised(written) or f"unnamed_{place}")
 
     @cached_property
     def key(self) -> str:

@@ -46,6 +46,7 @@ class Profile(NamedTuple):
     constant: bool = False
     scale: Scale | None = None
     spread: bool = False
+    aside: bool = False
     whole: bool = False
     round: bool = False
     precise: bool = False
@@ -80,7 +81,7 @@ def _of(distinct: tuple[str, ...]) -> Profile:
         return Profile(Content.BOOLEANS, constant)
     sound = [cell for cell in filled if spelt.figure(cell) or not spelt.FAILURE.search(cell[:200])]
     if not sound:
-        return Profile(Content.FAILURES if filled else Content.NOTHING, constant)
+        return Profile(Content.FAILURES if filled else Content.NOTHING, constant, gaps=len(filled) < len(distinct))
     if all(dates.is_date(cell) and not cell.isdigit() for cell in sound):
         return Profile(Content.DATES, constant)
     figures = [found for cell in sound if (found := spelt.figure(cell))]
@@ -121,6 +122,7 @@ def _of_numbers(figures: list[spelt.CellNumbers], constant: bool, stray: bool) -
         constant,
         scale=scales.most_common(1)[0][0] if scales else None,
         spread=any(found.spread for found in figures),
+        aside=any(found.aside for found in figures),
         whole=all(value.is_integer() for value in values),
         round=all(map(is_round, values)),
         precise=any(map(_is_precise, texts)),

@@ -153,7 +153,7 @@ def _parted(column: Column) -> tuple[Name, str]:
     """A name's quantity, and the rest of it as it was written: `GPU` in `GPU Decode TPS`."""
     name = column.name
     own = {w for w in name.stem if w not in TERMS and w not in roles.PHASES and w not in COUNTED}
-    if not names.parse(column.written).is_quantity and not names.parse(column.written).statistic:
+    if not (names.parse(column.written).is_quantity or name.statistic or name.second):
         written = set(names.parse(column.written).stem)
         return replace(name, stem=tuple(w for w in name.stem if w not in written or w in TERMS)), column.written
     if setting_in(re.sub(r" ?[(\[].*|_[a-z]+$", "", column.written)):

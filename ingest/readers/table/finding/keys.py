@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from benchlake.ingest.readers.table import cells as spelt
 from benchlake.ingest.readers.table import names, roles
 from benchlake.ingest.readers.table.deciding import wide
 
@@ -44,9 +45,36 @@ def is_result(name: str, cell: str) -> bool:
     return len(cell.partition(".")[2]) >= _MEASURED_DECIMALS and not roles.DATE.fullmatch(plain)
 
 
+def has_failed(key: str, value: object) -> bool:
+    """Whether it stands where a rival's results would, and tells why there are none: `OOM`, or `{"error": ...}`."""
+    if isinstance(value, dict):
+        return any(_tells_a_failure(_plain(name), part) for name, part in value.items()) and may_be_a_label(key)
+    if not (isinstance(value, str) and _says_failed(value) and may_be_a_label(key)):
+        return False
+    plain = _plain(key)
+    about_all = (roles.STATUS, roles.ERROR, roles.REMARK, roles.FREE_TEXT, roles.LIMIT, roles.SETTING, roles.RUN_NAME)
+    return wide.is_side(key) or not (roles.fills(plain) or any(pattern.fullmatch(plain) for pattern in about_all))
+
+
+def _tells_a_failure(name: str, value: object) -> bool:
+    if isinstance(value, bool):
+        return (roles.FAILED if value else roles.SUCCESS).fullmatch(name) is not None
+    if roles.ERROR.fullmatch(name):
+        return bool(value) and (isinstance(value, dict) or (isinstance(value, str) and not spelt.is_gap(value)))
+    return isinstance(value, str) and roles.STATUS.fullmatch(name) is not None and _says_failed(value)
+
+
+def _says_failed(text: str) -> bool:
+    return bool(spelt.FAILURE.search(text[:200]) or spelt.NOT_RUN.match(text[:200]))
+
+
+def _plain(key: str) -> str:
+    return "_".join(names.parse(key).words)
+
+
 def heads_rows(key: str, first: object) -> bool:
     """Whether an array says what the arrays beside it were measured at, as `batch_sizes` does."""
-    plain = "_".join(names.parse(key).words).removesuffix("s")
+    plain = _plain(key).removesuffix("s")
     if roles.STEP.fullmatch(plain) or roles.ROUND.fullmatch(plain) or plain == "batch":
         return True
     return bool(isinstance(first, str) or roles.SETTING.fullmatch(plain)) and not says_what(plain)
@@ -63,8 +91,7 @@ def role_of(keys: Sequence[str], parent: str) -> str:
 
 
 def is_setting(name: str) -> bool:
-    own = "_".join(names.parse(name.rpartition(".")[2]).words)
-    plain = "_".join(names.parse(name).words)
+    own, plain = _plain(name.rpartition(".")[2]), _plain(name)
     return any(pattern.fullmatch(own) for pattern in (roles.SETTING, roles.LIMIT)) or bool(
         roles.MACHINE.fullmatch(plain)
     )

@@ -22,11 +22,15 @@ Row = tuple[tuple[str, ...], dict[str, str]]  # its path of keys, and its cells
 
 @dataclass(frozen=True)
 class _Place:
-    """Where an object lies: its `path` of keys, the words before its columns' names, and the labels from above."""
+    """Where an object lies: its `path` of keys, the words before its columns' names, and the labels from above.
+
+    One that `failed` has no results, and belongs among the rows of its rivals, however deep those lie.
+    """
 
     path: tuple[str, ...] = ()
     prefix: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)
+    failed: bool = False
 
     @property
     def subject(self) -> str:
@@ -69,8 +73,11 @@ def _object_rows(item: dict[str, Any], place: _Place) -> Iterator[Row]:
     # The speedup of one row below over another is no result of its own.
     if own := {name: cells[name] for name in cells if name in results and not (len(below) > 1 and "speedup" in name)}:
         yield place.path, labels | own
-    for child, where in below:
-        yield from rows(child, replace(where, labels={**labels, **where.labels}))
+    paths: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for child, where in sorted(below, key=lambda entry: entry[1].failed):
+        for path, row in rows(child, replace(where, labels={**labels, **where.labels})):
+            first = paths.setdefault(where.path, path)
+            yield first if where.failed else path, row
 
 
 def _is_data(name: str, cell: str) -> bool:
@@ -89,7 +96,10 @@ def _flatten(item: dict[str, Any], place: _Place, cells: dict[str, str], below: 
     unit = item.get("unit") if place.prefix and isinstance(item.get("unit"), str) else None
     for key, value in item.items():
         holds_objects = isinstance(value, list) and not _are_scalars(value)
-        if key in labels:
+        if key in labels and keys.has_failed(key, value) and not _holds_results(value, place.subject):
+            cause = value if isinstance(value, dict) else {"error": value}
+            below.append((cause, _Place((*place.path, "*"), "", labels[key], failed=True)))
+        elif key in labels:
             inner = value if isinstance(value, dict) or holds_objects else {"": value}
             below.append((inner, _Place((*place.path, "*"), place.subject, labels[key])))
         elif isinstance(value, dict):
@@ -109,9 +119,17 @@ def _labels(item: dict[str, Any], place: _Place) -> dict[str, dict[str, str]]:
     found = found or [
         key for key, value in item.items() if _holds_results(value, place.subject) and keys.may_be_a_label(key)
     ]
-    if found and isinstance(first := item[found[0]], dict):  # a rival that failed has no results, but the same keys
-        known = set(found)
-        found = [k for k, v in item.items() if k in known or (isinstance(v, dict) and v and v.keys() <= first.keys())]
+    if found:  # a rival that failed has no results, but says so or has the same keys
+        known, first = set(found), item[found[0]]
+        lone = len(found) == 1 and keys.only_holds_others(found[0], first)
+        alike = first.keys() if isinstance(first, dict) else set()
+        found = [
+            key
+            for key, value in item.items()
+            if key in known
+            or (isinstance(value, dict) and value and value.keys() <= alike)
+            or (not lone and keys.has_failed(key, value))
+        ]
     if not found or (len(found) == 1 and keys.only_holds_others(found[0], item[found[0]])):
         return {}
     role = keys.role_of(found, place.prefix.rpartition(".")[2])
@@ -140,7 +158,9 @@ def _holds_results(item: Any, subject: str, depth: int = 0) -> bool:
 def _are_keyed_values(item: dict[str, Any], place: _Place) -> bool:
     """`{"resnet": 3.4, "vgg": 9.1}` under `latency_ms`."""
     name = names.parse(place.prefix)
-    if len(item) < 2 or not (name.is_speed or name.terms) or any(isinstance(v, dict | str) for v in item.values()):
+    if len(item) < 2 or not (name.is_speed or name.terms):
+        return False
+    if any(isinstance(value, dict | str) and not keys.has_failed(key, value) for key, value in item.items()):
         return False
     return not any(map(keys.says_what, item)) and any(map(wide.is_side, item))
 
