@@ -22,7 +22,7 @@ from benchlake.analysis.statistics.values import Values
 from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.analysis.units import title
 from benchlake.lake.quoting import one_of
-from benchlake.metrics import THROUGHPUT, Metric
+from benchlake.metrics import Metric, in_order
 from benchlake.notices import Notice, counted, joined, some
 
 # The flags that speak of the values, and not of how many there are.
@@ -80,8 +80,12 @@ def _changes(scopes: Sequence[Scope]) -> Iterator[Finding]:
 
 def _batch_sizes(scope: Scope) -> Iterator[Finding]:
     given = [f"({condition})" for condition in scope.conditions if condition]
-    for found in best_batches(scope, _MOST_SWEEPS):
-        choices = {"best": THROUGHPUT, "where": " AND ".join([*given, found.condition])}
+    known = map(scope.lake.metric, in_order(inventory.metrics(scope)))
+    rate = next((metric for metric in known if metric.is_speed and metric.better == "higher"), None)
+    if rate is None:
+        return
+    for found in best_batches(scope, rate, _MOST_SWEEPS):
+        choices = {"best": rate.name, "where": " AND ".join([*given, found.condition])}
         yield Finding("Which batch size", found.text, "choose", choices, caveats(found.groups.members))
 
 

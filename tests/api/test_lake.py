@@ -142,7 +142,7 @@ def test_a_users_own_metrics_get_findings_and_figures_as_built_in_ones_do(benchl
         lake = Lake(benchlake.lake)
         return sorted(name.partition("-")[0] for name in lake.report(list=True).table["name"]), lake.findings().table
 
-    figures, findings = offered("usual", ["total_time_s", "energy_j", "throughput_per_s"])
+    figures, findings = offered("usual", ["total_time_s", "round_energy_j", "throughput_per_s"])
     own_figures, own_findings = offered("own", ["decode_s", "battery_j", "frames_per_s"])
     assert own_figures == figures and {"histogram", "curves", "sweep", "grid", "tradeoff"} <= set(figures)
     assert own_findings["topic"].to_list() == findings["topic"].to_list()

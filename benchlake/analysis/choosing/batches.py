@@ -1,17 +1,18 @@
-"""For each sweep of batch sizes, the one that gives the most throughput: a choice that needs no budget."""
+"""For each sweep of batch sizes, the one that gives the highest rate: a choice that needs no budget."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
+from benchlake.analysis.choosing.criteria import Criterion
 from benchlake.analysis.groups import Groups, split
 from benchlake.analysis.naming import qualified, shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.standings import winners
 from benchlake.analysis.units import readable
 from benchlake.lake.quoting import identifier, one_of
-from benchlake.metrics import COUNT_BATCHES, THROUGHPUT
+from benchlake.metrics import COUNT_BATCHES, Metric
 from benchlake.notices import some
 
 _SIZE = "batch_size"
@@ -26,12 +27,12 @@ class BestBatch:
     groups: Groups
 
 
-def best_batches(scope: Scope, most: int) -> Iterator[BestBatch]:
+def best_batches(scope: Scope, rate: Metric, most: int) -> Iterator[BestBatch]:
     """Of the sweeps that the lake got last."""
     if _SIZE not in scope.runs.columns or scope.runs[_SIZE].drop_nulls().n_unique() < 2:
         return
     usable = f"{_SIZE} IS NOT NULL", "status = 'ok'", f"NOT coalesce({one_of('tool', COUNT_BATCHES)}, false)"
-    groups = split(scope.of("samples", THROUGHPUT).narrowed(*usable), always=["model", "device", _SIZE])
+    groups = split(scope.of("samples", rate.name).narrowed(*usable), always=["model", "device", _SIZE])
     keys = [key for key in groups.keys if key != _SIZE]
     latest = groups.members.group_by("group_id").agg(latest=pl.max("run_id"))
     table = groups.table.join(latest, "group_id").filter(pl.col(_SIZE).n_unique().over(keys) > 1)
@@ -51,8 +52,8 @@ def best_batches(scope: Scope, most: int) -> Iterator[BestBatch]:
             others = kept
         details = [key for key in telling if key not in ("experiment", "model") and best[key] is not None]
         subject = [best["model"] or shorten(best["experiments"])[0], *(f"{key}={best[key]}" for key in details)]
-        text = f"On {qualified(subject)}, {_SIZE}={best[_SIZE]} has the highest throughput, "
-        text += f"{readable(THROUGHPUT, best['unit_mean'])}" + (f", tied with {some(ties, 8)}." if ties else ".")
+        text = f"On {qualified(subject)}, {_SIZE}={best[_SIZE]} has the highest {Criterion(rate).words}, "
+        text += f"{readable(rate.name, best['unit_mean'])}" + (f", tied with {some(ties, 8)}." if ties else ".")
         yield BestBatch(text, " AND ".join(one_of(_column(key), held[key]) for key in telling), sweep)
 
 
