@@ -223,7 +223,10 @@ def check(
         say(f"The lake is sound: {files} and {counted(report.runs.height, 'run')}.", "green")
     for found in report.unknown:
         held = f"{counted(found.runs, 'run')} that the lake lacks" if found.runs else "no whole run that the lake lacks"
+        held = "labels that the lake lacks" if found.labels and not found.runs else held
         warn(f"The manifest does not know {counted(found.count, 'file')} in {found.folder}, with {held}.")
+        labels = [", ".join(f"{k.removeprefix('params.')}={v}" for k, v in given.items()) for given in found.labels]
+        _list("Keep those files. Values that the lake has since read under other labels were first given:", labels)
     command = f"benchlake lake check --lake {shlex.quote(str(lake))}"
     if save_to:
         checking.save(report, save_to)
@@ -246,8 +249,11 @@ def _report_damage(report: CheckReport) -> None:
     for fate, words in (("partial", "can be saved in part"), ("lost", "cannot be saved")):
         paths = report.runs.filter(fate=fate)["path"].unique().sort().to_list()
         _list(f"{counted(report.count(fate), 'run')} {words}, from:", paths)
-    if report.count("whole") < report.runs.height:
+    if unlabelled:  # the logs would give each value its file's last labels
+        say("Where you have a backup, `benchlake lake merge` brings its runs into the saved lake, with their labels.")
+    elif report.count("whole") < report.runs.height:
         say("Where you still have the logs, `benchlake ingest --replace` reads them again into the saved lake.")
+        say("Give it no labels: each value gets back its own.")
 
 
 def _list(title: str, paths: Sequence[str]) -> None:

@@ -114,6 +114,7 @@ class Writer:
             return Write(left_out(candidate))
         old, outcome = source.details, reading.outcome(candidate.file)
         details: dict[str, Any] = {"base": old.base, "overruled": old.overruled, "in_steps": True}
+        details |= {"snapshots": old.snapshots, "lost": old.lost}
         if standing.rewritten and not runs.runs:  # no value has the call's labels
             details |= {"labels": old.labels, "call": old.call or self._call, "fingerprint": ""}
             outcome = duplicate(candidate, "it has been saved again, with the results that the lake has")
@@ -175,7 +176,9 @@ class Writer:
             to_json(json.loads(given) | dict(over))
             for given in (*(r["given"] for r in stored), *(t.given for t in tombstones))
         }
-        is_uniform = givens <= {to_json(recipe.given)}
+        gaps = source.gaps
+        lost = [run for run in source.details.lost if run.mark in gaps]
+        is_uniform = givens <= {to_json(recipe.given)} and not lost
         is_same = standing.situation.match is Match.SAME and reading.fingerprint == source.details.fingerprint
         is_whole = not (source.removed or source.details.in_steps or tombstones or source.absent != "{}")
         if is_same and is_whole and all(over.items() <= json.loads(run["given"]).items() for run in stored):
@@ -190,14 +193,14 @@ class Writer:
             if base:
                 keys = self._since(candidate, Origin(source, base), reading, file.name, False).new
             keys = Matching(index.values(*copies).keys, keys).by(*EXACTLY).new
-            planner = RunPlanner(reading, stored, experiment)
-            rows = rereading.plan(reading, keys, index.values(source), tombstones, planner, over)
+            planner = RunPlanner(reading, stored, experiment, lost)
+            rows = rereading.plan(reading, keys, index.values(source), tombstones, lost, planner, over)
         else:
             experiment = recipe.labels.experiment or experiment
         rereads = standing.situation.match is not Match.CHANGED or rereading.is_correction(
             index.values(source), reading
         )
-        details = {"base": base, "overruled": source.details.overruled + bool(over)}
+        details = {"base": base, "overruled": source.details.overruled + bool(over), "in_steps": not is_uniform}
         if self._options.replace:
             record = self._source(candidate, reading, experiment, family=source.family, **details)
         else:
@@ -251,6 +254,7 @@ class Writer:
             fingerprint=reading.fingerprint,
             values=reading.count,
             lettering=candidate.lettering,
+            opening=candidate.opening,
             direct=recipe.direct,
             named=recipe.named,
             held_back=log.held_back,
@@ -296,6 +300,14 @@ def unchanged(candidate: Candidate, source: StoredSource) -> Outcome:
 
 def duplicate(candidate: Candidate, reason: str) -> Outcome:
     return Outcome(candidate.file.name, Fate.DUPLICATE, reason, candidate.file.named)
+
+
+def in_part(candidate: Candidate, source: StoredSource) -> Outcome:
+    """As in an export of some runs. A file that grew may have been given labels that only the whole lake knows."""
+    if source.details.in_steps and not source.details.lost:
+        return duplicate(candidate, "the lake has only some of its results. Merge a lake that has the others")
+    reason = "the lake has only some of its results. Pass {}, and no labels, to read the others too"
+    return duplicate(candidate, Phrase(reason, Option("replace", True)))
 
 
 def left_out(candidate: Candidate) -> Outcome:

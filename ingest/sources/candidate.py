@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from benchlake.ingest.sources.content import FileContent, lettering, scan
 from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.index import SourceIndex, StoredSource
 from benchlake.ingest.sources.parsing import FileReading, Recipe, read_copy
+from benchlake.ingest.sources.snapshots import first_lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,7 @@ class Candidate:
         self.file, self._index = file, index
         self.recipe = Recipe.of_call(file, options)
         self.here = index.at(file.location) or self._before_gzip()
-        self.is_newly_unpacked = False  # a source of format 1 has just learnt what its gzipped file holds
+        self.has_taught = False  # a source has just learnt of a snapshot, or in format 1 what its gzipped file holds
         self.companions: dict[str, str | None] = {}  # of the last reading, even one that failed
         self._is_read = False  # `log` has been, and has gathered its problems
         self._last_reading: tuple[tuple[Recipe, str], FileReading] | None = None
@@ -59,6 +61,10 @@ class Candidate:
     @cached_property
     def lettering(self) -> int:
         return lettering(self.log, self.content.size)
+
+    @property
+    def opening(self) -> int:
+        return zlib.crc32(b"\n".join(first_lines(self.log.head_bytes)))
 
     def identify(self) -> None:
         index = self._index
@@ -76,7 +82,7 @@ class Candidate:
         self.packed = FileContent(*digest(self.file.path)) if self.log.gzipped else self.content
         for source in index.by_digest.get(self.packed.sha256, ()) if self.log.gzipped else ():
             source.unpacked_sha256, source.unpacked_bytes = self.content
-            self.is_newly_unpacked = True
+            self.has_taught = True
         holders = {c: index.by_digest.get(c.sha256, []) for c in (*beginnings, self.content)}
         holders[self.content] = holders[self.content] or index.by_digest.get(self.packed.sha256, [])
         self.origins = [Origin(source, content) for content, sources in holders.items() for source in sources]

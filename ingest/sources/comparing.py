@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from operator import eq
 
 from benchlake.ingest.log import companion_digest
@@ -24,6 +24,7 @@ from benchlake.lake.given import flattened
 from benchlake.lake.schema import Row
 
 _OF_A_BOARD = {"host", "device", "model"}
+_MOST_LOOKED_AT = 8  # of the files that open as a new one does
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,7 @@ class Comparer:
             return None
         if origin and self._is_copy(candidate, origin):
             return self._known(candidate, origin, is_copy=True)
-        return self._as_rewritten(candidate) or FileStanding(Situation(Match.NEW))
+        return self._as_rewritten(candidate) or self._as_snapshot(candidate) or FileStanding(Situation(Match.NEW))
 
     def at_known_path(self, candidate: Candidate) -> FileStanding:
         occupants = self._occupants(candidate)
@@ -190,8 +191,8 @@ class Comparer:
             source = self._forerunner(candidate)
             if source is None or self._is_other_board(source):
                 return None
-            is_resaved = _says_the_same(candidate, source)
             reading = candidate.read(Recipe.again(candidate.file, self._options, source.details), source)
+            is_resaved = reading.count == source.details.values and _says_the_same(candidate, source)
         except (Declined, BadFile):
             return None
         loosely = is_packed_only(source)
@@ -206,6 +207,23 @@ class Comparer:
         standing = self._standing(candidate, source, Match.GROWN, is_copy=False, moved=moved)
         situation = replace(standing.situation, new_options=False, new_companions=False)
         return replace(standing, situation=situation, rewritten=gained)
+
+    def _as_snapshot(self, candidate: Candidate) -> FileStanding | None:
+        """The beginning of a longer file that is known, and still there to show it. Many logs open with no values."""
+        content, name = candidate.content, stem(os.path.basename(candidate.file.name))
+        alike = self._index.by_opening.get(str(candidate.opening), ())
+        longer = list(islice((s for s in alike if s.content.size > content.size), 10 * _MOST_LOOKED_AT))
+        longer.sort(key=lambda source: stem(os.path.basename(source.path)) != name)
+        for source in longer[:_MOST_LOOKED_AT]:
+            (machine, path), origin = source.location, Origin(source, content)
+            if machine != MACHINE or path == candidate.file.location.path or not begins_with(path, content):
+                continue
+            if self._is_other_board(source) or not self._is_copy(candidate, origin):
+                continue
+            if candidate.read(Recipe.stored(source.details)).count:
+                source.details.snapshots, candidate.has_taught = [*source.details.snapshots, content], True
+                return self._known(candidate, origin, is_copy=True)
+        return None
 
     def _forerunner(self, candidate: Candidate) -> StoredSource | None:
         """The file that lay at its path, on whichever machine, or else one of its name that has its dated runs."""

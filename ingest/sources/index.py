@@ -19,6 +19,7 @@ from benchlake.ingest.sources.content import FileContent
 from benchlake.lake.change import read_table
 from benchlake.lake.given import flattened
 from benchlake.lake.labels import to_json
+from benchlake.lake.lost import LostRun
 from benchlake.lake.manifest import Manifest
 from benchlake.lake.records import Source
 from benchlake.lake.removal import stored_values
@@ -58,6 +59,9 @@ class SourceDetails(msgspec.Struct, omit_defaults=True, gc=False):
     location: Location | None = None  # where it was last seen, if it has moved
     family: str = ""  # shared by a file and the copies of it that have grown on their own
     base: FileContent | None = None  # in such a copy, the beginning whose values the original holds
+    opening: int | None = None  # a checksum of its first lines
+    snapshots: list[FileContent] = []  # shorter copies of it that came later
+    lost: list[LostRun] = []
 
     def as_mapping(self) -> Mapping[str, Any]:
         mapping: dict[str, Any] = msgspec.to_builtins(self)
@@ -96,6 +100,11 @@ class StoredSource(msgspec.Struct, gc=False, eq=False):
     @property
     def family(self) -> str:
         return self.details.family or self.versions.rpartition(" ")[2]
+
+    @property
+    def gaps(self) -> set[str]:
+        """The marks of its runs that this lake lacks, wholly or in part, though they were not removed here."""
+        return {mark for mark, stays_out in msgspec.json.decode(self.absent).items() if not stays_out}
 
     def record(self, details: SourceDetails, experiment: str | None) -> Source:
         """For storing it again with other details, and perhaps in another experiment."""
@@ -153,6 +162,10 @@ class SourceIndex:
         return self._grouped(lambda source: source.location.path.rpartition(os.sep)[0])
 
     @cached_property
+    def by_opening(self) -> dict[str, list[StoredSource]]:
+        return self._grouped(lambda source: str(source.details.opening))
+
+    @cached_property
     def by_family(self) -> dict[str, list[StoredSource]]:
         return self._grouped(lambda source: source.family)
 
@@ -167,7 +180,7 @@ class SourceIndex:
         return {(mark, started_at): self.by_id[i] for mark, started_at, i in runs if i in self.by_id}
 
     def contents(self, source: StoredSource) -> list[FileContent]:
-        return [source.content, *self._earlier_contents.get(source.source_id, ())]
+        return [source.content, *self._earlier_contents.get(source.source_id, ()), *source.details.snapshots]
 
     def runs(self, source: StoredSource) -> list[Row]:
         """The oldest first. Those of format 1 are told what they were given."""

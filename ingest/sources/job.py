@@ -16,7 +16,7 @@ from benchlake.ingest.log import plain_name
 from benchlake.ingest.options import Labels, Options
 from benchlake.ingest.outcome import CODE, Fate, Outcome
 from benchlake.ingest.reader import BadFile, Declined, Rival
-from benchlake.ingest.sources.actions import Write, Writer, duplicate, left_out, unchanged
+from benchlake.ingest.sources.actions import Write, Writer, duplicate, in_part, left_out, unchanged
 from benchlake.ingest.sources.candidate import Candidate
 from benchlake.ingest.sources.committing import COMMIT_WEIGHT, Committer, Pending
 from benchlake.ingest.sources.comparing import Comparer, FileStanding
@@ -255,7 +255,8 @@ class _Pass:
             self._commit_later(candidate, standing, write)
             return
         self._call.settle(write.outcome)
-        if source and (standing.moved or candidate.is_newly_unpacked or has_learnt):
+        is_taught = source and candidate.has_taught and source.family not in self._families
+        if source and (standing.moved or is_taught or has_learnt):
             self.committer.add(Pending(candidate.file, candidate.content, source), 0)
 
     def _commit_later(self, candidate: Candidate, standing: FileStanding, write: Write) -> None:
@@ -299,6 +300,8 @@ def _skipped(candidate: Candidate, standing: FileStanding) -> Outcome:
     assert source
     if source.removed:
         return left_out(candidate)
+    if source.gaps and not standing.situation.is_copy:
+        return in_part(candidate, source)
     if standing.moved:
         return duplicate(candidate, f"it has been read already, as {source.path}")
     if standing.situation.may_be_new and standing.situation.original_in_call:

@@ -6,6 +6,8 @@ import json
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
+from msgspec import structs
+
 from benchlake.ingest.sources.index import SourceIndex, StoredSource
 from benchlake.ingest.sources.parsing import FileReading
 from benchlake.ingest.sources.rules import LabelChange
@@ -20,6 +22,7 @@ from benchlake.lake.given import (
     with_labels,
 )
 from benchlake.lake.labels import to_json
+from benchlake.lake.lost import LostRun
 from benchlake.lake.records import Param
 from benchlake.lake.schema import Row
 from benchlake.lake.store import inherit_relabels
@@ -70,11 +73,13 @@ def less_its_place(run: Row) -> Row:
 class RunPlanner:
     """Works out the `runs` of `PlannedRuns`, for the values of a reading whose source has the `stored` runs."""
 
-    def __init__(self, reading: FileReading, stored: Sequence[Row], experiment: str) -> None:
+    def __init__(
+        self, reading: FileReading, stored: Sequence[Row], experiment: str, lost: Sequence[LostRun] = ()
+    ) -> None:
         self.runs: list[Row] = []
         self._reading, self._stored, self._experiment = reading, stored, experiment
         self._latest = {run["mark"]: run for run in stored}
-        self._by_given = {(run["mark"], run["given"]): run for run in stored}
+        self._by_given = {(run["mark"], run["given"]): run for run in (*map(structs.asdict, lost), *stored)}
         self._places: dict[int, int] = {}  # of stored runs, by their ids
 
     def beside(self, read_id: int, given: Given, forerunners: Collection[str] = ()) -> int:

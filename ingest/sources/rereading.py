@@ -11,6 +11,7 @@ from benchlake.ingest.sources.labelling import RunPlanner
 from benchlake.ingest.sources.parsing import FileReading
 from benchlake.lake.given import Given
 from benchlake.lake.labels import to_json
+from benchlake.lake.lost import LostRun
 from benchlake.lake.store import PlannedRuns
 from benchlake.lake.values import EXACTLY, IS_VALUE, Matching, RunValues, Tombstone, find_removed, without
 
@@ -27,6 +28,7 @@ def plan(
     keys: pl.DataFrame,
     stored: RunValues,
     tombstones: Sequence[Tombstone],
+    lost: Sequence[LostRun],
     planner: RunPlanner,
     over: Given,
 ) -> PlannedRuns:
@@ -37,6 +39,8 @@ def plan(
     """
     matching = Matching(stored.keys, keys).by(*EXACTLY)
     givens = {row: stone.given for stone, rows in find_removed(matching.new, tombstones).items() for row in rows}
+    for run in lost:
+        givens |= dict.fromkeys(_lost_from(run, without(matching.new, givens), stored), run.given)
     matching.new = without(matching.new, givens)
     matching.by("mark", "series", "value").by("series", "value").by("mark", "series", "place")
     givens |= {row: stored.runs[run_id]["given"] for row, run_id in matching.pairs.select("row", "run_id_old").rows()}
@@ -54,3 +58,13 @@ def plan(
             places[slice_] = planner.again(read_id, labels, old)
         chosen.append(rows.select("row", target=pl.lit(places[slice_], pl.Int64)))
     return PlannedRuns(planner.runs, reading.values.take(pl.concat(chosen)) if chosen else ())
+
+
+def _lost_from(run: LostRun, keys: pl.DataFrame, stored: RunValues) -> list[int]:
+    """The rows of `keys` that a run has lost. Series grow at their end, so the oldest run's come first."""
+    keys, saved = keys.filter(mark=run.mark).sort("run_id", "row"), stored.keys.filter(run_id=run.run_id)
+    rows: list[int] = []
+    for name, count in run.counts.items():
+        is_counted = (pl.col("series") + " ").str.starts_with(f"{name} ")
+        rows += keys.filter(is_counted)["row"].head(max(count - saved.filter(is_counted).height, 0)).to_list()
+    return rows if run.counts else keys["row"].to_list()

@@ -32,11 +32,16 @@ def later_snapshots(files: Iterable[InputFile]) -> list[InputFile]:
     return [file for _, file in sorted(later, key=lambda item: -item[0])]
 
 
+def first_lines(head: bytes) -> tuple[bytes, ...]:
+    """Two, which few files share."""
+    return tuple(head[:_OPENING_BYTES].splitlines()[:2])
+
+
 def _opening(path: str) -> tuple[bytes, ...]:
-    """The first two lines, which few files share. A file that is no text has none, since it may be a large model."""
+    """A file that is no text has none, since it may be a large model."""
     if path.endswith(".gz"):
         head = Log(path).head_bytes[:_OPENING_BYTES]
     else:
         with open(path, "rb", buffering=0) as file:
             head = file.read(_OPENING_BYTES)
-    return () if b"\0" in head else tuple(head.splitlines()[:2])
+    return () if b"\0" in head else first_lines(head)

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import socket
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 import polars as pl
 
 from benchlake.errors import DamagedFile
 from benchlake.lake import manifest as manifests
+from benchlake.lake.given import last_given
+from benchlake.lake.labels import to_json
+from benchlake.lake.lost import LostRun
 from benchlake.lake.manifest import Manifest
 from benchlake.lake.schema import TABLES, VALUE_TABLES, Row, conform
 from benchlake.lake.stored import files, sweeping
@@ -83,10 +88,7 @@ def save(report: CheckReport, destination: Path) -> None:
         note=pl.concat_str("note", caveat, separator=" ", ignore_nulls=True).replace("", None),
         version=pl.when(fate == "whole").then("version").otherwise(pl.lit("")),  # so `merge` prefers any other copy
     )
-    # A source that lost all its runs is forgotten, so that its file can be read again.
-    bereft = report.runs.join(runs, "source_id", "anti")
-    sources = lacking(report.sources.join(bereft, "source_id", "anti"), report.runs.filter(fate != "whole"))
-    sources += _stand_ins(report)
+    sources = [*_saved_sources(report, set(runs["source_id"])), *_stand_ins(report)]
     about = {table: _read_sound(report, table) for table in _ABOUT_SOURCES}
     about["removed_sources"] = about["removed_sources"].unique("source_id", keep="last").join(runs, "source_id", "anti")
     removed = set(about["removed_sources"]["source_id"])
@@ -101,6 +103,27 @@ def save(report: CheckReport, destination: Path) -> None:
     if report.unknown:
         recovery.restore(report.folder, into=destination)
     queries.carry(destination, queries.saved(report.folder))
+
+
+def _saved_sources(report: CheckReport, with_runs: set[int]) -> Iterator[Row]:
+    """One that lost all its runs is forgotten, and its file is a new one, unless labels would go with it."""
+    harmed = report.runs.filter(pl.col("fate") != "whole").sort("run_id")
+    by_source = harmed.rows_by_key("source_id", named=True)
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    for run_id, table, metric, count in _read_sound(report, "contents").join(harmed, "run_id", "semi").iter_rows():
+        counts[run_id][f"{table} {metric}" if metric else table] += count
+    for source in lacking(report.sources, harmed):
+        own = by_source.get(source["source_id"], [])
+        lost = [
+            LostRun(r["run_id"], r["mark"], r["given"] or last_given(source), r["relabelled"], counts[r["run_id"]])
+            for r in own
+        ]
+        has_runs = source["source_id"] in with_runs
+        if lost and source["kind"] != "capture" and (has_runs or any(run.has_labels for run in lost)):
+            details = json.loads(source["details"])
+            yield source | {"details": to_json(details | {"lost": details.get("lost", []) + msgspec.to_builtins(lost)})}
+        elif has_runs or not own:
+            yield source
 
 
 def _read_sound(report: CheckReport, table: str) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ import polars as pl
 from benchlake.errors import LakeError
 from benchlake.lake import manifest as manifests
 from benchlake.lake.change import Change, change
+from benchlake.lake.given import Given
 from benchlake.lake.journal import LogNote, undoable
 from benchlake.lake.labels import to_json
 from benchlake.lake.removal import remove_runs
@@ -66,6 +68,19 @@ class MergePlan:
         places = {source.place for source in lake.sources if not source.removed}
         namesakes = [source.row["path"] for source in self._new if source.place in places]
         self.summary = Merged(added, updated, known, left_out, namesakes)
+        self._pairs = pairs
+
+    def labels_left_behind(self) -> list[Given]:
+        """What their runs were given whose values are here already, but under other labels."""
+        found: dict[str, Given] = {}
+        for each in self._pairs:
+            ours = {run["given"] for run in each.ours.runs} | {tombstone.given for tombstone in each.ours.tombstones}
+            theirs = {run["given"] for run in each.theirs.runs if run["run_id"] not in self._updates.runs} - ours
+            for text in theirs - {"{}"}:
+                given = json.loads(text)
+                if not any(given.items() <= json.loads(own).items() for own in ours):
+                    found[text] = given
+        return [found[text] for text in sorted(found)]
 
     def apply(self, lake: Change) -> None:
         self._update(lake)

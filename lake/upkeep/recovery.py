@@ -10,6 +10,7 @@ from pathlib import Path
 from benchlake.errors import DamagedFile
 from benchlake.lake import manifest as manifests
 from benchlake.lake.change import change, read_table
+from benchlake.lake.given import Given
 from benchlake.lake.journal import LogNote, undoable
 from benchlake.lake.manifest import DATA, Manifest
 from benchlake.lake.stored import files, sweeping
@@ -19,11 +20,15 @@ from benchlake.lake.upkeep.merging.states import LakeState
 
 @dataclass(frozen=True)
 class UnknownFiles:
-    """Files that were found together, and lie in `folder`. `runs` counts those that they would add to the lake."""
+    """Files that were found together, and lie in `folder`. `runs` counts those that they would add to the lake.
+
+    `labels` are those of values that have been read again since under others. Only these files still have them.
+    """
 
     folder: Path
     count: int
     runs: int
+    labels: Sequence[Given]
 
 
 def survey(folder: Path, manifest: Manifest, is_sound: bool) -> list[UnknownFiles]:
@@ -33,8 +38,9 @@ def survey(folder: Path, manifest: Manifest, is_sound: bool) -> list[UnknownFile
     """
     found, lake = [], LakeState(folder, manifest if is_sound else manifests.empty())
     for home, paths in _finds(folder, manifest):
-        summary = _plan(lake, home, paths).summary
-        found.append(UnknownFiles(home / DATA, len(paths), summary.added + summary.updated))
+        plan = _plan(lake, home, paths)
+        runs = plan.summary.added + plan.summary.updated
+        found.append(UnknownFiles(home / DATA, len(paths), runs, plan.labels_left_behind()))
     return found
 
 

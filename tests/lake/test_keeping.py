@@ -492,3 +492,51 @@ def test_an_export_holds_no_label_that_its_runs_do_not_have(res, benchlake, lake
     assert "gone" not in str([pl.read_parquet(path).rows() for path in sent.folder.glob("data/*.parquet")])
     benchlake("lake", "merge", sent.folder)
     assert res.stored == "a1 gone42"
+
+
+def test_a_shorter_snapshot_that_comes_later_adds_only_what_it_gains(res):
+    whole = res.write("r.csv", "m,1 m,2 m,3")
+    res.ingest("a")
+    res.write("old/r.csv", "m,1 m,2")
+    res.ingest()
+    whole.unlink()
+    res.write("old/r.csv", "m,1 m,2 m,9")
+    res.ingest("b")
+    assert res.stored == "a1 a2 a3 b9"
+
+
+@pytest.mark.parametrize("damaged", [[0], [0, 1]])
+def test_values_that_were_lost_get_their_own_labels_back_from_the_log(res, benchlake, lake, lake_at, damaged):
+    for commit, rows in (("a", "m,1 m,2"), ("b", "m,1 m,2 m,3")):
+        res.write("r.csv", rows)
+        res.ingest(commit)
+    benchlake("lake", "relabel", "--where", "commit = 'a'", "--set", "note=first", "--yes")
+    for place in damaged:
+        lake.file("samples", place).unlink()
+    saved = lake_at("saved")
+    benchlake("lake", "check", "--save-to", saved.folder)
+    benchlake("ingest", res.path, "--replace", "--lake", saved.folder)
+    stored = saved.sql("SELECT value, params->>'commit', note FROM samples ORDER BY 1")
+    assert stored == [(1, "a", "first"), (2, "a", "first"), (3, "b", None)]
+
+
+def test_check_names_the_labels_that_only_the_files_set_aside_have(res, benchlake, lake):
+    res.write("r.csv", "m,1")
+    res.ingest("a")
+    older = (lake.folder / "manifest.json").read_bytes()
+    res.write("r.csv", "m,1 m,2")
+    res.ingest("b")
+    (lake.folder / "manifest.json").write_bytes(older)
+    res.write("r.csv", "m,1 m,2 m,3")
+    res.ingest("c")
+    assert "commit=b" in benchlake("lake", "check").said
+
+
+def test_an_export_of_some_runs_says_how_the_log_fills_it(res, benchlake, lake_at):
+    res.write("r.csv", "x,1 y,2")
+    res.ingest("a")
+    sent = lake_at("sent")
+    benchlake("lake", "export", sent.folder, "--where", "model = 'x'")
+    assert "--replace" in benchlake("ingest", res.path, "--lake", sent.folder).said
+    benchlake("ingest", res.path, "--lake", sent.folder, "--replace")
+    assert sent.sql("SELECT value, params->>'commit' FROM samples ORDER BY 1") == [(1, "a"), (2, "a")]
