@@ -4,19 +4,19 @@ from pathlib import Path
 
 import streamlit as st
 
-PAGES = {
-    "overview": ("Overview", "home"),
-    "tuning": ("Tuning", "trending_up"),
-    "variance": ("Variance", "candlestick_chart"),
-    "scaling": ("Scaling", "ssid_chart"),
-    "resources": ("Resources", "memory"),
-    "compare": ("Compare", "compare_arrows"),
-    "choose": ("Choose", "checklist"),
-    "history": ("History", "history"),
-    "layers": ("Layers", "layers"),
-    "sql": ("SQL", "code"),
-    "data": ("Data", "database"),
-}
+PAGES = (
+    "overview",
+    "tuning",
+    "variance",
+    "scaling",
+    "resources",
+    "compare",
+    "choose",
+    "history",
+    "layers",
+    "sql",
+    "data",
+)
 
 
 def main() -> None:
@@ -24,13 +24,9 @@ def main() -> None:
 
     folder = Path(__file__).resolve().with_name("pages")
     st.set_page_config(page_icon="🌊", layout="wide")  # a Material icon here would be fetched from the web
-    page = st.navigation(
-        [
-            st.Page(folder / f"{name}.py", title=title, icon=f":material/{icon}:")
-            for name, (title, icon) in PAGES.items()
-        ],
-        position="top",
-    )
+    # With icons, the pages would not fit the bar of a laptop's screen.
+    pages = [st.Page(folder / f"{name}.py", title="SQL" if name == "sql" else name.capitalize()) for name in PAGES]
+    page = st.navigation(pages, position="top")
     st.html(folder / "parts" / "style.css")
     with text.errors_in_words():
         filters.show(page.url_path)

@@ -97,3 +97,12 @@ def test_noise_that_grows_with_size(benchlake):
     row = benchlake.rows("fit", "--metric", "total_time_s", "--auto", "size", "--predict", "size=8192")[0]
     truth = 1e-7 * 8192**3
     assert (row["prediction_low"], row["prediction_high"]) == pytest.approx((0.968 * truth, 1.032 * truth), rel=0.005)
+
+
+@pytest.mark.parametrize(("tail", "new_ms", "status"), [("p99", 30, 3), ("p95", 30, 3), ("p99", 12, 0)])
+def test_a_percentile_beside_a_rows_latency_is_that_of_the_calls(benchlake, tail, new_ms, status):
+    rows = [f"{side},{n},{10 + n / 100},{ms + n / 50}\n" for side, ms in (("a", 12), ("b", new_ms)) for n in range(8)]
+    benchlake("ingest", benchlake.write("r.csv", f"model,round,latency_ms,{tail}_ms\n" + "".join(rows)))
+    sides = "compare", "--metric", "latency_s", "--base", "model = 'a'", "--new", "model = 'b'"
+    assert benchlake(*sides, "--gate").status == status
+    assert benchlake.rows(*sides, "--statistic", tail)[0]["ratio"] == pytest.approx(new_ms / 12, rel=0.01)

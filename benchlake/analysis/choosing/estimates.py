@@ -3,14 +3,14 @@
 import polars as pl
 
 from benchlake.analysis.choosing.criteria import EXTREMES
+from benchlake.analysis.statistics.beside import as_estimates, printed_beside
 from benchlake.analysis.statistics.describe import described, inferred
-from benchlake.analysis.statistics.intervals import intervals, t_quantile, unit_means
+from benchlake.analysis.statistics.intervals import t_quantile
 from benchlake.analysis.statistics.percentiles import percentile
 from benchlake.analysis.statistics.statistic import MEAN, MEDIAN, share_below
 from benchlake.analysis.statistics.summaries import commonest, printed_rounds
 from benchlake.analysis.statistics.values import Values, rounds
 from benchlake.analysis.statistics.verdicts import SIDE
-from benchlake.lake.quoting import literal
 
 SCHEMA = pl.Schema(
     {"group_id": pl.Int32, "statistic": pl.String, "unit": pl.String, "units": pl.Int64}
@@ -56,18 +56,11 @@ def estimates(values: Values, statistic: str | None) -> pl.DataFrame:
 
 
 def _printed_beside(values: Values, statistic: str) -> pl.DataFrame:
-    """For the groups whose samples are not the calls: a table's row may have a mean latency, and a p99 beside it."""
-    scope, sampled = values.groups.scope, rounds(values).group_by("group_id", "run_id").agg(samples=pl.sum("count"))
-    query = f"""
-        SELECT group_id, run_id, list(value ORDER BY round) AS mean FROM stored.summaries JOIN sampled USING (run_id)
-        WHERE metric = {literal(scope.metric)} AND if(statistic = 'p50', 'median', statistic) = {literal(statistic)}
-          AND isfinite(value)
-        GROUP BY group_id, run_id, samples HAVING samples <= count(*) OR samples < max(count)"""
-    each = scope.lake.frame(query, sampled=sampled).sort("group_id", "run_id").explode("mean")
+    each = printed_beside(values).filter(statistic=statistic)
     if statistic in EXTREMES:
-        extreme = pl.min("mean") if statistic == "min" else pl.max("mean")
+        extreme = pl.min("value") if statistic == "min" else pl.max("value")
         return each.group_by("group_id").agg(unit=pl.lit("batch"), units=1, unit_mean=extreme)
-    return _with_interval(intervals(unit_means(each, each.select("group_id", "mean").clear())))
+    return _with_interval(as_estimates(each))
 
 
 def _with_interval(sides: pl.DataFrame) -> pl.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from benchlake.analysis.statistics.beside import as_estimates, printed_beside
 from benchlake.analysis.statistics.comparing.pairing import Pairs
 from benchlake.analysis.statistics.describe import inferred
 from benchlake.analysis.statistics.percentiles import percentile
@@ -46,5 +47,17 @@ def estimates(pairs: Pairs, sides: Sequence[Values], statistics: pl.DataFrame) -
         if (own := statistics.filter(by_round)).height or not parts:
             parts.append(inferred(values, own).join(own, "group_id", how="semi"))
         found = pl.concat((part.select("group_id", *SIDE) for part in parts), how="vertical_relaxed")
+        found = _with_printed(found, values, statistics.filter(pl.col("statistic") != MEAN))
         table = table.join(side(found, name, "group_id"), "group_id", how="left", maintain_order="left")
     return table
+
+
+def _with_printed(found: pl.DataFrame, values: Values, statistics: pl.DataFrame) -> pl.DataFrame:
+    """The p99 of a table's mean latencies is not that of the calls, which the column beside them has."""
+    if (
+        statistics.is_empty()
+        or (beside := printed_beside(values).join(statistics, ["group_id", "statistic"])).is_empty()
+    ):
+        return found
+    own = as_estimates(beside).select("group_id", *SIDE)
+    return pl.concat([found.join(own, "group_id", how="anti"), own], how="vertical_relaxed")

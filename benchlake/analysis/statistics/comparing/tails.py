@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from benchlake.analysis.statistics.beside import printed_beside
 from benchlake.analysis.statistics.comparing.estimates import estimates, printed_by, quantiles_near
 from benchlake.analysis.statistics.comparing.pairing import Pairs
 from benchlake.analysis.statistics.summaries import commonest, printed_rounds
@@ -28,7 +29,9 @@ def tail_estimates(pairs: Pairs, sides: Sequence[Values], judged: pl.DataFrame) 
 
     Where a tool printed no p99, the nearest percentile from p90 up stands in.
     """
-    printed = printed_by(pairs)
+    printed = pl.concat(
+        rows.select("group_id", "run_id", "statistic") for rows in (printed_by(pairs), *map(_tails_beside, sides))
+    )
     names = [name for name in quantiles_near(printed, 0.99, least=0.9) if name != "max"]
     sampled = pairs.table.join(printed, "group_id", how="anti").select("group_id", statistic=pl.lit(_TAIL))
     tails = pl.concat([sampled, commonest(printed, names)]).join(judged, ["group_id", "statistic"], how="anti")
@@ -55,10 +58,15 @@ def judge_tails(rows: pl.DataFrame, tolerances: Tolerances, tests: int | None = 
     )
 
 
+def _tails_beside(values: Values) -> pl.DataFrame:
+    return printed_beside(values).filter(pl.col("statistic").str.starts_with("p9"))
+
+
 def _with_calls_enough(values: Values) -> pl.DataFrame:
     """A tool that does not say of how many calls its percentile is, is taken at its word."""
     printed = printed_rounds(values.groups).group_by("group_id", "run_id", "round").agg(pl.max("count"))
-    counts = pl.concat([spread(values).select("group_id", "count"), printed.select("group_id", "count")])
+    beside = _tails_beside(values).select("group_id", count=pl.lit(None, pl.Int64))
+    counts = pl.concat(rows.select("group_id", "count") for rows in (spread(values), printed, beside))
     return (
         counts.group_by("group_id")
         .agg(pl.col("count").fill_null(FEWEST_CALLS).sum())
