@@ -9,6 +9,7 @@ from benchlake import BenchlakeError, Lake, UsageError
 from benchlake.analysis.choosing.requirements import requirements
 from benchlake.analysis.findings import findings
 from benchlake.analysis.scope import Scope
+from benchlake.lake.records import Run, Summary
 from tests.analysis.sampled import sampled, steady, summarised
 
 RATE, BUDGET = "throughput_per_s", "latency_s.p99 <= 20ms"
@@ -224,3 +225,16 @@ def test_a_finding_names_the_batch_size_and_leads_to_the_same_choice(benchlake):
         result = Lake(benchlake.lake).choose(**finding.choices)
         assert result.table["batch_size"].to_list() == [64, 16, 8, 1]
         assert "batch_size=64" in finding.text and f"{result.table['value'][0]:,.0f} /s" in finding.text
+
+
+def test_a_throughput_that_counts_batches_is_not_ranked_across_batch_sizes(benchlake):
+    def measured(size, seconds):
+        printed = [Summary("latency_s", "mean", seconds), Summary(RATE, "mean", 1 / seconds)]
+        return Run(tool="trtexec", model="net", params={"batch_size": size}, summaries=printed)
+
+    benchlake.store(measured(1, 0.002), measured(8, 0.004))
+    lake = Lake(benchlake.lake)
+    with pytest.raises(UsageError, match="time_per_sample_s"):
+        lake.choose(RATE)
+    assert lake.choose("time_per_sample_s").table["batch_size"].to_list() == [8, 1]
+    assert lake.choose(RATE, where="batch_size = 8").table["value"].item() == 250

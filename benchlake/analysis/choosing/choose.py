@@ -66,6 +66,7 @@ def choose(
         raise UsageError(f"A configuration is not told by {row_keys[0]}.", "Group by labels and parameters of runs.")
     found = candidates(scope, by, warmup)
     groups = found.groups
+    _require_one_count(groups, goal)
     wanted = [need.criterion for need in budget] or _price(scope, goal)
     figures = {own: evidence(groups, own, warmup) for own in dict.fromkeys([goal, *wanted])}
     budget = [need.scaled(figures[need.criterion].table["unit_mean"].drop_nulls()) for need in budget]
@@ -85,7 +86,7 @@ def choose(
     table = _ranked(table.with_columns(pareto=on_front(sound, ups)), higher)
     table = table.with_columns(tie=_ties(table, goal.metric, higher, tolerances))
 
-    notices = [*found.notices, *groups.pooling, *_remarks(table, groups, goal)]
+    notices = [*found.notices, *groups.pooling, *_remarks(table)]
     notices += [notice for own in figures.values() for notice in own.notices]
     if not table["value"].count():
         notices = [_nothing(scope, goal, table), *notices]
@@ -99,6 +100,17 @@ def _goal(scope: Scope, best: str | None) -> Criterion:
         return Criterion(scope.lake.metric(samples_of(scope.lake, None).metric or ""))
     except UsageError as error:
         raise UsageError(Phrase("Say with {} which metric is to be best.", Option("best")), error.remedy) from None
+
+
+def _require_one_count(groups: Groups, goal: Criterion) -> None:
+    """Batches a second would rank the smallest batch first."""
+    runs = groups.members
+    if goal.metric.name == THROUGHPUT and "batch_size" in runs.columns:
+        size = pl.col("batch_size").cast(pl.String)
+        counted_at_once = pl.when(pl.col("tool").is_in(COUNT_BATCHES)).then(size).fill_null("1")
+        if runs.select(counted_at_once.n_unique()).item() > 1:
+            cause = f"The throughput of {some(COUNT_BATCHES)} counts batches, so it cannot be ranked with these rivals."
+            raise UsageError(cause, Phrase("Pass {}.", Option("best", "time_per_sample_s")))
 
 
 def _direction(metric: Metric, higher_is_better: bool | None) -> bool:
@@ -145,7 +157,7 @@ def _ties(table: pl.DataFrame, metric: Metric, higher: bool, tolerances: Toleran
     return table["group_id"].is_in(pairs.filter(~is_worse())["group_id"].implode())
 
 
-def _remarks(table: pl.DataFrame, groups: Groups, goal: Criterion) -> Iterator[Notice]:
+def _remarks(table: pl.DataFrame) -> Iterator[Notice]:
     if (apart := table.drop_nulls("apart")).height:
         message = "Experiments that hold one configuration disagree, so each has its own row."
         each = table.drop_nulls("rank").explode("experiments").unique("experiments", keep="first", maintain_order=True)
@@ -155,12 +167,6 @@ def _remarks(table: pl.DataFrame, groups: Groups, goal: Criterion) -> Iterator[N
                 f" Within their own experiments, these are best: {some(firsts.unique(maintain_order=True).to_list())}."
             )
         yield Notice("experiments_apart", message, "A condition on experiment leaves the old ones out.")
-    runs = groups.members
-    if goal.metric.name == THROUGHPUT and "batch_size" in runs.columns:
-        runs = runs.filter(pl.col("tool").is_in(COUNT_BATCHES), pl.col("batch_size").cast(pl.String) != "1")
-        if names := tuple(table.join(runs, "group_id", how="semi", maintain_order="left")["label"]):
-            remedy = Phrase("To rank batch sizes, pass {}.", Option("best", "time_per_sample_s"))
-            yield Notice("counts_batches", "The tool's throughput counts batches, not samples.", remedy, names)
 
 
 def _nothing(scope: Scope, goal: Criterion, table: pl.DataFrame) -> Notice:
