@@ -1,5 +1,6 @@
 """A runner is one file: the commands find it, and build its options."""
 
+import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ FOLDER = str(Path(__file__).with_name("new_runner"))
 @pytest.fixture
 def only_runner(tmp_path, monkeypatch):
     """As if the file were alone in bench/runners/, for this process and for its workers."""
+    importlib.import_module("benchlake.bench.runners.cmd")  # on which `bench history` is built
     monkeypatch.setattr(runners, "__path__", [FOLDER])
     (tmp_path / "sitecustomize.py").write_text(f"import benchlake.bench.runners as r; r.__path__ = [{FOLDER!r}]")
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{Path(__file__).parents[2]}")
