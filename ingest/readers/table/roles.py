@@ -52,7 +52,7 @@ ROUND = _named(
 STEP = _named(f"(?:global_ train_)?(?:step epoch iteration iter){_ID} (?:batch)_(?:id idx index no num number)")
 REPEAT = _named(
     "(?:request req prompt sample query image img frame trace session question item example row record call inference"
-    f" utterance response measurement){_ID} num no nr idx index id uuid guid pid index_level_\\d unnamed_\\d+"
+    f" utterance response measurement){_ID} num number no nr idx index id uuid guid pid index_level_\\d unnamed_\\d+"
     " (?:image img file)_?(?:name path)? (?:job process)_id"
 )
 DATE = _with_word("date datetime timestamp time ts created started start end finished when day utc at stamp")
@@ -100,6 +100,13 @@ SETTING = _with_word(
     " users streams? lr learning_rate dropout decay momentum alpha beta gamma lambda epsilon eps sigma top_p top_k"
     " sparsity fraction warmup epochs iters iterations repeats runs trials tp pp dp ngl seq px id seed level order"
     " degree block tile chunk beams? nprobe ef channels freq frequency delay sleep request_rate year"
+)
+# Drawn at random in a search, these have as many digits as a measurement.
+HYPERPARAMETER = _named(
+    "(?:.*_)?(?:lr learning_rate dropout dropout_(?:rate p prob) decay wd momentum eps epsilon smoothing warmup_ratio)"
+)
+SEARCHED = _named(
+    "(?:params? hparams? hp config)_(?!(?:in_)?(?:[kmbg] [mg]b count total num size trainable active [mb]illions?)$).+"
 )
 OUTCOME = _with_word("errors failures failed completed success successful dropped misses hits correct rate ratio")
 TALLY = _with_word("distribution histogram")

@@ -13,7 +13,7 @@ from benchlake.ingest.readers.table.deciding.columns import LABELLING, Column
 from benchlake.ingest.readers.table.deciding.layout import Layout
 from benchlake.ingest.readers.table.deciding.profile import Content
 
-_SUMS = ("total", "totals", "grand total", "average", "overall", "geomean", "geometric mean")
+_SUMS = ("total", "totals", "grand total", "average", "overall", "aggregated", "geomean", "geometric mean")
 _ALSO_NAMES = ("sum", "avg", "mean", "all", "summary")  # of an operator, say
 _BESIDE_THOSE = ("median", "min", "max", "std", "stdev", "stddev", "std dev", "p50", "p90", "p95", "p99")
 _WORDS = frozenset(

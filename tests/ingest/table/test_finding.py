@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from xml.sax.saxutils import quoteattr
 
 import pytest
 
@@ -11,8 +12,8 @@ TWO = [("model=a", "latency_s", 0.00421), ("model=b", "latency_s", 0.00933)]
 RECORDS = [{"model": "a", "latency_ms": 4.21}, {"model": "b", "latency_ms": 9.33}]
 
 
-def workbook(**sheets):
-    """The least that is an XLSX file. A sheet maps cells, such as A1, to their contents."""
+def workbook(formats=(), **sheets):
+    """The least that is an XLSX file. A sheet maps cells, such as A1, to their contents, or to (a number, a format)."""
     main, office = (
         f"{SCHEMAS}/spreadsheetml/2006/main",
         f"{SCHEMAS}/officeDocument/2006/relationships",
@@ -26,6 +27,8 @@ def workbook(**sheets):
 
     def row(place, item):
         content = f't="inlineStr"><is><t>{item}</t></is>' if isinstance(item, str) else f"><v>{item}</v>"
+        if isinstance(item, tuple):
+            content = f's="{formats.index(item[1]) + 1}"><f>1*1</f><v>{item[0]}</v>'
         return f'<row><c r="{place}" {content}</c></row>'
 
     listed = "".join(f'<sheet name="{name}" sheetId="{n + 1}" r:id="r{n}"/>' for n, name in enumerate(sheets))
@@ -36,6 +39,12 @@ def workbook(**sheets):
         )
         parts.writestr(
             "xl/_rels/workbook.xml.rels", links(*(("worksheet", f"worksheets/{name}.xml") for name in sheets))
+        )
+        codes = "".join(f'<numFmt numFmtId="{n}" formatCode={quoteattr(f)}/>' for n, f in enumerate(formats, 164))
+        styles = "".join(f'<xf numFmtId="{n}"/>' for n in (0, *range(164, 164 + len(formats))))
+        parts.writestr(
+            "xl/styles.xml",
+            f'<styleSheet xmlns="{main}"><numFmts>{codes}</numFmts><cellXfs>{styles}</cellXfs></styleSheet>',
         )
         for name, cells in sheets.items():
             rows = "".join(row(place, item) for place, item in cells.items())
@@ -149,6 +158,22 @@ def test_each_sheet_is_a_label_and_small_numbers_keep_their_digits(read):
         ({"section": "Board A"}, 1.234567e-7),
         ({"section": "Board B"}, 2),
     ]
+
+
+@pytest.mark.parametrize(
+    ("header", "number", "code", "stored"),
+    [
+        ("Recall (%)", 0.583, "0.0%", ("recall_pct", 58.3)),
+        ("Recall", 58.3, '0.0"%"', ("recall_pct", 58.3)),
+        ("Build time", 1.5, "[h]:mm:ss;@", ("build_time_s", 129_600)),
+        ("Build time", 62.5 / 86_400, "mm:ss.0", ("build_time_s", 62.5)),
+        ("Latency", 8.25, '0.0" ms"', ("latency_s", 0.00825)),
+        ("Latency", 8250, '0.0," ms"', ("latency", 8250)),
+    ],
+)
+def test_a_cell_s_format_gives_its_unit(read, header, number, code, stored):
+    content = workbook([code], Sheet1={"B1": "model", "C1": header, "B2": "m", "C2": (number, code)})
+    assert read(content, "t.xlsx").values == [("model=m", *stored)]
 
 
 def test_a_stray_cell_in_a_far_corner_is_refused(benchlake):

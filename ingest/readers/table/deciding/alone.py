@@ -142,6 +142,10 @@ def _number(column: Column) -> Column:
     cells, plain = column.profile, column.plain
     if (role := roles.fills(plain)) and (role[1] == 0 or (role[1] == 1 and role[0] != "device")):
         return column.becomes(Use.LABEL, f"it names a {role[0]}", role[0])
+    if role and role[0] == "device" and cells.rival == "device":
+        return column.becomes(Use.LABEL, "its numbers are those of graphics cards", "device")
+    if roles.SEARCHED.fullmatch(plain) and not column.name.is_speed and cells.content is Content.NUMBERS:
+        return column.becomes(Use.PARAMETER, "its name is a setting's")
     if roles.MACHINE.fullmatch(plain) and cells.constant and plain not in ("cpu", "cuda", "python"):
         return column.becomes(Use.ENVIRONMENT, "the same on every row, and about the machine or its software")
     versioned = roles.VERSION.fullmatch(plain) and not roles.SETTING.fullmatch(plain)

@@ -26,6 +26,7 @@ _WORK = re.compile(
 )
 _TELLTALES = {*TERMS, *SAME_WORDS, "value", "mean", "median", "avg", "lat"}
 _TELLTALES |= {spelt for unit in UNITS for spelt in unit.spellings if len(spelt) > 1 or spelt == "s"}
+_COMPARED = ("tool", "device", "precision")
 _GLUED = ("Ms", "Time", "Latency", "Sec", "time", "latency")
 _OF_RESULTS = re.compile("result|latenc|timing|throughput")
 _OF_A_CONFIG = re.compile("config|cfg|args|param|setting|option|schema|threshold|budget")
@@ -40,6 +41,11 @@ def may_name_a_measurement(text: str) -> bool:
     """A cheap look at a header or at keys, which spares most files a closer one."""
     words = text.encode("ascii", "replace").translate(_ONLY_LETTERS).decode().split()
     return not _TELLTALES.isdisjoint(words) or any(word in text for word in _GLUED)
+
+
+def names_rivals(header: str) -> bool:
+    """As cheap a look, for a header such as `N,Triton,Torch`."""
+    return sum(roles.rival(cell) in _COMPARED for cell in re.split("[,;\t]", header[:500])[:20]) > 1
 
 
 class Standing(NamedTuple):
@@ -97,8 +103,19 @@ def judge(layout: Layout, standing: Standing, nested: bool) -> Verdict:
     quoted, points = standing.is_page and not standing.points, own + standing.points
     if points >= ENOUGH and not quoted and (standing.is_meant or not _only_gauges(layout)):
         return Verdict(header, True)
-    telling = standing.points or any(_weight(c, layout) > 1 or c.name.stem == ("time",) for c in layout.values)
-    return Verdict(header, doubt=_unsure(layout) if telling and points + (not quoted) >= ENOUGH else None)
+    telling = standing.points or any(_weight(c, layout) > 1 or _is_a_time(c) for c in layout.values)
+    likely = (telling and points + (not quoted) >= ENOUGH) or (not (quoted or nested) and _looks_measured(layout))
+    return Verdict(header, doubt=_unsure(layout) if likely else None)
+
+
+def _is_a_time(column: Column) -> bool:
+    return bool(column.name.terms) and column.name.unit is SECONDS
+
+
+def _looks_measured(layout: Layout) -> bool:
+    """Tools, devices or precisions side by side, or a mean with its spread."""
+    sides = {c.side for c in layout.values if c.side and c.side.role in _COMPARED and not c.profile.whole}
+    return len(sides) > 1 or any(column.profile.spread and column.name.terms for column in layout.values)
 
 
 def _unsure(layout: Layout) -> str:
@@ -162,13 +179,17 @@ def _weight(column: Column, layout: Layout) -> int:
     return weight or int(bool(column.side or name.statistic or column.profile.precise or column.profile.spread))
 
 
+def _is_rival(column: Column) -> bool:
+    return column.profile.content is Content.TEXT and column.profile.rival is not None
+
+
 def _part_of_setup(column: Column) -> str | None:
     """What benchmarks vary, and data sets seldom have."""
     if column.side:
         return column.side.role
     if column.use in (Use.ROUND, Use.STEP):
         return "counter"
-    if column.use in LABELLING and (column.use is Use.LABEL or column.profile.rival or _WORK.fullmatch(column.plain)):
+    if column.use in LABELLING and (column.use is Use.LABEL or _is_rival(column) or _WORK.fullmatch(column.plain)):
         return column.target
     return "statistics" if column.is_measured and column.name.statistic in ("std", "p90", "p95", "p99") else None
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from benchlake.ingest.columnar import Block
 from benchlake.ingest.decisions import Decision, Use
 from benchlake.ingest.readers.table import names, roles
-from benchlake.ingest.readers.table.deciding import alone, together, variation, wide
+from benchlake.ingest.readers.table.deciding import alone, kin, together, variation, wide
 from benchlake.ingest.readers.table.deciding.columns import LABELLING, Caption, Column, Rules
 from benchlake.ingest.readers.table.deciding.profile import Content, Profile, profile
 from benchlake.ingest.readers.table.metric_names import measure_of
@@ -115,6 +115,7 @@ def _draft(
     columns = [Column.of(place, written, profiles[place]) for place, written in enumerate(header)]
     tokens = any(column.name.is_about_tokens for column in columns)
     columns = [alone.decide(column, rules, tokens) for column in columns]
+    columns = kin.with_all_rounds(kin.with_percentiles(columns, caption))
     columns = together.with_one_of_each(together.with_long_form(wide.with_bare_values(columns, caption)))
     if variation.needs_rows(columns):
         return columns, tokens, None
@@ -125,6 +126,8 @@ def _draft(
 def _finish(
     columns: Sequence[Column], block: Block | None, rules: Rules, caption: Caption | None, tokens: bool
 ) -> Layout | None:
-    columns, captioned = together.with_subjects(columns, caption)
+    if (completed := kin.with_rounds_named(columns, block)) is None:
+        return None
+    columns, captioned = together.with_subjects(completed, caption)
     named = together.with_metrics(wide.spread(columns, rules, captioned), block, tokens)
     return None if named is None else Layout(named, rules)

@@ -19,6 +19,7 @@ _LONG_TEXT = 80
 _FRACTIONS = re.compile(r"(?:\d{1,9}\.\d+\n)+")
 _PRECISE = re.compile(r"[1-9]\d*\.\d{3,}[1-9]|0\.0*[1-9]\d{3,}[1-9]")
 _SERIAL = re.compile(r"\d+|[0-9a-f]{8,}|[0-9a-f]{8}-[0-9a-f-]{27}")
+_CARD = re.compile(r"[1-5]0[5-9]0|16[56]0")
 _MEDIA = re.compile(r".*\.(?:jpe?g|png|bmp|webp|tiff?|wav|flac|mp[34]|avi)", re.IGNORECASE)
 TRUE, FALSE = frozenset(("true", "yes", "y", "✅", "✓", "✔")), frozenset(("false", "no", "n", "❌", "✗", "✘"))
 
@@ -123,6 +124,7 @@ def _of_numbers(figures: list[spelt.CellNumbers], constant: bool, stray: bool) -
         scale=scales.most_common(1)[0][0] if scales else None,
         spread=any(found.spread for found in figures),
         aside=any(found.aside for found in figures),
+        rival="device" if all(map(_CARD.fullmatch, texts)) else None,
         whole=all(value.is_integer() for value in values),
         round=all(map(is_round, values)),
         precise=any(map(_is_precise, texts)),

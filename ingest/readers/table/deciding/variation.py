@@ -123,7 +123,7 @@ class _Evidence:
 
 
 def _is_setting(column: Column) -> bool:
-    named = roles.SETTING.fullmatch(column.plain) or roles.VERSION.fullmatch(column.plain)
+    named = any(pattern.fullmatch(column.plain) for pattern in (roles.SETTING, roles.VERSION, roles.HYPERPARAMETER))
     return bool(named or roles.parameter(column.plain, True) or (len(column.plain) == 1 and column.plain != "y"))
 
 
@@ -173,6 +173,8 @@ def _why_not_set(column: Column, seen: _Evidence) -> str | None:
     cells = column.profile
     if seen.among_repeats and not (cells.round and cells.whole):
         return _AMONG_REPEATS
+    if roles.HYPERPARAMETER.fullmatch(column.plain):
+        return None
     counted = column.target in ("prompt_tokens", "output_tokens") or column.name.words[-1:] in (("len",), ("length",))
     uneven = not cells.round or any(cell[-1:] in ("3", "7", "9") for cell in seen.cells)
     if counted and uneven and seen.splits and (seen.itemised or seen.scattered):

@@ -4,18 +4,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from benchlake.ingest.decisions import Side, Use
 from benchlake.ingest.readers.table import names, roles
 from benchlake.ingest.readers.table.deciding.columns import LABELLING, Caption, Column, Rules
 from benchlake.ingest.readers.table.deciding.profile import Content
 from benchlake.ingest.readers.table.names import Name
-from benchlake.metrics import COUNTED, SECONDS, TERMS
+from benchlake.metrics import COUNTED, SECONDS, TERMS, Quantity, metric
 
 _PART = re.compile(r"[^\W_]+(?:\.\d+[^\W_]*)*|[%°]")
 _SETTING_FIRST = re.compile(r"([^\W\d]+(?: [^\W\d]+)?)[ =_:#-]*(\d+(?:\.\d+)?[kKmM]?)")
 _SETTING_LAST = re.compile(r"(\d+)[ _-]*([^\W\d]{3,})")
-_SIZE = re.compile(r"\d+(?:\.\d+)?[kKmM]?(?: ?[x×] ?\d+)*")
+_SIZE = re.compile(r"\d+(?:\.\d+)?[kKmM]?(?: ?[x×] ?\d+)*|\d+(?:\.\d+)?%")
 _COULD_BE_NUMBERS = (Content.NUMBERS, Content.ARRAYS, Content.NOTHING, Content.FAILURES)
 
 
@@ -158,6 +159,7 @@ def _parted(column: Column) -> tuple[Name, str]:
         return replace(name, stem=tuple(w for w in name.stem if w not in written or w in TERMS)), column.written
     if setting_in(re.sub(r" ?[(\[].*|_[a-z]+$", "", column.written)):
         own |= {"run", "batch"}.intersection(name.stem)
+    own -= _cutoff(column)
 
     def kept(part: re.Match[str]) -> str:
         words = names.parse(part[0]).words
@@ -167,6 +169,14 @@ def _parted(column: Column) -> tuple[Name, str]:
     label = " ".join(label.split()).strip(" _-./:,@")
     label = label[1:-1].strip(" ,") if label[:1] + label[-1:] in ("()", "[]") else label
     return replace(name, stem=tuple(word for word in name.stem if word not in own)), label
+
+
+def _cutoff(column: Column) -> set[str]:
+    """The numbers of `mAP@0.5:0.95` and `recall_at_10`, which say what was measured, and not what ran."""
+    stem = column.name.stem
+    start = next((at for at, word in enumerate(stem, 1) if metric(word).quantity is Quantity.QUALITY), len(stem))
+    words = list(takewhile(lambda word: word.isdecimal() or word in ("at", "iou", "top"), stem[start:]))
+    return set(words) if "@" in column.written or start + len(words) == len(stem) else set()
 
 
 def _sides(labels: Sequence[str], name: Name, taken: set[str], explained: bool) -> dict[str, Side]:

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from benchlake.ingest.columnar import Block
 from benchlake.ingest.delimited import Records
 from benchlake.ingest.log import MAX_WHOLE_BYTES, Log, check_size
 from benchlake.ingest.reader import BadFile
-from benchlake.ingest.readers.table.finding import captions, documents, grids
+from benchlake.ingest.readers.table.finding import captions, documents, grids, shown
 from benchlake.ingest.readers.table.finding.tables import BLOCK_CELLS, Table
 
 MAX_SHEET_CELLS = 10_000_000
@@ -71,9 +72,9 @@ def workbook_tables(log: Log) -> Iterator[Table]:
     content, number = log.bytes(), 0
     try:
         _check_sheets(content)
-        workbook = fastexcel.read_excel(content)
+        workbook = fastexcel.read_excel(shown.as_shown(content))
         sheets = [(name, _rows(workbook, name)) for name in workbook.sheet_names]
-    except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
+    except (zipfile.BadZipFile, ParseError, fastexcel.FastExcelError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise BadFile(f"it is not a whole workbook ({cause}). Save it again, without a password") from error
     for name, rows in sheets:
@@ -86,7 +87,8 @@ def workbook_tables(log: Log) -> Iterator[Table]:
 def _check_sheets(content: bytes) -> None:
     """The library lays a sheet out in full, so one stray cell in a far corner would take all the memory."""
     with zipfile.ZipFile(io.BytesIO(content)) as parts:
-        if sum(part.file_size for part in parts.infolist() if part.filename.endswith(".xml")) > MAX_WHOLE_BYTES:
+        sizes = (part.file_size for part in parts.infolist() if part.filename.endswith((".xml", ".rels")))
+        if sum(sizes) > MAX_WHOLE_BYTES:
             raise BadFile(f"it unpacks to over {MAX_WHOLE_BYTES >> 20} MiB, the limit for a workbook. Save it as CSV")
         for name in (name for name in parts.namelist() if "worksheets/" in name and name.endswith(".xml")):
             columns, rows = set(), 0

@@ -9,7 +9,7 @@ from benchlake.ingest.columnar import Block, block_of
 from benchlake.ingest.delimited import Records
 from benchlake.ingest.log import Log
 from benchlake.ingest.markdown import PipeTable
-from benchlake.ingest.readers.table.finding import captions, grids
+from benchlake.ingest.readers.table.finding import captions, dittos, grids, pivots
 from benchlake.ingest.readers.table.finding.tables import Table
 
 _HEADING = re.compile(r"(#{1,6}) +(.*?)[ #]*")
@@ -63,11 +63,15 @@ def _block(table: PipeTable) -> Block:
     header, rows = table.header or [""], table.rows
     if rows and not any(header):
         header, rows = rows[0][1], rows[1:]
-    while rows and (joined := grids.joined_header(header, rows[0][1])):
+    top = [header, *(cells for _, cells in rows[: pivots.MOST_ROWS - 1])]
+    if pivot := pivots.find([grids.trimmed(cells) for cells in top]):
+        header, rows = pivot.header, rows[pivot.height - 1 :]
+    while not pivot and rows and (joined := grids.joined_header(header, rows[0][1])):
         header, rows = joined, rows[1:]
     # Markdown lets a row leave out its last cells.
     padded = [cells + [""] * (len(header) - len(cells)) for _, cells in rows]
-    return as_laid_out(block_of(header, Records([line for line, _ in rows], padded)))
+    block = as_laid_out(block_of(header, Records([line for line, _ in rows], padded)))
+    return pivot.melted(block) if pivot else block
 
 
 def as_laid_out(block: Block) -> Block:
@@ -82,7 +86,7 @@ def as_laid_out(block: Block) -> Block:
             group = row[0]
             continue
         for at in range(len(row) - 1 if kept else 0):
-            if row[at] not in ("", '"', "〃"):
+            if row[at] not in dittos.MARKS:
                 break
             row[at] = rows[kept[-1]][at] if any(row[at + 1 :]) and not _is_measured(rows[kept[-1]][at]) else ""
         groups.append(group)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from benchlake.ingest import markdown
 from benchlake.ingest.delimited import HEADER_LINES
 from benchlake.ingest.log import HEAD_BYTES, Log
-from benchlake.ingest.readers.table.deciding.evidence import PAGES, may_name_a_measurement
+from benchlake.ingest.readers.table.deciding.evidence import PAGES, may_name_a_measurement, names_rivals
 from benchlake.ingest.readers.table.finding import binary, documents, json_files, separated, turning
 from benchlake.ingest.readers.table.finding.tables import Table
 
@@ -18,6 +18,7 @@ PLAIN = (".txt", ".log", ".out", ".dat", ".tab", ".data")
 
 _NOT_NUMBERS = re.compile(r"^[^\d\n].*", re.MULTILINE)
 _KEYS = re.compile(r'"([^"\n]{1,80})"\s*:\s*(?:\[?\s*"?-?\d|\{\s*"[^"\n]{1,80}"\s*:\s*\[?\s*-?\d)')  # of numbers
+_UNIT = re.compile(r'"(?:\w*_)?units?"\s*:\s*"[^"\n]{1,20}"')
 _JSON_LINES = re.compile(r"\{.*\}\s*\n\s*\{")
 _names_one = lru_cache(maxsize=64)(may_name_a_measurement)
 
@@ -42,7 +43,7 @@ def _tables(log: Log, promising: bool) -> Iterator[Table]:
     elif name.endswith(PAGES):
         return documents.tables(log, is_page=True)
     elif name.endswith(SEPARATED):
-        if promising or _names_one(log.first_line) or _top_names_one(log):
+        if promising or _names_one(log.first_line) or _top_names_one(log) or names_rivals(log.first_line):
             return separated.tables(log, by_its_name=True)
     elif name.endswith(JSON) or (log.first_line.startswith("{") and (forced or name.endswith(PLAIN))):
         if promising or _keys_name_one(log.head):
@@ -56,7 +57,8 @@ def _tables(log: Log, promising: bool) -> Iterator[Table]:
 
 
 def _keys_name_one(head: str) -> bool:
-    return may_name_a_measurement(head) and may_name_a_measurement(" ".join(m[0] for m in _KEYS.finditer(head)))
+    found = (match[0] for pattern in (_KEYS, _UNIT) for match in pattern.finditer(head))
+    return may_name_a_measurement(head) and may_name_a_measurement(" ".join(found))
 
 
 def _top_names_one(log: Log) -> bool:

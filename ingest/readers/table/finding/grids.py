@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice, tee
 from operator import itemgetter
 
 from benchlake.ingest import dates
-from benchlake.ingest.columnar import block_of
+from benchlake.ingest.columnar import Block, block_of
 from benchlake.ingest.delimited import HEADER_LINES, Records
 from benchlake.ingest.readers.table import cells as spelt
-from benchlake.ingest.readers.table import names
-from benchlake.ingest.readers.table.finding import captions
+from benchlake.ingest.readers.table import names, notations
+from benchlake.ingest.readers.table.finding import captions, dittos, neighbours, pivots
 from benchlake.ingest.readers.table.finding.tables import Table
 
 _LOOKED_AT = 50  # rows
@@ -32,10 +32,18 @@ class _Open:
     spare: int
     probe: int
     above: list[str] = field(default_factory=list)
+    pivot: pivots.Pivot | None = None
+    dittos: dict[int, str] | None = None
 
     @property
     def title(self) -> str:
         return captions.tidied(self.above[0]) if self.above else ""
+
+    def block(self, records: Records) -> Block:
+        block = block_of(self.names, _without_comments(records), self.spare)
+        self.dittos = dittos.written_once(block) if self.dittos is None else self.dittos
+        block = dittos.filled(block, self.dittos) if self.dittos else block
+        return self.pivot.melted(block) if self.pivot else block
 
 
 @lru_cache(maxsize=4096)
@@ -45,6 +53,32 @@ def is_number(cell: str) -> bool:
 
 def tables(chunks: Iterable[Records], delimiter: str | None, first_number: int = 0) -> Iterator[Table]:
     """A title becomes a label only in a file of several tables."""
+    chunks = iter(chunks)
+    for first in chunks:
+        if _opens_plainly(first) or not (spans := neighbours.spans(first.rows)):
+            yield from _stacked(chain([first], chunks), delimiter, first_number)
+        else:
+            yield from _side_by_side(chain([first], chunks), spans, delimiter, first_number)
+        return
+
+
+def _side_by_side(chunks: Iterable[Records], spans: list[slice], delimiter: str | None, number: int) -> Iterator[Table]:
+    """A title above the first table alone may say what all of them hold."""
+    titles: set[str] = set()
+    outer: tuple[str, ...] = ()
+    for place, (span, own) in enumerate(zip(spans, tee(chunks, len(spans)), strict=True), 1):
+        parts = [Records(chunk.lines, [row[span] for row in chunk.rows]) for chunk in own]
+        found = list(_stacked(parts, delimiter, number))
+        for table in found:
+            title = captions.tidied(table.above[0]) if table.above else ""
+            title = title if title and title not in titles else f"{title} table {place}".strip()
+            yield replace(table, title=title, above=(*table.above, *outer[len(table.above) :]))
+            number = table.number + 1
+        titles.update(captions.tidied(table.above[0]) for table in found if table.above)
+        outer = found[0].above if place == 1 and found else outer
+
+
+def _stacked(chunks: Iterable[Records], delimiter: str | None, first_number: int) -> Iterator[Table]:
     table: _Open | None = None
     for chunk in chunks:
         found: list[tuple[_Open, Records]] = []
@@ -59,11 +93,10 @@ def tables(chunks: Iterable[Records], delimiter: str | None, first_number: int =
             return
         for one, records in found:
             title = one.title if table.number > first_number else ""
-            block = block_of(one.names, _without_comments(records), one.spare)
-            yield Table(one.number, one.line, block, delimiter, title, tuple(one.above))
+            yield Table(one.number, one.line, one.block(records), delimiter, title, tuple(one.above))
 
 
-def _cells(row: Sequence[str]) -> list[str]:
+def trimmed(row: Sequence[str]) -> list[str]:
     cells = [cell.strip() for cell in row]
     while cells and not cells[-1]:
         cells.pop()
@@ -72,10 +105,9 @@ def _cells(row: Sequence[str]) -> list[str]:
 
 def _first(chunk: Records, number: int) -> tuple[_Open, int] | None:
     """The first row that is about as wide as the rows of numbers below it is the header."""
-    second = chunk.rows[1] if len(chunk.rows) > 1 else None
-    if second and second[-1][:1].isdigit() and (header := _plain_header(tuple(chunk.rows[0]), len(second))):
+    if header := _opens_plainly(chunk):
         return _Open(number, chunk.lines[0], header, 0, len(header) - 1), 1
-    rows = ((place, cells) for place, row in enumerate(chunk.rows) if (cells := _cells(row)))
+    rows = ((place, cells) for place, row in enumerate(chunk.rows) if (cells := trimmed(row)))
     top = list(islice(rows, _LOOKED_AT))
     data = [cells for _, cells in top if any(map(is_number, cells)) and not cells[0].startswith(_COMMENT)]
     widths = Counter(len(cells) for cells in data or [cells for _, cells in top])
@@ -84,6 +116,8 @@ def _first(chunk: Records, number: int) -> tuple[_Open, int] | None:
     usual = max(widths, key=lambda width: (widths[width] * min(width, 3), width))
     above: list[str] = []
     for index, (place, cells) in enumerate(top[:HEADER_LINES]):
+        if pivoted := _pivoted(chunk, place, number, above):
+            return pivoted
         filled, below = sum(map(bool, cells)), top[index + 1][1] if index + 1 < len(top) else []
         titles = (_is_header(below) and len(below) > len(cells) and filled < 2) or _is_remark(cells, below)
         if (2 * filled > min(usual, 4) or len(cells) >= usual) and not titles:
@@ -95,11 +129,25 @@ def _first(chunk: Records, number: int) -> tuple[_Open, int] | None:
     return None
 
 
+def _opens_plainly(chunk: Records) -> list[str] | None:
+    rows = chunk.rows
+    if len(rows) < 2 or not rows[1] or not rows[1][-1][:1].isdigit():
+        return None
+    header = _plain_header(tuple(rows[0]), len(rows[1]))
+    return None if header and not header[0] and len(rows) > 2 and rows[2][-1:] == [""] else header
+
+
+def _pivoted(chunk: Records, place: int, number: int, above: list[str]) -> tuple[_Open, int] | None:
+    if not (pivot := pivots.find(list(map(trimmed, chunk.rows[place : place + pivots.MOST_ROWS])))):
+        return None
+    return _Open(number, chunk.lines[place], pivot.header, 0, len(pivot.header) - 1, above, pivot), place + pivot.height
+
+
 @lru_cache(maxsize=64)
 def _plain_header(row: tuple[str, ...], width: int) -> list[str] | None:
     """Most files start with one, and the files of a folder with the same."""
-    cells = _cells(row)
-    plain = len(cells) == len(row) == width and all(cells[1:]) and not cells[0].startswith(_COMMENT)
+    cells = trimmed(row)
+    plain = len(cells) == len(row) == len(set(cells)) == width and all(cells[1:]) and not cells[0].startswith(_COMMENT)
     return cells if plain and _is_header(cells) else None
 
 
@@ -119,6 +167,9 @@ def _heads_with_sizes(cells: Sequence[str], below: Sequence[str]) -> bool:
     numbers = [cell for cell in cells if is_number(cell)]
     if 2 * len(numbers) < len(cells) and len(numbers) < len(below) and sum(map(is_number, below)) > len(numbers):
         return True
+    shares = [share for cell in numbers if (share := notations.share(cell)) is not None]
+    if len(shares) == len(numbers) > 1 and not is_number(cells[0]):  # percentiles, or how much was pruned
+        return shares == sorted(set(shares)) and (all(s % 5 == 0 for s in shares) or "%" not in "".join(below))
     if is_number(cells[0]) or len(numbers) < 2 or not all(re.fullmatch(r"\d+[kK]?", cell) for cell in numbers):
         return False
     sizes = [int(cell.lower().replace("k", "000")) for cell in numbers]
@@ -127,12 +178,12 @@ def _heads_with_sizes(cells: Sequence[str], below: Sequence[str]) -> bool:
 
 def _opened(chunk: Records, place: int, number: int, above: list[str]) -> tuple[_Open, int]:
     """The table under this header row, and the place of its first row."""
-    header, line, length = _cells(chunk.rows[place]), chunk.lines[place], len(chunk.rows[place])
+    header, line, length = trimmed(chunk.rows[place]), chunk.lines[place], len(chunk.rows[place])
     header[0] = header[0].removeprefix("\ufeff")
     header[0] = header[0][1:].strip() if header[0].startswith("#") and len(header[0]) > 1 else header[0]
     start, below = place + 1, []
     for following in range(start, min(start + _LOOKED_AT, len(chunk.rows))):
-        if below := _cells(chunk.rows[following]):
+        if below := trimmed(chunk.rows[following]):
             if not (joined := joined_header(header, below)):
                 break
             header, start, length = joined, following + 1, max(length, len(chunk.rows[following]))
@@ -176,7 +227,7 @@ def _until_next(chunk: Records, start: int, table: _Open) -> tuple[int, _Open | 
         row = rows[place]
         if width <= len(row) <= width + table.spare and row[probe][:1].isdigit() and not _follows_title(rows, place):
             continue
-        cells = _cells(row)
+        cells = trimmed(row)
         if (
             not cells
             or (len(cells) < 2 and width > 1)
@@ -185,7 +236,9 @@ def _until_next(chunk: Records, start: int, table: _Open) -> tuple[int, _Open | 
         ):
             continue
         end, above = _titles_above(chunk, start, place, width)
-        below = next((found for other in rows[place + 1 : place + 5] if (found := _cells(other))), [])
+        if end < place and (pivoted := _pivoted(chunk, place, table.number + 1, above)):
+            return end, *pivoted
+        below = next((found for other in rows[place + 1 : place + 5] if (found := trimmed(other))), [])
         if _starts_a_table(cells, below, table, set_off=end < place):
             following, resume = _opened(chunk, place, table.number + 1, above)
             return end, following if above or end < place else replace(following, above=table.above), resume
@@ -200,7 +253,7 @@ def _titles_above(chunk: Records, start: int, place: int, width: int) -> tuple[i
     """The place of the first of the empty rows and titles above a row, and the titles, the nearest first."""
     above: list[str] = []
     while place > start and len(above) < HEADER_LINES:
-        cells = _cells(chunk.rows[place - 1])
+        cells = trimmed(chunk.rows[place - 1])
         if cells and not (cells[0].startswith(_COMMENT) or (len(cells) == 1 < width and not is_number(cells[0]))):
             break
         above += [",".join(cells)] if cells else []

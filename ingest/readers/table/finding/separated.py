@@ -15,7 +15,8 @@ _DELIMITERS = (*delimited.DELIMITERS, "|")
 _LOOKED_AT = 40  # lines
 _ENCLOSED = re.compile(r'"[^"]*(?:"|$)|\[[^\[\]\n]*\]')
 _GAP = re.compile(r"\s{2,}|\t")
-_RULE = re.compile(r"[-=─+|:\s]*")
+_RULE = re.compile(r"[-=─+|:\s]*|\[\d+ rows x \d+ columns\]")
+_UNMEASURED = ("NaN", "nan", "<NA>", "None", "NA", "N/A", "OOM", "inf", "True", "False")
 
 
 def tables(log: Log, by_its_name: bool) -> Iterator[Table]:
@@ -23,7 +24,7 @@ def tables(log: Log, by_its_name: bool) -> Iterator[Table]:
     marks = [mark for mark in _DELIMITERS if mark in log.head]
     if by_its_name and len(marks) == 1 and marks[0] in log.first_line:
         return grids.tables(delimited.records(log, marks[0]), marks[0])
-    lines = [line for line in log.top(_LOOKED_AT).split("\n") if line.strip()]
+    lines = [line for line in log.top(_LOOKED_AT).split("\n") if line.strip() and not line.endswith(" columns]")]
     delimiter = _delimiter(lines, strictly=not by_its_name)
     if delimiter == SPACES:
         return grids.tables(_aligned(log, _splits_at_gaps(lines)), delimiter)
@@ -44,8 +45,10 @@ def _delimiter(lines: list[str], strictly: bool) -> str | None:
         usual, times = Counter(filter(None, counts)).most_common(1)[0] if any(counts) else (0, 0)
         # Decimal commas are as regular, but no header has them.
         headed = any(
-            n == usual and not line.strip(mark).rpartition(mark)[2].strip()[:1].isdigit()
+            not line.strip(mark).rpartition(mark)[2].strip()[:1].isdigit()
+            or (usual > 1 and not strictly and line.partition(mark)[0].isalpha())  # model,1,8
             for line, n in zip(lines, counts, strict=True)
+            if n == usual
         )
         if (score := times / len(lines) + headed if usual else 0) > most and (
             not strictly or (score > 1.7 and times > 1)
@@ -55,11 +58,15 @@ def _delimiter(lines: list[str], strictly: bool) -> str | None:
         return best
     widths = Counter(len(_GAP.split(line.strip()) if _splits_at_gaps(lines) else line.split()) for line in lines[1:])
     width, times = widths.most_common(1)[0] if widths else (1, 0)
-    ends_in_numbers = sum(grids.is_number(line.split()[-1]) for line in lines[1:] if line.split())
+    ends_in_numbers = sum(_is_value(line.split()[-1]) for line in lines[1:] if line.split())
     if width > 1 and min(times, ends_in_numbers) > 0.7 * (len(lines) - 1) and not _is_prose(lines, width):
         return SPACES
     singles = sum(grids.is_number(line.strip()) for line in lines)
     return "" if not strictly or singles > max(2, len(lines) - 2) else None
+
+
+def _is_value(cell: str) -> bool:
+    return grids.is_number(cell) or cell in _UNMEASURED
 
 
 def _splits_at_gaps(lines: list[str]) -> bool:
