@@ -7,6 +7,7 @@ eval rate:            27.89 tokens/s
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from benchlake.ingest.readers.llm.results import ToolResult, count, figure, length, set_length, skipping
 from benchlake.ingest.readers.tools.console import Passage
@@ -46,16 +47,22 @@ def _blocks(text: str) -> list[list[re.Match[str]]]:
     return blocks
 
 
-def _run(model: str | None, said: dict[str, str]) -> Run:
+def labelled(model: str | None, prompt_tokens: int, output_tokens: int) -> Run:
     tag = _TAG.search(model or "")
     return Run(
         tool="ollama",
         model=model[: tag.start()] if model and tag else model,
         params=stated(
             quantization=tag and tag[1].upper(),
-            prompt_tokens=length(count(said.get("prompt eval count"))),
-            output_tokens=set_length(count(said.get("eval count"))),
+            prompt_tokens=length(prompt_tokens),
+            output_tokens=set_length(output_tokens),
         ),
+    )
+
+
+def _run(model: str | None, said: dict[str, str]) -> Run:
+    return replace(
+        labelled(model, count(said.get("prompt eval count")), count(said.get("eval count"))),
         samples=once(
             latency_s=_duration(said.get("total duration")),
             compile_time_s=_duration(said.get("load duration")),

@@ -100,3 +100,10 @@ def test_ollamas_model_lasts_until_another_is_named(runs, sample):
         ("pebble:1b", 4),
         ("flint:3b", 6),
     ]
+
+
+def test_ollama_s_api_gives_nanoseconds_and_leaves_cached_tokens_out_of_the_rate(runs, sample):
+    [run] = runs({"a.jsonl": sample("ollama_api")})
+    assert (run["tool"], run["model"], run["params"]["quantization"]) == ("ollama", "pebble:1b", "Q4_0")
+    times = {"latency_s": 2, "compile_time_s": 0.75, "prefill_time_s": 0.25, "decode_time_s": 1}
+    assert run["figures"] == approx(times | {"prefill_tokens_per_s": 128, "decode_tokens_per_s": 41})
