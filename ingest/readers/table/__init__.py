@@ -28,6 +28,7 @@ from benchlake.lake.records import Run
 from benchlake.metrics import metric
 from benchlake.notices import Option, Phrase, some
 
+_ONLY_TABLES = (*files.SEPARATED, *files.WORKBOOKS, ".parquet")
 _MOST_TABLES_TRIED = 200
 _NO_PART_OF_A_QUANTITY = re.compile(r"\d+|\.\w+$")
 
@@ -96,7 +97,7 @@ def recognise(log: Log) -> bool:
             raise
         if search.standing.points:
             raise Declined(error.text) from error
-    if search.doubt or (search.header and search.standing.points and log.name.endswith(files.SEPARATED)):
+    if search.doubt or (search.header and search.standing.points and log.name.endswith(_ONLY_TABLES)):
         raise Declined(search.doubt or _no_measurement(search.header or ""))
     return False
 

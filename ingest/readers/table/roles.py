@@ -179,6 +179,10 @@ def is_precision(text: str) -> bool:
     return _RIVAL["precision"].fullmatch(text.lower()) is not None
 
 
+def is_tool(text: str) -> bool:
+    return _RIVAL["tool"].fullmatch(text.lower()) is not None
+
+
 def is_ratio(header: str) -> bool:
     return not RATIOS.isdisjoint(parse(header).words)
 

@@ -37,12 +37,19 @@ def test_a_pivot_of_two_settings_and_two_quantities(read):
     ]
 
 
+def test_a_frame_s_description_under_two_header_rows(read):
+    text = ",time_ms,time_ms,time_ms,time_ms\n,count,min,25%,max\nmodel,,,,\nm,9.0,3.1,3.4,5.2\n"
+    assert [metric for _, metric, _ in read(text).values] == ["max latency_s", "min latency_s", "p25 latency_s"]
+
+
 def test_a_row_of_sizes_in_markdown(read):
     text = "| model | FPS | |\n|--|--|--|\n| | 320 | 640 |\n| m | 81.5 | 30.5 |\n"
     assert [labels for labels, _, _ in read(text, "t.md").values] == ["model=m size=320", "model=m size=640"]
 
 
 def test_what_only_looks_laid_out(read):
+    grouped = read("Model,T4,,L4,\n,FPS,Power (W),FPS,Power (W)\nSmall ones,,,,\nm,31.5,7.5,62.5,8.5\n")
+    assert {run.model for run in grouped.runs} == {"m"}
     assert len(read(",time_ms,power_w\nm,3,7\nn,,\no,4,8\n").values) == 4
     assert read("gpu,model,time_s\nT4,m,1\n,m,9\n").values[1] == ("model=m", "latency_s", 9)
     assert read("quant,model,time_s\nq4,m,1\n,m,2\nq4,n,3\n,n,4\n").values[0] == ("model=m", "latency_s", 2)
@@ -90,11 +97,13 @@ def test_a_quality_s_cutoff_is_part_of_its_name(read):
 def test_a_printed_frame_that_ends_in_a_gap(read):
     text = "  model  time_s  power_w\n0     m     1.5      7.5\n1     n     2.5      NaN\n\n[2 rows x 3 columns]\n"
     assert len(read(text, "t.txt").values) == 3
+    text = " model device  time_s\nlonger    npu     1.5\n     n    npu     2.5\n"
+    assert len(read(text, "t.txt").values) == 2
 
 
 def test_a_card_s_number_is_a_device_and_a_backend_no_model(read):
     assert read("gpu,time_s\n3060,1\n").values == [("device=3060", "latency_s", 1)]
-    assert read("model,model_name,time_s\nvllm,m,1\n").values == [("model=m tool=vllm", "latency_s", 1)]
+    assert read("model,model_name,time_s\nvllm,llama-hf,1\n").values == [("model=llama-hf tool=vllm", "latency_s", 1)]
 
 
 def test_doubtful_results_in_a_folder_are_read_or_told(benchlake):

@@ -11,7 +11,14 @@ def failed(table):
 
 @pytest.mark.parametrize(
     "failure",
-    ["OOM", "skipped", {"error": "no kernel"}, {"status": "failed", "log": "x"}, {"oom": True}, {"success": False}],
+    [
+        "OOM",
+        {"error": "no kernel"},
+        {"status": "failed", "log": "x"},
+        {"oom": True},
+        {"why": "OOM"},
+        {"success": False},
+    ],
     ids=str,
 )
 @pytest.mark.parametrize(

@@ -58,6 +58,7 @@ class Profile(NamedTuple):
     long: bool = False
     gaps: bool = False
     rival: str | None = None
+    only_tools: bool = False
     quantities: int = 0
     units: frozenset[str] = frozenset()
 
@@ -103,6 +104,7 @@ def _of(distinct: tuple[str, ...]) -> Profile:
         spaced=any(cell.count(" ") > 2 for cell in sound),
         long=any("\n" in cell or (len(cell) > _LONG_TEXT and cell.count(" ") > 8 and cell[0] != "{") for cell in sound),
         rival=kind if 2 * count >= len(sound[:20]) else None,
+        only_tools=kind == "tool" and all(map(roles.is_tool, sound[:20])),
         quantities=max(map(weight, quantities)) if 2 * len(quantities) >= len(sound[:20]) else 0,
         units=frozenset(scale.unit.suffix for scale in units) if 2 * len(units) >= len(sound[:20]) else frozenset(),
     )

@@ -55,7 +55,7 @@ def with_one_of_each(columns: Sequence[Column]) -> list[Column]:
         return not column.given, column.target != column.key, filled[1] if filled else 9
 
     models = [c for c in columns if c.target == "model" and not c.given]
-    tools = [c for c in models if c.profile.rival == "tool"]  # as lm-eval's `model` is, beside its `model_name`
+    tools = [c for c in models if c.profile.only_tools]  # as lm-eval's `model` is, beside its `model_name`
     if 0 < len(tools) < len(models) and not any(column.target == "tool" for column in columns):
         columns = [c.becomes(Use.LABEL, "each of its cells is a tool", "tool") if c in tools else c for c in columns]
     taken: set[str] = set()

@@ -61,7 +61,8 @@ def _tells_a_failure(name: str, value: object) -> bool:
         return (roles.FAILED if value else roles.SUCCESS).fullmatch(name) is not None
     if roles.ERROR.fullmatch(name):
         return bool(value) and (isinstance(value, dict) or (isinstance(value, str) and not spelt.is_gap(value)))
-    return isinstance(value, str) and roles.STATUS.fullmatch(name) is not None and _says_failed(value)
+    chosen = roles.SETTING.fullmatch(name) or roles.LIMIT.fullmatch(name)  # such as a `log_level` of `error`
+    return isinstance(value, str) and not chosen and _says_failed(value)
 
 
 def _says_failed(text: str) -> bool:

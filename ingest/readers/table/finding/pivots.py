@@ -65,12 +65,17 @@ def _with_index_row(rows: Rows, lengths: Sequence[int]) -> Pivot | None:
         return None
     index = rows[height][: lengths[height]]
     corners = [[cell for cell in row[: len(index)] if cell] for row in rows[:height]]
-    if any(len(corner) > 1 for corner in corners) or any(map(spelt.figure, index)) or not any(corners):
+    if min(lengths[:height]) <= len(index):
+        return None
+    if any(len(corner) > 1 for corner in corners) or any(map(spelt.figure, index)):
         return None
     levels = [("".join(corner), row[len(index) :]) for corner, row in zip(corners, rows, strict=False)]
-    # As against a plain table whose second row has no values.
-    known = not corners[0] and all(_is_setting(name) or _is_role(name) for name, _ in levels[1:] if name)
-    return _pivot(height + 1, index, levels) if _spans(levels[0][1]) or (known and _is_role(index[0])) else None
+    levels = [(name or ("size" if all(map(_SIZE.fullmatch, cells)) else ""), cells) for name, cells in levels]
+    # As against a plain table whose second row has no values, or a heading for the rows below it.
+    indexed, swept = _is_label(index[0]), _is_label(levels[-1][0])
+    sure = (indexed or swept or not corners[0]) if _spans(levels[0][1]) else (indexed and swept)
+    measured = any("." in cell and spelt.figure(cell) for name, cells in levels if not name for cell in cells)
+    return _pivot(height + 1, index, levels) if sure and not measured else None
 
 
 def _with_sizes(rows: Rows) -> Pivot | None:
@@ -83,7 +88,7 @@ def _with_sizes(rows: Rows) -> Pivot | None:
     setting = next((cell for cell in lower[:start] if _is_setting(cell) and not spelt.figure(first[0])), "")
     own = ["" if cell == setting else cell for cell in lower[:start]]
     corners = list(zip(upper, own, strict=False))
-    if any(cell and (above or not (_is_role(cell) or _is_setting(cell))) for above, cell in corners):
+    if any(cell and (above or not _is_label(cell)) for above, cell in corners):
         return None
     index = [above or cell for above, cell in corners]
     return _pivot(2, index, [("", upper[start:]), (setting or "size", lower[start:])])
@@ -91,19 +96,31 @@ def _with_sizes(rows: Rows) -> Pivot | None:
 
 def _pivot(height: int, index: Sequence[str], levels: Sequence[tuple[str, Sequence[str]]]) -> Pivot | None:
     """A level with no name says what was measured. A merged cell holds for those to its right."""
-    spread = [(name, list(accumulate(cells, lambda left, cell: cell or left))) for name, cells in levels[:-1]]
-    spread.append((levels[-1][0], list(levels[-1][1])))
-    if not any(name for name, _ in spread):
-        return None
+    spread = [(name, list(accumulate(cells, _or_left))) for name, cells in levels[:-1]]
+    last = levels[-1][1]
+    described = "min" in last and "max" in last  # then `25%` is a percentile
+    spread.append((levels[-1][0], [f"p{cell[:-1]}" if described and cell.endswith("%") else cell for cell in last]))
     columns = [
         (
-            " ".join(cells[place] for name, cells in spread if not name).strip() or "value",
+            _quantity([cells[place] for name, cells in spread if not name]),
             tuple(cells[place] for name, cells in spread if name),
         )
         for place in range(len(levels[0][1]))
     ]
     settings = [name for name, _ in spread if name]
-    return Pivot(height, index, settings, columns) if len(set(columns)) == len(columns) else None
+    own = [column for column in columns if column[0] != "count"]
+    return Pivot(height, index, settings, columns) if len(set(own)) == len(own) else None
+
+
+def _quantity(parts: Sequence[str]) -> str:
+    """pandas gives each quantity a `count`, which has none of its unit."""
+    if parts[1:] and parts[-1] == "count":
+        return "count"
+    return " ".join(parts).strip() or "value"
+
+
+def _or_left(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _spans(cells: Sequence[str]) -> bool:
@@ -115,5 +132,5 @@ def _is_setting(cell: str) -> bool:
     return bool(roles.SETTING.fullmatch(plain) or roles.parameter(plain, True) or plain in ("precision", "dtype"))
 
 
-def _is_role(cell: str) -> bool:
-    return roles.fills(normalised(cell)) is not None or cell.lower() == "name"
+def _is_label(cell: str) -> bool:
+    return _is_setting(cell) or roles.fills(normalised(cell)) is not None or cell.lower() == "name"

@@ -72,7 +72,16 @@ def _is_value(cell: str) -> bool:
 def _splits_at_gaps(lines: list[str]) -> bool:
     """Whether cells are parted by several spaces, so that one may hold a single one."""
     last = lines[-1].strip() if lines else ""
+    indexed = bool(lines) and lines[0].startswith("  ") and not lines[-1].startswith(" ")
+    rows = [line.strip() for line in lines if not _RULE.fullmatch(line)]
+    if _are_even([line.split() for line in rows], indexed) and not _are_even(list(map(_GAP.split, rows)), indexed):
+        return False  # pandas leaves one space before a column's widest cell
     return bool(_GAP.search(last)) and not any(re.fullmatch(r"\S*\d \S*\d", cell) for cell in _GAP.split(last))
+
+
+def _are_even(rows: list[list[str]], indexed: bool) -> bool:
+    """Whether all are of one length, though the header may name no index."""
+    return len(set(map(len, rows[1:]))) == 1 and 0 <= len(rows[1]) - len(rows[0]) <= indexed
 
 
 def _is_prose(lines: list[str], width: int) -> bool:
