@@ -49,6 +49,7 @@ class Outcome:
     companions: Sequence[str] = ()
     decisions: Sequence[TableDecisions] = ()
     metrics: Collection[str] = ()
+    has_layers: bool = False
 
     @property
     def holds_no_results(self) -> bool:

@@ -132,6 +132,8 @@ def _tell(outcomes: Sequence[Outcome], verbose: bool) -> None:
 def _next_command(read: Sequence[Outcome]) -> list[str]:
     """The metric that most files have, unless speeds are among them."""
     counts = Counter(name for outcome in read for name in outcome.metrics)
+    if not counts and any(outcome.has_layers for outcome in read):
+        return ["layers"]
     if not counts:
         return ["sql", "SELECT experiment, model, device, status FROM runs"]
     name = in_order(name for name, count in counts.items() if 2 * count >= max(counts.values()))[0]

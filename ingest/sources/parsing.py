@@ -79,7 +79,7 @@ class FileReading:
 
     def __init__(self, log: Log, reader: Reader, recipe: Recipe, fill: Labels | None = None) -> None:
         self.log, self.reader, self.recipe = log, reader, recipe
-        self.count = 0
+        self.count, self._has_layers = 0, False
         self._digest = hashlib.sha256(ascii((fill or recipe.labels).experiment).encode())
         runs = formats.read(reader, log)
         self.rows = Rows(self._noted(map(fill.fill, runs) if fill else runs))
@@ -114,6 +114,7 @@ class FileReading:
             companions=tuple(log.companions),
             decisions=log.decisions,
             metrics=log.metrics,
+            has_layers=self._has_layers,
         )
 
     def _noted(self, runs: Iterable[Run]) -> Iterator[Run]:
@@ -125,6 +126,7 @@ class FileReading:
             self.count += sum(len(series.values) for series in run.samples) + len(run.summaries) + len(run.layers)
             self.count += sum(len(series.values) for series in run.readings)
             self.count += 0 if run.trials is None else run.trials.height
+            self._has_layers |= bool(run.layers)
             yield run
 
 

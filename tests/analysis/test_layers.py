@@ -136,6 +136,12 @@ def test_host_and_device_are_never_added_and_a_table_is_divided_by_its_steps(lak
     assert sums(clock="host") == ("host", pytest.approx(0.00375))
 
 
+def test_a_sum_of_unknown_passes_meets_a_sum_and_not_a_mean(benchlake, lake):
+    benchlake.store(profile("fp32", FP32, ProfileFacts(passes=10)), profile("int8", FP32, ProfileFacts(passes=None)))
+    result = lake.layers(**SIDES)
+    assert (result.table["delta_s"].abs().max(), "no_steps" in codes(result)) == (pytest.approx(0), True)
+
+
 def test_a_layer_that_a_cut_table_lacks_is_not_gone(benchlake, lake):
     benchlake.store(profile("fp32", FP32), profile("int8", FP32[:1], ProfileFacts({"host": 16}, partial=True)))
     assert lake.layers(where=SIDES["new"]).table["share_pct"].to_list() == [25]

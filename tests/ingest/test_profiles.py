@@ -74,7 +74,8 @@ def times(rows):
 
 @pytest.mark.parametrize("format", EXPECTED)
 def test_a_profile_gives_each_layer_its_own_time_and_no_latency(benchlake, format):
-    assert benchlake("ingest", FIXTURES / format).status == 0
+    result = benchlake("ingest", FIXTURES / format)
+    assert (result.status, "benchlake layers" in result.said) == (0, True)
     assert benchlake.sql(LAYERS) == EXPECTED[format]
     assert benchlake.sql("SELECT format, skipped_lines FROM sources") == [(format, 0)]
     assert benchlake.sql("FROM results") == []

@@ -32,6 +32,12 @@ def test_a_change_leads_to_its_layers(show, benchlake, page):  # noqa: F811
     assert "88888888 against commit=77777777" in words(show("layers", **sides))
 
 
+@pytest.mark.parametrize("page", ["overview", "layers", "data"])
+def test_a_lake_of_profiles_alone_breaks_no_page(show, benchlake, page):  # noqa: F811
+    benchlake.store(Run(layers=[Layer("<b>stem</b>", None, 0, 0.0), Layer("input", None, 1, None)]))
+    assert 'class="bl-problem"' not in words(show(page))
+
+
 def test_there_is_no_link_unless_both_sides_have_layers(show, benchlake):  # noqa: F811
     benchlake.store(*night(0, False), *night(1, True, profiled=False))
     assert links(show("compare")) == []

@@ -36,7 +36,8 @@ class MeanProfile:
     """`rows` has the layers that ran and meet the conditions, and their `turn` among the layers of one name.
 
     `layers_s` is the time of all stored layers, and `total_s` that of the pass, where it is known. `others` has the
-    layers' time on each other clock. `runs` has the runs that were taken.
+    layers' time on each other clock. `runs` has the runs that were taken. The stored times were divided by `passes`,
+    unless that is not known.
     """
 
     label: str
@@ -47,10 +48,23 @@ class MeanProfile:
     layers_s: float
     total_s: float | None
     others: dict[str, float]
-    per_pass: bool
+    passes: float | None
     partial: bool
     cold: bool
     warm_ups: int
+
+    def as_stored(self) -> MeanProfile:
+        """With the times of all its passes again."""
+        if (passes := self.passes or 1) == 1:
+            return self
+        return replace(
+            self,
+            rows=self.rows.with_columns(pl.col("time_s") * passes),
+            layers_s=self.layers_s * passes,
+            total_s=self.total_s and self.total_s * passes,
+            others={clock: time_s * passes for clock, time_s in self.others.items()},
+            passes=None,
+        )
 
     @property
     def whole_s(self) -> float:
@@ -148,7 +162,7 @@ def _mean(
         layers_s,
         total_s,
         others={name: layers_on(name) for name in CLOCKS if name != clock and any(name in sums[i] for i in facts)},
-        per_pass=all(own.passes for own in facts.values()),
+        passes=fmean(passes.values()) if all(own.passes for own in facts.values()) else None,
         partial=any(own.partial for own in facts.values()) and (total_s is None or layers_s < _WHOLE * total_s),
         cold=any(own.cold for own in facts.values()),
         warm_ups=len(every) - len(facts),

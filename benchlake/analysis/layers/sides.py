@@ -52,6 +52,8 @@ def pairs(scope: Scope, base: Sequence[MeanProfile], new: Sequence[MeanProfile])
     if alone:
         message = f"The other side has no profile for {some(alone)}."
         notices.append(Notice("unpaired", message, level="warning" if found else "error"))
+    # One of two tables may have lost the row that counts its steps.
+    found = [(a, b) if a.passes and b.passes else (a.as_stored(), b.as_stored()) for a, b in found]
     return [_named(pair, settings) for pair in found], notices
 
 

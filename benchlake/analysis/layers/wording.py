@@ -73,8 +73,8 @@ def _of_profile(profile: MeanProfile, part: Breakdown) -> Iterator[Notice]:
         yield Notice("warm_up", f"{counted(profile.warm_ups, 'first step')} left out as a warm-up.", level="info")
     if profile.partial:
         yield Notice("cut_profile", "The tool listed only some of the layers.", "Have it print them all.")
-    if not profile.per_pass:
-        message = "The profile marks no steps, so its times add up all that was profiled."
+    if profile.passes is None:
+        message = "The times add up all that was profiled, since the number of passes is not known."
         remedy = "Both sides must cover equally many passes." if part.base else ""
         yield Notice("no_steps", message, remedy, level="warning" if part.base else "info")
     for clock, time_s in profile.others.items():
