@@ -210,11 +210,27 @@ def _about(words: str) -> str:
     return rf"{_word(words)}([^a-z]+({qualifiers}|pct|ms|us|ns|sec|seconds|kb|mb|gb|kib|mib|gib|mj))*[^a-z]*$"
 
 
+# What goes wrong. A rate of one is no speed.
+_SPOILT = (
+    "failed failing errored unsuccessful dropped missed lost rejected refused denied evicted preempted retried aborted "
+    "retransmitted discarded skipped throttled stalled crashed corrupt corrupted expired cancelled canceled timedout"
+)
+_MISHAPS = (
+    "error errors err errs failure failures fail fails fault faults miss misses drop drops timeout timeouts retry "
+    "retries reject rejects rejections eviction evictions preemptions aborts retransmits retransmissions discards "
+    "stalls crashes exceptions violations collisions conflicts deadlocks rollbacks restarts overruns underruns ooms"
+)
+MISHAP_WORDS = frozenset(f"{_SPOILT} {_MISHAPS}".split())
+_RATE_END = "_per_(s|sec|second)$"
+_ANY_MISHAP = _word(f"{_SPOILT} {_MISHAPS} timed_out [45]xx")
 _PERF_MODIFIERS = "(_[ukhgp]+)?"  # as in `cycles:u`
 # The first that matches holds. Where none does, the direction is unknown, and is never assumed.
 NAME_RULES = (
     NameRule(_word("saved free available remaining") + "([^a-z]|$)", Quantity.OTHER, None),
-    NameRule(_word("errors? failures? faults? misses drops timeouts") + "_per_s$", Quantity.OTHER, "lower"),
+    NameRule(_word("no non not without") + f"{_ANY_MISHAP}(_.*)?{_RATE_END}", Quantity.OTHER, None),
+    NameRule(_word(f"{_SPOILT} timed_out [45]xx") + f"(_.*)?{_RATE_END}", Quantity.OTHER, "lower"),
+    NameRule(f"{_ANY_MISHAP}(_(rate|count|requests|frames|packets|[0-9]+))*{_RATE_END}", Quantity.OTHER, "lower"),
+    NameRule(f"{_ANY_MISHAP}_.*{_RATE_END}", Quantity.OTHER, None),  # as in `error_correction_ops_per_s`
     NameRule("_per_s$", Quantity.RATE, "higher"),
     NameRule("_per_(j|w|watt|joule)$", Quantity.EFFICIENCY, "higher"),
     NameRule("_s$", Quantity.TIME, "lower"),
