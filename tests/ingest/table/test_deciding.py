@@ -307,3 +307,17 @@ def test_the_machine_s_facts_and_a_shape_are_no_model_and_no_samples(read):
     machine = {"cpu_model": "Chip 9", "git_commit": "0012345"}
     (run,) = read(json.dumps({"env": machine, "memory_bank_size": [19, 256], "latency_ms": 4.25}), "t.json").runs
     assert (run.model, run.params) == (None, {"commit": "0012345", "memory_bank_size": "[19, 256]"})
+
+
+@pytest.mark.parametrize(
+    ("header", "found"),
+    [
+        ("tokens_per_joule,tokens_per_j", [("", "tokens_2_per_j"), ("", "tokens_per_j")]),
+        ("dropped_frames_per_s,errors_per_s", [("", "dropped_frames_per_s"), ("", "errors_per_s")]),
+        ("hits_per_s,lookups_per_s", [("", "hits_per_s"), ("", "lookups_per_s")]),
+        ("cpu_errors_per_s,gpu_errors_per_s", [("device=cpu", "errors_per_s"), ("device=gpu", "errors_per_s")]),
+    ],
+)
+def test_a_rate_keeps_what_it_counts(read, header, found):
+    values = read(rows(f"round,speedup,{header}", "1,1.51,8.21,2.375", "2,1.52,8.31,2.475")).values
+    assert sorted({(run.lower(), metric) for run, metric, _ in values if metric != "speedup"}) == found

@@ -15,7 +15,7 @@ from benchlake.ingest.readers.table.deciding.wide import is_side
 from benchlake.ingest.readers.table.metric_names import measure_of
 from benchlake.ingest.readers.table.names import SPREAD, Name, Scale
 from benchlake.ingest.spelling import Measure
-from benchlake.metrics import SECONDS
+from benchlake.metrics import SECONDS, Metric
 
 _NUMERIC = (Content.NUMBERS, Content.ARRAYS, Content.FAILURES, Content.NOTHING)
 _COMPARED_ROWS = 50
@@ -174,9 +174,10 @@ def _told_apart(alike: Sequence[Column], metric: str, block: Block) -> list[Colu
     if len(kept) == 1:
         return dropped
     taken = {metric} if any(column.given for column in kept) else set()
-    for column in sorted((c for c in kept if not c.given), key=lambda c: c.place):
+    for column in sorted((c for c in kept if not c.given), key=lambda c: (c.plain != metric, c.place)):
         own = measure_of(column.name, own=True)
-        numbered = measure_of(replace(column.name, stem=(*column.name.stem, str(column.place))), own=True)
+        stem = Metric(own.metric).stem
+        numbered = replace(own, metric=f"{stem}_{column.place}{own.metric.removeprefix(stem)}")
         dropped.append(replace(column, measure=numbered if own.metric in taken else own))
         taken.add(own.metric)
     return dropped

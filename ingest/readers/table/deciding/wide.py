@@ -11,7 +11,7 @@ from benchlake.ingest.readers.table import names, roles
 from benchlake.ingest.readers.table.deciding.columns import LABELLING, Caption, Column, Rules
 from benchlake.ingest.readers.table.deciding.profile import Content
 from benchlake.ingest.readers.table.names import Name
-from benchlake.metrics import COUNTED, SECONDS, TERMS, Quantity, metric
+from benchlake.metrics import COUNTED, MISHAP_WORDS, SECONDS, TERMS, Quantity, metric
 
 _PART = re.compile(r"[^\W_]+(?:\.\d+[^\W_]*)*|[%°]")
 _SETTING_FIRST = re.compile(r"([^\W\d]+(?: [^\W\d]+)?)[ =_:#-]*(\d+(?:\.\d+)?[kKmM]?)")
@@ -105,7 +105,9 @@ def _as_found(measured: Sequence[Column], columns: Sequence[Column], captioned: 
     for column in (column for column in measured if column.place not in paired_up):
         name, label = _parted(column)
         quantity = tuple(word for word in name.stem if not (word in TERMS and TERMS[word].unit is SECONDS))
-        families[quantity, name.unit and name.unit.suffix].append((column, name, label))
+        families[quantity, name.unit and name.unit.suffix, name.scale.counted if name.scale else ""].append(
+            (column, name, label)
+        )
     taken = {column.target for column in columns if column.use in LABELLING}
     sides: dict[str, Side] = {}
     # A speedup, or the same labels before two quantities, shows rivals even if their names are new.
@@ -154,6 +156,7 @@ def _parted(column: Column) -> tuple[Name, str]:
     """A name's quantity, and the rest of it as it was written: `GPU` in `GPU Decode TPS`."""
     name = column.name
     own = {w for w in name.stem if w not in TERMS and w not in roles.PHASES and w not in COUNTED}
+    own -= MISHAP_WORDS | _own_count(name)
     if not (names.parse(column.written).is_quantity or name.statistic or name.second):
         written = set(names.parse(column.written).stem)
         return replace(name, stem=tuple(w for w in name.stem if w not in written or w in TERMS)), column.written
@@ -177,6 +180,13 @@ def _cutoff(column: Column) -> set[str]:
     start = next((at for at, word in enumerate(stem, 1) if metric(word).quantity is Quantity.QUALITY), len(stem))
     words = list(takewhile(lambda word: word.isdecimal() or word in ("at", "iou", "top"), stem[start:]))
     return set(words) if "@" in column.written or start + len(words) == len(stem) else set()
+
+
+def _own_count(name: Name) -> set[str]:
+    """`lookups` in `lookups_per_s`: what a rate counts is part of its quantity."""
+    if not name.scale or name.scale.counted or "/" not in name.scale.spelt or name.terms:
+        return set()
+    return {word for word in name.stem[-1:] if word.endswith("s") and not is_side(word)}
 
 
 def _sides(labels: Sequence[str], name: Name, taken: set[str], explained: bool) -> dict[str, Side]:
