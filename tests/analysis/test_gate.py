@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from benchlake import Lake
+from benchlake import Lake, Unanswered
 from benchlake.lake.records import Run, Summary
 from tests.analysis.sampled import sampled, steady
 
@@ -42,6 +42,10 @@ def warming(first, later, calls):
     return [[level, *[later] * (calls - 1)] for level in near(first)]
 
 
+def training(steps):
+    return [factor * (0.2 + 3 * np.exp(-np.arange(steps) / 15)) for factor in near(1)]
+
+
 def spiky(*tails):
     """Rounds of 200 calls with a mean of 10, of which 4 take as long as the round's tail."""
     return [[(2000 - 4 * tail) / 196] * 196 + [tail] * 4 for tail in tails]
@@ -63,6 +67,7 @@ def both(old, fresh, **settings):
 
 
 SAME = both(near(10), near(10))
+BY_SEED = np.array([0.7, 0.8, 0.6, 0.9, 0.75])
 OLD_DAY, TODAY = {"started_at": datetime(2023, 1, 1)}, {"started_at": datetime(2025, 1, 1)}
 
 WORSE = {
@@ -71,6 +76,22 @@ WORSE = {
     "a rate stops": ("stopped", both(near(50), near(50), metric=RATE) + both([40, 60], [0, 0], model="b", metric=RATE)),
     "only a percentile is printed": ("slower", [printed("base", p95=10), printed("new", p95=11)]),
     "longer rounds slow down late": ("slower", both(warming(10, 10, 10), [[v] * 10 + [20] * 50 for v in near(10)])),
+    "a first call drowns shorter rounds": ("slower", both(warming(1000, 10, 200), warming(1000, 15, 5))),
+    "a first call drowns longer rounds": ("slower", both(warming(1000, 10, 5), warming(1000, 15, 200))),
+    "one of three new files": (
+        "slower",
+        {"x/base": [base(near(10))]} | {f"x/{level}": [new(near(level))] for level in (10, 10.01, 11.8)},
+    ),
+    "two old bases": (
+        "slower",
+        {"now": [new(near(11.8))]} | {f"at {level}": [base(near(level))] for level in (11.8, 11.81, 10)},
+    ),
+    "accuracy falls in each round": ("worse", both(BY_SEED, 0.9 * BY_SEED + near(0.01), metric="accuracy")),
+    "accuracy falls at each seed": (
+        "worse",
+        [base([value], metric="accuracy", seed=n) for n, value in enumerate(BY_SEED)]
+        + [new([0.9 * value], metric="accuracy", seed=n) for n, value in enumerate(BY_SEED)][::-1],
+    ),
     "only the tail": ("slower_tail", both(spiky(*near(10)), spiky(*near(14)))),
     "only a printed tail": ("slower_tail", [printed("base", mean=10, p95=12), printed("new", mean=10, p95=17)]),
     "a slightly slower old base": ("slower", {"2023": [base(near(10.8))], "2025": both(near(10), near(10.5))}),
@@ -109,6 +130,9 @@ UNCHECKED = {
             "change": [new(near(10, 8), "a"), new(near(10, 6), "b")],
         },
     ),
+    "training stops early": ("stopped_short", both(training(100), training(5), metric="loss")),
+    "a wild round of the base": ("wild_rounds", both([*near(10, 9), 60], near(14, 10))),
+    "a very wild round of the base": ("wild_rounds", both([*near(10, 9), 1e5], near(14, 10))),
     "rounds are absent": ("lost_rounds", both(near(10), near(10, 3))),
     "rounds are skipped": ("lost_rounds", [base(near(10, 20)), without(new(near(10, 20)), 3, 11)]),
     "the latest experiment lost a model": (
@@ -126,6 +150,11 @@ UNCHECKED = {
 INNOCENT = {
     "accuracy was measured once, and held": both([0.76], [0.758], metric="accuracy"),
     "no errors on either side": both([0] * 5, [0] * 5, metric="error_rate"),
+    "errors vanish": both([0, 0.013, 0, 0, 0.021], [0] * 5, metric="error_rate"),
+    "the same losses below 0": both([-1.51, -1.55, -1.2], [-1.55, -1.2, -1.51], metric="loss"),
+    "the only benchmark is mended": [failed("base"), failed("base"), new(near(10))],
+    "training goes on for longer": both(training(50), training(100), metric="loss"),
+    "a wild round on each side": both([*near(10, 9), 60], [30, *near(10, 9)]),
     "both crash alike": [base(near(10)), new(near(10, 10)), failed("base"), failed("new"), failed("new")],
     "a model never runs": [*SAME, failed("base", "huge"), failed("new", "huge"), failed("new", "huge")],
     "a crash is mended": [*SAME, failed("base"), failed("base", "b"), new(near(1), model="b")],
@@ -166,6 +195,11 @@ def test_a_crash_that_kept_its_values_does_not_pass(benchlake):
             run.next_round()
         raise MemoryError
     assert [notice.code for notice in gated(benchlake, SAME[:1]).gate.unchecked] == ["more_failures"]
+
+
+def test_a_base_in_which_only_another_model_failed_is_no_base(benchlake):
+    with pytest.raises(Unanswered):
+        gated(benchlake, [failed("base", "other"), new(near(10))])
 
 
 def test_a_direction_that_is_given_leaves_the_known_ones_alone(benchlake):

@@ -61,6 +61,7 @@ def test_each_variant_has_its_rows_and_its_geometric_mean(benchlake, new):
     assert first["ci_high"] == approx(4 * np.exp(stats.t.ppf(0.975, 12) * 0.02 * (2 / 9) ** 0.5))
     assert (second["ratio"], second["verdict"], second["left_out"]) == (approx(0.5), "faster", ["z (no new value)"])
     assert [notice.code for notice in result.gate.unchecked] == ["missing"]
+    assert "build=a" in next(notice.message for notice in result.notices if notice.code == "geomean")
 
 
 def test_a_variant_that_never_ran_is_not_overlooked(benchlake):

@@ -6,8 +6,10 @@ from benchlake.analysis.statistics.intervals import intervals, unit_means
 from benchlake.analysis.statistics.verdicts import FAR_WORSE, SIDE, THRESHOLD, Tolerances, is_worse, judge, side
 
 # Two sittings of unchanged code differ by more than their rounds show, so only a wider gap is a plain disagreement.
-# Three or more are the units of their pool, whose interval then has their differences in it.
+# Three or more are the units of their pool, whose interval then has their differences in it, unless one gap
+# stands out from the rest.
 _GAP_OF_TWO, _GAP_OF_MORE = 0.10, 0.20
+_STANDS_OUT = 4
 
 
 def levels(round_means: pl.DataFrame) -> pl.DataFrame:
@@ -23,7 +25,9 @@ def agreeing_sets(levels: pl.DataFrame) -> pl.DataFrame:
     """Add `set`, which counts from 0 in each group, and starts anew after each plain gap between its levels."""
     lower = levels.select(pl.col(SIDE).shift().over("group_id"))
     gaps = _gaps(side(lower, "base").hstack(side(levels, "new", "group_id")))
-    widest = pl.when(pl.len().over("group_id") > 2).then(_GAP_OF_MORE).otherwise(_GAP_OF_TWO)
+    usual = pl.col("worse_by").quantile(0.5, "lower").over("group_id")
+    of_more = (_STANDS_OUT * usual).clip(_GAP_OF_TWO, _GAP_OF_MORE)
+    widest = pl.when(pl.len().over("group_id") > 2).then(of_more).otherwise(_GAP_OF_TWO)
     plain = (is_worse() & (pl.col("worse_by") > widest)) | (pl.col("worse_by") > FAR_WORSE)
     return levels.hstack(gaps.select(set=plain.fill_null(False).cum_sum().over("group_id")))
 

@@ -18,10 +18,11 @@ from benchlake.analysis.statistics.comparing.geomeans import geomeans
 from benchlake.analysis.statistics.comparing.measured import Measured, measured
 from benchlake.analysis.statistics.comparing.pairing import pair_each
 from benchlake.analysis.statistics.comparing.remarks import direction_notices, loss_notices, reason, why_uncompared
+from benchlake.analysis.statistics.comparing.rounds import worse_unless_wild
 from benchlake.analysis.statistics.comparing.tails import judge_tails
 from benchlake.analysis.statistics.comparing.variants import Variant, variants
 from benchlake.analysis.statistics.statistic import parse_statistic
-from benchlake.analysis.statistics.verdicts import NOISE, THRESHOLD, Tolerances, judge
+from benchlake.analysis.statistics.verdicts import NOISE, THRESHOLD, Tolerances, is_worse, judge
 from benchlake.errors import UsageError
 from benchlake.metrics import Metric
 from benchlake.notices import gathered
@@ -89,13 +90,15 @@ def judged(parts: Sequence[Measured], tolerances: Tolerances, tests: int | None 
     """The rows of all parts, with their verdicts. `tests` is as for `judge`."""
     place = ["part", "group_id"]
     rows, tails = (
-        pl.concat((frame.with_columns(part=n) for n, frame in enumerate(frames)), how="vertical_relaxed")
+        pl.concat((frame.with_columns(part=n) for n, frame in enumerate(frames)), how="diagonal_relaxed")
         for frames in ([part.rows for part in parts], [part.tails for part in parts])
     )
     tails = tails.select(place).hstack(judge_tails(tails, tolerances, tests))
     rows = judge(rows, tolerances, tests).join(tails, place, how="left", maintain_order="left")
     flags = pl.concat_list("flags", pl.when("assumed_noise").then(pl.lit("assumed_noise")))
     return rows.with_columns(
+        verdict=pl.when(pl.col("stopped_short") & ~is_worse()).then(pl.lit("inconclusive")).otherwise("verdict"),
+        worse_unless_wild=worse_unless_wild(rows, tolerances, tests),
         base_mean="base_unit_mean",
         new_mean="new_unit_mean",
         flags=flags.list.drop_nulls().list.unique().list.sort(),

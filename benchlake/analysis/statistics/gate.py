@@ -46,7 +46,7 @@ def gate(comparison: Comparison) -> Gate:
     told = [replace(n, message=Phrase("The gate does not pass. {}", n.message), level="error") for n in told]
     # A metric that has no answer at all has been named once, and its rows need not be.
     has_both = pl.col("base_mean").is_not_null() & pl.col("new_mean").is_not_null()
-    table = comparison.table.filter(has_both.any().over("metric"))
+    table = comparison.table.filter((has_both | pl.col("base_never_ran")).any().over("metric"))
     unchecked = [*comparison.uncompared, *told, *_met(table, doubts(comparison.threshold))]
     return Gate(tuple(_met(table, regressions())), tuple(unchecked))
 
@@ -81,6 +81,18 @@ def doubts(threshold: float) -> list[Cause]:
         Cause("mixed_side", has("mixed"), f"{_CANNOT} a mixed group", finer),
         Cause("far_worse", unsettled & far_worse, f"{_CANNOT} what is noisy, and seems over {far:.0%} worse", _MORE),
         Cause("measured_once", unsettled & once & ~far_worse, f"{_CANNOT} what has one round, and seems worse", repeat),
+        Cause(
+            "stopped_short",
+            unsettled & pl.col("stopped_short"),
+            f"{_CANNOT} rounds that stop while the base was still improving",
+            "Run them as long as the base's, or keep only the same steps of both with a condition on iteration.",
+        ),
+        Cause(
+            "wild_rounds",
+            unsettled & pl.col("worse_unless_wild") & ~far_worse,
+            f"{_CANNOT} what is worse in its usual rounds, though a few wild ones hide that",
+            "Measure again on a quiet machine.",
+        ),
         Cause(
             "far_worse_tail",
             unsettled & pl.col("tail_far_worse") & ~far_worse,

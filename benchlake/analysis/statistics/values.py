@@ -33,20 +33,23 @@ def sql(name: str, **blanks: object) -> str:
 class Values:
     """Queries here read `kept`: the finite samples of the groups, less each round's first `warmup` iterations.
 
-    `calls` has the groups of whose rounds only the first values are kept, with how many.
+    `calls` has the groups of whose rounds only the first values are kept, with how many. Of those,
+    `later` keeps only the second half.
     """
 
-    def __init__(self, groups: Groups, warmup: int = 0, calls: Mapping[int, int] | None = None) -> None:
+    def __init__(
+        self, groups: Groups, warmup: int = 0, calls: Mapping[int, int] | None = None, later: bool = False
+    ) -> None:
         if warmup < 0:
             raise UsageError("The warm-up is a number of iterations, 0 or more.")
-        self.groups, self.warmup, self._calls = groups, int(warmup), dict(calls or {})
+        self.groups, self.warmup, self._calls, self._later = groups, int(warmup), dict(calls or {}), later
         scope, members = groups.scope, groups.members
         membership = members.select("group_id", "run_id", *(set(groups.keys) & set(scope.own_columns)))
         chosen = membership.hash_rows().to_numpy().tobytes(), tuple(self._calls.items())
-        self.key = (scope.view, scope.metric, scope.conditions, warmup, *chosen)
+        self.key = (scope.view, scope.metric, scope.conditions, warmup, later, *chosen)
 
     def only(self, group_ids: pl.Series) -> Values:
-        return Values(self.groups.only(group_ids.to_list()), self.warmup, self._calls)
+        return Values(self.groups.only(group_ids.to_list()), self.warmup, self._calls, self._later)
 
     @cached_property
     def rates(self) -> list[int]:
@@ -71,7 +74,7 @@ class Values:
     def frame(self, query: str, **tables: pl.DataFrame) -> pl.DataFrame:
         kept = "FROM grouped" + (f" WHERE iteration IS NULL OR iteration >= {self.warmup}" if self.warmup else "")
         if self._calls:
-            kept = sql("shortened", whole=kept)
+            kept = sql("shortened", whole=kept, first="calls // 2 + 1" if self._later else 1)
             tables["lengths"] = pl.DataFrame({"group_id": [*self._calls], "calls": [*self._calls.values()]})
         return self.groups.frame(f"WITH kept AS NOT MATERIALIZED (\n{kept}) FROM (\n{query}\n)", (), **tables)
 

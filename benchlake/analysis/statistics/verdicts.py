@@ -18,6 +18,7 @@ VERDICTS = ("slower", "worse", "faster", "better", "same", "inconclusive")
 WORSE, BETTER = VERDICTS[:2], VERDICTS[2:4]
 
 _POWER = 0.8
+_FALSE_PAIRINGS = 0.005
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def judge(pairs: pl.DataFrame, tolerances: Tolerances, tests: int | None = None)
     `higher_is_better`, which is NULL where nobody knows, and `is_speed` are columns too. The chance of a false alarm
     is shared among `tests`: by default, all the rows that have a ratio. It also adds `worse_by`, the estimated change
     for the worse as a fraction, and the `variance` of the ratio's logarithm with its degrees of freedom, `df`.
+    Rows whose units match may have their `correlation`. Where that is no chance, the test is `paired`.
     """
     base, new = _Side("base"), _Side("new")
     pairs = pairs.with_columns(ratio=pl.when(base.mean > 0, new.mean > 0).then(new.mean / base.mean))
@@ -63,7 +65,7 @@ def judge(pairs: pl.DataFrame, tolerances: Tolerances, tests: int | None = None)
     )
     shares = base.df_share + new.df_share
     pairs = pairs.with_columns(variance=variance, df=pl.when(shares > 0).then(variance**2 / shares).otherwise(math.inf))
-    pairs = with_interval(pairs, level)
+    pairs = with_interval(_paired(pairs, base, new), level)
     pairs = pairs.with_columns(verdict=pl.when(ratio.is_null()).then(_by_difference(limit)).otherwise(by_ratio(limit)))
 
     growth = ((new.mean - base.mean) / base.mean.abs()).fill_nan(0)
@@ -74,6 +76,18 @@ def judge(pairs: pl.DataFrame, tolerances: Tolerances, tests: int | None = None)
     open_case = (pl.col("verdict") == "inconclusive") & ratio.is_not_null() & ~assumed & (limit > 1)
     needed = pl.when(open_case).then(needed).cast(pl.Int64, strict=False)
     return pairs.with_columns(worse_by=worse_by, rounds_needed=needed, assumed_noise=assumed).drop("margin")
+
+
+def _paired(pairs: pl.DataFrame, base: "_Side", new: "_Side") -> pl.DataFrame:
+    if "correlation" not in pairs.columns:
+        return pairs.with_columns(paired=False)
+    r, df, paired = pl.col("correlation").clip(-1, 1), base.units - 2, pl.col("paired")
+    critical = t_quantile(1 - _FALSE_PAIRINGS / max(pairs["correlation"].count(), 1), df)
+    pairs = pairs.with_columns(paired=((df > 0) & (r * df.sqrt() > critical * (1 - r**2).sqrt())).fill_null(False))
+    variance = (pl.col("variance") - 2 * r * (base.variance * new.variance).sqrt()).clip(lower_bound=0)
+    return pairs.with_columns(
+        variance=pl.when(paired).then(variance).otherwise("variance"), df=pl.when(paired).then(df + 1).otherwise("df")
+    )
 
 
 def with_interval(rows: pl.DataFrame, level: float) -> pl.DataFrame:

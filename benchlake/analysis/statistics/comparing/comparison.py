@@ -17,7 +17,10 @@ COLUMNS = (
     *("verdict", "flags", "rounds_needed", "reason", "statistic", *TAIL_COLUMNS),
 )
 # For the gate and the charts. `unmatched` says that a side has runs, and none printed the statistic.
-INTERNAL_COLUMNS = ("worse_by", "tail_far_worse", "unmatched", "unrepeated_quality", "run_ids")
+INTERNAL_COLUMNS = (
+    *("worse_by", "tail_far_worse", "unmatched", "unrepeated_quality", "run_ids"),
+    *("is_speed", "base_never_ran", "stopped_short", "worse_unless_wild"),
+)
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,10 @@ class Comparison:
 
 
 def is_answered() -> pl.Expr:
-    return pl.col("ratio").is_not_null() | (pl.col("verdict") != "inconclusive")
+    """A difference is an answer too, except between speeds, and so is a value where the base only ever failed."""
+    has_both = pl.col("base_mean").is_not_null() & pl.col("new_mean").is_not_null()
+    without_ratio = (has_both & ~pl.col("is_speed")) | pl.col("base_never_ran")
+    return pl.col("ratio").is_not_null() | (pl.col("verdict") != "inconclusive") | without_ratio
 
 
 def named() -> pl.Expr:

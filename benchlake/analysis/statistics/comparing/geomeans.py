@@ -44,7 +44,7 @@ def geomean_notices(table: pl.DataFrame) -> Iterator[Notice]:
     """One for each row of `geomeans` that is about more than one benchmark, and has some."""
     kept = pl.col("benchmarks")
     for row in table.filter(kept > 0, kept + pl.col("left_out").list.len() > 1).iter_rows(named=True):
-        about = f"geometric mean of {row['metric']}"
+        about = f"geometric mean of {row['metric']}" + (f" for {row['variant_name']}" if row["variant_name"] else "")
         if row["benchmarks"] > 1:
             interval = f" ({digits(row['ci_low'])} to {digits(row['ci_high'])})" if row["ci_high"] else ""
             verdict = f", {row['verdict']}" if row["verdict"] else ""
@@ -53,4 +53,4 @@ def geomean_notices(table: pl.DataFrame) -> Iterator[Notice]:
         else:
             message = f"Too few benchmarks are left for a {about}."
         message += f" It leaves out {some(row['left_out'])}." if row["left_out"] else ""
-        yield Notice("geomean", message, subjects=(row["variant_name"],) if row["variant_name"] else (), level="info")
+        yield Notice("geomean", message, level="info")

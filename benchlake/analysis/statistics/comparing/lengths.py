@@ -4,13 +4,15 @@ import polars as pl
 
 from benchlake.analysis.statistics.intervals import t_quantile
 from benchlake.analysis.statistics.values import Values, rounds
+from benchlake.analysis.statistics.verdicts import Tolerances, is_worse, judge
 
 _UNEQUAL = 1.1
 _LEAST_SHIFT, _PLAIN_SHIFT = 0.01, 0.10
+_SECOND_LOOK = Tolerances(false_alarms=0.001)
 
 
-def common_lengths(base: Values, new: Values, higher_is_better: bool | None) -> dict[int, int]:
-    """The groups whose sides must be cut to the same calls of each round, with that number of calls.
+def common_lengths(base: Values, new: Values, higher_is_better: bool | None) -> pl.DataFrame:
+    """The groups whose sides must be cut to the same `calls` of each round, and whether the `base_improves` later.
 
     They are those where the cut moves the longer side's mean. A new side whose later calls are worse is never cut,
     since that would hide them.
@@ -22,9 +24,22 @@ def common_lengths(base: Values, new: Values, higher_is_better: bool | None) -> 
         _shifts(values, lengths.filter(pl.col(length) > _UNEQUAL * calls))
         for values, length in ((base, "length"), (new, "length_new"))
     )
+    improves = pl.lit(False) if higher_is_better is None else (pl.col("shift") > 0) != higher_is_better
     if higher_is_better is not None:
-        of_new = of_new.filter((pl.col("shift") > 0) != higher_is_better)
-    return dict(pl.concat([of_base, of_new]).select("group_id", "calls").iter_rows())
+        of_new = of_new.filter(improves)
+    found = pl.concat([of_base.with_columns(base_improves=improves), of_new.with_columns(base_improves=False)])
+    return found.drop("shift")
+
+
+def with_later_calls(rows: pl.DataFrame, later: pl.DataFrame, higher_is_better: bool) -> pl.DataFrame:
+    """`estimates`, in which those of the `later` calls stand for any whose first calls drown a change for the worse."""
+    cut, late = (
+        judge(own.with_columns(higher_is_better=higher_is_better, is_speed=False), tolerances, tests=1)
+        for own, tolerances in ((rows, Tolerances()), (later, _SECOND_LOOK))
+    )
+    late = late.join(cut.select("group_id", cut="verdict"), "group_id").filter(~is_worse("cut"))
+    drowned = late.filter(is_worse() | ((pl.col("cut") != "inconclusive") & (pl.col("worse_by") > _PLAIN_SHIFT)))
+    return rows.update(drowned.select(later.columns).with_columns(of_later_calls=True), "group_id")
 
 
 def _lengths(values: Values) -> pl.DataFrame:

@@ -49,6 +49,17 @@ def failures(pairs: Pairs, warmup: int) -> Iterator[Loss]:
                     yield Loss(flag, f"{label}{where} ({now} against {before})", fresh["run_id"].to_list())
 
 
+def mended(pairs: Pairs) -> pl.Series:
+    """The `group_id` of the pairs that only the new side has, and whose every run on the base failed."""
+    base = pairs.base
+    if (failed := base.scope.failed_runs).is_empty():
+        return base.table["group_id"].clear()
+    fresh = pairs.new.members.join(base.table, "group_id", how="anti")
+    alike = ["model", *(key for key in base.keys if key != "model" and key in failed.columns and key in fresh.columns)]
+    tried = _relevant(failed, pairs).select(alike).cast({name: fresh.schema[name] for name in alike}, strict=False)
+    return fresh.join(tried, alike, how="semi", nulls_equal=True)["group_id"]
+
+
 def lost_rounds(pairs: Pairs, warmup: int) -> Iterator[Loss]:
     """The pairs whose new side has fewer rounds than its base, with some sign that more were meant."""
     if pairs.base.scope.row_condition != pairs.new.scope.row_condition:

@@ -6,10 +6,11 @@ import polars as pl
 
 from benchlake.analysis.statistics.comparing.estimates import chosen_statistics, estimates, printed_by
 from benchlake.analysis.statistics.comparing.experiments import apart
-from benchlake.analysis.statistics.comparing.lengths import common_lengths
-from benchlake.analysis.statistics.comparing.losses import Loss, failures, lost_rounds
+from benchlake.analysis.statistics.comparing.lengths import common_lengths, with_later_calls
+from benchlake.analysis.statistics.comparing.losses import Loss, failures, lost_rounds, mended
 from benchlake.analysis.statistics.comparing.pairing import Pairs
 from benchlake.analysis.statistics.comparing.remarks import side_notices
+from benchlake.analysis.statistics.comparing.rounds import with_correlation, with_tame_sides
 from benchlake.analysis.statistics.comparing.tails import tail_estimates
 from benchlake.analysis.statistics.describe import described
 from benchlake.analysis.statistics.statistic import MEAN
@@ -43,12 +44,23 @@ class Measured:
 def measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) -> Measured:
     higher = None if metric.better is None else metric.better == "higher"
     pairs, notices = apart(whole, warmup, chosen_statistics(whole, MEAN))
-    calls = common_lengths(Values(pairs.base, warmup), Values(pairs.new, warmup), higher)
+    cuts = common_lengths(Values(pairs.base, warmup), Values(pairs.new, warmup), higher)
+    calls = dict(cuts.select("group_id", "calls").iter_rows())
     sides = [Values(groups, warmup, calls) for groups in (pairs.base, pairs.new)]
     statistics = chosen_statistics(pairs, statistic or MEAN)
     rows = estimates(pairs, sides, statistics)
     has_tail = statistic is None and metric.quantity is Quantity.TIME and higher is False
     tails = tail_estimates(pairs, sides, rows) if has_tail else rows.clear()
+    rows = rows.with_columns(of_later_calls=False)
+    if calls and higher is not None:
+        later = [Values(groups.only(list(calls)), warmup, calls, later=True) for groups in (pairs.base, pairs.new)]
+        rows = with_later_calls(rows, estimates(pairs, later, statistics.join(cuts, "group_id", how="semi")), higher)
+    if statistic in (None, MEAN) and metric.should_be_steady:
+        rows = with_tame_sides(rows, sides, statistics)
+    elif statistic in (None, MEAN) and not calls:
+        rows = with_correlation(rows, sides, statistics, pairs.seeds)
+    # A loss that still falls is no warm-up: what the base reached later is its result.
+    short = cuts.filter(pl.col("base_improves") & (not metric.should_be_steady))["group_id"]
 
     losses = list(failures(whole, warmup))
     explained = {run_id for loss in losses for run_id in loss.run_ids}
@@ -66,6 +78,8 @@ def measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) -
         unmatched=pl.any_horizontal(lacking),
         unrepeated_quality=pl.any_horizontal(pl.col("base_unit", "new_unit") == "batch")
         & (not metric.should_be_steady),
+        stopped_short=pl.col("group_id").is_in(short.implode()),
+        base_never_ran=pl.col("group_id").is_in(mended(pairs).implode()) & pl.col("new_unit_mean").is_not_null(),
         calls=pl.col("group_id").replace_strict(calls, default=None, return_dtype=pl.Int64),
     )
     return Measured(metric, pairs, rows, tails, losses, [*side_notices(pairs, warmup, losses), *notices])

@@ -26,14 +26,31 @@ def reason() -> pl.Expr:
         (pl.col("unmatched"), pl.format("A side has only summaries, and no {} among them.", "statistic")),
         (base.is_null() & new.is_null(), pl.lit("Neither side has a value.")),
         (new.is_null(), pl.lit("The new side has no value.")),
+        (
+            pl.col("base_never_ran"),
+            pl.lit("Every run of the base failed, so the new side has nothing to be set against."),
+        ),
         (base.is_null(), pl.lit("The base has no value.")),
+        (
+            pl.col("stopped_short"),
+            pl.format("The new side stops after {} values, and the base went on improving.", "calls"),
+        ),
         (pl.col("ratio").is_null(), pl.format("A {} is 0 or less, so there is no ratio.", "statistic")),
         (pl.col("ci_high").is_null(), pl.lit("The rounds differ too much for an interval.")),
         (pl.col("stands_in"), pl.format("The {} is compared, because a run printed no mean.", "statistic")),
         (
+            pl.col("of_later_calls"),
+            pl.format(
+                "The rounds differ in length, and their first values hide a change, so values {} to {} are compared.",
+                pl.col("calls") // 2 + 1,
+                "calls",
+            ),
+        ),
+        (
             pl.col("calls").is_not_null(),
             pl.format("The rounds differ in length, so the first {} values of each are compared.", "calls"),
         ),
+        (pl.col("paired"), pl.lit("Rounds of one number or seed move together, so they are compared in pairs.")),
         (pl.col("variance") == 0, pl.lit("The rounds of each side agree exactly, so the interval has no width.")),
     ]
     return pl.coalesce(pl.when(holds).then(text) for holds, text in reasons)

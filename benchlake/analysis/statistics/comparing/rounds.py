@@ -1,0 +1,62 @@
+"""What the rounds show one by one, and their means do not: that they come in pairs, or that a few are wild."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from benchlake.analysis.statistics.intervals import intervals, unit_means
+from benchlake.analysis.statistics.values import Values, round_means
+from benchlake.analysis.statistics.verdicts import SIDE, Tolerances, is_worse, judge, side
+
+_SIDES = ("base", "new")
+_COLUMNS = [f"{name}_{column}" for name in _SIDES for column in SIDE]
+_TAME = "tame_"
+# A wild unit is so far from the median, as a share of it and in median deviations. Of more than a fifth, none is.
+_WILD_SHARE, _WILD_DEVIATIONS, _ONE_IN = 0.25, 10, 5
+_STRICT_ALARMS = 0.001
+
+
+def with_correlation(
+    rows: pl.DataFrame, sides: Sequence[Values], statistics: pl.DataFrame, seeds: Sequence[str]
+) -> pl.DataFrame:
+    """`estimates` with the `correlation` of the sides' units, where each is a round that the other side has too."""
+    held = [name for name in seeds if all(name in values.groups.members.columns for values in sides)]
+    run, key = ["group_id", "run_id"], ["group_id", "round", "seeds"]
+    seed = pl.concat_str(pl.lit(""), *held, separator=",", ignore_nulls=True)
+    base, new = (
+        round_means(values, statistics)
+        .join(values.groups.members.select(*run, seeds=seed), run)
+        .filter(pl.struct(key).is_unique().all().over("group_id"))
+        for values in sides
+    )
+    found = base.join(new, key).group_by("group_id").agg(correlation=pl.corr("mean", "mean_right"), matched=pl.len())
+    rows = rows.join(found, "group_id", how="left", maintain_order="left")
+    whole = pl.all_horizontal(pl.col("base_units", "new_units") == pl.col("matched"))
+    return rows.with_columns(correlation=pl.when(whole).then(pl.col("correlation").fill_nan(None))).drop("matched")
+
+
+def with_tame_sides(rows: pl.DataFrame, sides: Sequence[Values], statistics: pl.DataFrame) -> pl.DataFrame:
+    """`estimates` with a second form of each side that has wild units, in which they are left out."""
+    median = pl.median("mean").over("group_id")
+    off = pl.col("off")
+    is_wild = (off > _WILD_SHARE * median.abs()) & (off > _WILD_DEVIATIONS * off.median().over("group_id"))
+    wild = pl.sum("wild").over("group_id")
+    for name, values in zip(_SIDES, sides, strict=True):
+        means = round_means(values, statistics)
+        units = unit_means(means, means.select("group_id", "mean").clear())
+        units = units.with_columns(off=(pl.col("mean") - median).abs()).with_columns(wild=is_wild)
+        tame = intervals(units.filter(~pl.col("wild"), wild > 0, wild * _ONE_IN <= pl.len().over("group_id")))
+        rows = rows.join(side(tame, _TAME + name, "group_id"), "group_id", how="left", maintain_order="left")
+    return rows
+
+
+def worse_unless_wild(rows: pl.DataFrame, tolerances: Tolerances, tests: int | None) -> pl.Series:
+    """Whether each row of `judge` is surely worse once its wild units are left out."""
+    tame = pl.selectors.starts_with(_TAME)
+    if not any(rows.select(tame).count().row(0) if rows.select(tame).width else ()):
+        return pl.repeat(False, rows.height, eager=True)
+    sides = (pl.coalesce(_TAME + column, column).alias(column) for column in _COLUMNS)
+    looked = rows.select(*sides, "higher_is_better", "is_speed", wild=pl.any_horizontal(tame.is_not_null()))
+    looked = judge(looked, replace(tolerances, false_alarms=_STRICT_ALARMS), tests)
+    return looked.select(is_worse() & pl.col("wild")).to_series()
