@@ -58,7 +58,12 @@ class Growth:
         )
         has_parted = among("row", keys.join(own, EXACTLY, "anti")["row"]).cum_max().over("file", "mark", "series")
         rest = Matching(keys.remove(has_parted).drop("file"), self.new).by(*EXACTLY).new
-        return replace(self, new=without(rest, chain(*find_removed(rest, tombstones).values())))
+        # A series that was removed may begin among the old values.
+        unstored = (
+            Matching(stored.keys, self.pairs.select(rest.columns)).by(*EXACTLY).new if tombstones else rest.clear()
+        )
+        removed = [find_removed(some, tombstones).values() for some in (rest, pl.concat([unstored, rest]))]
+        return replace(self, new=without(rest, chain(*chain(*removed))))
 
 
 def since_beginning(before: RunValues, after: RunValues, cut: bool) -> Growth:

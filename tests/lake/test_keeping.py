@@ -540,3 +540,13 @@ def test_an_export_of_some_runs_says_how_the_log_fills_it(res, benchlake, lake_a
     assert "--replace" in benchlake("ingest", res.path, "--lake", sent.folder).said
     benchlake("ingest", res.path, "--lake", sent.folder, "--replace")
     assert sent.sql("SELECT value, params->>'commit' FROM samples ORDER BY 1") == [(1, "a"), (2, "a")]
+
+
+def test_what_was_removed_stays_out_of_a_copy_that_grows_from_an_earlier_length(res):
+    for rows in ("x,1", "x,1 x,2 y,3"):
+        res.write("r.csv", rows)
+        res.ingest()
+    res.remove("model = 'x'")
+    res.write("copy.csv", "x,1 x,2 x,4")
+    res.ingest()
+    assert res.stored == "3 4"
