@@ -15,6 +15,7 @@ from benchlake.analysis.naming import labels, qualified
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.describe import moments
 from benchlake.analysis.statistics.standings import winners
+from benchlake.analysis.statistics.summaries import printed_rounds
 from benchlake.lake.quoting import identifier, one_of
 from benchlake.lake.records import Param
 
@@ -28,11 +29,13 @@ _MAX_SIDES = 200
 class Contests:
     """`table` has the rows of `winners` that have a rival, with their `case` (a model and its work) and `rival`.
 
-    `subject` is the rival as a sentence names it.
+    `subject` is the rival as a sentence names it. `unlike` has the `case` and `subject` of the rivals that lack
+    their case's statistic, and whether what they printed `seems_best`. Such a case has no winner.
     """
 
     groups: Groups
     table: pl.DataFrame
+    unlike: pl.DataFrame
 
 
 def contests(scope: Scope, threshold: float) -> Contests:
@@ -51,7 +54,7 @@ def contests(scope: Scope, threshold: float) -> Contests:
         subject=pl.Series(labels(contested, rivals, qualified), dtype=pl.String),
     )
     if contested.is_empty():
-        return Contests(groups, names)
+        return Contests(groups, names, names)
     entries = contested.select(
         "group_id",
         case_id=pl.struct(cases).rank("dense"),
@@ -59,7 +62,19 @@ def contests(scope: Scope, threshold: float) -> Contests:
         origin=pl.col("experiments").list.first(),
     )
     table = groups.labelled(winners(groups, entries, threshold)).join(names, "group_id", maintain_order="left")
-    return Contests(groups, table.filter((pl.col("standing") != "alone").any().over("case")))
+    unlike = _unlike(groups, names, table)
+    doubted = pl.col("case").is_in(unlike.filter("seems_best")["case"].implode()) & (pl.col("standing") == "wins")
+    table = table.with_columns(standing=pl.when(doubted).then(pl.lit("ties")).otherwise("standing"))
+    return Contests(groups, table.filter((pl.col("standing") != "alone").any().over("case")), unlike)
+
+
+def _unlike(groups: Groups, names: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
+    sign = -1 if groups.scope.lake.metric(groups.scope.metric or "").better == "higher" else 1
+    printed = printed_rounds(groups).filter(pl.col("statistic") != "std").join(judged, "group_id", how="anti")
+    own = printed.group_by("group_id").agg(own=(sign * pl.col("value")).min())
+    best = judged.group_by("case").agg(best=(sign * pl.col("unit_mean")).min())
+    found = names.join(own, "group_id", maintain_order="left").join(best, "case", maintain_order="left")
+    return found.select("case", "subject", seems_best=pl.col("own") < pl.col("best"))
 
 
 def _parts_cases(groups: Groups, key: str) -> bool:

@@ -17,10 +17,11 @@ from benchlake.analysis.naming import shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.flags import EXPLANATIONS, has
 from benchlake.analysis.statistics.left_out import not_finite
+from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.stats import stats
 from benchlake.analysis.statistics.values import Values
 from benchlake.analysis.statistics.verdicts import THRESHOLD
-from benchlake.analysis.units import title
+from benchlake.analysis.units import readable, title
 from benchlake.lake.quoting import one_of
 from benchlake.metrics import Metric, in_order
 from benchlake.notices import Notice, counted, joined, some
@@ -100,16 +101,25 @@ def _contested(scope: Scope, metric: Metric, held: Sequence[Metric]) -> Scope:
 
 def _winners(scope: Scope, metric: Metric) -> Iterator[Finding]:
     found = contests(scope, THRESHOLD)
-    if found.table.is_empty():
+    end, name = "highest" if metric.better == "higher" else "lowest", _in_a_sentence(metric.title)
+    table, best, topic = found.table, f"{end} {name}", "Which is fastest" if metric.is_speed else "Which is best"
+    if found.unlike.height and (uncalled := found.unlike.filter("seems_best")).height:
+        table = table.join(uncalled, "case", how="anti", maintain_order="left")
+        text = f"The {best} cannot be called on {some(uncalled['case'].unique(maintain_order=True).to_list(), _MOST)}."
+        yield Finding(topic, f"{text} {_unlike(uncalled)}", "compare", {"metric": metric.name}, [])
+    if table.is_empty():
         return
-    table, best = found.table, f"{'highest' if metric.better == 'higher' else 'lowest'} {_in_a_sentence(metric.title)}"
 
     def finding(text: str, rows: pl.DataFrame) -> Finding:
         members = found.groups.only(rows["group_id"].to_list()).members
         rivals = table.join(rows, "case", how="semi").filter(pl.col("standing") != "alone")
         gaps = [replace(notice, subjects=()) for notice in not_finite(Values(found.groups), rivals["group_id"])]
         notes = [*caveats(members), *_thin_evidence(rivals, members, scope), *gaps]
-        topic = "Which is fastest" if metric.is_speed else "Which is best"
+        if others := sorted(set(rows["statistic"]) - {MEAN}):
+            where = " in some cases" if MEAN in rows["statistic"] else ""
+            text += f" That is by the {' or '.join(others)}{where}, as a run printed no mean."
+        if (unlike := found.unlike.join(rows, "case", how="semi", maintain_order="left")).height:
+            text += f" {_unlike(unlike)}"
         return Finding(topic, text, "compare", {"metric": metric.name}, notes)
 
     wins = table.filter(standing="wins").sort("lead", "case", descending=[True, False], nulls_last=True)
@@ -128,8 +138,24 @@ def _winners(scope: Scope, metric: Metric) -> Iterator[Finding]:
             widest = "Its lead is widest on" if own["lead"].count() == own.height else "It wins"
             yield finding(f"{text}. {widest} {where}. It also wins {some(own['case'][1:].to_list(), _MOST)}.", own)
     if (ties := table.filter(standing="ties").join(wins, "case", "anti")).height:
-        cases = ties["case"].unique(maintain_order=True).to_list()
-        yield finding(f"The {best} is too close or too noisy to call on {some(cases, _MOST)}.", ties)
+        # Between lone values, neither closeness nor noise was seen.
+        unrepeated = ((pl.col("unit") == "batch").all() & (pl.max("times_best") > 1 + THRESHOLD)).over("case")
+        for own in ties.with_columns(unrepeated=unrepeated.fill_null(False)).partition_by("unrepeated"):
+            cases = some(own["case"].unique(maintain_order=True).to_list(), _MOST)
+            if own["unrepeated"][0]:
+                ahead = own.sort("times_best").filter(case=own["case"][0])
+                figures = some(
+                    [f"{rival} {readable(metric.name, v)}" for rival, v in ahead["subject", "unit_mean"].rows()]
+                )
+                text = f"One round of each is too little to call the {best} on {cases}. On {own['case'][0]}: {figures}."
+                yield finding(text, own)
+            else:
+                yield finding(f"The {best} is too close or too noisy to call on {cases}.", own)
+
+
+def _unlike(rivals: pl.DataFrame) -> str:
+    names = [f"{subject} on {case}" for subject, case in rivals["subject", "case"].rows()]
+    return f"Left out, for want of a statistic that the others have: {some(names, _MOST)}."
 
 
 def _thin_evidence(rivals: pl.DataFrame, runs: pl.DataFrame, scope: Scope) -> Iterator[Notice]:
@@ -201,7 +227,8 @@ def _share(failed: int, of: int, noun: str) -> str:
 
 
 def _first_line(error: str | None) -> str:
-    line = (error or "").strip().partition("\n")[0]
+    """Where in its file a failure was read is no part of its cause."""
+    line = re.sub(r"^line \d+: | \(line \d+\)$", "", (error or "").strip().partition("\n")[0])
     return (line if len(line) <= 200 else textwrap.wrap(line, 200)[0] + " […]").rstrip(".! ") or "none was given"
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -90,10 +91,27 @@ class Groups:
         names = tuple(self.table.join(failed, "group_id", how="semi", maintain_order="left")["label"])
         return [Notice("failed_runs", message, "The view `runs` has each failure's `error`.", names)]
 
+    @cached_property
+    def never_ran(self) -> pl.DataFrame:
+        """The failed runs beside these groups whose setting gave no value at all, each with that setting's `label`."""
+        scope, seeds = self.scope, seeds_of(self.scope)
+        if scope.view != "samples" or (failed := scope.failed_runs).is_empty():
+            return pl.DataFrame(schema={"label": pl.String})
+        settings = [*CONFIGURATION, *(name for name in scope.parameters_in_use if name not in seeds)]
+        failed = failed.join(scope.runs, settings, how="anti", nulls_equal=True, maintain_order="left")
+        of_these = failed.join(self.members, CONFIGURATION, how="semi", nulls_equal=True)
+        of_none = failed.join(scope.runs, CONFIGURATION, how="anti", nulls_equal=True)
+        failed = pl.concat([of_these, of_none.join(self.members, "experiment", how="semi")]).sort("run_id")
+        every = pl.concat(runs.select(settings) for runs in (failed, scope.runs))
+        return failed.with_columns(label=pl.Series(labels(every, settings)[: failed.height], dtype=pl.String))
+
     @property
     def notices(self) -> list[Notice]:
         """What must go wherever these groups are shown."""
         found = [*caveats(self.members), *self.failures, *self.pooling]
+        if names := self.never_ran["label"].unique(maintain_order=True).to_list():
+            message = f"Every run failed, so there is no value, for {some(names)}."
+            found.append(Notice("never_ran", message, "The view `runs` has each failure's `error`."))
         if seeds := self.seeded["seed"].unique().sort().to_list():
             found.append(Notice("seeds", f"Runs that differ only in {some(seeds)} count as repeats.", level="info"))
         return found

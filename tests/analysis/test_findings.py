@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 
+from benchlake import Lake
 from benchlake.analysis.contests import contests
 from benchlake.lake.records import Run, Samples
-from tests.analysis.sampled import sampled, scope_of, steady
+from tests.analysis.sampled import sampled, scope_of, steady, summarised
 
 
 def rounds(model, device, mean, spread=0.01, note=None, **params):
@@ -92,3 +94,27 @@ def test_a_falling_loss_is_no_warm_up_and_a_rising_rate_is(benchlake):
     benchlake.store(sampled("net", falling, "loss"), sampled("net", np.flip(falling), "throughput_per_s"))
     flags = [benchlake.rows("stats", "--metric", metric)[0]["flags"] for metric in ("loss", "throughput_per_s")]
     assert ["warmup" in raised for raised in flags] == [False, True]
+
+
+def said(benchlake, *runs):
+    benchlake.store(*runs)
+    return Lake(benchlake.lake).findings().table["finding"].to_list()
+
+
+def test_rivals_meet_in_the_percentile_that_all_printed(benchlake):
+    printed = {"CPU": {"mean": 10, "p99": 15}, "GPU": {"p99": 5}, "NPU": {"mean": 30, "p99": 35}}
+    (text,) = said(benchlake, *(summarised("net", own, device=device) for device, own in printed.items()))
+    assert text.startswith("GPU has the lowest") and "p99" in text
+
+
+@pytest.mark.parametrize(("p99", "wins"), [(5, False), (500, True)])
+def test_a_rival_with_no_statistic_in_common_is_named(benchlake, p99, wins):
+    printed = {"CPU": {"mean": 10}, "GPU": {"p99": p99}, "NPU": {"mean": 30}}
+    (text,) = said(benchlake, *(summarised("net", own, device=device) for device, own in printed.items()))
+    assert (text.startswith("CPU has the lowest"), "GPU" in text) == (wins, True)
+
+
+def test_lone_values_are_quoted_and_a_line_number_is_no_cause(benchlake):
+    runs = [sampled("net", [value], "accuracy", device=device) for device, value in (("CPU", 0.912), ("GPU", 0.713))]
+    tie, failure = said(benchlake, *runs, *(Run(model="big", error=f"OOM (line {n})") for n in range(5)))
+    assert "0.912" in tie and "0.713" in tie and failure.endswith("The cause: OOM.")

@@ -11,6 +11,7 @@ from benchlake.analysis.fitting.fit import fit, term_parameters
 from benchlake.analysis.fitting.law import find_law
 from benchlake.analysis.fitting.terms import parse
 from benchlake.errors import BenchlakeError, UsageError
+from benchlake.lake.records import Run
 from tests.analysis.sampled import sampled, scope_of, steady, summarised
 
 SIZES = 2.0 ** np.arange(1, 8)
@@ -206,3 +207,15 @@ def test_terms_name_parameters(benchlake):
     assert term_parameters(scope, "params.count, BATCH_SIZE*count, 1") == ["params.count", "batch_size"]
     with pytest.raises(BenchlakeError, match=r"no numeric parameter 'batch'\. The nearest: batch_size"):
         term_parameters(scope, "batch")
+
+
+def test_a_size_at_which_every_run_failed_is_named_and_has_no_time(benchlake):
+    runs = [sampled(model, steady(2 + n, n, 3, 1), n=n) for model in "ab" for n in (8, 16, 32, 64)]
+    fits = fit(scope_of(benchlake, *runs, Run(model="a", params={"n": 128}, error="OOM")), "n, 1")
+    assert ["n=128" in notice.message for notice in fits.notices if notice.code == "never_ran"] == [True]
+    at = pl.DataFrame({"n": [100.0, 128, 256]})
+    assert [fits.predict(i, at)["prediction"].is_null().to_list() for i in fits.laws] == [
+        [False, True, True],
+        [False] * 3,
+    ]
+    assert "failed_size" in [notice.code for notice in fits.predicting("n=128").notices]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from benchlake.analysis.fitting.law import Law, find_law
 from benchlake.analysis.fitting.series import series
@@ -114,7 +115,7 @@ class Fits:
         law = self.laws[group_id]
         value, half = law.predict(_columns(at, self.parameters), at.height)
         floor = 0 if self._never_negative else -np.inf
-        value = np.where(value < floor, np.nan, value)
+        value = np.where((value < floor) | self._past_a_failure(group_id, at), np.nan, value)
         found = {"prediction": value, "prediction_low": (value - half).clip(floor), "prediction_high": value + half}
         outside = [~pl.col(name).is_between(*ends) for name, ends in law.ranges.items()]
         return at.with_columns(
@@ -166,12 +167,42 @@ class Fits:
         beyond = [
             f"{name} from {low:g} to {high:g}" for name, (low, high) in ranges if not low <= self.place[name] <= high
         ]
-        if self.predict(group_id, pl.DataFrame([self.place]))["prediction"].item() is None:
+        at = pl.DataFrame([self.place])
+        if self._past_a_failure(group_id, at).item():
+            message = (
+                "There is no prediction, as every run failed at that size, or at a smaller one past all that worked."
+            )
+            yield Notice(
+                "failed_size", message, "To see the law's value anyway, leave those runs out with a condition."
+            )
+        elif self.predict(group_id, at)["prediction"].item() is None:
             unusable = "below 0, or not finite," if self._never_negative else "not finite"
             yield Notice("no_prediction", f"The law is {unusable} at that point, so there is no prediction.")
         elif beyond:
             outside = f"outside the measured range ({', '.join(beyond)})"
             yield Notice("extrapolated", f"The prediction is {outside}, where the law may not hold.")
+
+    def _past_a_failure(self, group_id: int, at: pl.DataFrame) -> NDArray[np.bool_]:
+        """Work that cannot run has no speed. How much memory it would need is still worth knowing."""
+        found, ranges = np.zeros(at.height, bool), self.laws[group_id].ranges
+        for size in self._failed_sizes.get(group_id, ()) if ranges else ():
+            outermost = any(value > ranges[name][1] for name, value in size.items() if name in ranges)
+            tests = (pl.col(name) >= value if outermost else pl.col(name) == value for name, value in size.items())
+            found |= at.select(pl.all_horizontal(tests)).to_series().to_numpy()
+        return found
+
+    @cached_property
+    def _failed_sizes(self) -> dict[int, list[dict[str, float]]]:
+        """For each group of a speed, the values of the parameters at which every run failed."""
+        groups, failed = self.groups, self.groups.never_ran
+        if failed.is_empty() or not self.parameters or not groups.scope.lake.metric(groups.scope.metric or "").is_speed:
+            return {}
+        alike = list(dict.fromkeys(["model", "device", *(key for key in groups.keys if key in failed.columns)]))
+        alike = [key for key in alike if key not in self.parameters]
+        failed = failed.join(groups.members.select("group_id", *alike).unique(), alike, nulls_equal=True)
+        sizes = failed.select("group_id", *(_number(failed[name]) for name in self.parameters)).drop_nulls().unique()
+        sizes = sizes.join(self.measured, ["group_id", *self.parameters], how="anti")
+        return {own["group_id"][0]: own.drop("group_id").to_dicts() for own in sizes.partition_by("group_id")}
 
     @cached_property
     def _never_negative(self) -> bool:

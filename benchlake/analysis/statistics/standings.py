@@ -4,8 +4,9 @@ import polars as pl
 
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.statistics.agreement import agreeing_sets, levels
+from benchlake.analysis.statistics.comparing.estimates import quantiles_near
 from benchlake.analysis.statistics.describe import described
-from benchlake.analysis.statistics.statistic import MEAN
+from benchlake.analysis.statistics.statistic import MEAN, MEDIAN
 from benchlake.analysis.statistics.summaries import commonest, printed_rounds
 from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.analysis.statistics.verdicts import SIDE, THRESHOLD, Tolerances, is_worse, judge, side
@@ -23,7 +24,9 @@ def winners(groups: Groups, entries: pl.DataFrame, threshold: float = THRESHOLD)
     metric, values = groups.scope.lake.metric(groups.scope.metric or ""), Values(groups)
     higher = metric.better == "higher"
     cases = entries.select("group_id", "case_id")
-    of_cases = commonest(printed_rounds(groups).join(cases, "group_id").with_columns(group_id="case_id"))
+    printed = printed_rounds(groups).join(cases, "group_id")
+    quantiles = [name for name in quantiles_near(printed, 0.5) if name not in (MEDIAN, "min", "max")]
+    of_cases = commonest(printed.with_columns(group_id="case_id"), [MEAN, MEDIAN, *quantiles])
     statistics = cases.join(of_cases, left_on="case_id", right_on="group_id").drop("case_id")
     table = described(values, statistics).drop_nulls("unit_mean")
     if metric.is_speed and not higher:

@@ -135,7 +135,9 @@ def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
             name=figure_name("grid", metric),
             title=f"{title(metric)}: the best for each model",
             subtitle=common.sentences(
-                "Means." if set(found.table["statistic"]) == {MEAN} else "Means, or medians where a tool has no mean.",
+                "Means."
+                if set(found.table["statistic"]) == {MEAN}
+                else "Means, or else a percentile that was printed.",
                 "Green (*) is the best, and yellow too close (=) or too noisy (?) to call.",
                 common.split_by(found.table, keys),
             ),
