@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import shutil
 from collections import defaultdict
 
 from benchlake.ingest.outcome import Fate
@@ -47,7 +48,7 @@ def ingest_copies(benchlake, sample, contents):
     for outcome in outcomes:
         assert outcome.fate is Fate.READ or len(outcome.reason.split()) > 2, outcome
     values = defaultdict(set)
-    for path, metric, value in benchlake.open().frame(VALUES).drop_nulls().iter_rows():
+    for path, metric, value in benchlake.open().frame(VALUES).drop_nulls().rows() if benchlake.lake.exists() else ():
         values[path].add((metric, value))
     return outcomes, values
 
@@ -57,10 +58,14 @@ def test_a_cut_file_gives_no_value_that_the_whole_lacks(sample, benchlake):
     line_ends = [match.end() for match in re.finditer(b"\n", whole)]
     anywhere = random.Random(sample.path.name).sample(range(len(whole)), min(COPIES, len(whole)))
     cuts = [whole[:end] for end in sorted({*line_ends, *anywhere} - {len(whole)})]
-    (first, *outcomes), values = ingest_copies(benchlake, sample, [whole, *cuts])
+    [first], of_whole = ingest_copies(benchlake, sample, [whole])
     assert first.fate is Fate.READ
+    # In one lake with the whole, the cuts would be its snapshots, and have some of its values.
+    benchlake.lake = benchlake.lake.with_name("cuts")
+    shutil.rmtree(benchlake.folder / "0")
+    outcomes, values = ingest_copies(benchlake, sample, cuts)
     for cut, outcome in zip(cuts, outcomes, strict=True):
-        if values[outcome.path] - values[first.path]:
+        if values[outcome.path] - of_whole[first.path]:
             assert not cut.endswith(b"\n"), cut
             assert any("may be cut" in message for message in outcome.messages), cut
 
