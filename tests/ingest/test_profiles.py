@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+import benchlake as library
+
 FIXTURES = Path(__file__).parent / "fixtures"
 LAYERS = "SELECT layer, operator, round(time_s * 1e6, 3), clock FROM layers ORDER BY run_id, clock DESC, position"
 EXPECTED = {
@@ -157,6 +159,62 @@ def test_an_older_trtexec_prints_the_name_first(layers):
     ]
     found = layers({"p.log": "".join(f"[I] {line}\n" for line in lines)})
     assert times(found) == [("Conv 1 + Relu 2", 400), ("tiny", 0.05)]
+
+
+@pytest.mark.parametrize(
+    ("calls", "total", "mean", "expected"),
+    [(4000, "24.00", "0.01", 6), (4000, "1604.00", "0.40", 400), (2, "0.01", "0.0062", 6.2)],
+)
+def test_an_average_that_lost_its_digits_gives_way_to_a_finer_total(layers, calls, total, mean, expected):
+    lines = [f"=== Profile ({calls} iterations ) ===", "Layer   Time (ms)   Avg. Time (ms)   Time %"]
+    lines += [f"{name}   {total}   {mean}   100.0" for name in ("stem", "Total")]
+    assert times(layers({"p.log": "".join(f"[I] {line}\n" for line in lines)})) == [("stem", expected)]
+
+
+def torch_table(*rows):
+    """Each call takes 10 µs of its own."""
+    lines = ["Name  Self CPU %  Self CPU  CPU total %  CPU total  CPU time avg  # of Calls"]
+    lines += [f"{name}  1.00%  {10 * n}.000us  1.00%  {10 * n}.000us  10.000us  {n}" for name, n in rows]
+    return "\n".join([*lines, f"Self CPU time total: {10 * sum(n for _, n in rows)}.000us\n"])
+
+
+@pytest.mark.parametrize(
+    ("steps", "calls", "passes"),
+    [(4, [3, 6, 12], 3), (4, [4, 12, 3], 4), (3, [6, 12], 3), (2, [1, 2, 3], 1), (2, [2, 4, 2, 6, 1], 2)],
+)
+def test_a_tables_empty_last_step_is_no_pass(benchlake, steps, calls, passes):
+    benchlake.ingest(
+        {"t.txt": torch_table(("ProfilerStep*", steps), *((f"aten::f{i}", n) for i, n in enumerate(calls)))}
+    )
+    assert library.Lake(benchlake.lake).layers().totals["layers_s"].item() == pytest.approx(sum(calls) * 1e-5 / passes)
+
+
+def test_labels_and_pythons_functions_are_no_layers_of_a_table(layers):
+    work = ["aten::mm", "MmBackward0", "cudaLaunchKernel", "Swish", "SwishBackward"]
+    spans = ["my_forward", "Backward", "Optimizer.step#Adam.step", "net.py(7): f", "<built-in function len>"]
+    assert [row[0] for row in layers({"t.txt": torch_table(*((name, 1) for name in spans + work))})] == work
+
+
+def test_an_old_tables_operators_have_no_namespace(layers):
+    assert times(layers({"t.txt": torch_table(("addmm", 2))})) == [("addmm", 20)]
+
+
+@pytest.mark.parametrize("banner", ["=== {} ===\n", ""], ids=["whole", "without banners"])
+def test_a_tflite_node_that_missed_some_runs_has_its_time(benchlake, layers, banner):
+    header = "[node type]\t[first]\t[avg ms]\t[%]\t[cdf%]\t[mem KB]\t[times called]\t[Name]\n"
+    nodes = [("a", 0.6, 60, 1), ("most", 0.3, 30, 0), ("once", 5.0, 10, 0)]
+    rows = [f"ADD\t1.0\t{ms}\t{pct}%\t1%\t0.0\t{calls}\t{name}\n" for name, ms, pct, calls in nodes]
+    text = "".join([banner.format("Run Order"), header, *rows, banner.format("Top by Time"), header, rows[0]])
+    text += "Timings (microseconds): count=50 first=5900 curr=900 min=880 max=5900 avg=1000 std=9\n"
+    assert times(layers({"p.log": text * 2})) == [("a", 600), ("most", 300), ("once", 100)] * 2
+    assert library.Lake(benchlake.lake).layers().totals["total_s"].to_list() == [0.001] * 2
+
+
+def test_an_older_tvm_gives_its_latency_in_seconds(benchlake, sample):
+    timed = "Execution time summary:\n mean (s)   max (s)    min (s)    std (s)\n"
+    timed += " 0.00175    0.00250    0.00160    0.00020\n"
+    benchlake.ingest({"a.log": sample("tvm_profile") + timed})
+    assert benchlake.sql("SELECT metric, mean FROM results") == [("latency_s", 0.00175)]
 
 
 def test_tensorrts_first_pass_is_a_warm_up(layers, sample):

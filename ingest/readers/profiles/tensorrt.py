@@ -27,6 +27,7 @@ _TAG = re.compile(r"(?:\[[\d/:-]+\] ?)?\[[IWEV]\]")
 _CALLED = re.compile(rf"^(\S.*): ({NUMBER}) ?ms *$", re.MULTILINE)
 _ENGINES_NAME = re.compile(r" \+ |[Rr]eformat|\(Unnamed Layer|ForeignNode|PWN\(")
 _FEWEST_LAYERS = 3
+_ROUNDING = 0.01
 
 
 def _layer(name: str, time_s: float, calls: int | None = None) -> Layer:
@@ -69,8 +70,11 @@ def _table(log: Log, lines: Iterator[tuple[int, str]], calls: int) -> LayerTimes
 
 
 def _mean(total: str, mean: str, calls: int) -> float:
-    """As printed, unless it is too short for the four decimals."""
-    return duration(mean, "ms") or duration(total, "ms") / max(calls, 1)
+    """As printed, unless its two or four decimals lose too much, and the total of the calls is more exact."""
+    printed, divided = duration(mean, "ms"), duration(total, "ms") / max(calls, 1)
+    mean_step, total_step = (10.0 ** -len(cell.partition(".")[2]) for cell in (mean, total))
+    is_finer = total_step < mean_step * calls
+    return divided if not printed or (is_finer and abs(printed - divided) > _ROUNDING * divided) else printed
 
 
 def recognise_dump(log: Log) -> bool:

@@ -29,6 +29,12 @@ _DEVICE_TIME = re.compile(r"Self (?!CPU)(\w+)")
 _DIGIT = re.compile(r"\d")
 _STEP = "ProfilerStep"
 _ANNOTATION = re.compile(r"ProfilerStep|Optimizer\.|nccl:|## |\[pl\]|DistributedDataParallel\.|FSDP::")
+_PYTHON = re.compile(r"^<|\.py\(\d|^nn\.Module: |^enumerate\(DataLoader\)")
+# Besides those with a namespace: a driver's calls, autograd's functions, and what the compiler runs.
+_OPERATOR = re.compile(
+    r"::|^(?:cuda|cu|hip|xpu|ze|ur|acl)[A-Z]|\w(?:Backward\d*|Function|Func|Fn)$|^triton_|^record_param_comms$"
+    r"|^Torch-Compiled |^TorchDynamo "
+)
 _KERNEL = re.compile(r"(?i)[<(]|^void |^mem(?:cpy|set)|kernel|gemm|cudnn|cutlass|^triton_|^nvjet|^cijk|^sm\d|\.\.\.$")
 _WHOLE = 0.995  # of a total, for times that are rounded to four digits or more
 
@@ -42,6 +48,10 @@ class _Entry:
     calls: int | None
     on_host: bool
     exceeds_device: bool  # it has over 100% of the device's time
+
+    @property
+    def layer(self) -> str:
+        return f"{self.name} {self.shapes}".strip()
 
 
 @dataclass
@@ -139,13 +149,37 @@ def _kernels(table: _OperatorTable) -> list[_Entry]:
     return [entry for entry in kernels if entry.name not in spans]
 
 
+def _operators(hosts: list[_Entry]) -> list[_Entry]:
+    """Without Python's functions and the labels of `record_function`, which only their names tell from operators."""
+    names = {entry.name for entry in hosts}
+    has_namespaces = any(name.startswith("aten::") for name in names)  # since 1.7
+    return [
+        entry
+        for entry in hosts
+        if not (_ANNOTATION.match(entry.name) or _PYTHON.search(entry.name))
+        and (not has_namespaces or entry.device_s or _OPERATOR.search(entry.name) or f"{entry.name}Backward" in names)
+    ]
+
+
+def _steps(hosts: list[_Entry], work: list[_Entry]) -> int | None:
+    """A loop that ends before its schedule leaves a last step with no work. The counts of calls show that."""
+    steps = sum(entry.calls or 0 for entry in hosts if entry.name.startswith(_STEP))
+    if steps < 2:
+        return steps or None
+    counts = [entry.calls for entry in work if entry.calls]
+    misfits, without_last = (sum(calls % passes > 0 for calls in counts) for passes in (steps, steps - 1))
+    # Every count fits one step, so there it takes more than a few operators that ran only once.
+    return steps - (misfits > (2 * without_last if steps > 2 else len(counts) / 4))
+
+
 def _run(log: Log, table: _OperatorTable) -> Run:
     hosts, kernels = [entry for entry in table.entries if entry.on_host], _kernels(table)
-    steps = sum(entry.calls or 0 for entry in hosts if entry.name.startswith(_STEP))
-    operators = [(f"{e.name} {e.shapes}".strip(), e) for e in hosts if not e.name.startswith(_STEP)]
-    layers = [Layer(name, e.name, 0, e.host_s, e.calls, "host") for name, e in operators]
+    operators = _operators(hosts)
+    steps = _steps(hosts, [entry for entry in operators if "::" in entry.name] + kernels or operators)
+    launchers = [entry for entry in hosts if entry.device_s and not entry.name.startswith(_STEP)]
+    layers = [Layer(e.layer, e.name, 0, e.host_s, e.calls, "host") for e in operators]
     layers += [Layer(e.name, None, 0, e.device_s, e.calls, "device") for e in kernels]
-    layers += [Layer(name, e.name, 0, e.device_s, e.calls, "launched") for name, e in operators if e.device_s]
+    layers += [Layer(e.layer, e.name, 0, e.device_s, e.calls, "launched") for e in launchers]
     if "CUDA total" in table.columns and not table.device:
         log.say("its CUDA times include each operator's children, and are left out. PyTorch 1.7 on prints Self CUDA")
     totals = table.totals | ({"launched": table.totals["device"]} if "device" in table.totals else {})
@@ -153,7 +187,7 @@ def _run(log: Log, table: _OperatorTable) -> Run:
     listed["device"] = listed["device"] or sum(entry.device_s for entry in hosts)  # the older profiler has no kernels
     partial = not totals or any(listed[clock] < _WHOLE * time_s for clock, time_s in table.totals.items())
     device = {"CUDA": "GPU"}.get(table.device or "", table.device)
-    return LayerTimes(layers, ProfileFacts(totals, steps or None, partial)).on(Run(tool="torch", device=device))
+    return LayerTimes(layers, ProfileFacts(totals, steps, partial)).on(Run(tool="torch", device=device))
 
 
 READER = Reader("torch_profile", "The table of torch.profiler's key_averages()", recognise, read, last_resort=True)

@@ -28,8 +28,9 @@ _DEVICE = re.compile(r"([a-z_]+)\d+")
 _REPORTED = re.compile(r"(\d[\d.,'’ \u202f]*)[.,](\d\d)")
 _COUNT = re.compile(r"\d{1,9}(?:[.,]\d{3}){0,2}")
 _DEBUGGED = re.compile(rf"(\S+)\s+(\S+)\s+({NUMBER})\s+(?:{NUMBER}|nan)\s+\(.*\)\s+\d+\s+(\d+)")
-_STATISTICS = ("mean", "median", "max", "min", "std")  # of `benchmark()`, which a script often prints too
-_TIMED = re.compile(r"\s+".join([*(rf"{name} \(ms\)" for name in _STATISTICS), *[r"(\d+\.\d{4})"] * 5]))
+# The summary of `benchmark()` or tvmc, which a log often has too. Older releases print seconds, and no median.
+_STATISTIC = re.compile(r"(mean|median|max|min|std) \((m?s)\)")
+_TIMED = re.compile(r"(mean \(m?s\)(?: +(?:median|max|min|std) \(m?s\)){3,4})((?:\s+\d+\.\d+){4,5})")
 _AFFIXES = re.compile(r"^tvmgen_[^_]+_|^(?:vm_mod_)?(?=fused_)|_?\d+$")
 
 Lines = Iterator[tuple[int, str]]
@@ -48,8 +49,13 @@ def recognise(log: Log) -> bool:
 def read(log: Log) -> Iterator[Run]:
     runs, timed = list(_runs(log)), _TIMED.findall(log.text())
     if len(runs) == len(timed) == 1:  # of several, nothing says which is whose
-        figures = {name: duration(ms, "ms") for name, ms in zip(_STATISTICS, timed[0], strict=True)}
+        columns = zip(_STATISTIC.findall(timed[0][0]), timed[0][1].split(), strict=False)
+        figures = {name: duration(value, unit) for (name, unit), value in columns}
         runs = [replace(runs[0], summaries=summaries("latency_s", figures))]
+    elif timed:
+        log.say("its Execution time summary is left out: the log does not say which profile goes with which")
+    elif "Execution time summary" in log.text():
+        log.say("its Execution time summary is left out: no row of figures follows the names")
     return numbered(log, runs)
 
 
