@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import benchlake as library
-from benchlake.analysis.layers.operators import shared_names
+from benchlake.analysis.layers.breakdown import layers
+from benchlake.analysis.layers.operators import kind_of, shared_names
 from benchlake.analysis.scope import Scope
 from benchlake.charts.catalogue import figures
 from benchlake.charts.figure import Choices, Style
@@ -145,7 +146,54 @@ def test_a_sum_of_unknown_passes_meets_a_sum_and_not_a_mean(benchlake, lake):
 def test_a_layer_that_a_cut_table_lacks_is_not_gone(benchlake, lake):
     benchlake.store(profile("fp32", FP32), profile("int8", FP32[:1], ProfileFacts({"host": 16}, partial=True)))
     assert lake.layers(where=SIDES["new"]).table["share_pct"].to_list() == [25]
-    assert lake.layers(**SIDES).table.select("delta_s", "change").rows() == [(0, None), *[(None, "unlisted")] * 2]
+    assert lake.layers(**SIDES).table.select("delta_s", "change").rows() == [*[(None, "unlisted")] * 2, (0, None)]
+
+
+@pytest.mark.parametrize("by", ["layer", "operator"])
+def test_a_profile_and_its_own_cut_table_do_not_differ(benchlake, lake, by):
+    cut = ProfileFacts({"host": 20}, partial=True)
+    benchlake.store(profile("fp32", FP32, ProfileFacts({"host": 20})), profile("int8", FP32[:1], cut))
+    [part] = layers(Scope(benchlake.open(), "layers"), by, **SIDES).parts
+    assert (part.sums, part.table["delta_s"].abs().max()) == ((20, 20), 0)
+
+
+@pytest.mark.parametrize(("by", "first"), [("layer", "wide"), ("operator", "Conv")])
+def test_two_cut_tables_add_up_to_their_wholes_and_a_lost_row_is_not_zero(benchlake, lake, by, first):
+    before = [("wide", "Conv", 30), ("stem", "Conv", 4), ("act", "Relu", 2)]
+    benchlake.store(
+        profile("fp32", before, ProfileFacts({"host": 40}, partial=True)),
+        profile("int8", [("stem", "Conv", 5), ("act", "Relu", 3)], ProfileFacts({"host": 21}, partial=True)),
+    )
+    result = lake.layers(by=by, **SIDES)
+    assert result.table.select(by, "delta_s", "ratio", "change").row(0) == (first, None, None, "unlisted")
+    [drawn] = result.chart().to_dict()["datasets"].values()
+    assert result.table["delta_s"].sum() == sum(row["time_s"] for row in drawn) == 21 - 40
+
+
+def test_an_operator_still_compares_where_little_was_cut_off(benchlake, lake):
+    cut = ProfileFacts({"host": 10}, partial=True)
+    benchlake.store(profile("fp32", FP32, ProfileFacts({"host": 16})), profile("int8", INT8, cut))
+    assert lake.layers(by="operator", **SIDES).table.select("operator", "delta_s").row(0) == ("MatMul", -7)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("volta_scudnn_128x64_relu_interior_nn_v1", "Conv"),
+        ("turing_h1688cudnn_256x64_ldg8_relu_exp_small_nhwc_tn_v1", "Conv"),
+        ("cudnn::bn_fw_inf_1C11_kernel_NCHW", "BatchNormalization"),
+        ("Reformatting CopyNode for Input Tensor 1 to {ForeignNode[a...b]}", "Reorder"),
+        ("{ForeignNode[a...b]} output reformatter 0", "Reorder"),
+        ("{ForeignNode[conv...b]}", "ForeignNode"),
+    ],
+)
+def test_a_kernels_name_tells_its_work(name, kind):
+    assert kind_of(name) == kind
+
+
+def test_the_devices_time_is_mentioned_once_beside_the_hosts(lake):
+    lake.ingest(FIXTURES / "torch_profile")
+    assert [notice.code for notice in lake.layers(clock="host").notices].count("other_clock") == 1
 
 
 def test_thousands_of_layers_give_a_few_bars_that_add_up(benchlake, lake):

@@ -18,6 +18,9 @@ from benchlake.notices import Notice, Option, Phrase, gathered
 
 BY = ("layer", "operator")
 _NODE_INDEX = r"\]:\d+$"  # TFLite's, which shifts when a converter adds a node
+REST = "(all that is not compared)"
+_DECIMALS = 14  # of a second. Beyond them is what floats leave of two equal times
+_SLIGHT = 0.1  # of an operator's difference: the most that the rows which were cut off may hold, for it to stand
 _TOTALS = {
     **dict.fromkeys(("side", "profile", "clock"), pl.String),
     **dict.fromkeys(("layers_s", "unaccounted_s", "total_s"), pl.Float64),
@@ -44,6 +47,21 @@ class Breakdown:
         common = [str(value) if key in CONFIGURATION else f"{key}={value}" for key, value in shared.items()]
         return ": ".join(filter(None, [", ".join(common), f"{self.new.label} against {self.base.label}"]))
 
+    @property
+    def is_cut(self) -> bool:
+        return any(profile.partial for profile in self.profiles)
+
+    @property
+    def sums(self) -> tuple[float, float]:
+        """What the differences add up to, on each side. Of a cut table, that is the whole, else what is compared."""
+        base, new = self.profiles
+        if not self.is_cut:
+            return base.layers_s, new.layers_s
+        if base.total_s and new.total_s:
+            return base.total_s, new.total_s
+        compared = self.table.drop_nulls("delta_s")
+        return float(compared["base_s"].sum()), float(compared["new_s"].sum())
+
     @cached_property
     def table(self) -> pl.DataFrame:
         """The largest time, or the largest difference, first."""
@@ -64,19 +82,29 @@ class Breakdown:
         paired = _by_layer if self.by == "layer" else _by_operator
         rows = paired(base.rows, self.new.rows)
         # A table that was cut says nothing of a layer that it lacks.
-        change = (
+        change: pl.Expr = (
             pl.when(pl.col("base_s").is_null())
             .then(pl.lit("unlisted" if base.partial else "added"))
             .when(pl.col("new_s").is_null())
             .then(pl.lit("unlisted" if self.new.partial else "gone"))
         )
-        delta = pl.col("new_s").fill_null(0) - pl.col("base_s").fill_null(0)
+        delta = (pl.col("new_s").fill_null(0) - pl.col("base_s").fill_null(0)).round(_DECIMALS)
+        if self.by == "operator" and self.is_cut:
+            change = change.fill_null(pl.when(_lacks_rows(base, self.new, delta)).then(pl.lit("unlisted")))
+        is_known = change.ne_missing("unlisted")
         rows = rows.with_columns(
-            delta_s=pl.when(change.ne_missing("unlisted")).then(delta),
-            ratio=pl.when(pl.col("base_s") > 0).then(pl.col("new_s") / pl.col("base_s")),
+            delta_s=pl.when(is_known).then(delta),
+            ratio=pl.when(is_known, pl.col("base_s") > 0).then(pl.col("new_s") / pl.col("base_s")),
             change=change,
+            listed_s=delta,
         )
-        rows = rows.sort(pl.col("delta_s").abs(), descending=True, nulls_last=True, maintain_order=True)
+        if self.is_cut and base.total_s and self.new.total_s:
+            rest_s = (self.new.unaccounted_s or 0) - (base.unaccounted_s or 0)
+            rest_s += float(rows.filter(change="unlisted")["listed_s"].sum())
+            rest_s = round(rest_s, _DECIMALS)
+            last = pl.DataFrame({self.by: [REST], "delta_s": [rest_s], "listed_s": [rest_s]})
+            rows = pl.concat([rows, last], how="diagonal")
+        rows = rows.sort(pl.col("listed_s").abs(), descending=True, maintain_order=True)
         rest = ("operator",) if self.by == "layer" else ("base_operators", "new_operators")
         return rows.select(self.by, "base_s", "new_s", "delta_s", "ratio", "change", *rest)
 
@@ -86,6 +114,18 @@ def _with_operators(rows: pl.DataFrame) -> pl.DataFrame:
     told = {name: operators.kind_of(name) for name in rows.filter(pl.col("operator").is_null())["layer"]}
     guess = pl.col("layer").replace_strict(told, default=None, return_dtype=pl.String) if told else None
     return rows.with_columns(operator=pl.coalesce("operator", guess, pl.lit(operators.UNKNOWN)))
+
+
+def _lacks_rows(base: MeanProfile, new: MeanProfile, delta: pl.Expr) -> pl.Expr:
+    """Of an operator: the other side has a layer of it that a cut table lacks, and that may matter."""
+    names = operators.shared_names(*(set(_with_operators(side.rows)["operator"]) for side in (base, new)))
+    lacks = pl.lit(False)
+    for cut, other in ((base, new), (new, base)):
+        if cut.partial:
+            missing = _with_operators(other.rows).join(cut.rows, "layer", "anti")["operator"].replace(names)
+            matters = pl.lit(True) if cut.unaccounted_s is None else _SLIGHT * delta.abs() < cut.unaccounted_s
+            lacks |= pl.col("operator").is_in(missing.to_list()) & matters
+    return lacks
 
 
 def _by_layer(base: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:

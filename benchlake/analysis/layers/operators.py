@@ -10,14 +10,14 @@ UNKNOWN = "(unknown)"
 # The first that fits counts, so a fused operator goes by its heaviest part. They see a name in lower case, with a space
 # for each separator.
 _KINDS = {
-    "ForeignNode": r"foreignnode",
+    "ForeignNode": r"^(?!.*reformat(?:ting|ter)).*foreignnode",
     "Reorder": r"reformat|reorder|layout transform|nchwtonhwc|nhwctonchw",
     "Attention": r"attention$|attention (?:forward|backward|for)|scaled ?dot ?product|\bsdpa\b|\bfmha",
     "ConvTranspose": r"deconv|conv\w* ?transpose|transpose ?conv|convolutionbackpropdata",
-    "Conv": r"conv(?!er)|\bfprop\b|\b[wd]grad\b",
+    "Conv": r"conv(?!er)|\bfprop\b|\b[wd]grad\b|\b[shi]\d*cudnn\b|winograd|\bfft2d [rc]2[rc]\b",
     "MatMul": r"mat ?mul|gem[mv]|fully ?connected|\bdense\b|\bq?linear\b|addmm|\bb?mm\b|baddbmm|inner ?product|einsum",
     "LayerNormalization": r"layer ?norm|\bmvn\b",
-    "BatchNormalization": r"batch ?norm",
+    "BatchNormalization": r"batch ?norm|\bbn [fb]w\b",
     "Softmax": r"soft ?max",
     "MaxPool": r"max ?pool",
     "AveragePool": r"(?:avg|average) ?pool",

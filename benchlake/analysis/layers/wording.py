@@ -11,7 +11,7 @@ from benchlake.analysis.units import digits, readable
 from benchlake.notices import Notice, Option, Phrase, counted, gathered
 
 _ROUNDING = 0.002
-_OTHER_CLOCKS = {"host": "The host's own work", "device": "The kernels", "launched": "By operator, the kernels"}
+_OTHER_CLOCKS = {"host": "The host's own work", "device": "The kernels", "launched": "The kernels"}
 
 
 def time(seconds: float | None, signed: bool = False) -> str:
@@ -25,12 +25,13 @@ def summary(part: Breakdown) -> str:
     if base is None:
         on = {"host": " on the host", "": ""}.get(new.clock, " on the device")
         return f"The layers take {time(new.layers_s)}{on}. {_rest(new)}"
-    ratio = f", {digits(new.whole_s / base.whole_s)}×" if base.whole_s else ""
-    said = f"The layers went from {time(base.whole_s)} to {time(new.whole_s)} ({time(new.whole_s - base.whole_s, True)}"
-    said += f"{ratio}). "
+    before, after = part.sums
+    what = "layers" if not part.is_cut else "whole" if base.total_s and new.total_s else f"{part.by}s that are compared"
+    ratio = f", {digits(after / before)}×" if before else ""
+    said = f"The {what} went from {time(before)} to {time(after)} ({time(round(after - before, 12), True)}{ratio}). "
     if base.unaccounted_s is None or new.unaccounted_s is None:
         return said + "The time of a whole pass is not known for both."
-    if base.partial or new.partial:
+    if part.is_cut:
         return said + f"Of that, {time(base.unaccounted_s)} and {time(new.unaccounted_s)} are in no listed layer."
     rest = f"The time that no layer accounts for went from {time(base.unaccounted_s)} to {time(new.unaccounted_s)}"
     overlap = " Below 0, layers overlap, or profiling slowed them." * (min(base.unaccounted_s, new.unaccounted_s) < 0)
@@ -78,8 +79,8 @@ def _of_profile(profile: MeanProfile, part: Breakdown) -> Iterator[Notice]:
         remedy = "Both sides must cover equally many passes." if part.base else ""
         yield Notice("no_steps", message, remedy, level="warning" if part.base else "info")
     for clock, time_s in profile.others.items():
-        if "host" in (clock, profile.clock):
-            message = f"{_OTHER_CLOCKS[clock]}, which is not added to this, took {time(time_s)}."
+        if "host" in (clock, profile.clock) and not (clock == "launched" and "device" in profile.others):
+            message = f"{_OTHER_CLOCKS[clock]} took {time(time_s)}, which is not added to this."
             yield Notice("other_clock", message, Phrase("{} shows it.", Option("clock", clock)), level="info")
     if part.by == "operator" and profile.rows["operator"].null_count():
         yield Notice(

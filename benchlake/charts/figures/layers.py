@@ -107,7 +107,7 @@ def _line(part: Breakdown, row: dict[str, Any]) -> dict[str, Any]:
         return {"name": name, "time_s": row["time_s"], "text": time(row["time_s"]) + share, "label": "time"}
     delta, change = row["delta_s"] or 0.0, row.get("change")
     if change == "unlisted":
-        return {"name": name, "time_s": 0.0, "text": "listed on one side only", "label": draw.REST}
+        return {"name": name, "time_s": 0.0, "text": "cut off on one side", "label": draw.REST}
     how = change or (row.get("ratio") and f"{digits(row['ratio'])}×")
     text = " · ".join(filter(None, [time(delta, True), how]))
     return {"name": name, "time_s": delta, "text": text, "label": change or ("slower" if delta > 0 else "faster")}
@@ -123,8 +123,8 @@ def _spread(part: Breakdown, first: pl.DataFrame) -> list[str]:
 def _outside(part: Breakdown) -> list[dict[str, Any]]:
     """The time that the profile does not account for, or its change."""
     *base, new = [profile.unaccounted_s for profile in part.profiles]
-    if new is None or None in base or (not base and new <= 0):
+    if new is None or None in base or (part.is_cut if base else new <= 0):  # two cut sides have a row for it
         return []
     time_s = new - sum(filter(None, base))
-    name = f"(in no {'listed ' * any(profile.partial for profile in part.profiles)}layer)"
+    name = f"(in no {'listed ' * part.is_cut}layer)"
     return [{"name": name, "time_s": time_s, "text": time(time_s, bool(base)), "label": draw.REST}]
