@@ -44,3 +44,71 @@ def test_a_clear_step_in_a_short_series_is_never_missed(series, commits):
         values = rng.normal(0, 0.01, (series, commits))
         values[0, place:] += 0.3
         assert [step.place for step in detect(values, 0.03)[0].steps] == [place]
+
+
+def calm(*levels, seed=0, noise=0.005):
+    """Logarithms, from pairs of a count and a value."""
+    values = np.log(np.repeat(levels[1::2], levels[::2]))
+    return values + np.random.default_rng(seed).normal(0, noise, len(values))
+
+
+@pytest.mark.parametrize("others", [0, 4])
+@pytest.mark.parametrize(
+    "levels",
+    [
+        (10, 1, 5, 1.3, 6, 1, 12, 1.3),
+        (10, 1, 5, 1.3, 6, 1, 1, 1.3),
+        (10, 1, 5, 10, 8, 1),
+        (10, 1, 6, 1.3, 8, 1),
+        (10, 1, 4, 0.5, 6, 1),
+        (10, 1, 4, 0.5, 1, 1),
+        (60, 1, 4, 1.2, 30, 1),
+        (10, 1, 2, 1.3, 8, 2),
+        (10, 1, 1, 1.3, 8, 2),
+        (10, 1, 2, 1.3, 1, 2),
+        (10, 1, 2, 1.3, 2, 2),
+        (10, 1, 2, 2, 1, 1.15),
+        (2, 1, 20, 2),
+        (5, 1, 1, 10),
+        (5, 1, 1, 1.3),
+    ],
+    ids=str,
+)
+def test_each_plain_level_of_a_calm_series_is_told_however_brief(levels, others):
+    for seed in range(3):
+        values = calm(*levels, seed=seed)
+        steps = detect(np.array([values, *(calm(len(values), 1, seed=9 + n) for n in range(others))]), 0.03)[0].steps
+        assert [step.place for step in steps] == np.cumsum(levels[:-2:2]).tolist()
+        assert [step.provisional for step in steps] == [len(values) - step.place < 4 for step in steps]
+        assert np.exp([steps[0].before, *(step.after for step in steps)]) == pytest.approx(levels[1::2], 0.02)
+
+
+def test_a_plain_spell_in_all_series_is_told_as_theirs():
+    found = detect(np.array([calm(10, 1, 5, 2, 8, 1, seed=seed) for seed in range(5)]), 0.03)
+    assert [[step.of_all for step in own.steps] for own in found] == [[10, 15]] * 5
+
+
+@pytest.mark.parametrize(
+    ("levels", "places"),
+    [
+        ((8, 1, 1, 0.5, 8, 1, 1, 1.5), [17]),
+        ((8, 1, 1, 1.5, 8, 1, 1, 1.5), []),
+        ((10, 1, 3, 1.3, 6, 1, 5, 1.3), [19]),
+        ((10, 1, 3, 2, 8, 1), []),
+        ((1, 2, 12, 1), []),
+    ],
+    ids=str,
+)
+def test_a_spike_is_no_change_and_hides_only_a_spike_like_it(levels, places):
+    assert [step.place for step in detect(calm(*levels)[None], 0.03)[0].steps] == places
+
+
+@pytest.mark.parametrize(("before", "during", "after"), [(1, 19, 0), (10, 15, 0), (10, 12, 10)])
+@pytest.mark.parametrize("series", [1, 4])
+def test_a_drift_is_one_change_over_its_commits(before, during, after, series):
+    creep = 0.02 * np.clip(np.arange(before + during + after) - before + 1, 0, during)
+    for own in detect(np.array([creep + calm(len(creep), 1, seed=seed) for seed in range(series)]), 0.03):
+        [step] = own.steps
+        assert step.gradual and step.jump == pytest.approx(0.02 * during, abs=0.025)
+        assert (step.earliest, step.latest) == pytest.approx((before, before + during - 1), abs=1)
+        assert own.levels == pytest.approx(creep, abs=0.025)

@@ -9,8 +9,7 @@ import numpy as np
 import polars as pl
 
 from benchlake.analysis.history.circumstances import also_changed
-from benchlake.analysis.history.detector import Detected
-from benchlake.analysis.history.steps import LevelStep
+from benchlake.analysis.history.steps import Detected, LevelStep
 from benchlake.analysis.history.tracks import Track
 from benchlake.metrics import Metric
 
@@ -20,7 +19,7 @@ PUBLIC = pl.Schema(
     | dict.fromkeys(("ratio", "ci_low", "ci_high"), pl.Float64())
     | {"verdict": pl.String(), "before": pl.Float64(), "after": pl.Float64(), "subject": pl.String()}
     | {"date": _DATE, "previous_date": _DATE, "suspects": pl.Int64(), "earliest": pl.String(), "latest": pl.String()}
-    | dict.fromkeys(("provisional", "all_series", "dirty"), pl.Boolean())
+    | dict.fromkeys(("provisional", "gradual", "all_series", "dirty"), pl.Boolean())
     | {"also_changed": pl.String()}
 )
 # `at` is the change's first row in `measured`. The rows of a change in all series have one `event`.
@@ -46,7 +45,8 @@ def changes(
             rows.append(
                 _where(own_points, step)
                 | _how_much(track, step, metric)
-                | {"metric": metric.name, "provisional": step.provisional, "all_series": shared}
+                | {"metric": metric.name, "provisional": step.provisional, "gradual": step.gradual}
+                | {"all_series": shared}
                 | {"also_changed": ", ".join(also_changed(own_facts, step)) or None}
                 | {"group_id": track.group_id, "at": track.offset + step.place}
                 | {"event": f"{track.machine} {step.of_all}" if shared else str(track.offset + step.place)}

@@ -3,34 +3,21 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from benchlake.analysis.history.drift import with_drifts
 from benchlake.analysis.history.levels import Fitted, fit_levels
 from benchlake.analysis.history.newest import provisional_steps
 from benchlake.analysis.history.noise import Floats, Places
+from benchlake.analysis.history.plain import with_plain
 from benchlake.analysis.history.segments import Segments
 from benchlake.analysis.history.shared import with_shared
-from benchlake.analysis.history.steps import LevelStep, settled
+from benchlake.analysis.history.steps import Detected, LevelStep, settled, without_spikes
 
 _FINEST = 0.003  # noise is taken to be no less than this, or a coarse timer's every tick would be a step
 _EXACT = 1e-6
-
-
-@dataclass(frozen=True)
-class Detected:
-    """Of one series' values, without its gaps: its `steps`, its `first` level, and them less the runner's share."""
-
-    steps: list[LevelStep]
-    first: float
-    adjusted: Floats
-
-    @property
-    def levels(self) -> Floats:
-        """The level at each value."""
-        lengths = np.diff([0, *(step.place for step in self.steps), len(self.adjusted)])
-        return np.repeat([self.first, *(step.after for step in self.steps)], lengths)
 
 
 def detect(values: Floats, threshold: float, tests: int | None = None) -> list[Detected]:
@@ -42,17 +29,21 @@ def detect(values: Floats, threshold: float, tests: int | None = None) -> list[D
     finest = min(max(least / 10, _EXACT), _FINEST)
     values = values[:, np.isfinite(values).any(axis=0)]
     fits, common = fit_levels(values, finest)
-    common, shared = settled(common, common.values, least / 2, {}) if common else (None, [])
+    common, shared = settled(without_spikes(common), common.values, least / 2, {}) if common else (None, [])
+    rows = [row[fit.places] for row, fit in zip(values, fits, strict=True)]
     series = [
-        settled(fit.segments, row[fit.places], least, _in_series(shared, fit.places))
-        for row, fit in zip(values, fits, strict=True)
+        settled(with_plain(without_spikes(fit.segments), row, finest), row, least, _in_series(shared, fit.places))
+        for row, fit in zip(rows, fits, strict=True)
     ]
     newest = provisional_steps([segments for segments, _ in series], least, finest, tests or len(values))
     [of_all] = provisional_steps([common], least, finest, tests or len(values)) if common else [None]
     found = []
-    for row, fit, (segments, steps), step in zip(values, fits, series, newest, strict=True):
-        last = _newest(row[fit.places], fit, segments, step, of_all, least)
-        found.append(Detected([*steps, last] if last else steps, float(segments.levels[0]), segments.values))
+    for row, fit, (segments, steps), step in zip(rows, fits, series, newest, strict=True):
+        own = Detected(steps, float(segments.levels[0]), segments.values)
+        if last := _newest(row, fit, segments, step, of_all, least):
+            own = own.ending_at(len(row), last.before)
+            own = replace(own, steps=[*own.steps, last])
+        found.append(with_drifts(own, row, least, finest))
     marked = with_shared([own.steps for own in found], [fit.places for fit in fits])
     return [replace(own, steps=steps) for own, steps in zip(found, marked, strict=True)]
 
@@ -76,6 +67,9 @@ def _newest(
     for step in filter(None, (of_all and _moved(of_all, fit.places), own)):
         if segments.starts[-1] < step.place < len(values):
             before, after = float(segments.levels[-1]), float(np.median(values[step.place :]))
+            usual = float(np.median(segments.values[segments.starts[-1] : step.place]))
+            if abs(before - usual) > step.margin / 4:  # the new values have pulled a short level their way
+                before = usual
             if abs(after - before) > least and (after - before) / step.jump > 0.5:
                 if step is own:
                     return replace(step, before=before)

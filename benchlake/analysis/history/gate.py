@@ -9,9 +9,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from benchlake.analysis.history.detector import Detected
 from benchlake.analysis.history.history import History
-from benchlake.analysis.history.steps import LevelStep
+from benchlake.analysis.history.steps import Detected, LevelStep
 from benchlake.analysis.history.tracks import Track, detected
 from benchlake.analysis.history.wording import events, sentence
 from benchlake.analysis.statistics.gate import Gate
@@ -64,7 +63,7 @@ def _regressions(history: History, recent: int) -> Iterator[int]:
     for track in suspects:
         old = known[track.group_id].steps if track.group_id in known else []
         late = _since(found[track.group_id], len(track.places) - recent - _LATEST_NEWS)
-        news = [step for step in late if step.place >= len(track.places) - recent or not _is_among(step, old)]
+        news = [step for step in late if _end(step) >= len(track.places) - recent or not _is_among(step, old)]
         if news and sign * (late[-1].after - news[0].before) > math.log1p(history.threshold):
             yield from (track.offset + step.place for step in news if sign * step.jump > 0)
 
@@ -81,7 +80,12 @@ def _without_newest(track: Track, count: int) -> Track:
 
 
 def _since(found: Detected, place: int) -> list[LevelStep]:
-    return [step for step in found.steps if step.place >= place]
+    return [step for step in found.steps if _end(step) >= place]
+
+
+def _end(step: LevelStep) -> int:
+    """A drift is news for as long as it goes on."""
+    return step.latest if step.gradual else step.place
 
 
 def _is_among(step: LevelStep, others: list[LevelStep]) -> bool:

@@ -13,9 +13,9 @@ import polars as pl
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.history import changes
-from benchlake.analysis.history.detector import Detected
 from benchlake.analysis.history.reach import SHORTEST
 from benchlake.analysis.history.series import split_series
+from benchlake.analysis.history.steps import Detected
 from benchlake.analysis.history.timeline import Timeline, timeline
 from benchlake.analysis.history.tracks import Track, detected, measured, tracks_of
 from benchlake.analysis.parameters import PREFIX

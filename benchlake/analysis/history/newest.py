@@ -18,18 +18,23 @@ _FEWEST_BEFORE = 3
 _FALSE_ALARMS = 0.001  # in either direction and for each length, among all series, if the noise were normal
 _SPIKES = 0.005  # the share of past commits at which some series may have had a larger spike
 _BEYOND_SPIKES = 2
+_LONE = 4  # times as far off as any other value
 
 
 @dataclass(frozen=True)
 class _Tail:
-    """`now` and `past` say how far so many values in a row lay on one side of their level, in units of `scale`."""
+    """`now` and `past` say how far so many values in a row lay on one side of their level, in units of `scale`.
+
+    `past` is as it bears on a fall, and on a rise.
+    """
 
     segments: Segments
     length: int
     level: float
     scale: float
     now: float
-    past: Floats
+    rises: bool
+    past: tuple[Floats, Floats]
 
     @property
     def freedom(self) -> float:
@@ -66,9 +71,10 @@ def provisional_steps(series: Sequence[Segments], least: float, finest: float, t
         tails = {row: tail for row, segments in enumerate(series) if (tail := _tail(segments, length, finest))}
         if not tails:
             break
-        spike = np.quantile(np.concatenate([tail.past for tail in tails.values()]), 1 - _SPIKES / tests)
+        pasts = (np.concatenate([tail.past[rises] for tail in tails.values()]) for rises in (False, True))
+        spikes = [np.quantile(past, 1 - _SPIKES / tests) for past in pasts]
         for row, tail in tails.items():
-            bar = max(_BEYOND_SPIKES * spike, tail.by_chance(_FALSE_ALARMS / tests))
+            bar = max(_BEYOND_SPIKES * spikes[tail.rises], tail.by_chance(_FALSE_ALARMS / tests))
             if tail.now > bar and abs((step := tail.step()).jump) > least:
                 found[row] = step
     return found
@@ -83,9 +89,19 @@ def _tail(segments: Segments, length: int, finest: float) -> _Tail | None:
     residuals = (values - line) / segments.spread
     # The last values may belong to the step, whatever the length, so they are not what it is measured against.
     before = residuals[: max(len(values) - SHORTEST + 1, _FEWEST_BEFORE)]
-    scale = max(float(np.quantile(np.abs(before), 0.9)) / 1.6, finest)
-    now, past = (_one_sided(part / scale, length) for part in (residuals[-length:], before))
-    return _Tail(segments, length, level, scale, float(now[0]), past)
+    rises, sides = bool(residuals[-1] > 0), _without_lone(before, finest)
+    scale = max(float(np.quantile(np.abs(sides[rises]), 0.9)) / 1.6, finest)
+    now, down, up = (_one_sided(part / scale, length) for part in (residuals[-length:], *sides))
+    return _Tail(segments, length, level, scale, float(now[0]), rises, (down, up))
+
+
+def _without_lone(residuals: Floats, finest: float) -> tuple[Floats, Floats]:
+    """Those that bear on a fall, and on a rise. One outlier says nothing of how far values stray the other way."""
+    furthest = np.abs(residuals).argmax()
+    others = np.delete(residuals, furthest)
+    if len(others) < SHORTEST or abs(residuals[furthest]) < _LONE * max(np.abs(others).max(), finest):
+        return residuals, residuals
+    return (others, residuals) if residuals[furthest] > 0 else (residuals, others)
 
 
 def _one_sided(residuals: Floats, length: int) -> Floats:

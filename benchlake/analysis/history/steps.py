@@ -32,11 +32,38 @@ class LevelStep:
     after: float
     margin: float
     provisional: bool = False
+    gradual: bool = False  # it grew from `earliest` to `latest`
     of_all: int | None = None  # the column at which nearly all series have such a step
 
     @property
     def jump(self) -> float:
         return self.after - self.before
+
+
+@dataclass(frozen=True)
+class Detected:
+    """Of one series' values, without its gaps: its `steps`, its `first` level, and them less the runner's share."""
+
+    steps: list[LevelStep]
+    first: float
+    adjusted: Floats
+
+    @property
+    def levels(self) -> Floats:
+        """The level at each value."""
+        lengths = np.diff([0, *(step.place for step in self.steps), len(self.adjusted)])
+        line = np.repeat([self.first, *(step.after for step in self.steps)], lengths)
+        for step in (step for step in self.steps if step.gradual):
+            count = step.latest - step.earliest + 1
+            line[step.earliest : step.latest + 1] = np.linspace(step.before, step.after, count + 1)[1:]
+        return line
+
+    def ending_at(self, place: int, level: float) -> Detected:
+        """Without the steps after `place`, and with this as the last level."""
+        steps = [step for step in self.steps if step.place <= place]
+        if not steps:
+            return replace(self, steps=[], first=level)
+        return replace(self, steps=[*steps[:-1], replace(steps[-1], after=level)])
 
 
 def settled(
@@ -47,7 +74,6 @@ def settled(
     One that appears only when the runner's share is taken out may come from a wrong estimate of that share.
     A step at one of the places `shared` has been proved by all series together. It need only resemble that one.
     """
-    segments = _without_spikes(segments)
     while True:
         levels, errors = np.array([_level(segments, level) for level in range(len(segments.starts))]).T
         segments = replace(segments, levels=levels)
@@ -65,7 +91,7 @@ def settled(
             segments = segments.joined(n, n + 1)
 
 
-def _without_spikes(segments: Segments) -> Segments:
+def without_spikes(segments: Segments) -> Segments:
     """A segment that had to borrow its neighbours' values to be long enough is no level, unless it is the first."""
     for level in range(1, len(segments.starts)):
         places, chances = segments.chances(level)
@@ -105,7 +131,8 @@ def _step(segments: Segments, measured: Floats, level: int, margin: float, share
         margin = np.hypot(margin, common.margin)
         if latest - earliest > common.latest - common.earliest:
             earliest, latest = common.earliest, common.latest
-    return LevelStep(place, min(earliest, place), max(latest, place), before, after, float(margin))
+    provisional = len(measured) - place < SHORTEST
+    return LevelStep(place, min(earliest, place), max(latest, place), before, after, float(margin), provisional)
 
 
 def _likely(places: Places, chances: Floats) -> tuple[int, int]:

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from benchlake.analysis.groups import Groups
-from benchlake.analysis.history.detector import Detected, detect
+from benchlake.analysis.history.detector import detect
 from benchlake.analysis.history.noise import Floats, Places
 from benchlake.analysis.history.reach import SHORTEST
+from benchlake.analysis.history.steps import Detected
 from benchlake.analysis.history.timeline import Timeline
 from benchlake.analysis.statistics.values import Values, round_means
 

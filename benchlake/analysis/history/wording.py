@@ -47,7 +47,7 @@ class Event:
     @property
     def flags(self) -> list[str]:
         row = self.typical
-        marks = {"provisional": row["provisional"], "all_series": row["all_series"], "dirty": row["dirty"]}
+        marks = {name: row[name] for name in ("provisional", "gradual", "all_series", "dirty")}
         marks["range"] = _suspects(row) > 1 or row["earliest"] != row["latest"]
         return [name for name, marked in marks.items() if marked]
 
@@ -111,6 +111,10 @@ def _change(event: Event) -> str:
 
 def _range(event: Event) -> str:
     row = event.typical
+    if row["gradual"]:
+        ends = (row[end] for end in ("earliest", "latest"))
+        first, last = (abbreviated(end) if row["commit"] else _point(None, datetime.fromisoformat(end)) for end in ends)
+        return f"It changed little by little, from about {first} to {last}, so there is no one cause to name."
     if not row["commit"]:
         earliest, latest = (_point(None, datetime.fromisoformat(row[end])) for end in ("earliest", "latest"))
         return f"Noise blurs the date: it may be any from {earliest} to {latest}."
