@@ -106,6 +106,15 @@ def test_history_and_bisect_name_the_planted_commit(benchlake, project, temporar
     assert project.files() == before and not list(temporary.iterdir())
 
 
+def test_a_bisection_parts_no_history(benchlake, project):
+    hashes = project.costs(100, 100, 100, 100, 130, 130, 130)
+    words = ("main", *COST, "--", "cat", "cost")
+    measured(benchlake, *words)
+    bisect(benchlake, "--experiment", "hunt", *words)
+    assert [row["commit"] for row in benchlake.rows("history", "--metric", "latency_s")] == [hashes[4]]
+    assert "in 1 series" in benchlake("history", "--metric", "latency_s").said
+
+
 def test_a_machine_that_drifts_misleads_no_bisection(benchlake, project, tmp_path):
     hashes = [project.commit({"rate": rate}) for rate in (1200, 1200, 1000)]
     slows_the_machine = f"sh -c 'echo >>{tmp_path}/builds'"

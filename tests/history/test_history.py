@@ -308,3 +308,47 @@ def test_a_subject_stays_text_in_a_summary(benchlake, lake):
     benchlake.store(*runs(series(step=28), env=lambda n: {"git_commit": sha(n), "git_subject": "![x](y) | @all"}))
     summary = benchlake("history", "--gate", "--format", "markdown").out
     assert summary.count(r"\!\[x\](y) \| \@all") == 2 and "![x]" not in summary
+
+
+def test_nights_are_one_series_beside_experiments_that_are_rivals(benchlake, lake):
+    for seed, experiment in enumerate(["plain", "tuned"]):
+        benchlake.store(*runs([value / (1 + seed) for value in series(10, seed=seed)]), experiment=experiment)
+    for night, run in enumerate(runs(series(7, 6, 2), commits=[sha(10 + n) for n in range(7)])):
+        benchlake.store(run, experiment=f"night{night}")
+    assert "3 series" in lake.history().headline
+    assert found(lake) == [(sha(16),)] and not lake.history().gate.passed
+    lake.history().chart().to_dict()
+
+
+@pytest.mark.parametrize("name", ["night{}.csv", "job{}/result.csv", "v1.{}.0.csv"])
+def test_files_without_dates_are_in_the_order_of_their_numbers(benchlake, lake, name):
+    files = {name.format(n): f"commit,model,latency_s\n{sha(n)},net,{v}\n" for n, v in enumerate(series(13, 7))}
+    benchlake.ingest(dict(sorted(files.items())))
+    assert found(lake, "previous", "commit") == [(sha(6), sha(7))]
+
+
+def test_hashes_that_are_all_digits_are_not_counted(benchlake, lake):
+    hashes = np.random.default_rng(0).integers(10**6, 10**7, 30).astype(str).tolist()
+    benchlake.store(*runs(series(step=17), commits=hashes))
+    assert found(lake) == [(hashes[17],)]
+
+
+def test_a_newest_value_that_is_no_number_passes_no_gate_and_a_missing_one_is_told(benchlake, lake):
+    benchlake.store(*runs([*series(8), float("nan")], "void"), *runs(series(8), "absent"), *runs(series(9)))
+    told = {notice.code: notice.message for notice in lake.history().notices}
+    assert "void" in told["newest_not_finite"] and "absent" in told["newest_absent"]
+    assert benchlake("history", "--gate").status == 1
+    assert lake.history(where="model != 'void'").gate.passed
+
+
+def test_the_gate_fails_on_the_night_that_a_recent_gain_is_lost(benchlake, lake):
+    benchlake.store(*runs(series(14, 10, 0.5) + series(1)))
+    assert not lake.history().gate.passed
+
+
+@pytest.mark.parametrize(("since", "passes"), [(0, False), (10, True)])
+def test_a_drift_fails_the_gate_for_as_long_as_it_goes_on(benchlake, lake, since, passes):
+    benchlake.store(*runs([value * 1.02 ** min(n, 29) for n, value in enumerate(series(30 + since))]))
+    assert found(lake, "verdict", "gradual") == [("slower", True)]
+    assert lake.history().gate.passed == passes
+    lake.history().chart().to_dict()

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from benchlake.analysis.history.history import History
+from benchlake.analysis.history.reach import SHORTEST
 from benchlake.analysis.history.steps import Detected, LevelStep
 from benchlake.analysis.history.tracks import Track, detected
 from benchlake.analysis.history.wording import events, sentence
@@ -25,7 +27,9 @@ def gate(history: History, recent: int) -> Gate:
     """A change is news if it was not yet found `recent` commits ago."""
     if history.errors:
         return Gate((), tuple(history.errors))
-    blind = [notice for notice in history.notices if notice.code in ("no_direction", "pooled_settings")]
+    blind = [
+        notice for notice in history.notices if notice.code in ("no_direction", "pooled_settings", "newest_not_finite")
+    ]
     unchecked = [replace(n, message=Phrase("The gate cannot judge. {}", n.message), level="error") for n in blind]
     failing = events(history, history.table.filter(pl.col("at").is_in(list(_regressions(history, recent)))))
     texts = [f"The gate fails. {sentence(history, event)}" for event in failing[:_MOST_NAMED]]
@@ -64,7 +68,8 @@ def _regressions(history: History, recent: int) -> Iterator[int]:
         old = known[track.group_id].steps if track.group_id in known else []
         late = _since(found[track.group_id], len(track.places) - recent - _LATEST_NEWS)
         news = [step for step in late if _end(step) >= len(track.places) - recent or not _is_among(step, old)]
-        if news and sign * (late[-1].after - news[0].before) > math.log1p(history.threshold):
+        held = news[:1] + [step for last, step in pairwise(news) if step.place - last.place >= SHORTEST]
+        if any(sign * (late[-1].after - step.before) > math.log1p(history.threshold) for step in held):
             yield from (track.offset + step.place for step in news if sign * step.jump > 0)
 
 

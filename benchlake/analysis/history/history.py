@@ -96,6 +96,7 @@ class History:
             names = some(self.groups.only(short).table["label"].to_list())
             message = f"Too short to judge, with fewer than {SHORTEST} commits or dates: {names}."
             yield Notice("too_short", message, "`compare` judges two of them.")
+        yield from self._on_newest()
         if self.metric.better is None:
             remedy = Phrase("Say so with {}, or store it with `lake metric`.", Option("higher_is_better", True))
             yield Notice("no_direction", f"It is not known which way {self.metric.name} is better.", remedy)
@@ -103,6 +104,21 @@ class History:
             message = f"A series goes on where these change: {some(self.moving, 8)}."
             yield Notice("moving", message, Phrase("Name one in {} to part series by it.", Option("by")), level="info")
         yield from (notice for notice in self.groups.pooling if notice.code == "pooled_settings")
+
+    def _on_newest(self) -> Iterator[Notice]:
+        """The series that have no value at the newest commit or date, though they ran there or just before."""
+        points = self.line.points
+        newest = points.filter(pl.col("place") == pl.max("place").over(pl.col("commit").is_null())).select("place")
+        ran = self.groups.members.join(self.line.runs, "run_id").join(newest, "place", "semi")
+        void = ran.join(self.rows, ["group_id", "place"], "anti")["group_id"].to_list()
+        last = self.rows.unique("group_id", keep="last").join(newest - 1, "place", "semi")
+        absent = last.join(ran, "group_id", "anti").join(newest, "place", "anti")["group_id"].to_list()
+        for code, group_ids, text in (
+            ("newest_not_finite", void, "The newest job gave no finite value for"),
+            ("newest_absent", absent, "The newest job has no value, so nothing new is judged, for"),
+        ):
+            if group_ids:
+                yield Notice(code, f"{text} {some(self.groups.only(group_ids).table['label'].to_list())}.")
 
     @property
     def headline(self) -> str:

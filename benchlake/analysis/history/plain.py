@@ -51,8 +51,8 @@ def _cuts(values: Floats, finest: float) -> Iterator[int]:
         return
     noise, moves = calm_noise(values, finest), np.diff(values)
     edges = np.array([0, *np.flatnonzero(np.abs(moves) > _PLAIN * noise) + 1, len(values)])
-    jumps, lasting = moves[edges[1:-1] - 1], np.flatnonzero(np.diff(edges) >= SHORTEST)
-    if not (len(jumps) and len(lasting)):
+    jumps, lasting = moves[edges[1:-1] - 1], [int(run) for run in np.flatnonzero(np.diff(edges) >= SHORTEST)]
+    if not (len(jumps) and lasting):
         return
     between = [slice(*pair) for pair in pairwise(lasting)]
     stairs = [own for own in between if _is_one_way(jumps[own])]
@@ -62,11 +62,12 @@ def _cuts(values: Floats, finest: float) -> Iterator[int]:
     off = np.cumsum(jumps[newest])
     stays_off = _is_one_way(off) and len(values) - edges[lasting[-1] + 1] < SHORTEST
     is_news = len(off) > 1 and np.abs(off).min() > _APART * noise and (stays_off or _is_one_way(jumps[newest]))
-    levelled = [edges[own.start + 1 : own.stop + 1] for own in [*stairs, *[newest] * bool(is_news)]]
-    second, largest = _spikes(moves, np.concatenate([edges[:0], *levelled]))
-    for own, spike in [*((own, second) for own in stairs), *[(newest, largest)] * bool(is_news)]:
-        if np.abs(np.cumsum(jumps[own])).max() > _BEYOND_SPIKES * spike:
-            yield from edges[own.start + 1 : own.stop + 1]
+    if is_news:
+        stairs.append(newest)
+    second, largest = _spikes(moves, np.concatenate([edges[:0], *(edges[1:][own] for own in stairs)]))
+    for own in stairs:
+        if np.abs(np.cumsum(jumps[own])).max() > _BEYOND_SPIKES * (largest if own is newest else second):
+            yield from edges[1:][own]
 
 
 def _spikes(moves: Floats, cuts: Places) -> tuple[float, float]:

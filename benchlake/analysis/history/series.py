@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from benchlake.analysis.commits import COMMIT
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.history.reach import SHORTEST
 from benchlake.analysis.history.timeline import Timeline
+from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
 
 # Names of what tells one job from the next, and says nothing of the work.
@@ -18,6 +20,9 @@ _OF_A_JOB = re.compile(
     re.IGNORECASE,
 )
 _OF_A_COMMIT = re.compile(r"(^|[._ -])(author|committer|message|subject)([._ -](name|email))?$", re.IGNORECASE)
+# A bisection measures some commits of a history again, and is none of its own. Only its captures have a `sitting`.
+_BISECTED = """SELECT source_id FROM stored.sources
+               WHERE kind = 'capture' AND json_exists(details->>'cell', '$.params.sitting')"""
 
 
 def split_series(scope: Scope, line: Timeline, by: Sequence[str] | None) -> tuple[Groups, list[str]]:
@@ -35,8 +40,24 @@ def split_series(scope: Scope, line: Timeline, by: Sequence[str] | None) -> tupl
     for name in sorted(settings, key=lambda name: runs[name].n_unique()):
         if runs[name].n_unique() > 1 and runs.select((pl.col(name).n_unique().over(keys) > 1).any()).item():
             (moving if _moves_on(runs, name, keys) else keys).append(name)
-    always = [] if by is not None else ["model", "experiment"] if _are_rivals(runs, keys) else ["model"]
-    return split(scope, by, axes=[*commit, *moving], always=always, repeats=True), moving
+    apart = by is None and _are_rivals(runs.join(scope.lake.frame(_BISECTED), "source_id", "anti"), keys)
+    always = [] if by is not None else ["model", "experiment"] if apart else ["model"]
+    groups = split(scope, by, axes=[*commit, *moving], always=always, repeats=True)
+    return _with_nights_joined(groups, line) if apart else groups, moving
+
+
+def _with_nights_joined(groups: Groups, line: Timeline) -> Groups:
+    """Beside experiments that are histories of their own, those of a night or so are still one series."""
+    places = groups.members.join(line.runs, "run_id").group_by("group_id").agg(places=pl.col("place").n_unique())
+    own = pl.when(pl.col("places") >= SHORTEST).then("group_id")
+    first = pl.min("group_id").over(own, *(key for key in groups.keys if key != "experiment"))
+    ids = groups.table.join(places, "group_id", "left").select("group_id", first=first)
+    members = groups.members.with_columns(pl.col("group_id").replace(ids["group_id"], ids["first"]))
+    held = members.group_by("group_id").agg(runs=pl.len(), experiments=pl.col("experiment").unique().sort())
+    table = groups.table.drop("runs", "experiments").join(held, "group_id", maintain_order="left")
+    table = table.with_columns(experiment=pl.when(pl.col("experiments").list.len() == 1).then("experiment"))
+    table = table.with_columns(label=pl.Series(labels(table, groups.keys), dtype=pl.String))
+    return replace(groups, table=table, members=members)
 
 
 def _moves_on(runs: pl.DataFrame, name: str, keys: list[str]) -> bool:

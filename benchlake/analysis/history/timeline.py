@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import re
 from collections import Counter, defaultdict
 from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
@@ -28,6 +29,8 @@ FROM (SELECT run_id, env, params, env->>'git_commit' AS hash,
       FROM runs SEMI JOIN chosen USING (run_id) WHERE env::VARCHAR != '{}' OR regexp_matches(params, 'commit_|subject'))
 """
 _LONGEST_JOB = timedelta(hours=12)
+_NUMBER = re.compile(r"[0-9a-f]{7,}|([0-9]+)")  # in a file's name, and not in a hash
+_LEAST_HASH = 10**6
 _KNOWN = {"point": pl.String(), "hash": pl.String(), "depth": pl.Int64(), "time": pl.Datetime(), "title": pl.String()}
 
 
@@ -51,8 +54,8 @@ def timeline(scope: Scope, repo: Path | None) -> Timeline:
     column = commit_column(scope)
     point = (pl.col(column) if column else pl.lit(None)).cast(pl.String)
     failed = scope.failed_runs.join(scope.runs, "model", "semi", nulls_equal=True).join(scope.runs, "run_id", "anti")
-    needed = ("run_id", "model", "host", "device", "params", "started_at", point.alias("point"))
-    runs = pl.concat([scope.runs.select(needed), failed.select(needed)]).sort("run_id")
+    needed = ("run_id", "model", "host", "device", "params", "started_at", "path", point.alias("point"))
+    runs = _by_file_number(pl.concat([scope.runs.select(needed), failed.select(needed)]).sort("run_id"))
     facts = scope.lake.frame(_FACTS, chosen=runs.select("run_id"))
     runs = runs.join(facts, "run_id", how="left", maintain_order="left").with_columns(pl.col("dirty").fill_null(False))
     by_commit = pl.col("point").drop_nulls().n_unique().over("model") > 1
@@ -64,6 +67,22 @@ def timeline(scope: Scope, repo: Path | None) -> Timeline:
     if points.height and (lost := runs.filter(~by_commit & pl.col("started_at").is_null()).height):
         notices.append(Notice("no_date", f"Left out: {counted(lost, 'run')} with no date and no other commit."))
     return Timeline(column, points, pl.concat([on_commits, on_dates]), notices)
+
+
+def _by_file_number(runs: pl.DataFrame) -> pl.DataFrame:
+    """Files whose names differ only in numbers are read as text sorts, with night10 before night2. This undoes that."""
+    paths = runs["path"].drop_nulls().unique(maintain_order=True).to_list()
+    alike = defaultdict(list)
+    for path in paths:
+        alike[_NUMBER.sub(lambda match: "#" if match[1] else match[0], path)].append(path)
+    order = {path: place for place, path in enumerate(paths)}
+    is_moved = False
+    for own in alike.values():
+        counted_up = sorted(own, key=lambda path: [int(digits) for digits in _NUMBER.findall(path) if digits])
+        if counted_up != sorted(own):
+            order |= zip(counted_up, [order[path] for path in own], strict=True)
+            is_moved = True
+    return runs.sort(pl.col("path").replace_strict(order, default=None), maintain_order=True) if is_moved else runs
 
 
 def _dates(runs: pl.DataFrame, first: int) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -137,12 +156,20 @@ def _on_order(aside: int, unknown: int, count: int, repo: Path | None) -> list[N
 def _by_date(commits: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
     """A commit with no date stays beside those that were read with it."""
     if commits["date"].null_count() or commits["date"].n_unique() < commits.height:
-        if (numbers := commits["point"].cast(pl.Int32, strict=False)).null_count() == 0:  # revisions that are counted
+        if _are_counted(numbers := commits["point"].cast(pl.Int32, strict=False)):
             return commits[numbers.arg_sort()]
         commits = commits[_as_read(commits["point"].to_list(), runs)]
         moves = commits["date"].drop_nulls().diff().dt.total_microseconds().sign()
         commits = commits.reverse() if (moves.sum() or 0) < 0 else commits  # listed as `git log` does, newest first
     return commits.sort(pl.col("date").forward_fill().backward_fill(), maintain_order=True)
+
+
+def _are_counted(numbers: pl.Series) -> bool:
+    """A short hash may be all digits, but hashes are scattered over all that so many digits can hold."""
+    if numbers.is_empty() or numbers.has_nulls():
+        return False
+    lowest, highest = numbers.sort()[[0, -1]]
+    return bool(highest < _LEAST_HASH or lowest > 0.75 * highest or highest - lowest < _LEAST_HASH / 2)
 
 
 def _as_read(names: list[str], runs: pl.DataFrame) -> list[int]:
