@@ -13,7 +13,7 @@ from operator import itemgetter
 from benchlake.ingest import delimited
 from benchlake.ingest.delimited import Header, Records, ambiguous_comma
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import Measure, number, plain_digits
 
 NUMBER_LIKE = re.compile(r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")

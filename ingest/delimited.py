@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 from benchlake.notices import Option, Phrase
 
 DELIMITERS = "\t;,"

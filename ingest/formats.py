@@ -11,7 +11,8 @@ from benchlake.errors import BenchlakeError, UsageError, unknown
 from benchlake.ingest import outcome, unread
 from benchlake.ingest import readers as package
 from benchlake.ingest.log import Log, plain_name
-from benchlake.ingest.reader import BadFile, Declined, Reader
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.lake.records import Run
 from benchlake.notices import Option, Phrase
 

@@ -18,7 +18,7 @@ import msgspec
 from benchlake.ingest import text
 from benchlake.ingest.decisions import TableDecisions
 from benchlake.ingest.options import Hints, Labels
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 
 HEAD_BYTES = 8192
 MAX_FILE_BYTES = 16 * 2**30

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 
 LINES_ABOVE = 200
 MAX_TABLE_CHARS = 16 * 2**20

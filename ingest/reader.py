@@ -1,28 +1,12 @@
-"""What a reader is, and the two ways in which it says no."""
+"""What a reader is."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from benchlake.errors import BenchlakeError
+from benchlake.ingest.log import Log
 from benchlake.lake.records import Run
-from benchlake.notices import Phrase
-
-if TYPE_CHECKING:
-    from benchlake.ingest.log import Log
-
-
-class Declined(BenchlakeError):
-    """The format is known, but reading this file would take a guess. Give the reason and the remedy."""
-
-
-class BadFile(BenchlakeError):
-    """The file cannot be read, and adds no rows. Give the cause and the remedy; `ingest` adds the path."""
-
-    def __init__(self, cause: str, line: int | None = None) -> None:
-        super().__init__(cause if line is None else Phrase("line {}: {}", line, cause))
 
 
 @dataclass(frozen=True)

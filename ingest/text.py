@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import IO
 
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 from benchlake.notices import Option, Phrase
 
 MAX_LINE_BYTES = 32 * 2**20

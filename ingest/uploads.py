@@ -14,7 +14,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from benchlake.ingest.options import Options
 from benchlake.ingest.outcome import Fate, Outcome
 from benchlake.ingest.pipeline import check
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.sources.finding import InputFile, find
 from benchlake.ingest.sources.job import ingest_files
 

@@ -21,7 +21,7 @@ from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues, grid, mo
 from benchlake.bench.settings import SweepSettings
 from benchlake.errors import UsageError
 from benchlake.ingest import formats
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 from benchlake.lake.records import Param, Run
 from benchlake.notices import Option, Phrase
 

@@ -17,7 +17,7 @@ from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues, grid, si
 from benchlake.errors import UsageError
 from benchlake.ingest import formats, spelling, text
 from benchlake.ingest.options import Labels
-from benchlake.ingest.reader import BadFile, Declined
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.lake.labels import device_name, pairs, param_value
 from benchlake.lake.records import Param, Run, Samples
 from benchlake.lake.secrets import MASK, masked, masked_value, masked_words, secrets_in

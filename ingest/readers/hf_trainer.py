@@ -11,8 +11,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from benchlake.ingest.log import HEAD_BYTES, Log
-from benchlake.ingest.reader import BadFile, Declined, Reader, Rival
-from benchlake.ingest.readers.tools.figures import once, stated, summaries
+from benchlake.ingest.reader import Reader, Rival
+from benchlake.ingest.readers.figures import once, stated, summaries
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.spelling import number
 from benchlake.lake.records import Run, Summary
 

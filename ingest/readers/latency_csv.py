@@ -21,7 +21,8 @@ from statistics import median
 
 from benchlake.ingest import columnar, delimited
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Declined, Reader
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.lake.labels import device_name
 from benchlake.lake.records import Run, Samples
 from benchlake.notices import Option, Phrase

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from benchlake.ingest.options import Labels, Options
 from benchlake.ingest.outcome import Fate, Outcome
-from benchlake.ingest.reader import BadFile, Declined
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.sources import growth, rereading
 from benchlake.ingest.sources.candidate import Candidate, Origin
 from benchlake.ingest.sources.comparing import FileStanding

@@ -11,7 +11,7 @@ from operator import eq
 
 from benchlake.ingest.log import companion_digest
 from benchlake.ingest.options import Options
-from benchlake.ingest.reader import BadFile, Declined
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.sources import growth
 from benchlake.ingest.sources.candidate import Candidate, Origin, is_packed_only
 from benchlake.ingest.sources.content import begins_with

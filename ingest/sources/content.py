@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 
 _CHUNK_BYTES = 2**20
 _LINE_ENDS = (b"\n", b"\r")

@@ -15,7 +15,8 @@ from benchlake.ingest import formats
 from benchlake.ingest.log import plain_name
 from benchlake.ingest.options import Labels, Options
 from benchlake.ingest.outcome import CODE, Fate, Outcome
-from benchlake.ingest.reader import BadFile, Declined, Rival
+from benchlake.ingest.reader import Rival
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.sources.actions import Write, Writer, duplicate, in_part, left_out, unchanged
 from benchlake.ingest.sources.candidate import Candidate
 from benchlake.ingest.sources.committing import COMMIT_WEIGHT, Committer, Pending

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.sources.content import scan
 from benchlake.ingest.sources.finding import InputFile
 

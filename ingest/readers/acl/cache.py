@@ -10,8 +10,9 @@ from dataclasses import replace
 from typing import Any
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.acl.cells import TARGETS, cell_run, count, device
+from benchlake.ingest.refusals import BadFile
 from benchlake.lake.records import Run
 
 _SERIES = re.compile(rf"(.+?)\s+({TARGETS})", re.IGNORECASE)

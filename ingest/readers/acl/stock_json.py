@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.acl.stock import NO_OPENCL, WALL_CLOCK, labelled_run, say_untimed
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import integer, number, seconds
 from benchlake.lake.records import Run, Samples
 from benchlake.notices import Phrase

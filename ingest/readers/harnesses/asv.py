@@ -15,11 +15,12 @@ from itertools import product
 from typing import Any
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Declined, Reader
-from benchlake.ingest.readers.harnesses.labels import PROCESS_MEMORY, Revision, host_name, moment, with_device
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import stated
 from benchlake.ingest.readers.harnesses.markers import is_object_with
 from benchlake.ingest.readers.harnesses.values import calls, finite, free_measure, numbers, statistics
-from benchlake.ingest.readers.tools.figures import stated
+from benchlake.ingest.readers.labels import PROCESS_MEMORY, Revision, host_name, moment, with_device
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.spelling import Measure, integer
 from benchlake.lake.labels import param_value
 from benchlake.lake.records import Param, Run, Samples

@@ -14,11 +14,12 @@ from typing import Any
 
 from benchlake.ingest import text
 from benchlake.ingest.log import MAX_JSON_PARTS, Log
-from benchlake.ingest.reader import BadFile, Reader
-from benchlake.ingest.readers.harnesses.labels import Revision, moment, occurrences
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import stated
 from benchlake.ingest.readers.harnesses.markers import is_object_with
 from benchlake.ingest.readers.harnesses.values import calls, free_measure
-from benchlake.ingest.readers.tools.figures import stated
+from benchlake.ingest.readers.labels import Revision, moment, occurrences
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import number
 from benchlake.lake.records import Run
 

@@ -12,11 +12,11 @@ from functools import reduce
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.harnesses.labels import PROCESS_MEMORY, numbered, saved_as
+from benchlake.ingest.readers.figures import ENDS_EARLY
 from benchlake.ingest.readers.harnesses.markers import is_console_with
 from benchlake.ingest.readers.harnesses.processes import Process, as_rounds
+from benchlake.ingest.readers.labels import PROCESS_MEMORY, numbered, saved_as
 from benchlake.ingest.readers.tools.console import Passage
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY
 from benchlake.lake.records import Run
 
 _MARKER = "Command being timed: "

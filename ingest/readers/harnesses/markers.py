@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Rival
-from benchlake.ingest.readers.harnesses.labels import stem
+from benchlake.ingest.readers.labels import stem
 from benchlake.ingest.readers.tools.console import may_hold
 
 CONSOLE_EXTENSIONS = (".txt", ".log", ".out")

@@ -11,10 +11,10 @@ from typing import Any
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.harnesses.labels import PROCESS_MEMORY, Revision, host_name, moment, numbered, saved_as
+from benchlake.ingest.readers.figures import stated
 from benchlake.ingest.readers.harnesses.markers import is_console_with, is_object_with, same_stem
 from benchlake.ingest.readers.harnesses.values import calls, finite, in_unit, numbers
-from benchlake.ingest.readers.tools.figures import stated
+from benchlake.ingest.readers.labels import PROCESS_MEMORY, Revision, host_name, moment, numbered, saved_as
 from benchlake.lake.records import Run, Samples, Summary
 
 _METRICS = {"second": "latency_s", "byte": "peak_memory_bytes", "integer": "value"}

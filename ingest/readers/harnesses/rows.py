@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import normalised, number
 from benchlake.lake.labels import param_value
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile
 from benchlake.ingest.readers.harnesses.markers import may_be_output
 from benchlake.ingest.readers.llm.results import ToolResult, skipping
+from benchlake.ingest.refusals import BadFile
 
 Fields = Mapping[str, Any]
 

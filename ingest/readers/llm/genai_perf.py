@@ -13,7 +13,8 @@ from typing import Any
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader, Rival
-from benchlake.ingest.readers.harnesses.labels import moment
+from benchlake.ingest.readers.figures import once, stated
+from benchlake.ingest.readers.labels import moment
 from benchlake.ingest.readers.llm import documents, gguf
 from benchlake.ingest.readers.llm.documents import Fields
 from benchlake.ingest.readers.llm.metadata import setting
@@ -28,7 +29,6 @@ from benchlake.ingest.readers.llm.results import (
     statistics,
     told_apart,
 )
-from benchlake.ingest.readers.tools.figures import once, stated
 from benchlake.ingest.spelling import measure_in, normalised
 from benchlake.lake.records import Run, Samples
 

@@ -13,14 +13,15 @@ from dataclasses import replace
 
 from benchlake.ingest import delimited, markdown
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import stated
 from benchlake.ingest.readers.llm import genai_perf
 from benchlake.ingest.readers.llm.arguments import arguments
 from benchlake.ingest.readers.llm.genai_perf import Statistics
 from benchlake.ingest.readers.llm.results import ToolResult, amount, skipping, statistic, told_apart
 from benchlake.ingest.readers.llm.twins import data_file_of
 from benchlake.ingest.readers.tools.console import Passage
-from benchlake.ingest.readers.tools.figures import stated
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import normalised, number
 from benchlake.lake.records import Run
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from benchlake.ingest.readers.tools.figures import model_name
+from benchlake.ingest.readers.figures import model_name
 
 _TYPE = r"(?:UD-)?(?:[IT]?Q\d(?:_[A-Z0-9]{1,3})+|B?F16|FP16|F32|MXFP4(?:_MOE)?|NVFP4)"
 _IN_NAME = re.compile(rf"(?i)[-._]({_TYPE})(?=$|[-.])")

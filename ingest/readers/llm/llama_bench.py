@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Reader
-from benchlake.ingest.readers.harnesses.labels import moment
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import known, stated
+from benchlake.ingest.readers.labels import moment
 from benchlake.ingest.readers.llm import documents, gguf
 from benchlake.ingest.readers.llm.documents import Fields
 from benchlake.ingest.readers.llm.metadata import setting, with_metadata
 from benchlake.ingest.readers.llm.results import ToolResult, count, each, skipping, statistics, told_apart
 from benchlake.ingest.readers.llm.twins import data_file_of
-from benchlake.ingest.readers.tools.figures import known, stated
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import number
 from benchlake.lake.records import Param, Run
 

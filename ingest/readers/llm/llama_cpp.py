@@ -10,11 +10,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from benchlake.ingest.readers.figures import known, once, stated
 from benchlake.ingest.readers.llm import gguf
 from benchlake.ingest.readers.llm.metadata import setting
 from benchlake.ingest.readers.llm.results import ToolResult, count, length, printed, set_length, skipping
 from benchlake.ingest.readers.tools.console import Passage
-from benchlake.ingest.readers.tools.figures import known, once, stated
 from benchlake.lake.records import Run
 
 _FIGURE = r"\d+(?:[.,]\d+)?"

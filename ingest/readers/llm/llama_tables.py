@@ -13,11 +13,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from benchlake.ingest import markdown
+from benchlake.ingest.readers.figures import ENDS_EARLY, known, once, stated, summaries
 from benchlake.ingest.readers.llm import gguf, llama_bench, llama_cpp
 from benchlake.ingest.readers.llm.metadata import with_metadata
 from benchlake.ingest.readers.llm.results import ToolResult, count, printed, skipping
 from benchlake.ingest.readers.tools.console import Passage
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY, known, once, stated, summaries
 from benchlake.lake.records import Run
 
 BENCH_HEADER = re.compile(r"\| *+test *+\| *+t/s *+(?:\||$)", re.IGNORECASE | re.MULTILINE)

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader, Rival
+from benchlake.ingest.readers.figures import once, stated
 from benchlake.ingest.readers.llm import documents
 from benchlake.ingest.readers.llm.documents import Fields
 from benchlake.ingest.readers.llm.metadata import with_metadata
@@ -25,7 +26,6 @@ from benchlake.ingest.readers.llm.results import (
     told_apart,
     tpot,
 )
-from benchlake.ingest.readers.tools.figures import once, stated
 from benchlake.lake.records import Run, Samples
 
 _SUMMARY, _REQUESTS = "_summary.json", "_individual_responses.json"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from benchlake.ingest.readers.tools.figures import once
+from benchlake.ingest.readers.figures import once
 from benchlake.ingest.spelling import normalised
 from benchlake.lake.labels import device_name, param_value
 from benchlake.lake.records import Param, Run

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import once, stated
 from benchlake.ingest.readers.llm import documents
 from benchlake.ingest.readers.llm.documents import Fields
 from benchlake.ingest.readers.llm.metadata import with_metadata
@@ -21,7 +22,6 @@ from benchlake.ingest.readers.llm.results import (
     statistics,
     told_apart,
 )
-from benchlake.ingest.readers.tools.figures import once, stated
 from benchlake.lake.records import Run
 
 _THROUGHPUT = {"elapsed_time": "total_time_s", "requests_per_second": "requests_per_s"}

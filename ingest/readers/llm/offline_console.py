@@ -9,11 +9,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from benchlake.ingest.readers.figures import once, stated, summaries
 from benchlake.ingest.readers.llm.arguments import arguments
 from benchlake.ingest.readers.llm.metadata import with_metadata
 from benchlake.ingest.readers.llm.results import ToolResult, count, figure, length, skipping, statistics
 from benchlake.ingest.readers.tools.console import Passage
-from benchlake.ingest.readers.tools.figures import once, stated, summaries
 from benchlake.lake.records import Run
 
 _N = r"\d+(?:\.\d+)?(?:e-\d+)?"

@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from benchlake.ingest.readers.figures import once, stated
 from benchlake.ingest.readers.llm.results import ToolResult, count, figure, length, set_length, skipping
 from benchlake.ingest.readers.tools.console import Passage
-from benchlake.ingest.readers.tools.figures import once, stated
 from benchlake.ingest.spelling import number, seconds
 from benchlake.lake.records import Run
 

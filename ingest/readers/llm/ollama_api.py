@@ -10,10 +10,10 @@ from dataclasses import replace
 from benchlake.ingest import dates
 from benchlake.ingest.log import HEAD_BYTES, Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import once
 from benchlake.ingest.readers.llm import documents, ollama
 from benchlake.ingest.readers.llm.documents import Fields
 from benchlake.ingest.readers.llm.results import ToolResult, count, figure, told_apart
-from benchlake.ingest.readers.tools.figures import once
 from benchlake.lake.records import Run
 
 _OWN = ("model", "created_at", "response", "message", "thinking", "done", "done_reason", "context", "logprobs")

@@ -14,12 +14,13 @@ from typing import Any
 
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Declined, Reader, Rival
+from benchlake.ingest.reader import Reader, Rival
+from benchlake.ingest.readers.figures import known, once, stated
 from benchlake.ingest.readers.llm import documents
 from benchlake.ingest.readers.llm.documents import Fields
 from benchlake.ingest.readers.llm.metadata import setting
 from benchlake.ingest.readers.llm.results import ToolResult, count, each, figure, skipping, statistics, told_apart
-from benchlake.ingest.readers.tools.figures import known, once, stated
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.spelling import number
 from benchlake.lake.records import Param, Run
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from benchlake.ingest import markdown
 from benchlake.ingest.log import HEAD_BYTES, Log
-from benchlake.ingest.reader import BadFile, Declined, Reader, Rival
+from benchlake.ingest.reader import Reader, Rival
 from benchlake.ingest.readers.harnesses.markers import may_be_output
 from benchlake.ingest.readers.llm import (
     genai_perf_tables,
@@ -25,6 +25,7 @@ from benchlake.ingest.readers.llm.results import ToolResult, told_apart
 from benchlake.ingest.readers.llm.sections import with_sections
 from benchlake.ingest.readers.llm.twins import data_file_of
 from benchlake.ingest.readers.tools.console import Passage, is_code
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.lake.records import Run
 from benchlake.notices import Option, Phrase
 

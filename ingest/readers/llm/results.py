@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.readers.harnesses.labels import Revision, saved_as
-from benchlake.ingest.readers.tools.figures import percentile, summaries
+from benchlake.ingest.readers.figures import percentile, summaries
+from benchlake.ingest.readers.labels import Revision, saved_as
 from benchlake.ingest.spelling import integer, number
 from benchlake.lake.labels import param_value, to_json
 from benchlake.lake.records import Param, Run, Samples, Summary

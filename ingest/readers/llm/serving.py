@@ -13,6 +13,7 @@ from typing import Any
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader, Rival
+from benchlake.ingest.readers.figures import ENDS_EARLY, known, once, stated
 from benchlake.ingest.readers.llm import documents
 from benchlake.ingest.readers.llm.documents import Fields
 from benchlake.ingest.readers.llm.metadata import setting, with_metadata
@@ -28,7 +29,6 @@ from benchlake.ingest.readers.llm.results import (
     told_apart,
     tpot,
 )
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY, known, once, stated
 from benchlake.lake.records import Param, Run, Samples, Summary
 
 # Each metric's fields, over the two tools and their releases.

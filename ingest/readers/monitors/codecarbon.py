@@ -16,7 +16,8 @@ from datetime import datetime, timedelta
 
 from benchlake.ingest import columnar, dates, delimited
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import Measure, measure
 from benchlake.lake.labels import param_value, to_json
 from benchlake.lake.records import Run, Samples

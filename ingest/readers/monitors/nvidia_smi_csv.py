@@ -14,10 +14,11 @@ from functools import lru_cache
 
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Declined, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.monitors.stamps import Stamps
 from benchlake.ingest.readers.monitors.trace import INTERVAL, MHZ, MIB, Poll, interval, pieces
 from benchlake.ingest.readers.tools.console import may_hold
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.spelling import integer, number
 from benchlake.lake.records import Run
 from benchlake.notices import Option, Phrase

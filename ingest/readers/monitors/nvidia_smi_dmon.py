@@ -10,10 +10,11 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.monitors.stamps import Stamps
 from benchlake.ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
 from benchlake.ingest.readers.tools.console import may_hold
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import integer, number
 from benchlake.lake.records import Run
 

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 
 _STAMP = re.compile(
     r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4}),?[ T]+(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))?\s*([AP]M)?", re.IGNORECASE

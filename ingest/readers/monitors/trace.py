@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 from benchlake.lake.records import Readings, Run
 from benchlake.notices import Option, Phrase
 

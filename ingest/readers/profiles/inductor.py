@@ -12,9 +12,9 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import model_name, stated
 from benchlake.ingest.readers.profiles.printed import searched
 from benchlake.ingest.readers.profiles.records import LayerTimes, duration
-from benchlake.ingest.readers.tools.figures import model_name, stated
 from benchlake.lake.records import Layer, Run
 
 _TITLE = "TRITON KERNELS BANDWIDTH INFO ("

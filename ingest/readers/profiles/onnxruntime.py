@@ -10,10 +10,11 @@ import re
 from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import Declined, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.profiles import traces
 from benchlake.ingest.readers.profiles.records import LayerTimes
 from benchlake.ingest.readers.profiles.traces import LayerSums, PassWindows, TraceEvent, text
+from benchlake.ingest.refusals import Declined
 from benchlake.lake.profiles import ProfileFacts
 from benchlake.lake.records import Run
 

@@ -15,9 +15,10 @@ from contextlib import suppress
 
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Declined, Reader, Rival
+from benchlake.ingest.reader import Reader, Rival
 from benchlake.ingest.readers.profiles.printed import searched
 from benchlake.ingest.readers.profiles.records import LayerTimes, duration, mean_pass, numbered
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.lake.records import Layer, Run
 
 _REAL_TIME = "realtime (ms)"

@@ -15,7 +15,7 @@ from itertools import islice
 
 from benchlake.ingest.columnar import Numbers
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import Declined, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers import table as tables
 from benchlake.ingest.readers.profiles.records import LayerTimes, numbered
 from benchlake.ingest.readers.table.deciding import evidence
@@ -24,6 +24,7 @@ from benchlake.ingest.readers.table.deciding.layout import decide
 from benchlake.ingest.readers.table.deciding.profile import Content
 from benchlake.ingest.readers.table.finding import captions, files
 from benchlake.ingest.readers.table.finding.tables import Table
+from benchlake.ingest.refusals import Declined
 from benchlake.ingest.spelling import Measure
 from benchlake.lake.profiles import ProfileFacts
 from benchlake.lake.records import Layer, Run

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.readers.harnesses.labels import saved_as
+from benchlake.ingest.readers.labels import saved_as
 from benchlake.ingest.spelling import number, seconds
 from benchlake.lake.profiles import ProfileFacts
 from benchlake.lake.records import Layer, Run

@@ -14,9 +14,9 @@ from typing import Literal
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import summaries
 from benchlake.ingest.readers.profiles.printed import cells, searched
 from benchlake.ingest.readers.profiles.records import LayerTimes, duration, numbered
-from benchlake.ingest.readers.tools.figures import summaries
 from benchlake.ingest.spelling import NUMBER
 from benchlake.lake.profiles import ProfileFacts
 from benchlake.lake.records import Layer, Run

@@ -16,7 +16,7 @@ from itertools import chain
 from benchlake.ingest.columnar import Numbers
 from benchlake.ingest.decisions import TableDecisions
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Declined, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.table.deciding import evidence
 from benchlake.ingest.readers.table.deciding.columns import Rules
 from benchlake.ingest.readers.table.deciding.layout import Layout, decide
@@ -24,6 +24,7 @@ from benchlake.ingest.readers.table.deciding.profile import Content
 from benchlake.ingest.readers.table.finding import captions, files
 from benchlake.ingest.readers.table.finding.tables import MAX_COLUMNS, Table
 from benchlake.ingest.readers.table.runs import Reading, Runs
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.lake.records import Run
 from benchlake.metrics import metric
 from benchlake.notices import Option, Phrase, some

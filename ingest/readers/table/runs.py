@@ -10,7 +10,6 @@ from benchlake.ingest import dates
 from benchlake.ingest.columnar import Block, Numbers
 from benchlake.ingest.decisions import Side
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile
 from benchlake.ingest.readers.table import totals, values
 from benchlake.ingest.readers.table.deciding.columns import Column
 from benchlake.ingest.readers.table.deciding.layout import Layout
@@ -18,6 +17,7 @@ from benchlake.ingest.readers.table.labels import Labeller
 from benchlake.ingest.readers.table.names import SPREAD
 from benchlake.ingest.readers.table.records import Configuration, RowFacts, records
 from benchlake.ingest.readers.table.values import ColumnValues
+from benchlake.ingest.refusals import BadFile
 from benchlake.lake.labels import param_value, to_json
 from benchlake.lake.records import Param, Run
 from benchlake.notices import Option, Phrase, counted

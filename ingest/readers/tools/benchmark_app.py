@@ -10,11 +10,11 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.harnesses.labels import saved_as
+from benchlake.ingest.readers.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
+from benchlake.ingest.readers.labels import saved_as
 from benchlake.ingest.readers.profiles.openvino import in_console
 from benchlake.ingest.readers.tools.benchmark_app_report import ReportedInputs, reports_beside
 from benchlake.ingest.readers.tools.console import Passage, may_hold
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, percentile, stated, summaries
 from benchlake.ingest.readers.tools.shapes import shape_params
 from benchlake.lake.records import Param, Run
 

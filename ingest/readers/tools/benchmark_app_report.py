@@ -12,11 +12,12 @@ from dataclasses import dataclass
 
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Reader, Rival
+from benchlake.ingest.reader import Reader, Rival
+from benchlake.ingest.readers.figures import model_name, once, percentile, stated, summaries
 from benchlake.ingest.readers.profiles.openvino import reported_beside
 from benchlake.ingest.readers.tools.console import filled_rows
-from benchlake.ingest.readers.tools.figures import model_name, once, percentile, stated, summaries
 from benchlake.ingest.readers.tools.shapes import shape_params
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import integer, number, seconds
 from benchlake.lake.labels import device_name
 from benchlake.lake.records import Run

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Declined, Reader
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import model_name, stated, summaries
 from benchlake.ingest.readers.tools.console import filled_rows
-from benchlake.ingest.readers.tools.figures import model_name, stated, summaries
+from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.spelling import number, seconds
 from benchlake.lake.records import Run
 

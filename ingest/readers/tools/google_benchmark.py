@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import Declined, Reader
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.refusals import Declined
 from benchlake.ingest.spelling import number, seconds
 from benchlake.lake.records import Run, Samples
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.tools.figures import model_name, once, stated, summaries
+from benchlake.ingest.readers.figures import model_name, once, stated, summaries
 from benchlake.ingest.spelling import integer, number, seconds
 from benchlake.lake.labels import device_name
 from benchlake.lake.records import Run

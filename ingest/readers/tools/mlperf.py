@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import Declined, Reader
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import ENDS_EARLY, once, percentile, stated, summaries
 from benchlake.ingest.readers.tools.console import Passage
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY, once, percentile, stated, summaries
+from benchlake.ingest.refusals import Declined
 from benchlake.lake.labels import param_value
 from benchlake.lake.records import Param, Run, Summary
 

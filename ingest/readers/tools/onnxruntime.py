@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import ENDS_EARLY, once, summaries
 from benchlake.ingest.readers.tools.console import Passage, may_hold
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY, once, summaries
 from benchlake.lake.records import Run
 
 _START = "Session creation time cost:"

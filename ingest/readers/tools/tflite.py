@@ -12,10 +12,10 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import ENDS_EARLY, model_name, once, stated, summaries
 from benchlake.ingest.readers.profiles.records import LayerTimes
 from benchlake.ingest.readers.profiles.tflite import profiles
 from benchlake.ingest.readers.tools.console import Passage, may_hold
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY, model_name, once, stated, summaries
 from benchlake.ingest.readers.tools.shapes import shape_params
 from benchlake.lake.records import Param, Run
 

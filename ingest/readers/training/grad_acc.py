@@ -13,8 +13,9 @@ from itertools import product
 from typing import Any
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.training import pickles
+from benchlake.ingest.refusals import BadFile
 from benchlake.lake.records import Param, Run, Samples
 
 MAX_PICKLE_BYTES = 2**20

@@ -8,8 +8,9 @@ Its median is the upper one, so only the measurements are kept.
 from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.training.steps import duration_s, step_run
+from benchlake.ingest.refusals import BadFile
 from benchlake.lake.records import Run
 
 _KEYS = {"min", "max", "median", "measurements"}

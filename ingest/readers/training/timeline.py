@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from benchlake.ingest.log import HEAD_BYTES, Log
-from benchlake.ingest.reader import BadFile, Reader, Rival
+from benchlake.ingest.reader import Reader, Rival
 from benchlake.ingest.readers.profiles import torch_trace, traces
 from benchlake.ingest.readers.profiles.tensorflow import STEP_NAME, layer_times
 from benchlake.ingest.readers.training.steps import duration_s, step_run
+from benchlake.ingest.refusals import BadFile
 from benchlake.lake.records import Run
 
 

@@ -12,7 +12,8 @@ from collections.abc import Iterator
 
 from benchlake.ingest import columnar, delimited
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import normalised
 from benchlake.lake.labels import param_value
 from benchlake.lake.records import Param, Run, Samples

@@ -15,11 +15,12 @@ import msgspec
 from msgspec import Raw
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import Declined, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.tvm.formulas import nominal_flop
 from benchlake.ingest.readers.tvm.lines import decoder, encode, first_record
 from benchlake.ingest.readers.tvm.tasks import Task, spell_target, spell_workload
 from benchlake.ingest.readers.tvm.trials import LoggedTrial, TrialResult, runs
+from benchlake.ingest.refusals import Declined
 
 _OPENING = re.compile(r'\{\s*"(?:input|config|result|version|tvm_version|i|r|v)"\s*:')
 _INPUT = re.compile(r'"(i|input)"\s*:\s*\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*"[^"]*"\s*,\s*\[')

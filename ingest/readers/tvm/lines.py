@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from benchlake.ingest.log import HEAD_BYTES, Log
-from benchlake.ingest.reader import BadFile
+from benchlake.ingest.refusals import BadFile
 
 T = TypeVar("T")
 

@@ -16,11 +16,12 @@ import msgspec
 from msgspec import Raw
 
 from benchlake.ingest.log import HEAD_BYTES, Log
-from benchlake.ingest.reader import BadFile, Reader
+from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.tvm.lines import decoder, encode, first_record, record_lines
 from benchlake.ingest.readers.tvm.modules import Module, read_module
 from benchlake.ingest.readers.tvm.tasks import Task, spell_target, spell_workload
 from benchlake.ingest.readers.tvm.trials import LoggedTrial, TrialResult, runs
+from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.spelling import NUMBER
 from benchlake.lake.records import Run
 

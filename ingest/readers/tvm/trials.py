@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import BadFile
 from benchlake.ingest.readers.tvm.lines import encode, parsed_blocks
 from benchlake.ingest.readers.tvm.tasks import Task, device_of
+from benchlake.ingest.refusals import BadFile
 from benchlake.lake.labels import storable
 from benchlake.lake.records import Run
 from benchlake.notices import Option, Phrase

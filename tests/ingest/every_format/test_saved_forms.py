@@ -14,7 +14,7 @@ from benchlake.ingest import formats
 from benchlake.ingest.log import Log
 from benchlake.ingest.options import Hints, Options
 from benchlake.ingest.outcome import Fate
-from benchlake.ingest.reader import Declined
+from benchlake.ingest.refusals import Declined
 from benchlake.ingest.uploads import ingest_uploads
 
 TEXT = ("console", "csv", "json", "jsonl")

@@ -13,11 +13,11 @@ from collections.abc import Iterator
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.figures import ENDS_EARLY
 from benchlake.ingest.readers.harnesses.hyperfine.results import METRICS, Timing, measure_of, runs
 from benchlake.ingest.readers.harnesses.markers import is_console_with, same_stem
 from benchlake.ingest.readers.harnesses.values import statistics
 from benchlake.ingest.readers.tools.console import Passage
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY
 from benchlake.lake.records import Run, Summary
 
 _START = r"\bBenchmark #?\d+: "

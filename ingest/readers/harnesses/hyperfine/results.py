@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.readers.harnesses.labels import PROCESS_MEMORY, occurrences, saved_as, with_device
 from benchlake.ingest.readers.harnesses.values import in_unit
+from benchlake.ingest.readers.labels import PROCESS_MEMORY, occurrences, saved_as, with_device
 from benchlake.ingest.spelling import Measure
 from benchlake.lake.labels import param_value
 from benchlake.lake.records import Run, Samples, Summary

@@ -13,11 +13,11 @@ from dataclasses import replace
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.harnesses.labels import numbered, saved_as
+from benchlake.ingest.readers.figures import ENDS_EARLY, once, percentile, stated, summaries
 from benchlake.ingest.readers.harnesses.markers import is_console_with
 from benchlake.ingest.readers.harnesses.perf_analyzer.gpus import MEMORY, POWER, UTILISATION, gpu_samples
+from benchlake.ingest.readers.labels import numbered, saved_as
 from benchlake.ingest.readers.tools.console import Passage
-from benchlake.ingest.readers.tools.figures import ENDS_EARLY, once, percentile, stated, summaries
 from benchlake.ingest.spelling import NUMBER, normalised, number
 from benchlake.lake.labels import param_value
 from benchlake.lake.records import Param, Run, Summary

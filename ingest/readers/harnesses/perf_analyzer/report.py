@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.harnesses.labels import numbered, saved_as
+from benchlake.ingest.readers.figures import once, percentile
 from benchlake.ingest.readers.harnesses.markers import CONSOLE_EXTENSIONS, may_be_output, same_stem
 from benchlake.ingest.readers.harnesses.perf_analyzer.gpus import MEMORY, POWER, UTILISATION, gpu_samples
 from benchlake.ingest.readers.harnesses.rows import NamedRow, named_rows
-from benchlake.ingest.readers.tools.figures import once, percentile
+from benchlake.ingest.readers.labels import numbered, saved_as
 from benchlake.ingest.spelling import normalised, number, seconds
 from benchlake.lake.labels import param_value
 from benchlake.lake.records import Run, Summary

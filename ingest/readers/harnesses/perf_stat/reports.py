@@ -9,9 +9,9 @@ from datetime import datetime
 from functools import lru_cache
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.readers.harnesses.labels import numbered, saved_as
 from benchlake.ingest.readers.harnesses.processes import Process, as_rounds
 from benchlake.ingest.readers.harnesses.values import in_unit, statistics, unitless
+from benchlake.ingest.readers.labels import numbered, saved_as
 from benchlake.ingest.spelling import Measure, normalised
 from benchlake.lake.records import Readings, Run, Samples
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from benchlake.ingest.readers.harnesses.labels import with_device
 from benchlake.ingest.readers.harnesses.values import finite
+from benchlake.ingest.readers.labels import with_device
 from benchlake.lake.labels import param_value
 from benchlake.lake.records import Param, Run
 

@@ -11,11 +11,11 @@ from typing import Any
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.harnesses.labels import Revision, host_name, moment, numbered, saved_as
+from benchlake.ingest.readers.figures import stated
 from benchlake.ingest.readers.harnesses.markers import is_object_with
 from benchlake.ingest.readers.harnesses.pytest_benchmark.cases import STATISTICS, case_run
 from benchlake.ingest.readers.harnesses.values import calls, numbers, statistics
-from benchlake.ingest.readers.tools.figures import stated
+from benchlake.ingest.readers.labels import Revision, host_name, moment, numbered, saved_as
 from benchlake.ingest.spelling import integer
 from benchlake.lake.records import Param, Run
 

@@ -13,11 +13,11 @@ from dataclasses import dataclass, replace
 from benchlake.ingest import delimited
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader, Rival
-from benchlake.ingest.readers.harnesses.labels import numbered, saved_as
 from benchlake.ingest.readers.harnesses.markers import is_console_with, same_stem
 from benchlake.ingest.readers.harnesses.pytest_benchmark.cases import STATISTICS, case_run
 from benchlake.ingest.readers.harnesses.rows import named_rows
 from benchlake.ingest.readers.harnesses.values import statistics
+from benchlake.ingest.readers.labels import numbered, saved_as
 from benchlake.ingest.spelling import integer, number, seconds
 from benchlake.lake.labels import param_value
 from benchlake.lake.records import Run

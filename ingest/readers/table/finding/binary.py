@@ -13,9 +13,9 @@ from xml.etree.ElementTree import ParseError
 from benchlake.ingest.columnar import Block
 from benchlake.ingest.delimited import Records
 from benchlake.ingest.log import MAX_WHOLE_BYTES, Log, check_size
-from benchlake.ingest.reader import BadFile
 from benchlake.ingest.readers.table.finding import captions, documents, grids, shown
 from benchlake.ingest.readers.table.finding.tables import BLOCK_CELLS, Table
+from benchlake.ingest.refusals import BadFile
 
 MAX_SHEET_CELLS = 10_000_000
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')

@@ -1,4 +1,4 @@
-"""Labels that keep a harness's results apart, where the benchmark's name is the same: commit, file and place."""
+"""Labels that keep a tool's results apart, where the benchmark's name is the same: commit, file and place."""
 
 import os
 import re
