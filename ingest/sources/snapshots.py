@@ -23,10 +23,14 @@ def later_snapshots(files: Iterable[InputFile]) -> list[InputFile]:
                 alike[opening].append(file)
     later = []
     for group in (group for group in alike.values() if len(group) > 1):
-        with suppress(OSError, BadFile):
-            contents = [scan(Log(file.path)).content for file in group]
-            sizes, digests = sorted({c.size for c in contents}), {c.sha256 for c in contents}
-            for file, content in zip(group, contents, strict=True):
+        scanned = []
+        for file in group:
+            with suppress(OSError, BadFile):
+                (log := Log(file.path)).check_size()
+                scanned.append((file, scan(log).content))
+        sizes, digests = sorted({c.size for _, c in scanned}), {c.sha256 for _, c in scanned}
+        for file, content in scanned:
+            with suppress(OSError, BadFile):
                 if content.size > sizes[0] and scan(Log(file.path), sizes, digests).beginnings:
                     later.append((content.size, file))
     return [file for _, file in sorted(later, key=lambda item: -item[0])]

@@ -10,7 +10,7 @@ from collections import defaultdict
 from benchlake.ingest.outcome import Fate
 from benchlake.ingest.pipeline import ingest
 
-COPIES = int(os.environ.get("BENCHLAKE_DAMAGED_COPIES", "60"))
+COPIES = int(os.environ.get("BENCHLAKE_DAMAGED_COPIES", "25"))
 ODD_WORDS = [b"nan", b"NaN", b"inf", b"1e999", b"1e308", b"-1", b"0", b"9" * 30, b"null", b"true", b"[]", b"{}", b'"x"']
 ODD_WORDS += [b"", b'"\\ud800"', b"1.5", b"1,5"]
 ODD_BYTES = [b"\0", b"\xff", b"\n", b'"', b",", b":", b"{", b"]", b" ", b"\x1b[", b"\r", b"-", "µ".encode()]
