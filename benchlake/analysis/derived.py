@@ -15,7 +15,9 @@ from benchlake.metrics import DERIVED, Derivation
 SOURCE, METRIC = "derived_from", "derived metric"  # columns of a scope's runs
 
 _SCHEMA = pl.Schema({"run_id": pl.Int64, SOURCE: pl.String, "view": pl.String, "size": pl.Float64})
-_AT_ONCE = re.compile(r"(?:max_|num_|n_)?(?:concurren(?:cy|t_\w+)|in_?flight|nireq|infer_requests|clients|users)")
+_AT_ONCE = re.compile(r"(?:max_?|num_?|n_?)?(?:concurren(?:cy|t_\w+)|in_?flight|nireq|infer_requests|clients|users)")
+_STREAMS = re.compile(r"(?:\w+_|num|n|inf)?streams|streams?_count")
+_HINT = re.compile(r"(?:perf_|performance_)?hint|performance_mode")
 _OPEN_LOOP = ("request_rate",)
 _ACCUMULATION = re.compile(r"(?:grad_|gradient_)?acc(?:um|umulation)(?:_steps)?")
 _OVERLAPPING = ("async_interval_s", "requests_per_s")
@@ -111,10 +113,15 @@ def _batched(lake: Snapshot) -> pl.DataFrame:
 
 def _overlap(settings: Mapping[str, Any]) -> bool:
     """Whether a call may begin before the last has ended."""
+    settings = {re.sub(r"\W+", "_", name.lower()): value for name, value in settings.items() if value is not None}
     mode = str(settings.get("mode", settings.get("api", ""))).lower()
     if "async" in mode or any(name in settings for name in _OPEN_LOOP):
         return True
-    streams = mode != "sync" and (_number(settings.get("streams")) or 0) > 1
+    streams = mode != "sync" and any(
+        (_STREAMS.fullmatch(name) and _number(value) != 1 and value != 0)
+        or (_HINT.fullmatch(name) and "throughput" in str(value).lower())
+        for name, value in settings.items()
+    )
     return streams or any(_number(value) != 1 for name, value in settings.items() if _AT_ONCE.fullmatch(name))
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+UNNAMED = "other runs"  # a row that has none of the labels that name the rest
+
 # They say where a run came from, not what was run, so a name holds one only where nothing before it is enough.
 _ORIGINS = ("tool", "target", "model_path", "experiment", "path", "run_id", "basis")
 _PATHS = ("experiment", "path", "model_path")
@@ -49,7 +51,7 @@ def labels(table: pl.DataFrame, keys: Sequence[str], form: Callable[[Sequence[st
             columns.append([text if wanted else "" for text, wanted in zip(_spelt(table[key]), shown, strict=True)])
     if not columns:
         return [text or "all runs" for text in (_spelt(table[keys[0]], False) if keys else [""] * table.height)]
-    names = [form([part for part in parts if part]) or "other runs" for parts in zip(*columns, strict=True)]
+    names = [form([part for part in parts if part]) or UNNAMED for parts in zip(*columns, strict=True)]
     return _distinct(names, table.select(keys).rows())
 
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
-from benchlake.analysis.naming import labels, shorten
-from benchlake.analysis.scope import Scope
+from benchlake.analysis.naming import UNNAMED, labels, shorten
+from benchlake.analysis.scope import Scope, metric_names
 from benchlake.analysis.statistics.comparing.experiments import agreeing_runs
 from benchlake.analysis.statistics.values import Values
+from benchlake.metrics import DERIVED
 from benchlake.notices import Notice, counted, some
 
 
@@ -39,7 +41,42 @@ def candidates(scope: Scope, by: Sequence[str] | None, warmup: int) -> Candidate
     sets = agreeing_runs(Values(groups, warmup))
     members = groups.members.join(sets, ["group_id", "run_id"], how="left", maintain_order="left")
     groups = _parted(Groups(scope, groups.keys, groups.table, members.with_columns(pl.col("set").fill_null(0))), "set")
-    return Candidates(_with_failures(_named(groups)), _failures(scope, whole, groups))
+    notices = [*_failures(scope, whole, groups), *_underived(scope)]
+    return Candidates(_with_failures(_named(_by_what_they_lack(groups))), notices)
+
+
+def _by_what_they_lack(groups: Groups) -> Groups:
+    """A row that has none of the labels that name the others is `net without quantization`."""
+    models = dict(groups.members.group_by("group_id").agg(pl.first("model")).iter_rows())
+    keys = [key for key in groups.keys if groups.table[key].count()]
+
+    def name(row: dict[str, Any]) -> str:
+        if row["label"] != UNNAMED or not (unset := [key for key in keys if row[key] is None]):
+            return str(row["label"])
+        return f"{models[row['group_id']] or 'the configuration'} without {' or '.join(unset)}"
+
+    names = pl.Series([name(row) for row in groups.table.iter_rows(named=True)], dtype=pl.String)
+    return replace(groups, table=groups.table.with_columns(label=names))
+
+
+def _underived(scope: Scope) -> list[Notice]:
+    """The configurations that have what the metric is derived from, and yet no row."""
+    if (rule := DERIVED.get(scope.metric or "")) is None or scope.runs.is_empty():
+        return []
+    stored, setting = metric_names(scope.lake), [*CONFIGURATION, "params"]
+    sources = [scope.of("samples", name) for name in rule.sources if name in stored]
+    subjects: list[str] = []
+    for source in sources:
+        runs = source.runs.join(source.failed_runs, "run_id", how="anti", maintain_order="left")
+        if (out := runs.join(scope.runs, setting, how="anti", nulls_equal=True)).height:
+            groups = split(source, always=["model"], repeats=True)
+            ids = groups.members.join(out, "run_id", how="semi")
+            groups = _by_what_they_lack(groups)
+            subjects.extend(groups.table.join(ids, "group_id", how="semi", maintain_order="left")["label"])
+    needs = "a batch_size" + ", and calls that do not overlap" * rule.of_time
+    message = f"Some configurations are left out, as {scope.metric} is derived only with {needs}."
+    remedy = f"Store their {scope.metric}, and they compete."
+    return [Notice("not_derived", message, remedy, tuple(dict.fromkeys(subjects)))] if subjects else []
 
 
 def _parted(groups: Groups, column: str) -> Groups:

@@ -11,7 +11,7 @@ from benchlake.analysis.choosing.criteria import Criterion, criterion
 from benchlake.analysis.choosing.evidence import evidence
 from benchlake.analysis.choosing.front import on_front
 from benchlake.analysis.choosing.meeting import NO, YES, with_meets
-from benchlake.analysis.choosing.requirements import Requirement, requirements
+from benchlake.analysis.choosing.requirements import ONE_SCALE, Requirement, may_be_percent, requirements
 from benchlake.analysis.derived import derived_runs
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope, no_runs, samples_of
@@ -69,6 +69,10 @@ def choose(
     _require_one_count(groups, goal)
     wanted = [need.criterion for need in budget] or _price(scope, goal)
     figures = {own: evidence(groups, own, warmup) for own in dict.fromkeys([goal, *wanted])}
+    for own in (goal, *(need.criterion for need in budget)):
+        if figures[own].two_scales and may_be_percent(own.metric):
+            cause = f"One file has {own.metric.name} above 1 and another has not, so they seem to be on two scales."
+            raise UsageError(cause, ONE_SCALE)
     budget = [need.scaled(figures[need.criterion].table["unit_mean"].drop_nulls()) for need in budget]
 
     taken = {name.lower() for name in (*groups.table.columns, *figures[goal].table.columns, "value", "rank")}

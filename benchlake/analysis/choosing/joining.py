@@ -1,144 +1,173 @@
 """Which runs give each candidate another metric: its own, else those that match it in the labels that both have."""
 
-import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import polars as pl
 
-from benchlake.analysis.groups import CONFIGURATION, Groups
+from benchlake.analysis.choosing.arithmetic import ARITHMETIC, QUANTIZATION, Labels, clashes
+from benchlake.analysis.choosing.lenders import BATCH, Lender, Lenders
+from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.seeds import is_seed
 from benchlake.metrics import Metric, Quantity
 from benchlake.notices import Notice, Option, Phrase, gathered, some
 
-Labels = Mapping[str, str]
-
-_WHERE_RUN = ("host", "tool")  # accuracy is often measured elsewhere, so these count only where both sides use a value
-_RUN = ("run_id", "experiment", *CONFIGURATION, "params")
+_IN_USE = re.compile(r"mem|rss|(?<![a-z])v?ram|alloc|heap")  # memory, as against the size of a model's file
+_OF_EVALUATION = re.compile(r"(?:eval_|test_)?(?:data_?set|split|subset|task|fold|epoch|step|checkpoint|host|tool)")
+_SAY_WHICH = Phrase("Say which in {}, or give the runs the label that they lack.", Option("where"))
 
 
 @dataclass(frozen=True)
 class Joined:
-    """`groups` have the candidates' ids, and some of `own` and `lent` each. `ambiguous` says why others have none."""
+    """`groups` hold the runs of each candidate that has any, and `lacks` says why some others have none.
+
+    A candidate that several settings fit has a group for each. `owners` has its id under each of theirs.
+    """
 
     groups: list[Groups]
-    ambiguous: dict[int, str]
-    notices: list[Notice]
+    lacks: dict[int, str] = field(default_factory=dict)
+    owners: dict[int, int] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
 
 
-@dataclass(frozen=True, eq=False)
-class _Lender:
-    """A run that has the metric. It is matched by the labels `shared`, and is `chosen` if it meets the conditions."""
+@dataclass(frozen=True)
+class _Match:
+    """A candidate's `settings` and `experiments`, and the closest runs to it, with the labels that they go `by`."""
 
-    run_id: int
-    experiment: str
-    labels: Labels
-    shared: tuple[str, ...]
-    chosen: bool
+    settings: list[Labels]
+    experiments: set[str]
+    lenders: list[Lender]
+    by: set[str]
 
 
 def joined(candidates: Groups, metric: Metric) -> Joined:
     if metric.name == candidates.scope.metric:
-        return Joined([candidates], {}, [])
+        return Joined([candidates])
     scope = candidates.scope.of("samples", metric.name)
     own = candidates.members.select("group_id", "run_id").join(scope.runs, "run_id", how="semi")
-    found = [_grouped(candidates, scope, own)] if own.height else []
+    found = Joined([_grouped(candidates, scope, own, {})] if own.height else [])
     lacking = candidates.members.filter(~pl.col("failed")).join(own, "group_id", how="anti")
     if lacking.is_empty():
-        return Joined(found, {}, [])
+        return found
     # A condition on the batch size or the experiment is about the candidates, and must not hide their accuracy.
     everywhere = Scope(scope.lake, "samples", metric.name)
-    index = _index(everywhere, candidates, metric, set(scope.runs["run_id"]))
-    matches = {group_id: _matches(index, runs) for (group_id,), runs in lacking.group_by("group_id")}
-    ambiguous = dict(_ambiguous(matches, candidates, metric.name))
-    lent = {group_id: lenders for group_id, lenders in matches.items() if lenders and group_id not in ambiguous}
-    if lent:
-        rows = [(group_id, lender.run_id) for group_id, lenders in lent.items() for lender in lenders]
-        links = pl.DataFrame(rows, own.schema, orient="row")
-        found.append(_grouped(candidates, everywhere, links))
+    lenders = Lenders(everywhere, candidates, metric, set(scope.runs["run_id"]))
+    matches = {
+        i: _match(lenders, runs) for (i,), runs in lacking.sort("group_id").group_by("group_id", maintain_order=True)
+    }
+    untold = _untold(lenders, candidates, matches)
     names = dict(candidates.table.select("group_id", "label").iter_rows())
-    ways = sorted({some(lender.shared, 6) for lenders in lent.values() for lender in lenders})
-    notices = [Notice("joined", f"{metric.name} comes from other runs, by their {way}.", level="info") for way in ways]
-    remedy = Phrase("Say which in {}, or give the runs the label that they lack.", Option("where"))
-    notices += [Notice("ambiguous_join", why, remedy, (names[i],)) for i, why in sorted(ambiguous.items())]
-    return Joined(found, ambiguous, gathered(notices))
+    links, notices, first_free = list[tuple[int, int]](), list[Notice](), max(names) + 1
+    for group_id, match in matches.items():
+        name, silent = (names[group_id],), {label for lender in match.lenders for label in untold[lender]}
+        differing = _differing(lender.labels for lender in match.lenders)
+        if not match.lenders:
+            if unlike := _unlike(lenders, match):
+                found.lacks[group_id] = f"no {metric.name} for its {unlike}"
+        elif guess := _guess(metric, match, differing, silent, lenders.any_batch):
+            found.lacks[group_id] = guess[0]
+            notices.append(Notice("ambiguous_join", guess[1], _SAY_WHICH, name))
+        else:
+            for part in _by_setting(match.lenders):
+                part_id = first_free + len(found.owners) if differing else group_id
+                found.owners.update({part_id: group_id} if differing else {})
+                links += [(part_id, lender.run_id) for lender in part]
+            notices += _remarks(metric, match, differing, silent, name)
+    if links:
+        frame = pl.DataFrame(links, own.schema, orient="row")
+        found.groups.append(_grouped(candidates, everywhere, frame, found.owners))
+    return Joined(found.groups, found.lacks, found.owners, gathered(notices))
 
 
-def _grouped(candidates: Groups, scope: Scope, links: pl.DataFrame) -> Groups:
+def _grouped(candidates: Groups, scope: Scope, links: pl.DataFrame, owners: Mapping[int, int]) -> Groups:
     members = links.join(scope.runs, "run_id").sort("run_id", "group_id")
     counts = members.group_by("group_id").agg(pl.col("basis").min(), runs=pl.col("run_id").n_unique())
-    table = candidates.table.select("group_id", "label", "mixed").join(counts, "group_id", maintain_order="left")
-    return Groups(scope, [], table, members)
+    counts = counts.with_columns(owner=pl.col("group_id").replace(owners))
+    table = counts.join(candidates.table.select("label", "mixed", owner="group_id"), "owner").drop("owner")
+    return Groups(scope, [], table.sort("group_id"), members)
 
 
-def _labels(run: Mapping[str, Any]) -> Labels:
-    """`INT8` is `int8`, and 8.0 is 8."""
-    given = {**json.loads(run["params"]), **{name: run[name] for name in CONFIGURATION}}
-    whole = {name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in given.items()}
-    return {name: str(value).casefold() for name, value in whole.items() if value is not None and not is_seed(name)}
+def _match(lenders: Lenders, runs: pl.DataFrame) -> _Match:
+    settings, experiments = lenders.settings(runs), set(runs["experiment"])
+    each = [(labels, lenders.closest(labels, experiments)) for labels in settings]
+    # Where one of the settings that a candidate pools has nothing, the others' values do not speak for it.
+    pairs = [(labels, lender) for labels, own in each for lender in own] if all(own for _, own in each) else []
+    by = {some(lender.common(labels), 6) for labels, lender in pairs}
+    return _Match(settings, experiments, list(dict.fromkeys(lender for _, lender in pairs)), by)
 
 
-_Index = dict[tuple[str, ...], dict[tuple[str | None, ...], list[_Lender]]]
+def _differing(settings: Iterable[Labels]) -> list[str]:
+    settings = list(settings)
+    names = sorted({name for labels in settings for name in labels})
+    return [name for name in names if len({labels.get(name) for labels in settings}) > 1]
 
 
-def _index(scope: Scope, candidates: Groups, metric: Metric, chosen: set[int]) -> _Index:
-    """The lenders by the labels that their experiment shares with the candidates of their model, and their values."""
-    runs = scope.runs.join(scope.failed_runs, "run_id", how="anti")
-    if metric.quantity is not Quantity.QUALITY:  # a rival's speed or memory is its own
-        runs = runs.join(Scope(scope.lake, "samples", candidates.scope.metric).runs, "run_id", how="anti")
-    used: dict[str | None, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for labels in map(_labels, candidates.members.select(*CONFIGURATION, "params").unique().iter_rows(named=True)):
-        for name, value in labels.items():
-            for model in {labels.get("model"), None}:
-                used[model][name].add(value)
-    tables: dict[tuple[str, str | None], list[tuple[int, Labels]]] = defaultdict(list)
-    for run in runs.select(_RUN).iter_rows(named=True):
-        labels = _labels(run)
-        tables[run["experiment"], labels.get("model")].append((run["run_id"], labels))
-    index: _Index = defaultdict(lambda: defaultdict(list))
-    for (experiment, model), own in tables.items():
-        shared = _shared([labels for _, labels in own], used[model], lenient=metric.quantity is Quantity.QUALITY)
-        for run_id, labels in own if set(shared) - set(_WHERE_RUN) else ():
-            lender = _Lender(run_id, experiment, labels, shared, run_id in chosen)
-            index[shared][tuple(map(labels.get, shared))].append(lender)
-    return index
+def _by_setting(lenders: list[Lender]) -> Iterable[list[Lender]]:
+    parts: dict[frozenset[tuple[str, str]], list[Lender]] = defaultdict(list)
+    for lender in lenders:
+        parts[frozenset(lender.labels.items())].append(lender)
+    return parts.values()
 
 
-def _shared(lenders: Iterable[Labels], used: Mapping[str, set[str]], lenient: bool) -> tuple[str, ...]:
-    held = {item for labels in lenders for item in labels.items()}
-    names = {
-        name for name, value in held if name in used and (value in used[name] or not (lenient and name in _WHERE_RUN))
-    }
-    return tuple(sorted(names, key=lambda name: (name != "model", name)))
+def _untold(lenders: Lenders, candidates: Groups, matches: Mapping[int, _Match]) -> dict[Lender, list[str]]:
+    """The labels that each lender lacks, and that tell apart the rivals that it fits."""
+    served: dict[Lender, list[Labels]] = {lender: [] for match in matches.values() for lender in match.lenders}
+    for labels in lenders.settings(lenders.rivals.join(candidates.members, "experiment", how="semi")):
+        for lender in lenders.fitting(labels):
+            served.get(lender, []).append(labels)
+    evaluated = candidates.scope.lake.metric(candidates.scope.metric or "").quantity is Quantity.QUALITY
+
+    def tells(name: str) -> bool:
+        """What a model was evaluated on, and where, leaves its speed as it is."""
+        return not (evaluated and (_OF_EVALUATION.fullmatch(name) or (name == BATCH and lenders.any_batch)))
+
+    return {one: [n for n in _differing(own) if n not in one.labels and tells(n)] for one, own in served.items()}
 
 
-def _matches(index: _Index, runs: pl.DataFrame) -> list[_Lender]:
-    """The closest: of those that meet the conditions, by the most labels, and then in the candidate's experiment."""
-    experiments, found = set(runs["experiment"]), list[_Lender]()
-
-    def closeness(lender: _Lender) -> tuple[int, bool, bool]:
-        labels = sum(name in lender.labels and name not in _WHERE_RUN for name in lender.shared)
-        return labels, lender.chosen, lender.experiment in experiments
-
-    for labels in map(_labels, runs.select(*CONFIGURATION, "params").unique().iter_rows(named=True)):
-        fitting = [lender for shared, own in index.items() for lender in own.get(tuple(map(labels.get, shared)), ())]
-        closest = max(map(closeness, fitting), default=None)
-        found += [lender for lender in fitting if closeness(lender) == closest]
-    return list(dict.fromkeys(found))
+def _unlike(lenders: Lenders, match: _Match) -> str | None:
+    found = [clashes(lender.labels, labels) for labels in match.settings for lender in lenders.alike(labels)]
+    return max((names[0] for names in found if names), key=ARITHMETIC.index, default=None)
 
 
-def _ambiguous(matches: Mapping[int, list[_Lender]], candidates: Groups, metric: str) -> Iterator[tuple[int, str]]:
-    models = dict(candidates.members.group_by("group_id").agg(pl.col("model").unique()).iter_rows())
-    served: dict[_Lender, set[str | None]] = defaultdict(set)
-    for group_id, lenders in matches.items():
-        for lender in lenders:
-            served[lender].update(models[group_id] if "model" not in lender.labels else ())
-    for group_id, lenders in matches.items():
-        names = sorted({name for lender in lenders for name in lender.labels})
-        if differing := [name for name in names if len({lender.labels.get(name) for lender in lenders}) > 1]:
-            yield group_id, f"Several runs with {metric} fit, and they differ in {', '.join(differing)}."
-        elif any(len(served[lender]) > 1 for lender in lenders):
-            yield group_id, f"The runs with {metric} name no model, and fit several."
+def _guess(
+    metric: Metric, match: _Match, differing: list[str], silent: set[str], any_batch: bool
+) -> tuple[str, str] | None:
+    """If the join would be a guess, why: for the candidate's row, and for a notice."""
+    name = metric.name
+    if metric.quantity is Quantity.QUALITY and set(differing) - ({BATCH} if any_batch else set()):
+        return f"{name} is ambiguous", f"Several runs with {name} fit, and they differ in {', '.join(differing)}."
+    if "model" in silent:
+        return f"{name} is ambiguous", f"The runs with {name} name no model, and fit several."
+    if not _follows_settings(metric):
+        return None
+    if any(BATCH not in lender.labels for lender in match.lenders):
+        batched = any(labels.get(BATCH, "1") != "1" for labels in match.settings)
+        silent = silent | {BATCH} if batched and not any_batch else silent
+    if all(lender.experiment in match.experiments for lender in match.lenders):
+        silent = {label for label in silent if not label.endswith("_tokens")}  # a test of prefill has no output
+    if labels := " or ".join(sorted(silent)):
+        return f"no {name} for its {labels}", f"The runs with {name} name no {labels}, on which it may depend."
+    return None
+
+
+def _follows_settings(metric: Metric) -> bool:
+    """Whether it is of a run, and not of a model or a device."""
+    if metric.quantity is Quantity.MEMORY:
+        return bool(_IN_USE.search(metric.name.lower()))
+    return metric.should_be_steady
+
+
+def _remarks(
+    metric: Metric, match: _Match, differing: list[str], silent: set[str], name: tuple[str, ...]
+) -> Iterator[Notice]:
+    for way in sorted(match.by):
+        yield Notice("joined", f"{metric.name} comes from other runs, by their {way}.", level="info")
+    if differing:
+        message = f"Several runs with {metric.name} fit, and they differ in {', '.join(differing)}."
+        yield Notice("several_fit", f"{message} The worst is shown, and all must meet a limit.", _SAY_WHICH, name)
+    if silent & set(ARITHMETIC):
+        label = QUANTIZATION if QUANTIZATION in silent else ARITHMETIC[1]
+        message = f"The runs with {metric.name} name no {label}, so one value stands for several."
+        yield Notice("one_for_several", message, "Give the runs that label.", name)

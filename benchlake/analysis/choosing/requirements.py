@@ -44,6 +44,7 @@ _AMOUNT = re.compile(rf"(?P<number>{_NUMBER})\s*(?P<unit>(?:[^\d.,_\s].*)?)")
 _APART = re.compile(r"\s+and\s+|&&|[;\n]|,(?!\d)", re.IGNORECASE)
 _RATE = re.compile(r"(?P<thousands>k\b)? ?(?P<noun>[a-z]*) ?(?:/|\bper[ _]) ?(?P<of>[a-z]+)")
 _ROUNDING = 1e-12  # a mean of equal values may be this far from them
+ONE_SCALE = "Write every file's values as fractions, or every file's as percentages, and ingest them again."
 _EXAMPLE = 'Write it as "latency_s.p99 <= 20ms" or "accuracy >= 75%".'
 
 
@@ -79,22 +80,27 @@ class Requirement:
         known, fractions = self.criterion.metric, {abs(value) <= 1 for value in values}
         if known.unit or not fractions:
             return self
-        if self.in_percent and len(fractions) > 1:
+        if len(fractions) > 1 and (self.in_percent or (may_be_percent(known) and 0 < self.limit <= 1)):
             raise UsageError(
-                f"Some values of {known.name} are above 1 and some are not, so a percentage could mean two things.",
-                "Give the limit as a number on their own scale.",
+                f"Some values of {known.name} are above 1 and some are not, so {self.typed} could mean two things.",
+                f"If all are percentages, give the limit as a number above 1, without %. If not: {ONE_SCALE}",
             )
         if self.in_percent:
             limit = float(Decimal(repr(self.limit)) / 100) if True in fractions else self.limit
             return replace(self, limit=limit, in_percent=False)
-        if known.quantity is Quantity.QUALITY and known.better == "higher":
+        if may_be_percent(known):
             if fractions == {False} and 0 < self.limit < 1:
                 cause = f"Every value of {known.name} is above 1, so {self.limit:g} is on another scale."
-                raise UsageError(cause, f"If they are percentages, write {self.limit:.4%}.".replace(".0000%", "%"))
+                raise UsageError(cause, f"If they are percentages, write {self.limit * 100:g}%.")
             if fractions == {True} and self.limit > 1:
                 cause = f"No value of {known.name} is above 1, so {self.limit:g} is on another scale."
                 raise UsageError(cause, f"If it is a percentage, write {self.limit:g}%.")
         return self
+
+
+def may_be_percent(known: Metric) -> bool:
+    """Whether some people write it as a fraction, and others as a percentage."""
+    return known.unit is None and known.quantity is Quantity.QUALITY and known.better == "higher"
 
 
 def requirements(lake: Snapshot, texts: Iterable[str]) -> list[Requirement]:
@@ -138,8 +144,11 @@ def _size(known: Metric, typed: str | None, number: str, text: str) -> tuple[flo
     """What to multiply and to divide a limit by, to bring it into the stored unit."""
     unit = known.unit
     if typed is None:
-        if unit and (unit.scales or (unit is PERCENT and abs(float(number.replace(",", ""))) <= 1)):
-            units = " or ".join(f"{number}{name}" for name in [*unit.scales][-2:] or ["%"])
+        if unit is PERCENT and 0 < abs(share := float(number.replace(",", ""))) <= 1:
+            cause = f"In the requirement '{text}', {number} could be a fraction or a percentage."
+            raise UsageError(cause, f"Write {share * 100:g}% if it is a fraction.")
+        if unit and unit.scales:
+            units = " or ".join(f"{number}{name}" for name in [*unit.scales][-2:])
             raise UsageError(f"In the requirement '{text}', {number} could be in several units.", f"Write {units}.")
         return 1, 1
     if _is_percent(typed) and (unit is PERCENT or (unit is None and not known.should_be_steady)):

@@ -6,7 +6,6 @@ import polars as pl
 
 from benchlake.analysis.choosing.choose import Choice
 from benchlake.analysis.choosing.meeting import NO, UNSURE
-from benchlake.analysis.naming import labels
 from benchlake.analysis.units import readable
 from benchlake.notices import some
 
@@ -24,20 +23,12 @@ def headline(found: Choice) -> str:
     best = f"{'highest' if found.higher['value'] else 'lowest'} {found.best.words}"
     text = f"{first['label']} has the {best}, {_amount(found, first)}" + (f", of those with {budget}" if budget else "")
     if table["tie"].any():
-        text += f", tied with {some(_differences(found, table.filter('tie'), first), 3)}"
+        text += f", tied with {some(table.filter('tie')['label'].to_list(), 3)}"
     better = pl.col("value") > first["value"] if found.higher["value"] else pl.col("value") < first["value"]
     if (doubtful := table.filter(better, meets=UNSURE)).height:
         rival = doubtful.row(0, named=True)
         text += f"; {rival['label']} has {_amount(found, rival)}, but {_doubt(rival)}"
     return f"{text}."
-
-
-def _differences(found: Choice, ties: pl.DataFrame, first: dict[str, Any]) -> list[str]:
-    """Each by what sets these apart from the winner, if that is enough to tell them all."""
-    keys = [key for key in found.groups.keys if ties[key].ne_missing(first[key]).any()]
-    rows = pl.concat([found.table.head(1), ties])
-    names = labels(rows, keys)[1:] if keys and not rows.select(keys).is_duplicated().any() else []
-    return names if names and "other runs" not in names else ties["label"].to_list()
 
 
 def _amount(found: Choice, row: dict[str, Any]) -> str:
