@@ -1,20 +1,31 @@
 """The acceptance cases on real logs, where they lie beside the checkout. The logs belong to their authors."""
 
-import shlex
+import json
 import subprocess
-import sys
+from contextlib import chdir
 from pathlib import Path
+from types import ModuleType, SimpleNamespace
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[1]
-SHARED = ROOT.parent / "shared"
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+CASES = [case for path in sorted(SHARED.glob("cases/*.json")) for case in json.loads(path.read_text())]
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not (SHARED / "check_cases").exists(), reason="the corpus of real logs is not beside the checkout")
-def test_the_cases_pass():
-    command = shlex.join([sys.executable, "-m", "benchlake"])
-    words = [sys.executable, SHARED / "check_cases", "--command", command, *sorted(SHARED.glob("cases/*.json"))]
-    done = subprocess.run(words, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+@pytest.mark.skipif(not CASES, reason="the corpus of real logs is not beside the checkout")
+@pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
+def test_the_case_passes(case, benchlake):
+    """By their own checker, whose commands run in this process: starting each anew would take minutes."""
+
+    def run(words, cwd, **options):
+        if options.get("shell"):
+            return subprocess.run(words, cwd=cwd, **options)
+        with chdir(cwd):
+            done = benchlake(*words)
+        return subprocess.CompletedProcess(words, done.status, done.out, done.err)
+
+    checker = ModuleType("check_cases")
+    exec((SHARED / "check_cases").read_text(), vars(checker))
+    checker.subprocess = SimpleNamespace(run=run)
+    assert checker.run_case(case, [], (SHARED / "corpus").resolve()) == []
