@@ -23,10 +23,10 @@ def options(command):
     return [name for option in command.params for name in option.opts if name.startswith("--")]
 
 
-def test_the_interface_holds_the_released_one():
+def test_the_interface_is_the_listed_one():
     offered = {f"{name} {option}" for name, command in commands().items() for option in options(command)}
     offered |= {f"page {page}" for page in PAGES}
-    assert offered >= set(Path(__file__).with_name("released.txt").read_text().splitlines())
+    assert offered == set(Path(__file__).with_name("released.txt").read_text().splitlines())
 
 
 @pytest.mark.parametrize("name", commands())
