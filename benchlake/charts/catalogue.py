@@ -1,7 +1,6 @@
 """Every kind of figure, and the choices that each takes. A figure's name starts with its kind."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from benchlake.analysis.scope import Scope
@@ -20,47 +19,8 @@ from benchlake.charts.figures import (
 from benchlake.errors import UsageError, unknown
 from benchlake.notices import Notice, Option, Phrase
 
-Figures = Callable[[Scope, Choices], Iterator[Figure]]
-
-
-@dataclass(frozen=True)
-class Kind:
-    """`unasked` gives a whole report fewer figures, where another kind repeats some."""
-
-    figures: Figures
-    settings: tuple[str, ...]
-    unasked: Figures | None = None
-
-
-_MODEL = ("metric", "model", "scale", "warmup")
-_SEARCH = ("experiments", "workload", "objective", "scale")
-_LAW = ("metric", "series", "terms", "auto", "weights", "predict", "scale", "warmup")
-
-KINDS = {
-    "rounds": Kind(variance.round_violins, _MODEL[1:]),
-    "violin": Kind(variance.violins, _MODEL, variance.other_violins),
-    "histogram": Kind(variance.histograms, (*_MODEL, "bins")),
-    "ecdf": Kind(variance.ecdfs, _MODEL),
-    "order": Kind(variance.orders, _MODEL),
-    "across": Kind(across.across, ("metric", "family", "models", "scale", "warmup")),
-    "progress": Kind(tuning.progress, ("experiments", "objective", "scale")),
-    "trials": Kind(tuning.trials, _SEARCH),
-    "pareto": Kind(tuning.pareto, _SEARCH),
-    "knobs": Kind(tuning.knobs, _SEARCH),
-    "surface": Kind(scaling.surfaces, (*_LAW, "elevation", "azimuth")),
-    "curves": Kind(scaling.curves, _LAW),
-    "residuals": Kind(scaling.residuals, _LAW),
-    "share": Kind(scaling.shares, ("series",)),
-    "sweep": Kind(resources.sweeps, ("sweep", "part", "scale")),
-    "trace": Kind(resources.traces, ("run", "metric")),
-    "ratios": Kind(comparisons.ratios, ("metric", "dimension", "base", "new", "statistic", "threshold", "warmup")),
-    "grid": Kind(comparisons.grids, ("metric", "threshold")),
-    "tradeoff": Kind(comparisons.trade_offs, ("metric", "cost", "scale")),
-    "choice": Kind(choosing.choices_figures, choosing.SETTINGS, choosing.if_asked),
-    "layers": Kind(layers.breakdowns, layers.SETTINGS),
-    "change": Kind(history.changes, ("metric", "change", *history.SETTINGS)),
-    "history": Kind(history.histories, ("metric", "model", *history.SETTINGS)),
-}
+_FAMILIES = (variance, across, tuning, scaling, resources, comparisons, choosing, layers, history)
+KINDS = {name: kind for family in _FAMILIES for name, kind in family.KINDS.items()}
 
 
 def figures(

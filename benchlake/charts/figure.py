@@ -57,6 +57,7 @@ class Figure:
     `table` is in stored units, and its statistics are of `metric`. A chart's marks carry `row`, a place in `table`,
     whose `run_ids` (and `line`) lead back to the logs. `data` is what was drawn, where `table` only sums it up.
     `remarks` read the chart aloud, and `notes` are caveats, which go wherever the chart goes.
+    With more series than a chart can hold there are several `pages`, and the choice `page` picks one, from 1.
     """
 
     name: str
@@ -70,6 +71,7 @@ class Figure:
     data: pl.DataFrame | None = None
     remarks: Sequence[str] = ()
     notes: Sequence[str] = ()
+    pages: int = 1
 
     @property
     def kind(self) -> str:

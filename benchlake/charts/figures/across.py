@@ -15,6 +15,7 @@ from benchlake.charts.draw import distributions
 from benchlake.charts.draw.axes import axis_for, cells
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
+from benchlake.charts.kind import Kind
 from benchlake.errors import NothingToDraw
 from benchlake.lake.quoting import one_of
 
@@ -75,3 +76,8 @@ def _across(named: Scope, family: str, models: list[str], choices: Choices) -> F
         metric=metric,
         notes=[*common.texts(groups.notices), *notes, *too_many],
     )
+
+
+KINDS = {
+    "across": Kind(across, ("metric", "family", "models", "scale", "warmup")),
+}

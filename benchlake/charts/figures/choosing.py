@@ -18,6 +18,7 @@ from benchlake.charts.draw import choosing as draw
 from benchlake.charts.draw.axes import SCALES, Axis, axis_for
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
+from benchlake.charts.kind import Kind
 from benchlake.metrics import THROUGHPUT
 
 SETTINGS = ("best", "require", "threshold", "warmup", "scale")
@@ -129,3 +130,8 @@ def _figure(found: Choice, table: pl.DataFrame, other: Criterion | None, choices
         metric=found.best.metric.name,
         notes=[*common.texts(found.notices), *notes],
     )
+
+
+KINDS = {
+    "choice": Kind(choices_figures, SETTINGS, if_asked),
+}

@@ -21,6 +21,7 @@ from benchlake.charts.draw import comparisons as draw
 from benchlake.charts.draw.axes import SCALES, axis_for
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
+from benchlake.charts.kind import Kind
 from benchlake.lake.quoting import one_of
 from benchlake.notices import counted, joined
 
@@ -192,3 +193,10 @@ def _metrics(scope: Scope, choices: Choices) -> list[Scope]:
 
 def _threshold(choices: Choices) -> float:
     return choices.number("threshold", THRESHOLD, 0, 10)
+
+
+KINDS = {
+    "ratios": Kind(ratios, ("metric", "dimension", "base", "new", "statistic", "threshold", "warmup")),
+    "grid": Kind(grids, ("metric", "threshold")),
+    "tradeoff": Kind(trade_offs, ("metric", "cost", "scale")),
+}

@@ -21,6 +21,7 @@ from benchlake.charts.draw.axes import SCALES, axis_for, cells
 from benchlake.charts.draw.series import Series
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
+from benchlake.charts.kind import Kind
 from benchlake.lake.quoting import one_of
 
 MOST_CHANGES = 10
@@ -150,3 +151,9 @@ def _figure(
         metric=metric,
         notes=[*common.run_caveats(groups.members), *[f"The chart has only {MAX_ROWS:,} of the values."] * cut],
     )
+
+
+KINDS = {
+    "change": Kind(changes, ("metric", "change", *SETTINGS)),
+    "history": Kind(histories, ("metric", "model", *SETTINGS)),
+}

@@ -18,6 +18,7 @@ from benchlake.analysis.units import digits
 from benchlake.charts.draw import layers as draw
 from benchlake.charts.figure import Choices, Figure, figure_name
 from benchlake.charts.figures import common
+from benchlake.charts.kind import Kind
 from benchlake.charts.layers_table import leading
 from benchlake.lake.quoting import one_of
 from benchlake.notices import joined
@@ -128,3 +129,8 @@ def _outside(part: Breakdown) -> list[dict[str, Any]]:
     time_s = new - sum(filter(None, base))
     name = f"(in no {'listed ' * part.is_cut}layer)"
     return [{"name": name, "time_s": time_s, "text": time(time_s, bool(base)), "label": draw.REST}]
+
+
+KINDS = {
+    "layers": Kind(breakdowns, SETTINGS),
+}

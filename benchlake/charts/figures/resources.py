@@ -16,6 +16,7 @@ from benchlake.charts.draw.axes import SCALES, axis_for
 from benchlake.charts.draw.series import Series
 from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
+from benchlake.charts.kind import Kind
 from benchlake.lake.quoting import literal
 
 _AXES = {"batch_size": "Batch size", "accumulation": "Batches an optimizer step (accumulation)"}
@@ -105,3 +106,9 @@ def _trace(readings: Scope, metric: str, label: str, table: pl.DataFrame, notes:
         remarks=remarks + (["One rail may include another, so do not add them up."] if len(remarks) > 1 else []),
         notes=notes,
     )
+
+
+KINDS = {
+    "sweep": Kind(sweeps, ("sweep", "part", "scale")),
+    "trace": Kind(traces, ("run", "metric")),
+}

@@ -22,6 +22,7 @@ from benchlake.charts.draw.series import Series
 from benchlake.charts.draw.surface import surface
 from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name
 from benchlake.charts.figures import common
+from benchlake.charts.kind import Kind
 from benchlake.errors import NothingToDraw
 from benchlake.lake.quoting import identifier
 
@@ -235,3 +236,12 @@ def _predicted(law: SeriesFit) -> list[str]:
         if row["extrapolated"]:
             remarks.append("That is outside the measured range: the interval holds only if the law goes on there.")
     return remarks
+
+
+_LAW = ("metric", "series", "terms", "auto", "weights", "predict", "scale", "warmup")
+KINDS = {
+    "surface": Kind(surfaces, (*_LAW, "elevation", "azimuth")),
+    "curves": Kind(curves, _LAW),
+    "residuals": Kind(residuals, _LAW),
+    "share": Kind(shares, ("series",)),
+}

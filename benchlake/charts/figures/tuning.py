@@ -20,6 +20,7 @@ from benchlake.charts.draw.axes import SCALES, Axis, axis_for, cells
 from benchlake.charts.draw.series import Series
 from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
+from benchlake.charts.kind import Kind
 from benchlake.errors import unknown
 from benchlake.lake.quoting import one_of
 from benchlake.notices import counted
@@ -222,3 +223,12 @@ def _how_it_went(row: dict[str, Any], column: str) -> list[str]:
     if speed_up < 1.01:
         return [remark, f"No trial is {'even 1% ' * (speed_up > 1)}faster than the baseline."]
     return [remark, f"The fastest is {speed_up:.3g} times as fast as the baseline."]
+
+
+_SEARCH = ("experiments", "workload", "objective", "scale")
+KINDS = {
+    "progress": Kind(progress, ("experiments", "objective", "scale")),
+    "trials": Kind(trials, _SEARCH),
+    "pareto": Kind(pareto, _SEARCH),
+    "knobs": Kind(knobs, _SEARCH),
+}

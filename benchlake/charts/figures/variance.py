@@ -23,6 +23,7 @@ from benchlake.charts.draw.axes import axis_for, cells
 from benchlake.charts.draw.series import Series
 from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name, first_series
 from benchlake.charts.figures import common
+from benchlake.charts.kind import Kind
 from benchlake.errors import NothingToDraw
 from benchlake.lake.quoting import one_of
 from benchlake.metrics import BUILT_IN
@@ -247,3 +248,13 @@ def _sampled(scope: Scope, choices: Choices) -> Iterator[tuple[_Subject, pl.Data
             subject = replace(subject, table=table)
             if table.height and (choices.get("model") or (subject.rows(described)["count"] > 1).any()):
                 yield subject, subject.rows(described)
+
+
+_MODEL = ("metric", "model", "scale", "warmup")
+KINDS = {
+    "rounds": Kind(round_violins, _MODEL[1:]),
+    "violin": Kind(violins, _MODEL, other_violins),
+    "histogram": Kind(histograms, (*_MODEL, "bins")),
+    "ecdf": Kind(ecdfs, _MODEL),
+    "order": Kind(orders, _MODEL),
+}
