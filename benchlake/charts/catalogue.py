@@ -16,6 +16,7 @@ from benchlake.charts.figures import (
     tuning,
     variance,
 )
+from benchlake.charts.kind import Entry
 from benchlake.errors import UsageError, unknown
 from benchlake.notices import Notice, Option, Phrase
 
@@ -26,6 +27,13 @@ KINDS = {name: kind for family in _FAMILIES for name, kind in family.KINDS.items
 def figures(
     scope: Scope, choices: Choices, only: Sequence[str] = (), missed: Callable[[Notice], None] = lambda notice: None
 ) -> Iterator[Figure]:
+    """Build each of `entries`."""
+    return (entry.figure() for entry in entries(scope, choices, only, missed))
+
+
+def entries(
+    scope: Scope, choices: Choices, only: Sequence[str] = (), missed: Callable[[Notice], None] = lambda notice: None
+) -> Iterator[Entry]:
     """All that the data supports, or `only` those of some kinds, names or patterns such as `violin-*-big_dense`."""
     kinds = list(dict.fromkeys(kind for pattern in only or ["*"] for kind in _kinds(pattern)))
     settings = {setting for kind in kinds for setting in KINDS[kind].settings}
@@ -34,12 +42,12 @@ def figures(
     unmet = set(only)
     for kind in kinds:
         if not only:
-            yield from (KINDS[kind].unasked or KINDS[kind].figures)(scope, choices)
+            yield from KINDS[kind].entries(scope, choices, whole_report=True)
             continue
-        for figure in KINDS[kind].figures(scope, choices):
-            if met := {pattern for pattern in only if pattern == kind or fnmatchcase(figure.name, pattern)}:
+        for entry in KINDS[kind].entries(scope, choices):
+            if met := {pattern for pattern in only if pattern == kind or fnmatchcase(entry.name, pattern)}:
                 unmet -= met
-                yield figure
+                yield entry
     if unmet:
         missed(Notice("no_such_figure", f"No figure is named {' or '.join(sorted(unmet))}."))
 

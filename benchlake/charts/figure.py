@@ -50,18 +50,19 @@ class Style:
         return len(text) * self.font * 0.56
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Figure:
-    """`choices` are those that give this very figure again.
+    """`choices` are those that give this very figure again. Its `Entry` gives it a `name` and a `title`.
 
     `table` is in stored units, and its statistics are of `metric`. A chart's marks carry `row`, a place in `table`,
-    whose `run_ids` (and `line`) lead back to the logs. `data` is what was drawn, where `table` only sums it up.
+    whose `run_ids` (and `line`) lead back to the logs. Its CSV file has the rows and columns that are drawn:
+    those of `table`, or of `data` where `table` only sums them up or holds more.
     `remarks` read the chart aloud, and `notes` are caveats, which go wherever the chart goes.
     With more series than a chart can hold there are several `pages`, and the choice `page` picks one, from 1.
     """
 
-    name: str
-    title: str
+    name: str = ""
+    title: str = ""
     subtitle: str
     draw: Callable[[Style], Drawing]
     table: pl.DataFrame
@@ -77,6 +78,10 @@ class Figure:
     def kind(self) -> str:
         return self.name.partition("-")[0]
 
+    @property
+    def page(self) -> int:
+        return Choices(self.choices).page
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -89,6 +94,13 @@ class Choices:
 
     def get(self, name: str) -> str | None:
         return self.given.get(name) or None
+
+    @property
+    def page(self) -> int:
+        text = self.get("page") or "1"
+        if not re.fullmatch(r"[1-9][0-9]{0,8}", text):
+            raise UsageError(f"page takes a whole number from 1, not '{text}'.")
+        return int(text)
 
     def one_of(self, name: str, options: Sequence[str]) -> str:
         """The chosen option, by default the first."""

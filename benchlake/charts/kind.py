@@ -1,18 +1,51 @@
-"""A kind of figure: what makes its figures, and the choices that it takes."""
+"""A kind of figure: what lists its figures, and the choices that it takes."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchlake.analysis.scope import Scope
 from benchlake.charts.figure import Choices, Figure
 
-Figures = Callable[[Scope, Choices], Iterator[Figure]]
+
+@dataclass(frozen=True)
+class Entry:
+    """A figure that the data supports, before the work of building it. A list of figures needs no more.
+
+    Whatever decides that there is no figure is settled before its entry is made, so a list holds just what is built.
+    """
+
+    name: str
+    title: str
+    build: Callable[[], Figure]
+
+    def figure(self) -> Figure:
+        return replace(self.build(), name=self.name, title=self.title)
+
+
+Entries = Callable[[Scope, Choices], Iterator[Entry] | Iterator[Figure]]
 
 
 @dataclass(frozen=True)
 class Kind:
     """`unasked` gives a whole report fewer figures, where another kind repeats some."""
 
-    figures: Figures
-    settings: tuple[str, ...]
-    unasked: Figures | None = None
+    asked: Entries
+    own_settings: tuple[str, ...]
+    unasked: Entries | None = None
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        return (*self.own_settings, "page")
+
+    def entries(self, scope: Scope, choices: Choices, whole_report: bool = False) -> Iterator[Entry]:
+        for made in (self.unasked if whole_report and self.unasked else self.asked)(scope, choices):
+            yield made if isinstance(made, Entry) else _built(made)
+
+    def figures(self, scope: Scope, choices: Choices) -> Iterator[Figure]:
+        return (entry.figure() for entry in self.entries(scope, choices))
+
+
+def _built(figure: Figure) -> Entry:
+    return Entry(figure.name, figure.title, lambda: figure)

@@ -6,6 +6,8 @@ from benchlake import metrics
 from benchlake.analysis.statistics.flags import as_text
 from benchlake.analysis.tuning.search import spell_config
 from benchlake.analysis.units import unit_for
+from benchlake.charts.figure import Figure
+from benchlake.charts.tables import as_csv
 
 # The columns that are in the unit of a table's metric.
 _STATISTICS = {
@@ -18,6 +20,16 @@ _INTERNAL = ("group_id", "run_ids", "row")
 
 def public(table: pl.DataFrame) -> pl.DataFrame:
     return as_text(table.drop(_INTERNAL, strict=False))
+
+
+def drawn_rows(figure: Figure) -> pl.DataFrame:
+    """The numbers that a figure's marks draw, in stored units."""
+    return public(figure.table if figure.data is None else figure.data)
+
+
+def figure_csv(figure: Figure) -> bytes:
+    """A figure's CSV file, the same from a page and in a report."""
+    return as_csv(drawn_rows(figure)).encode()
 
 
 def readable_table(table: pl.DataFrame, metric: str | None = None) -> pl.DataFrame:
