@@ -1,7 +1,9 @@
 """Short names for series, which say what sets each apart from the others."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import accumulate, takewhile
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,75 @@ _PATHS = ("experiment", "path", "model_path")
 # Their values speak for themselves. Any other is spelt `key=value`.
 _BARE = ("model", "device", "host", "tool", "target", "basis", "domain", "environment", "layout", "optimizer", "mode")
 _MOST_SETTINGS = 4  # with more, a name has only those that are needed
+_HALF_A_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]")
+
+
+def text_width(text: str) -> int:
+    """In letters. A CJK character or an emoji takes two, and a combining mark none."""
+    return len(text) if text.isascii() else sum(size for _, size in _characters(text))
+
+
+def cut(text: str, width: int, head: float = 0.4) -> str:
+    """A text within so many letters, cut between whole characters. `head` is the share that is kept of its start.
+
+    By default the middle gives way, because names differ at both ends.
+    """
+    if text_width(text) <= width:
+        return text
+    characters = _characters(text)
+    start = _fitting(characters, int((width - 1) * head))
+    end = _fitting(characters[::-1], width - 1 - text_width("".join(start))) if head < 1 else []
+    return "".join([*start, "…", *end[::-1]])
+
+
+def cut_apart(names: Sequence[str], width: int) -> list[str]:
+    """Cut each name. Those that would then read alike keep the part in which they first differ."""
+    short = {name: cut(name, width) for name in names}
+    alike: dict[str, list[str]] = {}
+    for name, text in short.items():
+        alike.setdefault(text, []).append(name)
+    for own in (own for own in alike.values() if len(own) > 1):
+        split = [[character for character, _ in _characters(name)] for name in own]
+        shared = len(list(takewhile(lambda same: len(set(same)) == 1, zip(*split, strict=False))))
+        for name, characters in zip(own, split, strict=True):
+            start = cut("".join(characters[:shared]), width // 2, head=0.5)
+            short[name] = start + cut("".join(characters[shared:]), width - text_width(start), head=1)
+    return [short[name] for name in names]
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Lines of so many letters. A longer word is broken between whole characters."""
+    lines: list[str] = []
+    for word in text.split():
+        if lines and text_width(lines[-1]) + 1 + text_width(word) <= width:
+            lines[-1] += f" {word}"
+            continue
+        characters = _characters(word)
+        while characters:
+            line = _fitting(characters[: max(width, 1)], width) or [characters[0][0]]
+            lines.append("".join(line))
+            characters = characters[len(line) :]
+    return lines
+
+
+def _characters(text: str) -> list[tuple[str, int]]:
+    """What a reader takes for one character, such as a family emoji or a letter with its accent, and its width."""
+    if text.isascii():
+        return [(letter, 1) for letter in text]
+    from rich.cells import split_graphemes
+
+    found: list[tuple[str, int]] = []
+    for start, end, size in split_graphemes(text)[0]:
+        if found and _HALF_A_FLAG.match(text, start) and _HALF_A_FLAG.fullmatch(found[-1][0]):  # Rich parts them
+            found[-1] = (found[-1][0] + text[start:end], 2)
+        else:
+            found.append((text[start:end], size))
+    return found
+
+
+def _fitting(characters: Sequence[tuple[str, int]], width: int) -> list[str]:
+    totals = accumulate(size for _, size in characters)
+    return [character for (character, _), total in zip(characters, totals, strict=True) if total <= width]
 
 
 def shorten(names: Sequence[str]) -> list[str]:

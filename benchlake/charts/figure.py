@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from benchlake.analysis.naming import text_width
 from benchlake.errors import NothingToDraw, UsageError, unknown
 
 MAX_SERIES = 32
@@ -47,7 +48,11 @@ class Style:
 
     def span(self, text: str) -> float:
         """About how wide a text is."""
-        return len(text) * self.font * 0.56
+        return text_width(text) * self.font * 0.56
+
+    def letters(self, room: float) -> int:
+        """About how many fit."""
+        return max(int(room / self.span("x")), 3)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,11 @@
 """An Altair chart as Vega-Lite, for a page or a file."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
 from benchlake.charts.figure import Drawing, Style
+from benchlake.charts.labels import legible, parts
 
 
 def vega_lite(chart: Drawing, style: Style) -> dict[str, Any]:
@@ -14,29 +14,20 @@ def vega_lite(chart: Drawing, style: Style) -> dict[str, Any]:
     Altair would turn each row into a dictionary and hash it, by a setting that all threads share.
     """
     frames: dict[int, tuple[str, pl.DataFrame]] = {}
-    for part in _parts(chart):
+    for part in parts(legible(chart, style)):
         if isinstance(part.data, pl.DataFrame):
             part.data = {"name": frames.setdefault(id(part.data), (f"rows{len(frames)}", part.data))[0]}
     spec: dict[str, Any] = chart.to_dict(validate=False)
     return spec | {"datasets": dict(frames.values()), "config": config(style)}
 
 
-def _parts(chart: Drawing) -> Iterator[Drawing]:
-    yield chart
-    for name in ("layer", "hconcat", "vconcat"):
-        for part in getattr(chart, name, ()):
-            yield from _parts(part)
-    if hasattr(chart, "spec"):
-        yield from _parts(chart.spec)
-
-
 def config(style: Style) -> dict[str, Any]:
     text = {"labelFontSize": style.font, "titleFontSize": style.font, "labelColor": style.ink, "titleColor": style.ink}
-    text["titleFontWeight"] = "normal"
+    text |= {"titleFontWeight": "normal", "labelLimit": 0, "titleLimit": 10_000}  # it is `legible` that cuts names
     lines = {f"{part}Color": "#8a909c" for part in ("grid", "domain", "tick")}
     widths = {f"{part}Width": style.font / 12 for part in ("grid", "domain", "tick")}
     return {
-        "axis": {**text, **lines, **widths, "gridOpacity": 0.2, "tickSize": style.font / 3, "titleLimit": 10_000},
+        "axis": {**text, **lines, **widths, "gridOpacity": 0.2, "tickSize": style.font / 3},
         "legend": {**text, "offset": style.font * 0.7, "rowPadding": style.font / 8},
         "header": text,
         "view": {"stroke": None},

@@ -8,6 +8,7 @@ import polars as pl
 from benchlake.charts.draw.axes import Axis, counter, tooltip
 from benchlake.charts.draw.series import PICK, Series, dot, stroke
 from benchlake.charts.figure import Drawing, Style
+from benchlake.charts.labels import labels_by_value
 
 ACROSS = ("min", "mean", "median", "max", "std")
 _SERIES = tooltip("label:N", "series")
@@ -105,7 +106,8 @@ def across(table: pl.DataFrame, models: list[str], axis: Axis, style: Style) -> 
     points = base.mark_point(filled=True, opacity=0.9, size=dot(style, 0.9)).encode(
         tooltip=tips, **series.points(style)
     )
-    header = alt.Header(title=None, labelFontWeight="bold", labelExpr="split(datum.value, ', ')", labelLimit=width)
+    lines = labels_by_value([panel.split(", ") for panel in panels], panels)
+    header = alt.Header(title=None, labelFontWeight="bold", labelExpr=lines, labelLimit=width)
     return (
         points.add_params(PICK)
         .properties(width=width, height=len(models) * style.font * 1.45)

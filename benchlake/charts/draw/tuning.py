@@ -3,6 +3,7 @@
 import altair as alt
 import polars as pl
 
+from benchlake.analysis.naming import cut
 from benchlake.charts.draw.axes import Axis, counter, tooltip
 from benchlake.charts.draw.series import PICK, Series, dot, stroke
 from benchlake.charts.figure import Drawing, Style
@@ -30,9 +31,7 @@ def trials(table: pl.DataFrame, column: str, axis: Axis, style: Style) -> Drawin
     """`table` has a row a trial, with `near_best`."""
     series = Series(["trial", "within 5% of the best"], [_QUIET, _LOUD])
     label = pl.when("near_best").then(pl.lit(series.labels[1])).otherwise(pl.lit(series.labels[0]))
-    points = table.select(
-        "row", "iteration", "line", knobs=pl.col("config").str.head(200), value=axis.of(column), label=label
-    )
+    points = table.select("row", "iteration", "line", knobs=_configs(table), value=axis.of(column), label=label)
     return (
         alt.Chart(points, width=style.width, height=style.height)
         .mark_point(filled=True, opacity=0.85, size=dot(style, 0.9))
@@ -52,7 +51,7 @@ def pareto(table: pl.DataFrame, time: Axis, energy: Axis, style: Style) -> Drawi
     label = pl.when("on_front").then(pl.lit(series.labels[1])).otherwise(pl.lit(series.labels[0]))
     points = table.select(
         *("row", "iteration", "line", "on_front", "energy_domain"),
-        knobs=pl.col("config").str.head(200),
+        knobs=_configs(table),
         time=time.of("mean_cost_s"),
         energy=energy.of("energy_j"),
         label=label,
@@ -99,3 +98,8 @@ def knobs(table: pl.DataFrame, axis: Axis, style: Style) -> Drawing:
         )
         .resolve_scale(y="independent")
     )
+
+
+def _configs(table: pl.DataFrame) -> pl.Series:
+    """As much of each as a tooltip has room for."""
+    return pl.Series([config and cut(config, 200, head=1) for config in table["config"]], dtype=pl.String)

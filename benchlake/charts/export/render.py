@@ -5,11 +5,12 @@ from __future__ import annotations
 import io
 import json
 import re
-import textwrap
 from dataclasses import dataclass, replace
 from typing import Any
 
+from benchlake.analysis.naming import wrapped
 from benchlake.charts.figure import Drawing, Figure, Style
+from benchlake.charts.labels import visible
 from benchlake.charts.spec import vega_lite
 from benchlake.errors import BenchlakeError, UsageError
 from benchlake.notices import Option, Phrase
@@ -18,10 +19,6 @@ _POINTS = {"mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0, "pt": 1.0}
 _SMALLEST_FONT = 7.0
 _PAGE = 200 * _POINTS["mm"]
 _SIZE = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"')
-_ESCAPE = re.compile(r"\\(?:u[0-9a-f]{4}|[\\bf])")
-# Unicode has a visible sign for each control character.
-_XML_SIGNS = {code: chr(0x2400 + code) for code in range(32) if chr(code) not in "\t\n\r"}
-_XML_SIGNS |= {0xFFFE: "\ufffd", 0xFFFF: "\ufffd"}
 _BACKGROUND = re.compile(r'<rect width="[\d.]+"')
 
 
@@ -144,18 +141,7 @@ def _svg(chart: Drawing, style: Style, heading: tuple[list[str], list[str]] | No
         spec["title"] = {"text": heading[0], "fontSize": style.font * 1.15, "color": style.ink, "anchor": "start"}
         spec["title"] |= {"subtitle": heading[1], "subtitleFontSize": max(style.font * 0.9, _SMALLEST_FONT)}
         spec["title"] |= {"subtitleColor": "#565b66", "frame": "bounds", "offset": style.font}
-    return vl_convert.vegalite_to_svg(_fit_for_xml(spec), allowed_base_urls=[])
-
-
-def _fit_for_xml(part: Any, key: str = "") -> Any:
-    """vl-convert aborts the whole process on a character that XML forbids, such as the escape of a coloured log."""
-    if isinstance(part, dict):
-        return {name.translate(_XML_SIGNS): _fit_for_xml(value, name) for name, value in part.items()}
-    if isinstance(part, list | tuple):
-        return [_fit_for_xml(value) for value in part]
-    if key == "labelExpr":  # it holds labels as JSON
-        return _ESCAPE.sub(lambda escape: _XML_SIGNS.get(ord(json.loads(f'"{escape[0]}"')), escape[0]), part)
-    return part.translate(_XML_SIGNS) if isinstance(part, str) and not part.isprintable() else part
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 
 def _still(spec: dict[str, Any]) -> dict[str, Any]:
@@ -170,5 +156,5 @@ def _still(spec: dict[str, Any]) -> dict[str, Any]:
 
 def _heading(figure: Figure, style: Style, width: float) -> tuple[list[str], list[str]]:
     letters = int(width / style.font / 0.5)
-    below = [line for text in (figure.subtitle, *figure.notes) for line in textwrap.wrap(text, letters)]
-    return textwrap.wrap(figure.title, int(letters * 0.76)), below
+    below = [line for text in (figure.subtitle, *figure.notes) for line in wrapped(visible(text), letters)]
+    return wrapped(visible(figure.title), int(letters * 0.76)), below
