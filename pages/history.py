@@ -45,7 +45,7 @@ if events:
         st.divider()
         figures.draw("change", change=place + 1, **choices)
         if pair := sides(found, events[place]):
-            widgets.fresh_link("compare", "Compare this pair", pair)
+            widgets.link("compare", "Compare this pair", pair)
         at, run_ids = events[place].typical["at"], found.last_runs["run_id"]
         layer_links.between([run_ids[at - 1]], [run_ids[at]])
 

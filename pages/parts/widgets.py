@@ -1,70 +1,54 @@
-"""Choices that live in the URL, links between pages, tables, and what an empty page says."""
+"""What pages are made of: controls that live in the URL, links, tables, and what an empty page says."""
 
 from collections.abc import Mapping, Sequence
-from html import escape
 from pathlib import Path
 from typing import NoReturn
-from urllib.parse import urlencode
 
 import polars as pl
 import streamlit as st
 
+from benchlake.analysis.identity import Named
 from benchlake.analysis.statistics.verdicts import THRESHOLD
-from benchlake.charts.readable import readable_table
-from benchlake.pages.parts import filters, session
+from benchlake.pages.parts import session, url
+from benchlake.pages.parts.controls import choose, fold, number, one_of, series, several, slider, switch, toggle, typed
+from benchlake.pages.parts.selection import Selection
 
-_ROW_PX, _ROWS = 35, 7
-
-
-def choose(label: str, options: Sequence[str], key: str, width: int = 220, help: str | None = None) -> str:
-    """One of some options, by default the first."""
-    return st.selectbox(label, options, key=key, width=width, help=help, bind="query-params") or ""
-
-
-def switch(label: str, options: Sequence[str], key: str, help: str | None = None) -> str:
-    """As `choose`, for a few short options of our own."""
-    chosen = st.segmented_control(
-        label, options, default=options[0], required=True, key=key, help=help, bind="query-params"
-    )
-    return chosen or options[0]
+__all__ = ["choose", "fold", "number", "one_of", "series", "several", "slider", "switch", "toggle", "typed"]
 
 
 def threshold() -> float:
     """The least change that matters, as a fraction."""
-    label, help = "Threshold (%)", "A smaller change does not count."
-    percent = st.number_input(
-        label, 0.0, 1000.0, 100 * THRESHOLD, 1.0, "%g", "threshold", help, width=130, bind="query-params"
-    )
-    return percent / 100
+    help = "A smaller change does not count."
+    return number("Threshold (%)", "threshold", 100 * THRESHOLD, 0.0, 1000.0, 1.0, help=help) / 100
 
 
-def link(page: str, label: str, choices: Mapping[str, str] | None = None, icon: str = "arrow_forward") -> None:
-    """`label` is read as Markdown, so it must be our own."""
+def warmup() -> int:
+    return number("Warm-up", "warmup", 0, 0, 10**9, help="Calls to drop from each round.", width=120)
+
+
+def link(page: str, label: str, choices: Mapping[str, url.Values] | None = None, icon: str = "arrow_forward") -> None:
+    """Open a page with these choices and the sidebar's. `label` is read as Markdown, so it must be our own."""
     target = Path(__file__).resolve().parents[1] / f"{page}.py"
-    st.page_link(target, label=label, icon=f":material/{icon}:", query_params={**filters.in_url(), **(choices or {})})
+    query = {name: values for name, values in {**url.shared(), **(choices or {})}.items() if values is not None}
+    st.page_link(target, label=label, icon=f":material/{icon}:", query_params=query)
 
 
-def fresh_link(page: str, label: str, choices: Mapping[str, str]) -> None:
-    """Loads the page anew. `link` would lose a choice, such as the metric, that this page has a widget for too."""
-    url = f"{page}?{urlencode({**filters.in_url(), **choices}, doseq=True)}"
-    st.html(f'<a href="{escape(url)}">{escape(label)} →</a>')
+def table(
+    frame: pl.DataFrame,
+    key: str,
+    metric: str | None = None,
+    many: bool = False,
+    rows: int = 7,
+    by: Sequence[str] | Named | None = None,
+) -> list[int]:
+    """Show a table in readable units, and give the places of the selected rows.
 
-
-def table(frame: pl.DataFrame, key: str, metric: str | None = None, many: bool = False, rows: int = _ROWS) -> list[int]:
-    """Show a table in readable units, and give the places of the rows that the user has selected."""
-    shown = readable_table(frame, metric)
-    event = st.dataframe(
-        shown,
-        hide_index=True,
-        placeholder="",
-        height=_ROW_PX * (min(max(frame.height, 1), rows) + 1) + 3,
-        column_config={c.name: st.column_config.NumberColumn(format="%g") for c in shown if c.dtype.is_float()},
-        # A selection is a place, so it must not outlive the rows that it was made in.
-        key=f"{key} {frame.hash_rows().implode().hash().item() if frame.width else 0}",
-        on_select="rerun",
-        selection_mode="multi-row" if many else "single-row",
-    )
-    return list(event.selection.rows)
+    The URL names them under `<key>.row`: by their runs, or `by` the columns that say what a row is.
+    """
+    selection = Selection(frame, f"{key.replace(' ', '_')}.row", by)
+    selection.places = selection.places[: None if many else 1]
+    selection.table(metric, many, rows)
+    return selection.places
 
 
 def nothing(what: str, *commands: str) -> NoReturn:

@@ -20,9 +20,9 @@ def show(benchlake, monkeypatch):
     def show(page, lake=benchlake.lake, **choices):
         monkeypatch.setenv("BENCHLAKE_LAKE", str(lake))
         app = AppTest.from_string("from app import main; main()", default_timeout=120).run()
-        for name, value in choices.items():
-            app.session_state[name] = value
-        return checked(app.switch_page(str(FOLDER / f"{page}.py")).run())
+        app.switch_page(str(FOLDER / f"{page}.py"))
+        app.query_params = {name: value if isinstance(value, list) else str(value) for name, value in choices.items()}
+        return checked(app.run())
 
     config.set_option("server.address", "127.0.0.1")
     return show
