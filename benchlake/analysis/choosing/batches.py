@@ -16,15 +16,20 @@ from benchlake.metrics import COUNT_BATCHES, Metric
 from benchlake.notices import some
 
 _SIZE = "batch_size"
+_JUDGED = ("unit_mean", "unit", "units", "standing")
 
 
 @dataclass(frozen=True)
 class BestBatch:
-    """`condition` picks out the runs of the sweep, which are the `groups`."""
+    """`condition` picks out the runs of the sweep, which are the `groups`.
+
+    `sizes` has each `batch_size`, the best first, with its `unit_mean`, `unit`, `units` and `standing`.
+    """
 
     text: str
     condition: str
     groups: Groups
+    sizes: pl.DataFrame
 
 
 def best_batches(scope: Scope, rate: Metric, most: int) -> Iterator[BestBatch]:
@@ -40,7 +45,7 @@ def best_batches(scope: Scope, rate: Metric, most: int) -> Iterator[BestBatch]:
     if (table := table.filter(pl.col("case_id") <= most)).is_empty():
         return
     entries = table.select("group_id", "case_id", entrant=pl.col(_SIZE).rank("dense"), origin=pl.lit(""))
-    found = winners(groups.only(table["group_id"].to_list()), entries).select("group_id", "unit_mean", "standing")
+    found = winners(groups.only(table["group_id"].to_list()), entries).select("group_id", *_JUDGED)
     for own in table.join(found, "group_id").sort("case_id", -pl.col("unit_mean")).partition_by("case_id"):
         best, ties = own.row(0, named=True), own[1:].filter(standing="ties")[_SIZE].sort().cast(pl.String).to_list()
         sweep = groups.only(own["group_id"].to_list())
@@ -54,7 +59,8 @@ def best_batches(scope: Scope, rate: Metric, most: int) -> Iterator[BestBatch]:
         subject = [best["model"] or shorten(best["experiments"])[0], *(f"{key}={best[key]}" for key in details)]
         text = f"On {qualified(subject)}, {_SIZE}={best[_SIZE]} has the highest {Criterion(rate).words}, "
         text += f"{readable(rate.name, best['unit_mean'])}" + (f", tied with {some(ties, 8)}." if ties else ".")
-        yield BestBatch(text, " AND ".join(one_of(_column(key), held[key]) for key in telling), sweep)
+        condition = " AND ".join(one_of(_column(key), held[key]) for key in telling)
+        yield BestBatch(text, condition, sweep, own.select(_SIZE, *_JUDGED))
 
 
 def _column(key: str) -> str:

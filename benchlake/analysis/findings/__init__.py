@@ -1,0 +1,6 @@
+"""What the lake has to say, in plain sentences: what changed, what wins, what to ship, what to doubt, what failed."""
+
+from benchlake.analysis.findings.finding import Finding
+from benchlake.analysis.findings.ranking import findings, headlines
+
+__all__ = ["Finding", "findings", "headlines"]

@@ -1,0 +1,78 @@
+"""What to doubt: the series whose values make their mean a poor summary."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from benchlake.analysis.caveats import caveats
+from benchlake.analysis.findings.census import stored
+from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, Trace, in_a_sentence
+from benchlake.analysis.findings.series import series_link
+from benchlake.analysis.groups import Groups
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics import distribution
+from benchlake.analysis.statistics.flags import EXPLANATIONS, has
+from benchlake.analysis.statistics.stats import stats
+from benchlake.analysis.units import readable
+from benchlake.metrics import Metric
+from benchlake.notices import joined, some
+
+TOPIC = "What to doubt"
+# The flags that speak of the values, and not of how many there are: how much each matters, and a headline's words.
+_WORRYING = {
+    "noisy": (1.0, "the mean is uncertain by over 5%"),
+    "drift": (1.0, "the values drift over time"),
+    "warmup": (0.6, "a round's first calls are worse than its later ones"),
+    "outliers": (0.6, "a few extreme values move the mean by over 5%"),
+    "multimodal": (0.6, "the values form separate clusters"),
+    "coarse_timer": (0.4, "the clock is too coarse for the times"),
+}
+_MARGIN = ((pl.col("ci_high") - pl.col("unit_mean")) / pl.col("unit_mean").abs()).alias("margin")
+_VARIATION = (pl.col("std") / pl.col("mean")).abs()
+_MOST_VALUES = 120  # in a small chart
+
+
+def doubts(scope: Scope, metric: Metric) -> Iterator[Finding]:
+    every = stats(stored(scope, metric), always=["model", "device"])
+    found = every.only(every.groups.table.filter(basis="samples")["group_id"].to_list())
+    if found.groups.table.is_empty():
+        return
+    table = found.table.with_columns(_MARGIN)
+    raised, name = set(table["flags"].explode()), in_a_sentence(metric.title)
+    for flag in filter(raised.__contains__, _WORRYING):
+        badness = pl.col("margin") if flag == "noisy" else _VARIATION
+        flagged = table.filter(has(flag)).sort(-badness.fill_nan(None), "group_id", nulls_last=True)
+        count, (stake, words) = flagged.height, _WORRYING[flag]
+        which = f"{'The only' if table.height == 1 else f'{count:,} of {table.height:,}'} series of {name}"
+        said = f"{which} {'is' if count == 1 else 'are'} flagged {flag}: {some(flagged['label'].to_list(), 3)}."
+        yield Finding(
+            TOPIC,
+            joined([said, *EXPLANATIONS[flag]]),
+            "variance",
+            series_link(scope, every.groups, flagged),
+            caveats(found.groups.only(flagged["group_id"].to_list()).members),
+            chart="order" if flag in ("drift", "warmup") else None,
+            weight=stake * (count / table.height) ** 0.5 * count / (count + 4),
+            brief=f"In {which[0].lower()}{which[1:]}, {words}.",
+            numbers=partial(_margins, flagged)
+            if flag == "noisy"
+            else partial(_values, found.groups, flagged.row(0, named=True)),
+        )
+
+
+def _margins(flagged: pl.DataFrame) -> Bars:
+    worst = flagged.filter(pl.col("margin").is_finite()).head(MOST)
+    bars = [Bar(label, margin, f"±{margin:,.0%}", True) for label, margin in worst["label", "margin"].rows()]
+    return Bars("The widest 95% intervals of the mean", "doubt", bars)
+
+
+def _values(groups: Groups, row: dict[str, Any]) -> Bars | Trace:
+    """One series' values in the order of measuring or, where that is lost, a few of its statistics."""
+    metric = groups.scope.metric or ""
+    values = distribution.in_order(groups.only([row["group_id"]]), max_rows=_MOST_VALUES)["value"]
+    if values.len() > 2:
+        return Trace(f"In order: {row['label']}", "doubt", metric, values.to_list())
+    names = ("min", "median", "mean", "max")
+    return Bars(row["label"], "doubt", [Bar(n, row[n], readable(metric, row[n]) or "", n == "mean") for n in names])

@@ -1,0 +1,70 @@
+"""Which questions are asked of which metrics, and which of their findings matter most."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from benchlake.analysis.findings import changes, doubts, failures, series, shipping, winners
+from benchlake.analysis.findings.census import census
+from benchlake.analysis.findings.finding import Finding
+from benchlake.analysis.scope import Scope
+from benchlake.metrics import Metric
+
+Question = Callable[[Scope, Metric], Iterable[Finding]]
+
+_TOPICS = (changes.TOPIC, winners.FASTEST, winners.BEST, shipping.TOPIC, doubts.TOPIC, failures.TOPIC)
+# The headlines do not wait for every metric. They ask the first few, and more only while those have nothing to say.
+_FIRST_METRICS, _MOST_METRICS = 2, 8
+_FEWEST_HEADLINES = 3
+
+
+def findings(scope: Scope) -> Iterator[Finding]:
+    """All of them, topic by topic, and in each the weightiest first."""
+    held = census(scope)
+    asked: list[tuple[Question, list[Metric]]] = [
+        (changes.changes, held.dated),
+        (winners.winners, held.contested),
+        (shipping.batch_sizes, shipping.rates(scope)),
+        (doubts.doubts, held.repeated),
+        (failures.gaps, failures.with_gaps(scope)),
+    ]
+    found = [finding for question, metrics in asked for m in metrics for finding in _ask(question, scope, m)]
+    return iter(sorted([*found, *_failures(scope)], key=lambda f: (_TOPICS.index(f.topic), -f.weight)))
+
+
+def headlines(scope: Scope) -> Iterator[Finding]:
+    """The weightiest finding of each sort, each as soon as it is known. Each has its `brief` and its `numbers`."""
+    count = 0
+    for candidates in _candidates(scope):
+        if candidates:
+            count += 1
+            yield max(candidates, key=lambda finding: finding.weight)
+    for metric in census(scope).metrics[: max(_FEWEST_HEADLINES - count, 0)]:
+        yield from _ask(series.measured, scope, metric)
+
+
+def _candidates(scope: Scope) -> Iterator[list[Finding]]:
+    held = census(scope)
+    # A regression matters in whichever metric it is.
+    yield _leading(changes.changes, scope, held.dated, _MOST_METRICS)
+    yield _leading(winners.winners, scope, held.contested)
+    yield _leading(shipping.batch_sizes, scope, shipping.rates(scope))
+    yield _leading(doubts.doubts, scope, held.repeated)
+    yield [finding for finding in _failures(scope) if finding.numbers]
+
+
+def _leading(question: Question, scope: Scope, metrics: Sequence[Metric], first: int = _FIRST_METRICS) -> list[Finding]:
+    found: list[Finding] = []
+    for place, metric in enumerate(metrics[:_MOST_METRICS]):
+        if found and place >= first:
+            break
+        found += [finding for finding in _ask(question, scope, metric) if finding.numbers]
+    return found
+
+
+def _ask(question: Question, scope: Scope, metric: Metric) -> list[Finding]:
+    """Once for a version of the lake, whether the headlines ask or the whole list."""
+    return scope.lake.remember((question, metric.name, scope.conditions), lambda: list(question(scope, metric)))
+
+
+def _failures(scope: Scope) -> list[Finding]:
+    key = ("failures", scope.conditions)
+    return scope.lake.remember(key, lambda: [*failures.failed_runs(scope), *failures.failed_trials(scope)])
