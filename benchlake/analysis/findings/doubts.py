@@ -8,7 +8,7 @@ import polars as pl
 
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.findings.census import stored
-from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, Trace, in_a_sentence
+from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, Trace, in_a_sentence, share_of
 from benchlake.analysis.findings.series import series_link
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope
@@ -54,7 +54,7 @@ def doubts(scope: Scope, metric: Metric) -> Iterator[Finding]:
             series_link(scope, every.groups, flagged),
             caveats(found.groups.only(flagged["group_id"].to_list()).members),
             chart="order" if flag in ("drift", "warmup") else None,
-            weight=stake * (count / table.height) ** 0.5 * count / (count + 4),
+            weight=stake * share_of(count, table.height),
             brief=f"In {which[0].lower()}{which[1:]}, {words}.",
             numbers=partial(_margins, flagged)
             if flag == "noisy"

@@ -1,6 +1,7 @@
 """What failed: runs, tuning trials, and values that are no numbers."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -9,9 +10,9 @@ import polars as pl
 
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.findings.census import census, stored
-from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, in_a_sentence
+from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, in_a_sentence, share_of
 from benchlake.analysis.findings.series import series_link
-from benchlake.analysis.naming import cut, shorten
+from benchlake.analysis.naming import shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.left_out import not_finite
 from benchlake.analysis.statistics.stats import stats
@@ -64,7 +65,7 @@ def gaps(scope: Scope, metric: Metric) -> Iterator[Finding]:
 def _failure(
     name: str, noun: str, of: int, causes: Counter[str], page: str, choices: dict[str, str], runs: pl.DataFrame
 ) -> Finding:
-    """It weighs by the share that failed, and by their number. A tuner tries configs that fail, so trials weigh less."""
+    """A tuner is meant to try configs that fail, so trials weigh less than runs."""
     failed, is_run = causes.total(), noun == "run"
     said = f"In {name}, {f'the only {noun}' if of == 1 else f'{failed:,} of {counted(of, noun)}'} failed."
     return Finding(
@@ -74,7 +75,7 @@ def _failure(
         choices,
         caveats(runs),
         chart=None if is_run else "trials",
-        weight=(failed / of) ** 0.5 * failed / (failed + 4) * (1 if is_run else 0.5),
+        weight=share_of(failed, of) * (1 if is_run else 0.5),
         brief=f"{said} {_cause(causes, _BRIEF_CAUSE)}",
         numbers=partial(_bars, noun, of, causes),
     )
@@ -104,7 +105,7 @@ def _commonest(causes: Counter[str]) -> list[tuple[str, int]]:
 def _cause(causes: Counter[str], longest: int) -> str:
     """A cause is the usual one only if most failures have it."""
     cause, count = _commonest(causes)[0]
-    cause = f"{cause}." if cut(cause, longest) == cause else cut(cause, longest)
+    cause = f"{cause}." if len(cause) <= longest else textwrap.wrap(cause, longest)[0] + " …"
     if len(causes) == 1:
         return f"The cause: {cause}"
     return f"The usual cause: {cause}" if 2 * count > causes.total() else f"One of {len(causes):,} causes: {cause}"

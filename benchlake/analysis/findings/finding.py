@@ -1,5 +1,6 @@
 """What a finding is, the numbers that its small chart shows, and how much it weighs."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -68,6 +69,11 @@ def size_of(ratio: float | None) -> float:
 def evidence_of(unit: str | None, units: int | None) -> float:
     """From 0.2 for a series of one round, to 1 for five rounds or more."""
     return min(1 if unit == "batch" else units or 1, 5) / 5
+
+
+def share_of(count: int, of: int) -> float:
+    """From 0 to 1, by both the share and the number, so that 1 of 1 weighs less than 10 of 40."""
+    return math.sqrt(count / (of + 4)) * count / (count + 4)
 
 
 def narrowed(scope: Scope, condition: str) -> str:

@@ -1,5 +1,7 @@
 """The small chart beside a finding. It has no legend and no click: its numbers are written on it."""
 
+from typing import Any
+
 import altair as alt
 import polars as pl
 
@@ -28,7 +30,7 @@ def _bars(numbers: Bars, style: Style) -> Drawing:
     bars = base.mark_bar(cornerRadiusEnd=2, minBandSize=1).encode(
         x=alt.X("value:Q", axis=None, scale=alt.Scale(nice=False)), color=in_tone if numbers.tone == "plain" else marked
     )
-    text = {"color": style.ink, "fontSize": style.font, "baseline": "middle"}
+    text: dict[str, Any] = {"color": style.ink, "fontSize": style.font, "baseline": "middle"}
     names = base.mark_text(align="right", dx=-5, limit=style.width * 0.5, **text)
     values = base.mark_text(align="left", dx=5, **text)
     return alt.layer(
@@ -42,7 +44,7 @@ def _trace(numbers: Trace, style: Style) -> Drawing:
     tone, last = _TONES[numbers.tone], rows.height - 1
     x = alt.X("place:Q", axis=None, scale=alt.Scale(domain=[-0.5, last + 0.5], nice=False, zero=False))
     y = alt.Y("value:Q", axis=None, scale=alt.Scale(zero=False, nice=False, padding=4))
-    text = {"color": style.ink, "fontSize": style.font, "baseline": "middle"}
+    text: dict[str, Any] = {"color": style.ink, "fontSize": style.font, "baseline": "middle"}
     values = alt.Chart(rows).encode(x=x, y=y)
 
     def named(value: float, left: bool) -> Drawing:
@@ -58,7 +60,9 @@ def _trace(numbers: Trace, style: Style) -> Drawing:
         levels = pl.DataFrame({"place": [-0.5, numbers.step - 0.5, last + 0.5], "value": [before, after, after]})
         layers = [
             values.mark_circle(color=_GREY, size=dot(style, 0.3), opacity=0.9),
-            alt.Chart(levels).mark_line(color=tone, interpolate="step-after", strokeWidth=stroke(style, 1.2)).encode(x, y),
+            alt.Chart(levels)
+            .mark_line(color=tone, interpolate="step-after", strokeWidth=stroke(style, 1.2))
+            .encode(x, y),
             named(before, True),
             named(after, False),
         ]
