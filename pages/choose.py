@@ -4,9 +4,10 @@ import streamlit as st
 
 from benchlake.analysis.choosing.wording import headline
 from benchlake.charts.figure import Choices
-from benchlake.charts.figures.choosing import chosen, goals
-from benchlake.pages.parts import figures, session, text, widgets
+from benchlake.charts.figures.choosing import chosen, goals, numbers, standings
+from benchlake.pages.parts import figures, runs, session, text, widgets
 
+_BUDGET = "latency_s.p99 <= 20ms, accuracy >= 75%"
 _BUDGET_HELP = "Limits on metrics, parted by commas. Each may have a statistic and a unit."
 
 st.title("Choose")
@@ -17,17 +18,8 @@ if not (metrics := goals(scope)):
 with st.container(horizontal=True, vertical_alignment="bottom"):
     best = widgets.choose("Best in", metrics, "best")
     statistic = widgets.choose("Statistic", ["mean", "median", "p90", "p95", "p99"], "statistic", 120)
-    budget = st.text_input(
-        "Budget",
-        key="require",
-        placeholder="latency_s.p99 <= 20ms, accuracy >= 75%",
-        help=_BUDGET_HELP,
-        width=420,
-        bind="query-params",
-    )
-    warmup = st.number_input(
-        "Warm-up", 0, 10**9, key="warmup", help="Calls to drop from each round.", width=120, bind="query-params"
-    )
+    budget = widgets.typed("Budget", "require", placeholder=_BUDGET, help=_BUDGET_HELP, width=420)
+    warmup = widgets.warmup()
 choices = {
     "best": best if statistic == "mean" else f"{best}.{statistic}",
     "require": budget,
@@ -41,3 +33,11 @@ if not (found.table["value"].is_not_null() & ~found.table["failed"]).any():
     st.stop()
 text.heading(headline(found))
 figures.draw("choice", **choices)
+
+# A chart, and the table under it, has only the configurations with both of its metrics.
+every = widgets.fold("Every configuration", "every")
+if every.open:
+    with every:
+        listed = numbers(found, standings(found))
+        for place in widgets.table(listed, "every", found.best.metric.name, rows=12):
+            runs.of_row(listed, place)

@@ -3,13 +3,14 @@
 import streamlit as st
 
 from benchlake.analysis import inventory
-from benchlake.analysis.history import wording
+from benchlake.analysis.history import names, wording
 from benchlake.analysis.history.reach import has_history
 from benchlake.analysis.history.sides import sides
 from benchlake.charts.figure import Choices
 from benchlake.charts.figures.history import chosen_history, models
 from benchlake.charts.history_table import changes_table
-from benchlake.pages.parts import figures, layer_links, session, text, widgets
+from benchlake.pages.parts import figures, layer_links, session, text, url, widgets
+from benchlake.pages.parts.selection import Selection
 
 _AT_ONCE = 5  # changes that are drawn
 _REPO_HELP = "The git repository that orders the commits. By default, the folder that the app was started in."
@@ -25,7 +26,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     metric = widgets.choose("Metric", metrics, "metric", 190)
     choices = {"metric": metric, "threshold": str(widgets.threshold())}
     # Whoever may not change the lake may not look into the server's other folders either.
-    if not session.read_only() and (repo := st.text_input("Repository", key="repo", help=_REPO_HELP, width=320)):
+    if session.read_only():
+        url.keep("repo", None)
+    elif repo := widgets.typed("Repository", "repo", help=_REPO_HELP, width=320):
         choices["repo"] = repo
 
 with st.spinner("Looking for changes"):
@@ -35,15 +38,19 @@ with st.spinner("Looking for changes"):
     events = wording.events(found)
 
 text.heading(found.headline)
-text.notes(*(notice.text for notice in found.notices if notice.level == "warning"))
+widgets.caveats(*(notice.text for notice in found.notices if notice.level == "warning"))
 text.aside(*(notice.text for notice in found.notices if notice.level == "info"))
+named = names.of_changes(found, events)
+if (asked := url.get("change")) and (place := names.place_of(named, asked)) is not None:
+    url.keep("change", named.names[place])
+selection = Selection(changes_table(found), "change", named)
 if events:
-    chosen = widgets.table(changes_table(found), "changes", rows=8)
-    if len(events) > _AT_ONCE and not chosen:
+    selection.table(rows=8)
+    if len(events) > _AT_ONCE and not selection.places:
         text.aside(f"The worst {_AT_ONCE} are drawn below. Select a row to draw that one.")
-    for place in chosen or range(min(len(events), _AT_ONCE)):
+    for place in selection.places or range(min(len(events), _AT_ONCE)):
         st.divider()
-        figures.draw("change", change=place + 1, **choices)
+        figures.draw("change", named.names[place], change=named.names[place], **choices)
         if pair := sides(found, events[place]):
             widgets.link("compare", "Compare this pair", pair)
         at, run_ids = events[place].typical["at"], found.last_runs["run_id"]

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from benchlake.analysis import identity
 from benchlake.analysis.resources.monitors import monitored
 from benchlake.analysis.resources.sweeps import sweep_charts
 from benchlake.analysis.units import title
@@ -13,19 +14,22 @@ _TRAIN = "bench train --batch-size 8,16,32 --input-px 28,56 --accumulation 1,2,4
 st.title("Resources")
 scope = session.scope()
 charts = sweep_charts(scope)
-found = {name: list(parts(scope, chart)) for name, chart in charts.items()}
-watched = monitored(scope)["label"].to_list()
-if not any(found.values()) and not watched:
+found = {name: parts(scope, chart) for name, chart in charts.items()}
+watched = monitored(scope)
+if not any(found.values()) and watched.is_empty():
     widgets.nothing("training sweep or monitor log", _TRAIN, "ingest tegrastats.log")
 
-views = [name for name, held in (("Training", any(found.values())), ("Monitors", watched)) if held]
-if (widgets.switch("Show", views, "show") if len(views) > 1 else views[0]) == "Monitors":
-    figures.draw("trace", run=widgets.choose("Run", watched, "run", 640))
+views = [name for name, held in (("Training", any(found.values())), ("Monitors", watched.height)) if held]
+if widgets.switch("Show", views, "show", always=False) == "Monitors":
+    labels = watched["label"].to_list()
+    place = widgets.one_of("Run", identity.of_rows(scope.lake, watched.select("run_id")), labels, "run", width=640)
+    figures.draw("trace", run=labels[place])
     st.stop()
 
 for name, own in found.items():
     if own:
-        label = f"{title(charts[name].metric)} of"
-        figures.draw("sweep", sweep=name, part=widgets.choose(label, own, name, 640) if len(own) > 1 else own[0])
+        named = identity.of_runs(scope.lake, [groups.members["run_id"].to_list() for groups in own.values()])
+        place = widgets.one_of(f"{title(charts[name].metric)} of", named, list(own), name, width=640, always=False)
+        figures.draw("sweep", name, sweep=name, part=list(own)[place])
 if missing := [f"{charts[name].metric} by {charts[name].x}" for name, own in found.items() if not own]:
-    text.aside(f"No run gives {', or '.join(missing)}. `benchlake {_TRAIN}` measures them.")
+    text.aside(f"No run gives {', or '.join(missing)}.")

@@ -4,6 +4,7 @@ import json
 
 import streamlit as st
 
+from benchlake.analysis import identity
 from benchlake.analysis.tuning import ranking, search
 from benchlake.analysis.tuning.objectives import OBJECTIVES
 from benchlake.analysis.units import title
@@ -20,10 +21,12 @@ if trials.runs.is_empty():
     widgets.nothing("tuning trials", "ingest autotvm.log", "bench tvm matmul:128x128x128 --trials 32")
 
 held = search.experiments(trials)
-logs = st.multiselect("Tuning experiments", held, held[:1], key="logs", bind="query-params") or held[:1]
+if not (logs := widgets.several("Tuning experiments", held, "logs", held[:1])):
+    text.aside("Choose an experiment above.")
+    st.stop()
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    offered = {title(name): name for name in search.objectives(trials.narrowed(one_of("experiment", logs)))}
-    objective = offered[widgets.switch("Objective", list(offered), "objective")]
+    offered = search.objectives(trials.narrowed(one_of("experiment", logs)))
+    objective = widgets.switch("Objective", {name: title(name) for name in offered}, "objective")
     scale = widgets.switch("Axis", SCALES, "scale")
 choices = {"experiments": json.dumps(logs, ensure_ascii=False), "objective": objective, "scale": scale}
 figures.draw("progress", **choices)
@@ -31,13 +34,15 @@ figures.draw("progress", **choices)
 tuning = Tuning.of(trials, logs, Choices(choices))
 text.heading(f"The best configs of each workload, by {title(objective)}", "At most five a workload.")
 best = ranking.best(tuning.scope, OBJECTIVES[objective])
-text.notes(*(notice.text for notice in best.notices))
+widgets.caveats(*(notice.text for notice in best.notices))
 ranked = ranked_trials(best.table)
 for place in widgets.table(ranked, "best", rows=10):
     runs.of_row(ranked, place)
 
 st.divider()
-workload = widgets.choose("Workload", tuning.longest["label"].to_list(), "workload", width=520)
-text.aside(" on ".join(tuning.searches.filter(label=workload).select("workload", "target").fill_null("?").row(0)))
+searches = tuning.longest
+named = identity.of_runs(trials.lake, [[run_id] for run_id in searches["run_id"]], searches["workload_label"].to_list())
+chosen = searches.row(widgets.one_of("Workload", named, searches["label"].to_list(), "workload", width=520), named=True)
+text.aside(f"{chosen['workload'] or '?'} on {chosen['target'] or '?'}")
 for kind in ("trials", "pareto", "knobs"):
-    figures.draw(kind, workload=workload, **choices)
+    figures.draw(kind, workload=chosen["label"], **choices)

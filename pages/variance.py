@@ -6,7 +6,7 @@ import polars as pl
 import streamlit as st
 
 from benchlake.analysis import inventory
-from benchlake.analysis.families import OTHERS, families
+from benchlake.analysis.families import families
 from benchlake.charts.figures import common
 from benchlake.charts.figures.across import MAX_MODELS
 from benchlake.metrics import metric as about
@@ -22,17 +22,15 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     metric = widgets.choose("Metric", metrics, "metric", 190)
     values = scope.of("samples", metric)
     models = common.models(values)
-    model = widgets.choose("Model", models, "model", 230)
+    model = widgets.choose("Model", models, "model", 230, resets=["family"])
     scale = widgets.switch("Axis", common.VIOLIN_SCALES, "scale", "*relative* divides each violin by its own median.")
-    warmup = st.number_input(
-        "Warm-up", 0, key="warmup", width=90, help="Calls to drop from each round.", bind="query-params"
-    )
+    warmup = widgets.warmup()
 text.aside(about(metric).description or "")
 choices = {"metric": metric, "scale": scale, "warmup": warmup or None}
 figures.draw("violin", model=model, **choices)
 own_runs = values.runs.filter(pl.col("model").eq_missing(common.model_value(model)))
 if "samples" in own_runs["basis"]:
-    bins = st.number_input("The histogram's bins", 2, 100, 16, key="bins", width=160, bind="query-params")
+    bins = widgets.number("The histogram's bins", "bins", 16, 2, 100, width=160)
     for kind in ("histogram", "ecdf", "order"):
         figures.draw(kind, model=model, bins=bins, **choices)
 else:
@@ -44,10 +42,6 @@ if len(named) > 1:
     by_family = families(named)
     own = [family for family, members in by_family.items() if model in members]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        family = (
-            widgets.choose("Family", list(dict.fromkeys([*own, *by_family])), "family", 160)
-            if set(by_family) != {OTHERS}
-            else OTHERS
-        )
-        chosen = st.multiselect("Or these models", named, key="across", max_selections=MAX_MODELS, bind="query-params")
+        family = widgets.choose("Family", list(dict.fromkeys([*own, *by_family])), "family", 160, always=False)
+        chosen = widgets.several("Or these models", named, "across", most=MAX_MODELS)
     figures.draw("across", family=family, models=json.dumps(chosen, ensure_ascii=False) if chosen else None, **choices)

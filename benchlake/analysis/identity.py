@@ -41,6 +41,10 @@ class Named:
         holders = (place for place, runs in enumerate(self.runs) if run_id in runs)
         return next((place for place in holders if self.names[place].partition(_PART)[2] == part), None)
 
+    def current(self, name: str) -> str | None:
+        """What the thing that had this name is called now."""
+        return None if (place := self.find(name)) is None else self.names[place]
+
 
 def run_names(lake: Snapshot) -> dict[int, str]:
     return lake.remember("run names", lambda: dict(lake.frame(_NAMES).iter_rows()))

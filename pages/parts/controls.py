@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
+from streamlit.elements.lib.mutable_expander_container import ExpanderContainer
 
 from benchlake.analysis import identity
 from benchlake.analysis.groups import Groups
@@ -30,10 +30,16 @@ def choose(
     default: str | None = None,
     alias: Alias | None = None,
     resets: Sequence[str] = (),
+    always: bool = True,
 ) -> str:
-    """One of some options, by default the first. `alias` gives the option that another spelling means."""
+    """One of some options, by default the first. `alias` gives the option that another spelling means.
+
+    Without `always`, an only option has no control. It is in the URL all the same, for the day that there are more.
+    """
     labels = _labels(options)
     chosen, held = _one(label, labels, key, default, alias)
+    if held and len(labels) < 2 and not always:
+        return chosen
     st.session_state[key] = chosen if held and labels else None
     more = {"width": width, "help": help, "placeholder": "Missing" if labels else "None"}
     # With no index the box would offer to be cleared.
@@ -48,11 +54,14 @@ def switch(
     help: str | None = None,
     default: str | None = None,
     resets: Sequence[str] = (),
+    always: bool = True,
     **more: Any,
 ) -> str:
     """As `choose`, for a few short options of our own. It also stands in for tabs."""
     labels = _labels(options)
     chosen, held = _one(label, labels, key, default, None)
+    if held and len(labels) < 2 and not always:
+        return chosen
     st.session_state[key] = chosen if held else None
     more |= _bound(key, resets)
     st.segmented_control(label, list(labels), format_func=labels.__getitem__, required=True, help=help, **more)
@@ -61,12 +70,8 @@ def switch(
 
 def one_of(label: str, named: identity.Named, labels: Sequence[str], key: str, default: int = 0, **more: Any) -> int:
     """The place of the chosen thing, which the URL names by its runs."""
-
-    def alias(name: str) -> str | None:
-        return None if (place := named.find(name)) is None else named.names[place]
-
     options = dict(zip(named.names, labels, strict=True))
-    return named.names.index(choose(label, options, key, default=named.names[default], alias=alias, **more))
+    return named.names.index(choose(label, options, key, default=named.names[default], alias=named.current, **more))
 
 
 def series(label: str, groups: Groups, key: str, width: Any = 320, default: str | None = None, **more: Any) -> str:
@@ -136,7 +141,7 @@ def toggle(label: str, key: str, default: bool = False, **more: Any) -> bool:
     return value
 
 
-def fold(label: str, key: str, default: bool = False, **more: Any) -> DeltaGenerator:
+def fold(label: str, key: str, default: bool = False, **more: Any) -> ExpanderContainer:
     """An expander, whose `open` says whether to fill it. `label` is read as Markdown, so it must be our own."""
     value = _flag(key, default)
     _put(key, value)
@@ -146,6 +151,14 @@ def fold(label: str, key: str, default: bool = False, **more: Any) -> DeltaGener
 def begin() -> None:
     """Keep a place for what is missing, above the page: a note among a row of controls would scatter them."""
     st.session_state["missing values"] = (st.empty(), [])
+    st.session_state["caveats said"] = set()
+
+
+def caveats(*notes: str) -> None:
+    """Show those that the page has not shown yet."""
+    said = st.session_state["caveats said"]
+    text.notes(*(note for note in dict.fromkeys(notes) if note not in said))
+    said.update(notes)
 
 
 def say(message: str) -> None:

@@ -6,15 +6,16 @@ from typing import Any
 
 import streamlit as st
 from altair.utils.schemapi import disable_debug_mode
+from streamlit.delta_generator import DeltaGenerator
 
 from benchlake.analysis.scope import Scope
 from benchlake.charts.catalogue import KINDS
 from benchlake.charts.export.render import Sheet, raster, render
 from benchlake.charts.figure import Choices, Figure, Style
-from benchlake.charts.readable import public
+from benchlake.charts.readable import figure_csv
 from benchlake.charts.spec import vega_lite
-from benchlake.charts.tables import as_csv
-from benchlake.pages.parts import runs, session, text, widgets
+from benchlake.pages.parts import runs, session, text, url, widgets
+from benchlake.pages.parts.selection import Selection
 
 _TYPES = {"png": "image/png", "pdf": "application/pdf", "svg": "image/svg+xml", "csv": "text/csv"}
 _WHOLE_TABLE, _PART_OF_TABLE = 12, 5  # rows
@@ -23,18 +24,39 @@ _WHOLE_TABLE, _PART_OF_TABLE = 12, 5  # rows
 disable_debug_mode()
 
 
-def draw(kind: str, **choices: object) -> list[tuple[Figure, list[int]]]:
+def draw(kind: str, key: str | None = None, /, **choices: object) -> list[tuple[Figure, list[int]]]:
     """Show the figures that these choices give, under the shared filters. Other kinds' choices are ignored.
 
-    It gives each figure with the places of the rows that the user has selected.
+    It gives each figure with the places of the rows that the user has selected. The URL has those and the figure's
+    page under `key`, which only a page that draws one kind twice needs to give.
     """
     scope = session.scope()
     given = {name: str(value) for name, value in choices.items() if name in KINDS[kind].settings and value is not None}
+    stamp = (str(scope.lake.folder), scope.lake.manifest.lake_id, scope.lake.manifest.version, scope.conditions)
     shown: list[tuple[Figure, list[int]]] = []
     with text.errors_in_words():
-        stamp = (str(scope.lake.folder), scope.lake.manifest.lake_id, scope.lake.manifest.version, scope.conditions)
-        shown += [(figure, show(figure, _command(figure, scope))) for figure in _figures(stamp, kind, given, scope)]
+        for place, figure in enumerate(_figures(stamp, kind, given, scope)):
+            own = ".".join([key or kind, *_subject(figure, place)])
+            heading = st.empty()
+            if (page := page_of(figure, own)) > 1:
+                figure = _figures(stamp, kind, {**given, "page": str(page)}, scope)[place]
+            shown.append((figure, show(figure, _command(figure, scope), own, heading)))
     return shown
+
+
+def page_of(figure: Figure, key: str) -> int:
+    """The control that reaches what one chart cannot hold."""
+    pages = {str(number): f"{number:,} of {figure.pages:,}" for number in range(1, figure.pages + 1)}
+    if figure.pages == 1 and url.get(f"{key}.page") is None:
+        return 1
+    return int(widgets.choose("Page", pages, f"{key}.page", 140, resets=[f"{key}.row"], always=False))
+
+
+def _subject(figure: Figure, place: int) -> list[str]:
+    """What tells a figure from the others that the same choices give."""
+    if figure.kind == "trace":
+        return [figure.choices["metric"]]
+    return [str(place + 1)] * bool(place)
 
 
 @st.cache_resource(max_entries=100, show_spinner="Querying the lake")
@@ -42,36 +64,39 @@ def _figures(stamp: tuple[Any, ...], kind: str, given: dict[str, str], _scope: S
     return list(KINDS[kind].figures(_scope, Choices(given)))
 
 
-def show(figure: Figure, command: str | None) -> list[int]:
-    text.heading(figure.title, figure.subtitle)
-    picked = _chart(figure)
+def show(
+    figure: Figure, command: str | None, key: str | None = None, heading: DeltaGenerator | None = None
+) -> list[int]:
+    with heading or st.empty():
+        text.heading(figure.title, figure.subtitle)
+    selection = Selection(figure.table, f"{key or figure.kind}.row")
+    _chart(figure, selection)
     text.plain(*figure.remarks)
-    text.notes(*figure.notes)
-    rows = figure.table.height if figure.table.height <= _WHOLE_TABLE else _PART_OF_TABLE
+    widgets.caveats(*figure.notes)
     if figure.kind != "change":  # a page has several, and the model's own history lists their values
-        picked = widgets.table(figure.table, f"table {figure.name}", figure.metric, rows=rows) or picked
+        selection.table(figure.metric, figure.table.height if figure.table.height <= _WHOLE_TABLE else _PART_OF_TABLE)
     _tools(figure, command)
-    for place in picked[:1]:
+    for place in selection.places:
         runs.of_row(figure.table, place)
-    return picked[:1]
+    return selection.places
 
 
-def _chart(figure: Figure) -> list[int]:
-    """Draw the chart, and give the row of the mark that the user has clicked."""
+def _chart(figure: Figure, selection: Selection) -> None:
     style = Style(880, dark=st.context.theme.type == "dark")
     if figure.kind == "surface":
         st.image(raster(figure.draw(Style(560, 9, style.dark)), "png", 180), width=760, alt=figure.title)
-        return []
+        return
     spec = vega_lite(figure.draw(style), style)
     spec["background"] = "transparent"
     spec["config"]["font"] = "Source Sans, sans-serif"
     panels = "facet" in spec
     spec["autosize"] = {"type": "pad" if panels else "fit-x", "contains": "padding"}
-    key = f"chart {figure.name} {hash(tuple(figure.choices.items()))} {figure.table.height}"
-    event = st.vega_lite_chart(
-        None, spec, theme=None, width="content" if panels else "stretch", key=key, on_select="rerun"
-    )
-    return [int(mark["row"]) for mark in event.selection.get("pick", []) if "row" in mark]
+    bound = selection.bound(f"chart {figure.name}", _picked, tuple(figure.choices.items()))
+    st.vega_lite_chart(None, spec, theme=None, width="content" if panels else "stretch", **bound)
+
+
+def _picked(selected: Any) -> list[int]:
+    return [int(mark["row"]) for mark in selected.get("pick", []) if mark.get("row") is not None][:1]
 
 
 def _tools(figure: Figure, command: str | None) -> None:
@@ -100,7 +125,7 @@ def _tools(figure: Figure, command: str | None) -> None:
 
 def _file(figure: Figure, format: str) -> bytes:
     if format == "csv":
-        return as_csv(public(figure.table if figure.data is None else figure.data)).encode()
+        return figure_csv(figure)
     return render(figure, (format,), Sheet())[format]
 
 

@@ -18,9 +18,11 @@ _MOST_NAMED = 100  # A server takes a URL of some 64 KB, and Streamlit one of 1,
 class Selection:
     """The `places` in a frame of the rows that the URL has under `key`. A table and a chart may share it."""
 
-    def __init__(self, frame: pl.DataFrame, key: str, by: Sequence[str] | identity.Named | None = None) -> None:
-        self.frame, self.key, self._by = frame, key, by
-        asked = url.get_all(key)
+    def __init__(
+        self, frame: pl.DataFrame, key: str, by: Sequence[str] | identity.Named | None = None, many: bool = False
+    ) -> None:
+        self.frame, self.key, self._by, self._many = frame, key, by, many
+        asked = url.get_all(key)[: None if many else 1]
         known = {name: place for place, name in enumerate(self._named.names)} if asked else {}
         names = [name for value in asked for name in st.session_state.get(f"rows {value}", [value])]
         found = {name: known[name] if name in known else self._named.find(name) for name in names if name}
@@ -48,7 +50,7 @@ class Selection:
         key = f"{slot} {count}"
         return {"key": key, "on_select": on_select}
 
-    def table(self, metric: str | None = None, many: bool = False, rows: int = _ROWS) -> None:
+    def table(self, metric: str | None = None, rows: int = _ROWS) -> None:
         shown = readable_table(self.frame, metric)
         st.dataframe(
             shown,
@@ -56,7 +58,7 @@ class Selection:
             placeholder="",
             height=_ROW_PX * (min(max(shown.height, 1), rows) + 1) + 3,
             column_config={c.name: st.column_config.NumberColumn(format="%g") for c in shown if c.dtype.is_float()},
-            selection_mode="multi-row" if many else "single-row",
+            selection_mode="multi-row" if self._many else "single-row",
             selection_default={"selection": {"rows": self.places}},
             **self.bound("table", lambda selected: selected["rows"]),
         )

@@ -10,10 +10,22 @@ import streamlit as st
 from benchlake.analysis.identity import Named
 from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.pages.parts import session, url
-from benchlake.pages.parts.controls import choose, fold, number, one_of, series, several, slider, switch, toggle, typed
+from benchlake.pages.parts.controls import (
+    caveats,
+    choose,
+    fold,
+    number,
+    one_of,
+    series,
+    several,
+    slider,
+    switch,
+    toggle,
+    typed,
+)
 from benchlake.pages.parts.selection import Selection
 
-__all__ = ["choose", "fold", "number", "one_of", "series", "several", "slider", "switch", "toggle", "typed"]
+__all__ = ["caveats", "choose", "fold", "number", "one_of", "series", "several", "slider", "switch", "toggle", "typed"]
 
 
 def threshold() -> float:
@@ -45,9 +57,8 @@ def table(
 
     The URL names them under `<key>.row`: by their runs, or `by` the columns that say what a row is.
     """
-    selection = Selection(frame, f"{key.replace(' ', '_')}.row", by)
-    selection.places = selection.places[: None if many else 1]
-    selection.table(metric, many, rows)
+    selection = Selection(frame, f"{key.replace(' ', '_')}.row", by, many)
+    selection.table(metric, rows)
     return selection.places
 
 

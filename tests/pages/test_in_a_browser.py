@@ -75,7 +75,7 @@ def test_each_page_draws_marks_in_all_its_charts(page, app, path, choices, count
         expect(chart.locator(".role-mark path").first).to_be_attached()
     expect(page.get_by_test_id("stSidebar").get_by_text("Experiment")).to_be_visible()
     assert page.locator(".bl-problem").all_inner_texts() == []
-    assert path == "sql" or page.get_by_text("Synthetic data").count() >= count
+    assert path == "sql" or page.get_by_text("Synthetic data").count() == 1
 
 
 def test_a_finding_leads_to_its_chart(page, app):

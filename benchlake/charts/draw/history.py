@@ -6,6 +6,7 @@ import altair as alt
 import polars as pl
 
 from benchlake.analysis.commits import abbreviated
+from benchlake.analysis.naming import cut
 from benchlake.analysis.statistics.verdicts import BETTER, WORSE
 from benchlake.charts.draw.axes import Axis, tooltip
 from benchlake.charts.draw.series import PICK, Series, dot, stroke
@@ -56,7 +57,7 @@ def _commits(rows: pl.DataFrame, style: Style) -> alt.X:
     each = rows.unique("at").sort("at")
     ticks = min(_TICKS, max(int(style.width / style.span("x" * _LONGEST_NAME)), 2))
     each = each.reverse().gather_every(-(-each.height // ticks)).reverse()
-    places, names = each["at"].to_list(), [name[:_LONGEST_NAME] for name in each["commit"]]
+    places, names = each["at"].to_list(), [cut(name, _LONGEST_NAME, head=1) for name in each["commit"]]
     axis = alt.Axis(values=places, labelExpr=f"{json.dumps(names)}[indexof({places}, datum.value)]", grid=False)
     return alt.X(
         "at:Q", title="Commit, the oldest first", scale=alt.Scale(nice=False, zero=False, padding=10), axis=axis

@@ -5,11 +5,11 @@ import json
 import altair as alt
 import polars as pl
 
+from benchlake.analysis.naming import cut
 from benchlake.analysis.units import unit_for
 from benchlake.charts.draw.axes import tooltip
 from benchlake.charts.draw.series import PICK, Series
 from benchlake.charts.figure import Drawing, Style
-from benchlake.charts.layers_table import cut
 
 REST = "rest"
 _COLOURS = {

@@ -14,11 +14,12 @@ from benchlake.analysis.choosing.meeting import NO, UNSURE
 from benchlake.analysis.choosing.wording import headline
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.verdicts import THRESHOLD
+from benchlake.charts import paging
 from benchlake.charts.draw import choosing as draw
 from benchlake.charts.draw.axes import SCALES, Axis, axis_for
-from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
+from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.kind import Kind
+from benchlake.charts.kind import Entry, Kind
 from benchlake.metrics import THROUGHPUT
 
 SETTINGS = ("best", "require", "threshold", "warmup", "scale")
@@ -38,19 +39,27 @@ def chosen(scope: Scope, choices: Choices) -> Choice:
     return scope.lake.remember(key, lambda: choose(scope, *asked, threshold=threshold, warmup=warmup))
 
 
-def choices_figures(scope: Scope, choices: Choices) -> Iterator[Figure]:
+def choices_figures(scope: Scope, choices: Choices) -> Iterator[Entry]:
     if choices.get("best") or goals(scope):
-        yield from figures_of(chosen(scope, choices), choices)
+        yield from _entries(chosen(scope, choices), choices)
 
 
-def if_asked(scope: Scope, choices: Choices) -> Iterator[Figure]:
+def if_asked(scope: Scope, choices: Choices) -> Iterator[Entry]:
     """Nobody but the user knows the budget, or which runs are rivals."""
-    for figure in choices_figures(scope, choices) if choices.get("best") or choices.get("require") else ():
-        yield replace(figure, remarks=[headline(chosen(scope, choices))])
+
+    def with_answer(entry: Entry) -> Figure:
+        return replace(entry.build(), remarks=[headline(chosen(scope, choices))])
+
+    for entry in choices_figures(scope, choices) if choices.get("best") or choices.get("require") else ():
+        yield replace(entry, build=partial(with_answer, entry))
 
 
 def figures_of(found: Choice, choices: Choices | None = None) -> Iterator[Figure]:
-    choices = choices or Choices()
+    return (entry.figure() for entry in _entries(found, choices or Choices()))
+
+
+def standings(found: Choice) -> pl.DataFrame:
+    """Every configuration, the best first, with its `standing` and its runs."""
     standing = (
         pl.when(rank=1)
         .then(pl.lit("best"))
@@ -58,26 +67,52 @@ def figures_of(found: Choice, choices: Choices | None = None) -> Iterator[Figure
         .then(pl.lit("tie"))
         .otherwise(pl.col("meets").replace_strict({NO: "misses", UNSURE: UNSURE}, default="meets"))
     )
-    table = common.with_runs(found.table, found.groups).with_columns(standing=standing)
-    table = common.numbered(table.filter(~pl.col("failed")).drop_nulls("value"))
+    return common.numbered(common.with_runs(found.table, found.groups).with_columns(standing=standing))
+
+
+def numbers(found: Choice, table: pl.DataFrame, against: str | None = None) -> pl.DataFrame:
+    """What to show of some rows of `standings`. The criterion that they are drawn `against` has its interval too."""
+    amounts = {}
+    for name, own in found.others.items():
+        header = f"{own.statistic or 'mean'}_{own.metric.name}"  # it takes its unit from how its name ends
+        amounts[header] = pl.col(name)
+        amounts |= {f"{end}_{header}": pl.col(f"{name} {end}") for end in ("low", "high") if name == against}
+    shown = table.select("rank", "label", "value", "ci_low", "ci_high", "standing", "meets", "pareto", "tie", **amounts)
+    return shown.hstack(table.select(*["front"] * bool(against), "reason", "row", "run_ids"))
+
+
+def _entries(found: Choice, choices: Choices) -> Iterator[Entry]:
+    table = standings(found).filter(~pl.col("failed")).drop_nulls("value")
     # With no budget to show, a trade-off that lacks the winner is no answer.
     drawn = [name for name in found.others if (table if found.requirements else table.head(1))[name].count()]
     for name in drawn:
-        yield _trade_off(found, table, name, choices)
+        other = found.others[name]
+        title = f"{_capital(found.best)} against {other.words}"
+        yield Entry(
+            figure_name("choice", found.best.name, other.name), title, partial(_trade_off, found, table, name, choices)
+        )
     if table.height and not drawn:
-        table, notes = first_series(table, "configurations")
-        axis = _axis(found.best, table, ("value", "ci_low", "ci_high"), [], choices)
-        figure = _figure(found, table, None, choices, notes)
-        yield replace(figure, subtitle="A line is a 95% interval.", draw=partial(draw.ranking, table, axis))
+        yield Entry(
+            figure_name("choice", found.best.name), _capital(found.best), partial(_ranking, found, table, choices)
+        )
+
+
+def _ranking(found: Choice, whole: pl.DataFrame, choices: Choices) -> Figure:
+    page = paging.in_order(whole, choices, "configurations", "the best first")
+    table = common.numbered(page.rows)
+    axis = _axis(found.best, table, ("value", "ci_low", "ci_high"), [], choices)
+    figure = _figure(found, table, None, choices, [])
+    return page.on(replace(figure, subtitle="A line is a 95% interval.", draw=partial(draw.ranking, table, axis)))
 
 
 def _trade_off(found: Choice, whole: pl.DataFrame, name: str, choices: Choices) -> Figure:
     other, table = found.others[name], whole.drop_nulls(name)
     table = table.with_columns(front=on_front(table, {key: found.higher[key] for key in ("value", name)}))
-    table = table.head(MAX_ROWS // 2)
+    telling = table.sort(pl.col("standing") != "best", ~pl.col("front"), maintain_order=True)
+    page = paging.in_order(telling, choices, "configurations", "the winner and the front first", MAX_ROWS // 2)
+    table = common.numbered(page.rows.sort("row"))
     lacking = whole[name].null_count()
     notes = [f"{lacking:,} of {whole.height:,} configurations have no {other.name}, and are not drawn."] * bool(lacking)
-    notes += [f"Only the first {table.height:,} are drawn."] * (table.height + lacking < whole.height)
     own = [need for need in found.requirements if need.criterion == other]
     ceilings, floors = ([need.limit for need in own if need.is_ceiling is side] for side in (True, False))
     points = table.select(
@@ -88,14 +123,15 @@ def _trade_off(found: Choice, whole: pl.DataFrame, name: str, choices: Choices) 
     )
     x = _axis(other, points, ("x", "x_low", "x_high"), [*ceilings, *floors], choices)
     y = _axis(found.best, points, ("value", "ci_low", "ci_high"), [], choices)
-    return replace(
-        _figure(found, whole, other, choices, notes),
+    figure = replace(
+        _figure(found, table, name, choices, notes),
         subtitle=common.sentences(
             "A point is a configuration, with its 95% intervals. The steps are the Pareto front of these two.",
             "The shaded side misses the budget." if own else "",
         ),
         draw=partial(draw.trade_off, points, x, y, ceilings, floors, found.higher[name]),
     )
+    return page.on(figure)
 
 
 def _axis(
@@ -114,17 +150,11 @@ def _capital(criterion: Criterion) -> str:
     return criterion.words if criterion.words[1:2].isdigit() else criterion.words[:1].upper() + criterion.words[1:]
 
 
-def _figure(found: Choice, table: pl.DataFrame, other: Criterion | None, choices: Choices, notes: list[str]) -> Figure:
-    # A table's header takes its unit from how a name ends.
-    amounts = {f"{own.statistic or 'mean'}_{own.metric.name}": pl.col(name) for name, own in found.others.items()}
+def _figure(found: Choice, table: pl.DataFrame, against: str | None, choices: Choices, notes: list[str]) -> Figure:
     return Figure(
-        name=figure_name("choice", found.best.name, other.name if other else None),
-        title=_capital(found.best) + (f" against {other.words}" if other else ""),
         subtitle="",
         draw=lambda style: None,
-        table=table.select("rank", "label", "value", "meets", "pareto", "tie", **amounts).hstack(
-            table.select("reason", "row", "run_ids")
-        ),
+        table=numbers(found, table, against),
         sql=common.grouped_sql(found.groups.scope, [*found.groups.keys, "run_id", "round"]),
         choices=choices.keeping(*SETTINGS, best=found.best.name),
         metric=found.best.metric.name,

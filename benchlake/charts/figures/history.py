@@ -9,19 +9,20 @@ import polars as pl
 
 from benchlake import metrics
 from benchlake.analysis import inventory
-from benchlake.analysis.history import wording
+from benchlake.analysis.history import names, wording
 from benchlake.analysis.history.history import History, history
 from benchlake.analysis.history.reach import has_history
 from benchlake.analysis.history.wording import Event
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.analysis.units import DisplayUnit, digits, title
+from benchlake.charts import paging
 from benchlake.charts.draw import history as draw
 from benchlake.charts.draw.axes import SCALES, axis_for, cells
 from benchlake.charts.draw.series import Series
-from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
+from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.kind import Kind
+from benchlake.charts.kind import Entry, Kind
 from benchlake.lake.quoting import one_of
 
 MOST_CHANGES = 10
@@ -30,29 +31,36 @@ _MOST_LINES = 8  # of a change in all series
 _MOST_MODELS = 40
 
 
-def changes(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    """The worst few, or the one at the place `change`, counted from the worst."""
+def changes(scope: Scope, choices: Choices) -> Iterator[Entry]:
+    """The worst few, or the one that `change` gives by its name or by its place from the worst."""
     for found in _histories(scope, choices, "change"):
-        last = int(choices.number("change", MOST_CHANGES, 1, 1e9))
-        numbered = list(enumerate(wording.events(found, most=last), 1))
-        for number, event in numbered[last - 1 :] if choices.get("change") else numbered:
-            yield change_of(found, event, Choices({**choices.given, "change": str(number)}))
+        asked = choices.get("change")
+        events = wording.events(found, most=None if asked else MOST_CHANGES)
+        named = names.of_changes(found, events)
+        for place in [names.place_of(named, asked)] if asked else range(len(events)):
+            if place is None:
+                choices.refuse("metric", f"{found.metric.name} has no change '{asked}'.")
+            else:
+                yield change_of(found, events[place], Choices({**choices.given, "change": named.names[place]}))
 
 
-def histories(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    """Without a choice, those of the first models that have a series long enough to be judged."""
+def histories(scope: Scope, choices: Choices) -> Iterator[Entry]:
+    """Without a choice, those of the models that changed, and of others with a series long enough to be judged."""
     for found in _histories(scope, choices, "model"):
         if choices.get("model"):
             yield model_of(found, choices.one_of("model", models(found)), choices)
         else:
-            yield from (model_of(found, model, choices) for model in models(found, judged=True)[:_MOST_MODELS])
+            judged = models(found, judged=True)
+            changed = found.table.select("group_id").join(found.groups.members, "group_id", maintain_order="left")
+            telling = list(dict.fromkeys([*changed["model"].fill_null(common.NO_MODEL), *judged]))[:_MOST_MODELS]
+            yield from (model_of(found, model, choices) for model in judged if model in telling)
 
 
 def figures_of(found: History) -> Iterator[Figure]:
     """An answer's changes or, if it has none, its series."""
     if events := wording.events(found, most=MOST_CHANGES):
-        return (change_of(found, event, Choices()) for event in events)
-    return (model_of(found, model, Choices()) for model in models(found))
+        return (change_of(found, event, Choices()).figure() for event in events)
+    return (model_of(found, model, Choices()).figure() for model in models(found))
 
 
 def chosen_history(values: Scope, choices: Choices) -> History:
@@ -62,46 +70,66 @@ def chosen_history(values: Scope, choices: Choices) -> History:
 
 def models(found: History, judged: bool = False) -> list[str]:
     drawn = list(found.found) if judged else [track.group_id for track in found.tracks]
-    names = found.groups.only(drawn).members["model"].unique().sort(nulls_last=True)
-    return [name or common.NO_MODEL for name in names]
+    held = found.groups.only(drawn).members["model"].unique().sort(nulls_last=True)
+    return [name or common.NO_MODEL for name in held]
 
 
-def change_of(found: History, event: Event, choices: Choices) -> Figure:
-    rows = event.rows.gather_every(-(-event.rows.height // _MOST_LINES))
+def change_of(found: History, event: Event, choices: Choices) -> Entry:
+    name = figure_name("change", found.metric.name, event.name, event.when)
+    return Entry(name, wording.title(found, event), partial(_change, found, event, choices))
+
+
+def model_of(found: History, model: str, choices: Choices) -> Entry:
+    members = found.groups.members.filter(pl.col("model").eq_missing(common.model_value(model)))
+    places = found.rows.join(members, "group_id", "semi")
+    along = "commit" if found.line.points.join(places, "place", "semi")["commit"].count() else "date"
+    name = figure_name("history", found.metric.name, common.model_value(model))
+    return Entry(
+        name, f"{title(found.metric.name)} of {model} by {along}", partial(_model, found, model, members, choices)
+    )
+
+
+def _change(found: History, event: Event, choices: Choices) -> Figure:
+    count = event.rows.height
+    spread = dict.fromkeys([*(step * (count - 1) // (_MOST_LINES - 1) for step in range(_MOST_LINES)), *range(count)])
+    order = "the first page ranging from the most changed to the least"
+    page = paging.in_order(event.rows[list(spread)], choices, "series", order, _MOST_LINES)
+    rows = page.rows
     at = found.points.row(event.typical["at"], named=True)
     points = _points(found, rows["group_id"], at["place"])
     text = f"{event.when}: {digits(event.ratio)}×" if event.ratio else event.when
     step = found.points.slice(event.typical["at"], 1).with_columns(
         verdict=pl.lit(event.typical["verdict"], pl.String), text=pl.lit(text)
     )
-    shown = f"The chart has {rows.height} of them, from the most changed to the least."
     figure = _figure(found, points, step, choices, rows if event.is_shared and all(rows["ratio"]) else None)
-    return replace(
-        figure,
-        name=figure_name("change", found.metric.name, event.name, event.when),
-        title=wording.title(found, event),
-        subtitle=event.typical["subject"] or "",
-        choices=choices.keeping(*SETTINGS, "change", metric=found.metric.name),
-        remarks=[common.sentences(*wording.details(found, event), shown * (rows.height < event.rows.height))],
+    return page.on(
+        replace(
+            figure,
+            subtitle=event.typical["subject"] or "",
+            choices=choices.keeping(*SETTINGS, "change", metric=found.metric.name),
+            remarks=[common.sentences(*wording.details(found, event))],
+        )
     )
 
 
-def model_of(found: History, model: str, choices: Choices) -> Figure:
-    members = found.groups.members.filter(pl.col("model").eq_missing(common.model_value(model)))
-    series, left_out = first_series(found.groups.table.join(members, "group_id", "semi", maintain_order="left"))
+def _model(found: History, model: str, members: pl.DataFrame, choices: Choices) -> Figure:
+    series = found.groups.table.join(members, "group_id", "semi", maintain_order="left")
+    worst = found.table.select("group_id").unique(maintain_order=True).with_row_index("worst")
+    ranked = series.join(worst, "group_id", "left", maintain_order="left")
+    ranked = ranked.sort("worst", -pl.col("runs").cast(pl.Int64), nulls_last=True, maintain_order=True)
+    page = paging.in_order(ranked, choices, "series", "the worst changes first and then the longest")
+    series = series.join(page.rows, "group_id", "semi", maintain_order="left")
     points = _points(found, series["group_id"], found.line.points.height)
     own = found.table.join(series, "group_id", "semi")
     steps = found.points[own["at"]].with_columns(own["verdict"], text=pl.lit("")).join(points, "place", "semi")
-    figure = _figure(found, points, steps, choices, None)
-    return replace(
-        figure,
-        name=figure_name("history", found.metric.name, common.model_value(model)),
-        title=f"{title(found.metric.name)} of {model} by {'commit' if points['commit'].count() else 'date'}",
-        subtitle=common.sentences(
-            "Lines are levels, and dashes mark where one changed.", common.split_by(series, found.groups.keys)
-        ),
-        choices=choices.keeping(*SETTINGS, metric=found.metric.name, model=model),
-        notes=[*figure.notes, *left_out],
+    return page.on(
+        replace(
+            _figure(found, points, steps, choices, None),
+            subtitle=common.sentences(
+                "Lines are levels, and dashes mark where one changed.", common.split_by(series, found.groups.keys)
+            ),
+            choices=choices.keeping(*SETTINGS, metric=found.metric.name, model=model),
+        )
     )
 
 
@@ -127,10 +155,11 @@ def _figure(
 ) -> Figure:
     """With `bases`, each series is drawn as a multiple of its level `before`."""
     metric, points = found.metric.name, common.numbered(points)
-    drawn = points
+    drawn, relative = points, []
     if bases is not None:
         drawn = points.join(bases.select("group_id", "before"), "group_id", maintain_order="left")
         drawn = drawn.with_columns(pl.col("value", "level") / pl.col("before"))
+        relative = [drawn[name].alias(f"relative_{name}") for name in ("value", "level")]
     axis = axis_for(metric, cells(drawn, "value", "level"), choices.one_of("scale", SCALES))
     if bases is not None:
         size, name = axis.unit.size, f"{metrics.metric(metric).title} ÷ level before"
@@ -139,11 +168,9 @@ def _figure(
     cut = found.rows.join(points, "group_id", "semi").height > points.height
     own = groups.scope.narrowed(one_of("model", groups.members["model"].unique()))
     return Figure(
-        name="",
-        title="",
         subtitle="",
         draw=partial(draw.history, drawn, steps, Series.plain(groups.table["label"].to_list()), axis),
-        table=points.select("label", "commit", "date", "value", "level", "subject", "row", "run_ids"),
+        table=points.select("label", "commit", "date", "value", "level", *relative, "subject", "row", "run_ids"),
         sql=common.grouped_sql(
             own, [*groups.keys, *filter(None, [found.line.column]), "started_at", "run_id", "round"]
         ),

@@ -18,20 +18,21 @@ from benchlake.analysis.units import digits
 from benchlake.charts.draw import layers as draw
 from benchlake.charts.figure import Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.kind import Kind
-from benchlake.charts.layers_table import leading
+from benchlake.charts.kind import Entry, Kind
 from benchlake.lake.quoting import one_of
-from benchlake.notices import joined
+from benchlake.notices import counted, joined
 
 SETTINGS = ("by", "clock", "top", "profile", "against", "base", "new")
 TOP, MOST_BARS = 20, 100
 _MOST_PROFILES = 20
+_SLOWEST = f"""SELECT group_id FROM grouped GROUP BY group_id
+               ORDER BY sum(time_s) / count(DISTINCT run_id) DESC, group_id LIMIT {_MOST_PROFILES}"""
 
 
-def breakdowns(scope: Scope, choices: Choices) -> Iterator[Figure]:
+def breakdowns(scope: Scope, choices: Choices) -> Iterator[Entry]:
     """Of a `profile`, perhaps `against` another, or of the sides `base` and `new`.
 
-    Without a choice, those of the first profiles, and the difference of each model that has just two.
+    Without a choice, those of the slowest profiles, and the difference of each model that has just two.
     """
     profiled = scope.of("layers")
     if profiled.runs.is_empty():
@@ -41,15 +42,19 @@ def breakdowns(scope: Scope, choices: Choices) -> Iterator[Figure]:
             found = chosen_layers(profiled, by, Choices({**choices.given, **subject}))
             if not found.parts:
                 choices.refuse("by", joined(notice.text for notice in found.notices if notice.level == "error"))
-            for figure in figures_of(found, int(choices.number("top", TOP, 1, MOST_BARS))):
-                name = figure_name("layers", by, " ".join(subject.values()), figure.title * (len(found.parts) > 1))
-                yield replace(figure, name=name, choices=choices.keeping("clock", "top", by=by, **subject))
+            top = int(choices.number("top", TOP, 1, MOST_BARS))
+            own = Choices(choices.keeping("clock", "top", "page", by=by, **subject))
+            for part in found.parts:
+                name = figure_name("layers", by, " ".join(subject.values()), _title(part) * (len(found.parts) > 1))
+                yield Entry(name, _title(part), partial(_figure, found, part, top, own))
 
 
 def _subjects(groups: Groups, choices: Choices) -> list[dict[str, str]]:
     if given := choices.keeping("base", "new") or choices.keeping("profile", "against"):
         return [given]
-    shown = groups.table.head(_MOST_PROFILES)
+    shown = groups.table
+    if shown.height > _MOST_PROFILES:
+        shown = shown.join(groups.frame(_SLOWEST), "group_id", "semi", maintain_order="left")
     models = shown.partition_by("model") if shown.height > 2 else [shown]
     pairs = [{"profile": two["label"][1], "against": two["label"][0]} for two in models if two.height == 2]
     return [*pairs, *({"profile": label} for label in shown["label"])]
@@ -75,30 +80,47 @@ def chosen_layers(profiled: Scope, by: str, choices: Choices) -> Breakdowns:
 
 def figures_of(found: Breakdowns, top: int) -> Iterator[Figure]:
     for part in found.parts:
-        runs = pl.concat([profile.runs for profile in part.profiles], how="diagonal_relaxed")
-        first, rest = leading(part, min(top, MOST_BARS))
-        lines = [_line(part, row) for row in first.iter_rows(named=True)]
-        lines += [_line(part, row) | {"label": draw.REST} for row in rest.iter_rows(named=True)] + _outside(part)
-        rows = pl.DataFrame(lines, infer_schema_length=None).cast({"time_s": pl.Float64})
-        rows = rows.with_columns(row=pl.when(pl.col("label") != draw.REST).then(pl.int_range(pl.len())))
-        own = found.scope.narrowed(one_of("run_id", runs["run_id"]))
-        size = f"{first.height} of {part.table.height:,}" if rest.height else "All"
-        said = [*wording.caveats(part), *caveats(runs), *(n for n in found.notices if n.code.startswith("pooled"))]
-        yield Figure(
-            name="layers",
-            title=f"Change by {part.by}: {part.label}" if part.base else f"Time by {part.by}: {part.label}",
-            subtitle=f"{size} {part.by}s, the {'largest difference' if part.base else 'slowest'} first.",
-            draw=partial(draw.bars, rows, "New − base" if part.base else "Own time"),
-            table=common.numbered(part.table).with_columns(run_ids=pl.lit(runs["run_id"].to_list())),
-            sql=own.sql(["run_id", "model", "clock", "position", "layer", "operator", "time_s", "calls"]),
-            choices={},
-            remarks=[
-                wording.summary(part),
-                *_spread(part, first),
-                *(notice.cause for notice in said if notice.level == "info"),
-            ],
-            notes=[notice.text for notice in said if notice.level != "info"],
-        )
+        yield replace(_figure(found, part, min(top, MOST_BARS), Choices()), name="layers", title=_title(part))
+
+
+def _title(part: Breakdown) -> str:
+    return f"{'Change' if part.base else 'Time'} by {part.by}: {part.label}"
+
+
+def _figure(found: Breakdowns, part: Breakdown, top: int, choices: Choices) -> Figure:
+    """A page of the layers, and a row for the sum of those on later pages. The table has a row for each bar."""
+    runs = pl.concat([profile.runs for profile in part.profiles], how="diagonal_relaxed")
+    top += part.table.height == top + 1
+    pages = max(-(-part.table.height // top), 1)
+    page = min(choices.page, pages)
+    skipped = (page - 1) * top
+    first, later = part.table.slice(skipped, top), part.table.slice(skipped + top)
+    name = pl.lit(f"({counted(later.height, f'other {part.by}')})").alias(part.by)
+    rest = later.select(name, pl.selectors.ends_with("_s", "_pct").sum()).head(later.height)
+    outside, amount = _outside(part), "delta_s" if part.base else "time_s"
+    lines = [_line(part, row) for row in first.iter_rows(named=True)]
+    lines += [_line(part, row) | {"label": draw.REST} for row in rest.iter_rows(named=True)] + outside
+    rows = common.numbered(pl.DataFrame(lines, infer_schema_length=None).cast({"time_s": pl.Float64}))
+    beyond = [pl.DataFrame({part.by: [line["name"]], amount: [line["time_s"]]}) for line in outside]
+    table = common.numbered(pl.concat([first, rest, *beyond], how="diagonal_relaxed"))
+    own = found.scope.narrowed(one_of("run_id", runs["run_id"]))
+    size = f"{skipped + 1:,} to {skipped + first.height:,}" if skipped else f"{first.height}"
+    size = f"{size} of {part.table.height:,}" if pages > 1 else "All"
+    said = [*wording.caveats(part), *caveats(runs), *(n for n in found.notices if n.code.startswith("pooled"))]
+    return Figure(
+        subtitle=f"{size} {part.by}s, the {'largest difference' if part.base else 'slowest'} first.",
+        draw=partial(draw.bars, rows, "New − base" if part.base else "Own time"),
+        table=table.with_columns(run_ids=pl.lit(runs["run_id"].to_list())),
+        sql=own.sql(["run_id", "model", "clock", "position", "layer", "operator", "time_s", "calls"]),
+        choices=choices.keeping(*SETTINGS, page=str(page) if pages > 1 else None),
+        remarks=[
+            wording.summary(part),
+            *(() if skipped else _spread(part, first)),
+            *(notice.cause for notice in said if notice.level == "info"),
+        ],
+        notes=[notice.text for notice in said if notice.level != "info"],
+        pages=pages,
+    )
 
 
 def _line(part: Breakdown, row: dict[str, Any]) -> dict[str, Any]:
