@@ -84,6 +84,10 @@ class Figure:
         return self.name.partition("-")[0]
 
     @property
+    def drawn(self) -> pl.DataFrame:
+        return self.table if self.data is None else self.data
+
+    @property
     def page(self) -> int:
         return Choices(self.choices).page
 

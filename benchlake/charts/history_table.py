@@ -4,6 +4,7 @@ import polars as pl
 
 from benchlake.analysis.history.history import History
 from benchlake.analysis.history.wording import Event, events
+from benchlake.analysis.naming import cut
 from benchlake.analysis.units import digits, readable
 
 _LONGEST_SUBJECT = 60
@@ -28,5 +29,5 @@ def _cells(event: Event, metric: str) -> dict[str, str]:
         "previous": event.previous,
         "flags": " ".join(event.flags),
         "also changed": event.also_changed,
-        "subject": subject if len(subject) <= _LONGEST_SUBJECT else subject[: _LONGEST_SUBJECT - 1] + "…",
+        "subject": cut(subject, _LONGEST_SUBJECT, head=1),
     }

@@ -4,15 +4,10 @@ import polars as pl
 
 from benchlake.analysis.layers.breakdown import Breakdown, Breakdowns
 from benchlake.analysis.layers.wording import time
+from benchlake.analysis.naming import cut
 from benchlake.analysis.units import digits
 
 _LONGEST_NAME = 72
-
-
-def cut(name: str, most: int) -> str:
-    """In the middle, since the names of one network differ at both ends."""
-    head = (most - 1) * 2 // 5
-    return name if len(name) <= most else f"{name[:head]}…{name[head + 1 - most :]}"
 
 
 def leading(part: Breakdown, top: int) -> tuple[pl.DataFrame, pl.DataFrame]:

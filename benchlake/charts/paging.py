@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -20,6 +21,11 @@ class Page:
     count: int = 1
     note: str = ""
 
+    def of(self, table: pl.DataFrame, *keys: str) -> Page:
+        """The same page of another table: the rows that match these in `keys`, in their order."""
+        rows = self.rows.select(keys).join(table, keys, nulls_equal=True, maintain_order="left_right")
+        return replace(self, rows=rows.select(table.columns))
+
     def on(self, figure: Figure) -> Figure:
         """The figure of these rows, with its `pages`, its choice `page` and the note."""
         if self.count == 1:
@@ -28,18 +34,25 @@ class Page:
         return replace(figure, pages=self.count, choices=choices, notes=[*figure.notes, self.note])
 
 
-def in_order(table: pl.DataFrame, choices: Choices, what: str, order: str, most: int = MAX_SERIES) -> Page:
-    """The chosen page of rows that are already sorted. `order` says how, as in `the slowest first`.
+def chosen(choices: Choices, count: int, page: Callable[[int], tuple[pl.DataFrame, str]]) -> Page:
+    """The chosen one of `count` pages. For its place from 0, `page` gives its rows, and words for what they are.
 
     A page past the end gives the last, because one choice serves several figures, and some have fewer pages.
     """
-    asked, count = choices.page, max(-(-table.height // most), 1)
-    if count == 1:
-        return Page(table)
-    number = min(asked, count)
-    rows = table.slice((number - 1) * most, most)
-    note = f"Page {number} of {count:,} has {rows.height} of the {table.height:,} {what}, {order}."
-    return Page(rows, number, count, note if asked == number else f"There is no page {asked:,}. {note}")
+    number = min(choices.page, count)
+    rows, words = page(number - 1)
+    missing = f"There is no page {choices.page:,}. " * (number < choices.page)
+    return Page(rows, number, count, f"{missing}Page {number:,} of {count:,} has {words}." * (count > 1))
+
+
+def in_order(table: pl.DataFrame, choices: Choices, what: str, order: str, most: int = MAX_SERIES) -> Page:
+    """The chosen page of rows that are already sorted. `order` says how, as in `the slowest first`."""
+
+    def page(place: int) -> tuple[pl.DataFrame, str]:
+        rows = table.slice(place * most, most)
+        return rows, f"{rows.height:,} of the {table.height:,} {what}, {order}"
+
+    return chosen(choices, max(-(-table.height // most), 1), page)
 
 
 def most_telling(
@@ -59,7 +72,7 @@ def most_telling(
     if table.height <= most:
         return in_order(table, choices, what, "", most)
     ranked = table.sort(by, descending=better == "higher", nulls_last=True, maintain_order=True)
-    valued, share = ranked[by].count(), max(most // 4, 1)
+    valued, share = ranked[by].count(), most // 4
     worst = range(max(valued - share, min(most - 2 * share, valued)), valued)
     flagged = [] if doubtful is None else ranked.with_columns(doubtful.alias(by))[by].arg_true().to_list()
     # A doubtful row matters the more, the nearer it is to winning.

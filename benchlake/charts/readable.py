@@ -24,7 +24,7 @@ def public(table: pl.DataFrame) -> pl.DataFrame:
 
 def drawn_rows(figure: Figure) -> pl.DataFrame:
     """The numbers that a figure's marks draw, in stored units."""
-    return public(figure.table if figure.data is None else figure.data)
+    return public(figure.drawn)
 
 
 def figure_csv(figure: Figure) -> bytes:

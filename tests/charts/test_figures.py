@@ -81,8 +81,8 @@ def test_many_samples_become_few_rows_and_a_spike_survives(benchlake, kind):
 def test_past_the_limit_of_series_a_chart_says_what_it_leaves_out(benchlake):
     benchlake.store(*(measured("latency_s", [1.0, 2.0], threads=n) for n in range(MAX_SERIES + 3)))
     [figure] = draw(benchlake, "violin", metric="latency_s", model="net")
-    assert figure.table.height == MAX_SERIES
-    assert "3 more are left out" in figure.notes[-1]
+    assert (figure.table.height, figure.pages) == (MAX_SERIES, 2)
+    assert "32 of the 35 series" in figure.notes[-1]
 
 
 def test_a_family_holds_all_its_models_and_a_gap_moves_no_device(benchlake):

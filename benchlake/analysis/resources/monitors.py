@@ -5,6 +5,7 @@ import polars as pl
 from benchlake.analysis.naming import labels
 from benchlake.analysis.queries import query_beside
 from benchlake.analysis.scope import Scope
+from benchlake.lake.snapshot import Snapshot
 
 
 def monitored(scope: Scope) -> pl.DataFrame:
@@ -14,6 +15,13 @@ def monitored(scope: Scope) -> pl.DataFrame:
     runs = scope.runs.sort("run_id", descending=True)
     names = labels(runs, ["experiment", "model", "device", *parameters, "path", "run_id"]) if runs.height else []
     return runs.with_columns(label=pl.Series(names, dtype=pl.String))
+
+
+def metrics(lake: Snapshot) -> dict[int, list[str]]:
+    """The metrics that each monitored run has readings of."""
+    query = """SELECT run_id, list(DISTINCT metric ORDER BY metric) FROM stored.contents
+               WHERE "view" = 'telemetry' GROUP BY 1"""
+    return dict(lake.frame(query).iter_rows())
 
 
 def sensors(scope: Scope) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from benchlake.analysis.naming import cut
 from benchlake.errors import UsageError
 
 
@@ -41,7 +42,7 @@ def objective(name: str) -> Objective:
 def workload_label(workload: str, operator: str | None) -> str:
     """Such as `conv2d_NCHWc 1×3×224×224 #3fa2`. It depends on the workload alone, so it is the same in every lake."""
     name = (operator or workload.partition("(")[0]).partition(".")[0]
-    name = name[:8] if re.fullmatch(r"[0-9a-f]{16,}", name) else name if len(name) <= 24 else name[:23] + "…"
+    name = name[:8] if re.fullmatch(r"[0-9a-f]{16,}", name) else cut(name, 24, head=1)
     shape = re.search(r"\[(\d+(?:,\d+)*)\]", workload)
     mark = hashlib.sha256(workload.encode()).hexdigest()[:4]
     return " ".join(filter(None, [name, shape and shape[1].replace(",", "×"), f"#{mark}"]))

@@ -15,19 +15,10 @@ _SERIES = tooltip("label:N", "series")
 
 
 def histogram(table: pl.DataFrame, series: Series, axis: Axis, style: Style) -> Drawing:
-    """`table` has `label`, `low`, `high` and `count`. Series of unequal size compare by share."""
+    """`table` has `label`, `low`, `high`, `count` and its `share`, by which series of unequal size compare."""
     low, high = pl.col("low"), pl.col("high")
-    bins = table.select(
-        "row",
-        "label",
-        "count",
-        share=pl.col("count") / pl.sum("count").over("label"),
-        low=axis.of("low"),
-        high=axis.of("high"),
-    )
-    bins = bins.filter(pl.col("count") > 0).with_columns(
-        middle=(low * high).sqrt() if axis.kind == "log" else (low + high) / 2
-    )
+    bins = table.select("row", "label", "count", "share", low=axis.of("low"), high=axis.of("high"))
+    bins = bins.with_columns(middle=(low * high).sqrt() if axis.kind == "log" else (low + high) / 2)
     share = alt.Y("share:Q", title="Share of the series' values", axis=alt.Axis(format="%", tickCount=5))
     tips = [_SERIES, axis.tooltip("low", "from"), axis.tooltip("high", "to"), tooltip("count:Q", "count")]
     base = alt.Chart().encode(share, tooltip=tips)

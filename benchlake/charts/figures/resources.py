@@ -11,13 +11,14 @@ from benchlake.analysis.resources import monitors
 from benchlake.analysis.resources.sweeps import SweepChart, sweep_charts, sweep_groups, sweep_points
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.units import readable, title
+from benchlake.charts import paging
 from benchlake.charts.draw import resources as draw
 from benchlake.charts.draw.axes import SCALES, axis_for
 from benchlake.charts.draw.series import Series
-from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name, first_series
+from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.kind import Kind
-from benchlake.lake.quoting import literal
+from benchlake.charts.kind import Entry, Kind
+from benchlake.lake.quoting import literal, one_of
 
 _AXES = {"batch_size": "Batch size", "accumulation": "Batches an optimizer step (accumulation)"}
 _WORDS = {"median": "The median", "max": "The highest", "mean": "The mean"}
@@ -34,29 +35,37 @@ def parts(scope: Scope, sweep: SweepChart) -> dict[str, Groups]:
     return {part: groups.only(ids) for part, ids, _ in sizes.sort("runs", descending=True, maintain_order=True).rows()}
 
 
-def sweeps(scope: Scope, choices: Choices) -> Iterator[Figure]:
+def sweeps(scope: Scope, choices: Choices) -> Iterator[Entry]:
     charts = sweep_charts(scope)
     for name in choices.each_of("sweep", list(charts)):
         found = parts(scope, charts[name])
         for part in choices.each_of("part", list(found)) if choices.get("sweep") else found:
             if choices.get("part") in (None, part):
-                yield _sweep(name, charts[name], part, found[part], choices)
+                subject, chart = None if part == "all runs" else part, charts[name]
+                words = ": ".join(filter(None, [f"{title(chart.metric)} by {chart.x.replace('_', ' ')}", subject]))
+                build = partial(_sweep, name, chart, part, found[part], choices)
+                yield Entry(figure_name("sweep", name, subject), words, build)
 
 
 def _sweep(name: str, sweep: SweepChart, part: str, groups: Groups, choices: Choices) -> Figure:
     keys = [key for key in groups.keys if key in (*sweep.lines, "experiment")]
-    lines, notes = first_series(common.relabelled(groups.table, keys))
-    points = lines.select("group_id", "label").join(sweep_points(groups, sweep), "group_id", maintain_order="right")
+    points, better = sweep_points(groups, sweep), groups.scope.lake.metric(sweep.metric).better
+    best = pl.max("value") if better == "higher" else pl.min("value")
+    ranks = points.group_by("group_id").agg(pl.len(), best.alias("best point" if better else "lowest point"))
+    most = min(max(MAX_ROWS // max(ranks["len"], default=1), 1), MAX_SERIES)
+    page = paging.most_telling(ranks.sort("group_id"), choices, "lines", ranks.columns[-1], better, most=most)
+    lines = page.of(common.relabelled(groups.table, keys), "group_id").rows
+    groups = groups.only(lines["group_id"].to_list()) if page.count > 1 else groups
+    points = lines.select("group_id", "label").join(points, "group_id", maintain_order="right")
     table = common.numbered(points.rename({"x": sweep.x}).head(MAX_ROWS))
+    notes = [f"The line has its first {MAX_ROWS:,} of {points.height:,} points."] * (points.height > MAX_ROWS)
     names = lines["label"].to_list()
     series = common.series_of(groups.scope, lines) if "device" in keys else Series.plain(names)
     axis = axis_for(sweep.metric, table["value"], choices.one_of("scale", SCALES), zero=True)
     varying = [key for key in keys if lines[key].n_unique() > 1]
     over = sweep.highest_over if sweep.highest_over in groups.members.columns else None
     columns = [*dict.fromkeys([*groups.keys, sweep.x, *([over] if over else [])])]
-    return Figure(
-        name=figure_name("sweep", name, None if part == "all runs" else part),
-        title=f"{title(sweep.metric)} by {sweep.x.replace('_', ' ')}" + ("" if part == "all runs" else f": {part}"),
+    figure = Figure(
         subtitle=common.sentences(
             f"{_WORDS[sweep.statistic]} of each configuration's values"
             + (f", then the highest over {over}." if over else "."),
@@ -69,43 +78,47 @@ def _sweep(name: str, sweep: SweepChart, part: str, groups: Groups, choices: Cho
         metric=sweep.metric,
         notes=[*common.texts(groups.notices), *notes],
     )
+    return page.on(figure)
 
 
-def traces(scope: Scope, choices: Choices) -> Iterator[Figure]:
+def traces(scope: Scope, choices: Choices) -> Iterator[Entry]:
     """A figure for each metric of a monitored run."""
-    runs = monitors.monitored(scope)
+    runs, held = monitors.monitored(scope), monitors.metrics(scope.lake)
     for label in choices.each_of("run", runs["label"].to_list()):
         run = runs.filter(label=label)
-        readings = Scope(scope.lake, "telemetry", conditions=(f"run_id = {run['run_id'].item()}",))
-        sensors = monitors.sensors(readings).with_columns(run_ids=run["run_id"].to_list())
-        for (metric,), table in sensors.group_by("metric", maintain_order=True):
+        for metric in held[run["run_id"].item()]:
             if choices.get("metric") in (None, metric):
-                table, notes = first_series(table, "sensors")
-                yield _trace(readings, metric, label, common.numbered(table), [*common.run_caveats(run), *notes])
+                build = partial(_trace, scope, run, metric, label, choices)
+                yield Entry(figure_name("trace", metric, label), f"{title(metric)} against time: {label}", build)
 
 
-def _trace(readings: Scope, metric: str, label: str, table: pl.DataFrame, notes: list[str]) -> Figure:
-    chosen = readings.narrowed(f"metric = {literal(metric)}")
-    sql = monitors.traces_sql(chosen, min(MAX_ROWS // min(table.height, MAX_SERIES) // 2, 500))
-    drawn = table.select("sensor", "row", label="sensor").join(
-        readings.lake.frame(sql), "sensor", maintain_order="right"
+def _trace(scope: Scope, run: pl.DataFrame, metric: str, name: str, choices: Choices) -> Figure:
+    chosen = Scope(
+        scope.lake, "telemetry", conditions=(f"run_id = {run['run_id'].item()}", f"metric = {literal(metric)}")
     )
+    sensors = monitors.sensors(chosen).with_columns(run_ids=run["run_id"].to_list())
+    if sensors.height > MAX_SERIES:
+        sensors = sensors.sort("max", descending=True, maintain_order=True)
+    page = paging.in_order(sensors, choices, "sensors", "the highest peak first")
+    table = common.numbered(page.rows)
+    chosen = chosen.narrowed(one_of("sensor", table["sensor"]) if page.count > 1 else None)
+    sql = monitors.traces_sql(chosen, min(MAX_ROWS // table.height // 2, 500))
+    drawn = table.select("sensor", "row", label="sensor").join(scope.lake.frame(sql), "sensor", maintain_order="right")
     thinned = "Thinned to the lowest and highest of each stretch." if drawn.height < table["count"].sum() else ""
     energies = table.drop_nulls("energy_j").select("sensor", "energy_j", "covered_s").rows()
-    remarks = [f"{name} adds up to {readable('energy_j', j)} over {readable('t_s', s)}." for name, j, s in energies]
-    return Figure(
-        name=figure_name("trace", metric, label),
-        title=f"{title(metric)} against time: {label}",
+    remarks = [f"{rail} adds up to {readable('energy_j', j)} over {readable('t_s', s)}." for rail, j, s in energies]
+    figure = Figure(
         subtitle=common.sentences("A line for each sensor, with a marker on its peak.", thinned),
         draw=partial(draw.traces, drawn, metric, Series.plain(table["sensor"].to_list())),
         table=table.drop("metric"),
         data=drawn.drop("label"),
         sql=sql,
-        choices={"run": label, "metric": metric},
+        choices={"run": name, "metric": metric},
         metric=metric,
         remarks=remarks + (["One rail may include another, so do not add them up."] if len(remarks) > 1 else []),
-        notes=notes,
+        notes=common.run_caveats(run),
     )
+    return page.on(figure)
 
 
 KINDS = {
