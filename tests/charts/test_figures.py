@@ -110,7 +110,7 @@ def test_utilisation_is_the_highest_mean_over_accumulation_with_a_figure_an_opti
     benchlake.store(
         *(measured("gpu_util_pct", v, batch_size=8, input_px=28, accumulation=k, optimizer=o) for v, k, o in cells)
     )
-    found = {figure.choices["part"]: figure.table["value"].to_list() for figure in draw(benchlake, "sweep")}
+    found = {figure.title.split(": ")[1]: figure.table["value"].to_list() for figure in draw(benchlake, "sweep")}
     assert found == {"SGD": [61], "ADAM": [30]}
 
 

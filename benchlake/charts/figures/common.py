@@ -7,11 +7,13 @@ import polars as pl
 from benchlake.analysis import inventory
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.groups import Groups
+from benchlake.analysis.identity import Named
 from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
 from benchlake.charts.draw.axes import SCALES
 from benchlake.charts.draw.series import Series, device_colours
 from benchlake.charts.figure import Choices
+from benchlake.errors import unknown
 from benchlake.lake.quoting import identifier, one_of
 from benchlake.lake.snapshot import Snapshot
 from benchlake.metrics import DERIVED
@@ -77,6 +79,18 @@ def model_value(name: str) -> str | None:
 def scale(choices: Choices) -> str:
     """The violins' choice of axis, for the charts beside them, which have no `relative` one."""
     return choices.one_of("scale", VIOLIN_SCALES).replace("relative", "auto")
+
+
+def places(choices: Choices, setting: str, named: Named, labels: Sequence[str], must: bool = True) -> list[int]:
+    """The place of the thing that was chosen, by the name that stays or by today's label. By default, all places.
+
+    Unless it `must` be among these, a choice of something else gives none.
+    """
+    if (chosen := choices.get(setting)) is None:
+        return list(range(len(labels)))
+    if (place := labels.index(chosen) if chosen in labels else named.find(chosen)) is None and must:
+        raise unknown(setting, chosen, labels)
+    return [] if place is None else [place]
 
 
 def warmup(choices: Choices) -> int:

@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from benchlake.analysis import identity
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.naming import labels
 from benchlake.analysis.resources import monitors
@@ -35,16 +36,24 @@ def parts(scope: Scope, sweep: SweepChart) -> dict[str, Groups]:
     return {part: groups.only(ids) for part, ids, _ in sizes.sort("runs", descending=True, maintain_order=True).rows()}
 
 
+def named_parts(scope: Scope, found: dict[str, Groups]) -> identity.Named:
+    return identity.of_runs(scope.lake, [groups.members["run_id"].to_list() for groups in found.values()])
+
+
+def named_runs(scope: Scope, runs: pl.DataFrame) -> identity.Named:
+    return identity.of_runs(scope.lake, [[run_id] for run_id in runs["run_id"]])
+
+
 def sweeps(scope: Scope, choices: Choices) -> Iterator[Entry]:
     charts = sweep_charts(scope)
     for name in choices.each_of("sweep", list(charts)):
-        found = parts(scope, charts[name])
-        for part in choices.each_of("part", list(found)) if choices.get("sweep") else found:
-            if choices.get("part") in (None, part):
-                subject, chart = None if part == "all runs" else part, charts[name]
-                words = ": ".join(filter(None, [f"{title(chart.metric)} by {chart.x.replace('_', ' ')}", subject]))
-                build = partial(_sweep, name, chart, part, found[part], choices)
-                yield Entry(figure_name("sweep", name, subject), words, build)
+        found = parts(scope, chart := charts[name])
+        named, texts = named_parts(scope, found), list(found)
+        heading = f"{title(chart.metric)} by {chart.x.replace('_', ' ')}"
+        for place in common.places(choices, "part", named, texts, must=bool(choices.get("sweep"))):
+            part = None if texts[place] == "all runs" else texts[place]
+            build = partial(_sweep, name, chart, named.names[place], found[texts[place]], choices)
+            yield Entry(figure_name("sweep", name, part), f"{heading}: {part}" if part else heading, build)
 
 
 def _sweep(name: str, sweep: SweepChart, part: str, groups: Groups, choices: Choices) -> Figure:
@@ -84,11 +93,12 @@ def _sweep(name: str, sweep: SweepChart, part: str, groups: Groups, choices: Cho
 def traces(scope: Scope, choices: Choices) -> Iterator[Entry]:
     """A figure for each metric of a monitored run."""
     runs, held = monitors.monitored(scope), monitors.metrics(scope.lake)
-    for label in choices.each_of("run", runs["label"].to_list()):
-        run = runs.filter(label=label)
+    named, texts = named_runs(scope, runs), runs["label"].to_list()
+    for place in common.places(choices, "run", named, texts):
+        run, label = runs[place], texts[place]
         for metric in held[run["run_id"].item()]:
             if choices.get("metric") in (None, metric):
-                build = partial(_trace, scope, run, metric, label, choices)
+                build = partial(_trace, scope, run, metric, named.names[place], choices)
                 yield Entry(figure_name("trace", metric, label), f"{title(metric)} against time: {label}", build)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from benchlake.analysis import identity
 from benchlake.analysis.naming import shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.tuning import ranking, search
@@ -28,6 +29,7 @@ from benchlake.notices import counted
 
 _WORTH_A_FIGURE = 10  # trials; a best-only log has about one a workload
 _MAX_KNOBS, _MAX_SETTINGS = 12, 10
+_MOST_WORKLOADS = 32  # of an experiment, that get figures of their own unasked
 _MAX_FRONT = 500
 _SETTINGS = ("objective", "scale")
 
@@ -48,15 +50,21 @@ class Tuning:
         objective = OBJECTIVES[choices.one_of("objective", [*search.objectives(scope), *OBJECTIVES])]
         work = partial(search.searches, scope, objective)
         found = scope.lake.remember(("searches", scope.conditions, objective.column), work)
-        return cls(scope, experiments, objective, found.with_columns(name="label"), choices)
+        return cls(scope, experiments, objective, found, choices)
+
+    @cached_property
+    def named(self) -> identity.Named:
+        """A name that stays for each row of `longest`."""
+        runs, workloads = self.longest["run_id"], self.longest["workload_label"].to_list()
+        return identity.of_runs(self.scope.lake, [[run_id] for run_id in runs], workloads)
 
     @cached_property
     def metered(self) -> set[tuple[int, str]]:
         """The `run_id` and `workload` of the searches in which a trial that worked has an energy reading."""
-        trials = self.scope.narrowed("status = 'ok' AND energy_j IS NOT NULL").sql(["run_id", "workload"])
+        trials = self.scope.narrowed("mean_cost_s IS NOT NULL AND energy_j IS NOT NULL").sql(["run_id", "workload"])
         return set(self.scope.lake.frame(f"SELECT DISTINCT * FROM ({trials})").rows())
 
-    @property
+    @cached_property
     def longest(self) -> pl.DataFrame:
         """The searches, those with something to show first."""
         return self.searches.sort(pl.col("best").is_null(), -pl.col("trials"), maintain_order=True)
@@ -228,14 +236,13 @@ def _tunings(scope: Scope, choices: Choices) -> Iterator[Tuning]:
 
 def _searches(scope: Scope, choices: Choices) -> Iterator[tuple[Tuning, dict[str, Any], Scope]]:
     for tuning in _tunings(scope, choices):
-        if choices.get("workload") and choices.get("experiments"):
-            choices.one_of("workload", tuning.searches["label"].to_list())
-        wanted = (
-            pl.col("label") == choices.get("workload")
-            if choices.get("workload")
-            else pl.col("trials") >= _WORTH_A_FIGURE
-        )
-        for row in tuning.longest.filter(wanted).head(MAX_SERIES).iter_rows(named=True):
+        rows = tuning.longest.with_columns(name=pl.Series(tuning.named.names, dtype=pl.String))
+        if choices.get("workload"):
+            labels = rows["label"].to_list()
+            rows = rows[common.places(choices, "workload", tuning.named, labels, bool(choices.get("experiments")))]
+        else:
+            rows = rows.filter(pl.col("trials") >= _WORTH_A_FIGURE).head(_MOST_WORKLOADS)
+        for row in rows.iter_rows(named=True):
             yield tuning, row, search.one_search(scope.of("trials"), row["run_id"], row["workload"])
 
 
