@@ -1,28 +1,23 @@
-"""Setting like against like: which series compete for a model, which two sides to compare, and what speed costs."""
+"""Setting like against like: which series compete for a model, and what speed costs."""
 
 from __future__ import annotations
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
-from itertools import combinations
 
 import polars as pl
 
-from benchlake.analysis.commits import COMMIT, CommitParameter
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import labels, qualified
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.describe import moments
 from benchlake.analysis.statistics.standings import winners
 from benchlake.analysis.statistics.summaries import printed_rounds
-from benchlake.lake.quoting import identifier, one_of
-from benchlake.lake.records import Param
 
 # They say how much work was done or what a figure covers, so runs that differ in one never compete.
-_WORK = {"batch_size", "input_px", "n", "i", "accumulation", "shape", "image", "scenario", "phase", "mode", "timed"}
+WORK = {"batch_size", "input_px", "n", "i", "accumulation", "shape", "image", "scenario", "phase", "mode", "timed"}
 _DOMAINS = {"energy_domain", "memory_domain"}
-_MAX_SIDES = 200
 
 
 @dataclass(frozen=True)
@@ -80,46 +75,7 @@ def _unlike(groups: Groups, names: pl.DataFrame, judged: pl.DataFrame) -> pl.Dat
 def _parts_cases(groups: Groups, key: str) -> bool:
     """A setting that only differs between devices, as precision may, is part of what a device is."""
     swept = groups.table.select(pl.col(key).n_unique().over("model", "device").max()).item()
-    return key in _WORK | _DOMAINS or (swept or 0) > 1
-
-
-def dimensions(scope: Scope) -> dict[str, list[Param]]:
-    """What two sides can differ in, with its values. Those with most in common come first, at both levels."""
-    runs = scope.runs
-    parameters = [name for name in scope.parameters_in_use if name != COMMIT]
-    found = {}
-    if COMMIT in runs.columns and len(commits := _latest_commits(runs)) > 1:
-        found[COMMIT] = (int(COMMIT in scope.parameters_in_use), [commits[1], commits[0], *commits[2:]])
-    for name in ("experiment", "device", "host", "tool", *parameters):
-        values = runs[name].drop_nulls().unique().sort().head(_MAX_SIDES).to_list()
-        if len(values) > 1:
-            # A tool follows its device, and a parameter that some devices lack would keep them all apart.
-            rest = [c for c in ("model", "device", "host", *parameters) if c != name]
-            rest = [c for c in rest if name not in ("device", "host") or c in ("model", *_WORK)]
-            shared: Counter[tuple[Param, Param]] = Counter()
-            for held in runs.filter(pl.col(name).is_in(values)).group_by(rest).agg(pl.col(name).unique().sort())[name]:
-                shared.update(combinations(held.to_list(), 2))
-            pair, count = min(shared.items(), key=lambda item: (-item[1], item[0]), default=((), 0))
-            found[name] = (count, [*pair, *(value for value in values if value not in pair)])
-    ordered = sorted(found.items(), key=lambda item: (not item[1][0], item[0] == COMMIT and not item[1][0]))
-    return {name: values for name, (count, values) in ordered}
-
-
-def _latest_commits(runs: pl.DataFrame) -> list[Param]:
-    """The last measured first."""
-    ordered = runs.sort("started_at", "run_id", descending=True, nulls_last=True)
-    return ordered[COMMIT].drop_nulls().unique(maintain_order=True).to_list()
-
-
-def side_named(scope: Scope, dimension: str, typed: str) -> str:
-    """The value of `dimensions` that a user's text stands for: a commit may be given by any of its hashes."""
-    known = scope.parameters.get(dimension)
-    return known.named(typed) if isinstance(known, CommitParameter) else typed
-
-
-def side(dimension: str, value: Param) -> str:
-    """The condition for one side."""
-    return one_of(dimension if dimension in ("experiment", *CONFIGURATION) else identifier(dimension), [value])
+    return key in WORK | _DOMAINS or (swept or 0) > 1
 
 
 def time_against_cost(scope: Scope, cost: str) -> tuple[Groups, pl.DataFrame]:

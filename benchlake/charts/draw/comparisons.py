@@ -43,7 +43,7 @@ def ratios(table: pl.DataFrame, means: pl.DataFrame, threshold: float, style: St
     high = min(max(*rows["ci_high"].drop_nulls(), most, most), most * 3)
     margin = (high / low) ** 0.04
     scale = alt.Scale(type="log", domain=[low / margin, high * margin], nice=False)
-    ticks = alt.Axis(values=_ratio_ticks(low, high), format=",~r", labelExpr="datum.label + '×'", labelOverlap="greedy")
+    ticks = alt.Axis(values=ratio_ticks(low, high), format=",~r", labelExpr="datum.label + '×'", labelOverlap="greedy")
     name = alt.Y("name:N", title=None, sort=rows["name"].to_list(), axis=alt.Axis(labelLimit=style.label_room))
     tips = [tooltip("name:N", "group"), tooltip("label:N", "verdict")]
     tips += [tooltip(f"{column}:Q", column, format=".5~r") for column in ("ratio", "ci_low", "ci_high")]
@@ -115,7 +115,7 @@ def trade_off(table: pl.DataFrame, series: Series, time: Axis, cost: Axis, style
     )
 
 
-def _ratio_ticks(low: float, high: float) -> list[float]:
+def ratio_ticks(low: float, high: float) -> list[float]:
     if high / low > 6:
         steps = (1,) if high / low > 1000 else (1, 2, 5)
         exponents = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)

@@ -13,8 +13,8 @@ from itertools import chain, islice
 from benchlake.charts.export.folder import ReportFolder
 from benchlake.charts.export.render import Sheet, render
 from benchlake.charts.figure import Figure
-from benchlake.charts.readable import public
-from benchlake.charts.tables import as_csv
+from benchlake.charts.paper_table import TableFigure
+from benchlake.charts.readable import figure_csv
 from benchlake.errors import BenchlakeError
 from benchlake.notices import Notice
 
@@ -32,7 +32,7 @@ class Written:
 def write_figures(
     figures: Iterable[Figure], folder: ReportFolder, sheet: Sheet, workers: int, progress: Callable[[int, int], None]
 ) -> Written:
-    """Write each figure as PDF, PNG and CSV. One that cannot be drawn does not stop the others."""
+    """Write each figure as PDF, PNG and CSV, and a table as LaTeX and Markdown too. One that fails stops no other."""
     written = Written()
     for figure, files in _rendered(iter(figures), sheet, workers, progress):
         if isinstance(files, Notice):
@@ -68,7 +68,9 @@ def _rendered(
 
 def _files(figure: Figure, sheet: Sheet) -> Files | Notice:
     try:
-        return {**render(figure, ("pdf", "png"), sheet), "csv": as_csv(public(figure.table)).encode()}
+        documents = figure.documents if isinstance(figure, TableFigure) else {}
+        texts = {format: text.encode() for format, text in documents.items()}
+        return {**render(figure, ("pdf", "png"), sheet), "csv": figure_csv(figure), **texts}
     except BenchlakeError as error:
         return Notice("not_drawn", error.cause, error.remedy, level="error")
     except ValueError as error:

@@ -3,75 +3,58 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import polars as pl
 
 from benchlake.analysis import contests, inventory
-from benchlake.analysis.commits import abbreviated
-from benchlake.analysis.naming import labels, shorten
+from benchlake.analysis.groups import Groups
+from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.compare import compare
 from benchlake.analysis.statistics.comparing.comparison import INTERNAL_COLUMNS, VARIANT, Comparison
 from benchlake.analysis.statistics.comparing.experiments import ORIGINS
 from benchlake.analysis.statistics.statistic import MEAN
-from benchlake.analysis.statistics.verdicts import THRESHOLD
+from benchlake.analysis.statistics.verdicts import BETTER, WORSE, is_worse
 from benchlake.analysis.units import readable, title
+from benchlake.charts import paging
 from benchlake.charts.draw import comparisons as draw
 from benchlake.charts.draw.axes import SCALES, axis_for
-from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name, first_series
-from benchlake.charts.figures import common
-from benchlake.charts.kind import Kind
+from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name
+from benchlake.charts.figures import common, paper
+from benchlake.charts.figures.sides import ALL_OTHERS, SETTINGS, Sides, advised, chosen_sides, metrics, threshold
+from benchlake.charts.figures.tiles import Names, tile
+from benchlake.charts.kind import Entry, Kind
 from benchlake.lake.quoting import one_of
-from benchlake.notices import counted, joined
+from benchlake.notices import counted, some
 
 MAX_LINES = 60
-ALL_OTHERS = "(all others)"
+_MOST_RIVALS = 12  # more would leave no room for their values
 _REPEATS = (
     "Where a device's experiments disagree, rivals from one experiment meet first, and each experiment has its own "
     "best. Filter by experiment to leave the old ones out."
 )
-_ROUNDS = ("run_id", "round")
 
 
-def ratios(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    for values in _metrics(scope, choices):
-        dimensions = contests.dimensions(values)
-        if not dimensions:
-            choices.refuse(
-                "metric",
-                "There are no two sides: these runs have one experiment, device and host, and the same parameters.",
-            )
-            continue
-        dimension = choices.one_of("dimension", list(dimensions))
-        options = {str(value): value for value in dimensions[dimension]}
-        asked = Choices({n: contests.side_named(values, dimension, choices.get(n) or "") for n in ("base", "new")})
-        base = asked.one_of("base", list(options))
-        others = [name for name in options if name != base]
-        new = asked.one_of("new", [*others, base, ALL_OTHERS])
-        chosen = [base, *(others if new == ALL_OTHERS else [new])]
-        sides = [contests.side(dimension, options[name]) for name in chosen]
-        settings: dict[str, Any] = {"threshold": _threshold(choices), "warmup": common.warmup(choices)}
-        found = compare(values, sides[0], sides[1:], statistic=choices.get("statistic"), **settings)
-        if not found.answered:
-            choices.refuse("metric", joined(common.texts([*found.caveats[:1], *found.uncompared])))
-            continue
-        names = shorten([base, new]) if dimension == "experiment" else [abbreviated(base), abbreviated(new)]
-        figure, keys = ratios_of(found), [key for key in found.keys if key != VARIANT]
-        yield replace(
-            figure,
-            name=figure_name("ratios", values.metric, dimension, f"{base} {new}"),
-            title=f"{_subject(found)}: {f'each {dimension}' if new == ALL_OTHERS else f'{dimension} {names[1]}'}"
-            f" against {names[0]}",
-            sql=common.grouped_sql(values.narrowed(" OR ".join(sides)), [dimension, *keys, *_ROUNDS]),
-            choices=choices.keeping(
-                "threshold", "warmup", "statistic", metric=values.metric, dimension=dimension, base=base, new=new
-            ),
-            metric=values.metric,
-        )
+def ratios(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[Entry]:
+    for sides in chosen_sides(scope, choices, unasked=unasked):
+        board, dimension = sides.board, sides.dimension.name
+        base, *news = board.sides
+        new = f"each {dimension}" if sides.new == ALL_OTHERS else f"{dimension} {some(news)}"
+        which = f" ({board.statistic})" if board.statistic not in (None, MEAN) else ""
+        yield Entry(sides.name("ratios"), f"{board.metric.title}{which}: {new} against {base}", partial(_ratios, sides))
 
 
-def ratios_of(found: Comparison) -> Figure:
+def _ratios(sides: Sides) -> Figure:
+    found = sides.board.against(sides.board.base)
+    figure = ratios_of(found, sides.choices)
+    return replace(
+        figure,
+        sql=sides.sql([key for key in found.keys if key != VARIANT]),
+        choices={**sides.kept(), **figure.choices},
+        metric=sides.values.metric,
+    )
+
+
+def ratios_of(found: Comparison, choices: Choices | None = None) -> Figure:
     """A comparison's rows, the worst first, and below them its geometric means."""
     table = found.worst_first
     means = found.geomeans.filter(pl.col("benchmarks") > 1)
@@ -81,26 +64,35 @@ def ratios_of(found: Comparison) -> Figure:
         table, means = (rows.with_columns(label=pl.format("{}: {}", "metric", "label")) for rows in (table, means))
     hidden = [name for name in (*INTERNAL_COLUMNS, *ORIGINS, "metric", *found.keys) if name != "run_ids"]
     table = common.numbered(table.drop(hidden, strict=False))
-    drawn = table.drop_nulls("ratio")
+    valued = table.drop_nulls("ratio")
+    sure = pl.col("verdict").is_in([*WORSE, *BETTER]).fill_null(False) | is_worse("tail_verdict")
+    telling = valued.sort(sure, pl.col("ratio").log().abs(), descending=True, maintain_order=True)
+    page = paging.in_order(telling, choices or Choices(), "groups", "the surest large changes first", MAX_LINES)
+    drawn, means = page.rows.sort("row"), means.select("label", "ratio", "ci_low", "ci_high", "verdict")
     remarks = [found.headline, *common.texts(found.summary)]
-    if lacking := table.height - drawn.height:
+    if lacking := table.height - valued.height:
         remarks.append(f"The chart leaves out {counted(lacking, 'row')} with no ratio; the table says why.")
-    left_out = [f"The chart has the worst {MAX_LINES} of {drawn.height:,} groups."] if drawn.height > MAX_LINES else []
-    together = "The groups' intervals hold together at 95%" if drawn.height > 1 else "The interval is at 95%"
-    return Figure(
+    together = "The groups' intervals hold together at 95%" if valued.height > 1 else "The interval is at 95%"
+    statistics = set(drawn["statistic"]) - {MEAN}
+    named = {"ci_low": "ratio_low", "ci_high": "ratio_high"}
+    notices = [*found.losses, *found.caveats, *found.uncompared]
+    figure = Figure(
         name="ratios",
         title=f"{_subject(found)}: new against base",
         subtitle=common.sentences(
             f"{'Worst first. ' * (drawn.height > 1)}{together}, and the band is ±{100 * found.threshold:g}%.",
+            f"Ratios of the {statistics.pop()}." if drawn["statistic"].n_unique() == len(statistics) == 1 else "",
             common.split_by(found.table, [key for key in found.keys if key != VARIANT]),
         ),
-        draw=partial(draw.ratios, drawn.head(MAX_LINES), means.head(MAX_LINES), found.threshold),
-        table=table.rename({"ci_low": "ratio_low", "ci_high": "ratio_high"}),
+        draw=partial(draw.ratios, drawn, means, found.threshold),
+        table=table.rename(named),
+        data=pl.concat([drawn, means], how="diagonal").rename(named),
         sql="",
         choices={},
         remarks=remarks,
-        notes=[*common.texts([*found.losses, *found.caveats, *found.uncompared]), *left_out],
+        notes=common.texts(notices if choices is None else advised(notices)),
     )
+    return page.on(figure)
 
 
 def _subject(found: Comparison) -> str:
@@ -111,92 +103,102 @@ def _subject(found: Comparison) -> str:
 
 
 def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
-    for values in _metrics(scope, choices):
+    return KINDS["grid"].figures(scope, choices)
+
+
+def _grids(scope: Scope, choices: Choices) -> Iterator[Entry]:
+    for values in metrics(scope, choices):
         metric = values.metric or ""
         if scope.lake.metric(metric).better is None:
             choices.refuse("metric", f"Nothing is best in {metric}, as nobody has said which way it is better.")
             continue
-        found = contests.contests(values, _threshold(choices))
+        found = contests.contests(values, threshold(choices))
         if found.table.is_empty():
             choices.refuse("metric", "No model was run in the same way on two devices or hosts.")
             continue
-        table = common.numbered(common.with_runs(found.table, found.groups))
-        table = table.select(
-            "case", "rival", "standing", "times_best", "unit_mean", "ci_low", "ci_high", "flags", "row", "run_ids"
-        )
-        rivals, notes = first_series(table.select("rival").unique(maintain_order=True), "columns")
-        cases = table["case"].unique(maintain_order=True)
-        notes += [f"The chart has the first {MAX_LINES} of {cases.len():,} cases."] if cases.len() > MAX_LINES else []
-        drawn = table.filter(pl.col("case").is_in(cases.head(MAX_LINES).to_list())).join(
-            rivals, "rival", "semi", maintain_order="left"
-        )
-        texts = pl.Series([readable(metric, value) for value in drawn["unit_mean"]], dtype=pl.String)
-        keys = found.groups.keys
-        yield Figure(
-            name=figure_name("grid", metric),
-            title=f"{title(metric)}: the best for each model",
-            subtitle=common.sentences(
-                "Means."
-                if set(found.table["statistic"]) == {MEAN}
-                else "Means, or else a percentile that was printed.",
-                "Green (*) is the best, and yellow too close (=) or too noisy (?) to call.",
-                common.split_by(found.table, keys),
-            ),
-            draw=partial(draw.grid, drawn.with_columns(text=texts)),
-            table=table,
-            sql=common.grouped_sql(found.groups.scope, [*keys, *_ROUNDS]),
-            choices=choices.keeping("threshold", metric=metric),
-            metric=metric,
-            remarks=[_REPEATS] if "experiment" in keys else [],
-            notes=[*common.texts(found.groups.notices), *notes],
-        )
+        name = figure_name("grid", metric)
+        yield Entry(name, f"{title(metric)}: the best for each model", partial(_grid, found, metric, choices))
 
 
-def trade_offs(scope: Scope, choices: Choices) -> Iterator[Figure]:
+def _grid(found: contests.Contests, metric: str, choices: Choices) -> Figure:
+    table = common.with_runs(found.table, found.groups)
+    table = table.select(
+        "case", "rival", "standing", "times_best", "unit_mean", "ci_low", "ci_high", "flags", "run_ids"
+    )
+    leads = table.group_by("rival", maintain_order=True).agg(
+        wins=(pl.col("standing") == "wins").sum(), behind=-pl.mean("times_best")
+    )
+    gaps = table.group_by("case", maintain_order=True).agg(pl.max("times_best"))
+    rivals, cases = (
+        rows.sort(rows.columns[1:], descending=True, nulls_last=True, maintain_order=True).to_series().to_list()
+        for rows in (leads, gaps)
+    )
+    page = tile(
+        table,
+        choices,
+        Names("rival", rivals, "those with most wins first", _MOST_RIVALS),
+        Names("case", cases, "the widest gaps first", MAX_LINES),
+    )
+    table, keys = common.numbered(page.rows), found.groups.keys
+    texts = pl.Series([readable(metric, value) for value in table["unit_mean"]], dtype=pl.String)
+    figure = Figure(
+        subtitle=common.sentences(
+            "Means." if set(found.table["statistic"]) == {MEAN} else "Means, or else a percentile that was printed.",
+            "Green (*) is the best, and yellow too close (=) or too noisy (?) to call.",
+            common.split_by(found.table, keys),
+        ),
+        draw=partial(draw.grid, table.with_columns(text=texts)),
+        table=table,
+        sql=common.grouped_sql(found.groups.scope, [*keys, "run_id", "round"]),
+        choices=choices.keeping("threshold", metric=metric),
+        metric=metric,
+        remarks=[_REPEATS] if "experiment" in keys else [],
+        notes=common.texts(found.groups.notices),
+    )
+    return page.on(figure)
+
+
+def trade_offs(scope: Scope, choices: Choices) -> Iterator[Entry]:
     costs = [name for name in inventory.main_metrics(scope) if scope.lake.metric(name).is_cost]
-    for values in _metrics(scope, choices):
+    for values in metrics(scope, choices):
         for cost in choices.each_of("cost", costs):
             metric = values.metric or ""
             if cost == metric or not (choices.get("metric") or scope.lake.metric(metric).is_speed):
                 continue
-            groups, table = contests.time_against_cost(values, cost)
-            if table.is_empty():
+            if values.runs.join(scope.of("samples", cost).runs, "experiment", how="semi").is_empty():
                 continue
-            cases = pl.Series(labels(table, [*groups.keys, "domain"]), dtype=pl.String)
-            table = common.numbered(
-                common.relabelled(table.with_columns(case=cases), ["device", "domain"]).head(MAX_ROWS)
-            )
-            scale = choices.one_of("scale", SCALES)
-            axes = axis_for(metric, table["time"], scale), axis_for(cost, table["cost"], scale)
-            runs = inventory.runs(scope.lake, table["run_ids"].explode().to_list())
-            yield Figure(
-                name=figure_name("tradeoff", metric, cost),
-                title=f"{title(metric)} against {title(cost).lower()}",
-                subtitle=common.sentences(
-                    "A point is a configuration's mean, or a tool's median.", common.split_by(table, groups.keys)
-                ),
-                draw=partial(draw.trade_off, table, common.series_of(scope, table), *axes),
-                table=table.select("case", pl.col("time").alias(metric), pl.col("cost").alias(cost), "row", "run_ids"),
-                sql=common.grouped_sql(
-                    scope.of("samples").narrowed(one_of("metric", [metric, cost])), [*groups.keys, "metric"]
-                ),
-                choices=choices.keeping("scale", metric=metric, cost=cost),
-                notes=list(dict.fromkeys([*common.texts(groups.notices), *common.run_caveats(runs)])),
-            )
+            groups, table = contests.time_against_cost(values, cost)
+            if table.height:
+                name, words = figure_name("tradeoff", metric, cost), f"{title(metric)} against {title(cost).lower()}"
+                yield Entry(name, words, partial(_trade_off, scope, groups, table, cost, choices))
 
 
-def _metrics(scope: Scope, choices: Choices) -> list[Scope]:
-    held = inventory.metrics(scope)
-    names = choices.each_of("metric", held) if choices.get("metric") else inventory.main_metrics(scope)
-    return [scope.of("samples", name) for name in names]
-
-
-def _threshold(choices: Choices) -> float:
-    return choices.number("threshold", THRESHOLD, 0, 10)
+def _trade_off(scope: Scope, groups: Groups, table: pl.DataFrame, cost: str, choices: Choices) -> Figure:
+    metric = groups.scope.metric or ""
+    cases = pl.Series(labels(table, [*groups.keys, "domain"]), dtype=pl.String)
+    table = common.relabelled(table.with_columns(case=cases), ["device", "domain"])
+    page = paging.most_telling(table, choices, "points", "time", scope.lake.metric(metric).better, most=MAX_ROWS)
+    table, scale = common.numbered(page.rows), choices.one_of("scale", SCALES)
+    axes = axis_for(metric, table["time"], scale), axis_for(cost, table["cost"], scale)
+    runs = inventory.runs(scope.lake, table["run_ids"].explode().to_list())
+    figure = Figure(
+        subtitle=common.sentences(
+            "A point is a configuration's mean, or a tool's median.", common.split_by(table, groups.keys)
+        ),
+        draw=partial(draw.trade_off, table, common.series_of(scope, table), *axes),
+        table=table.select("case", "label", pl.col("time").alias(metric), pl.col("cost").alias(cost), "row", "run_ids"),
+        sql=common.grouped_sql(
+            scope.of("samples").narrowed(one_of("metric", [metric, cost])), [*groups.keys, "metric"]
+        ),
+        choices=choices.keeping("scale", metric=metric, cost=cost),
+        notes=list(dict.fromkeys([*common.texts(groups.notices), *common.run_caveats(runs)])),
+    )
+    return page.on(figure)
 
 
 KINDS = {
-    "ratios": Kind(ratios, ("metric", "dimension", "base", "new", "statistic", "threshold", "warmup")),
-    "grid": Kind(grids, ("metric", "threshold")),
+    "ratios": Kind(ratios, SETTINGS, partial(ratios, unasked=True)),
+    **paper.KINDS,
+    "grid": Kind(_grids, ("metric", "threshold")),
     "tradeoff": Kind(trade_offs, ("metric", "cost", "scale")),
 }

@@ -1,0 +1,161 @@
+"""Grouped bars of speed-up, and the picture of a table. Both must read in a grey print of one column."""
+
+import math
+import textwrap
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from benchlake.analysis.scoreboard import FAILED
+from benchlake.analysis.units import digits
+from benchlake.charts.draw.axes import tooltip
+from benchlake.charts.draw.comparisons import ratio_ticks
+from benchlake.charts.draw.series import PICK, Series, stroke
+from benchlake.charts.figure import Drawing, Style
+from benchlake.charts.paper_table import PaperTable
+
+GEOMEAN = "Geometric mean"
+# Their lightness is in even steps, and none is so dark that it would hide a whisker.
+FILLS = ("#3d5fa8", "#3f93a6", "#d9a441", "#b9dfb0", "#fbfaf2")
+_PICKS = {1: (1,), 2: (0, 3), 3: (0, 2, 4), 4: (0, 1, 3, 4), 5: (0, 1, 2, 3, 4)}
+_WIDE = 12  # a span of ratios past which a linear axis flattens the small ones
+_LONGEST_SLANTED = 22  # letters
+
+
+def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: str, style: Style) -> Drawing:
+    """`table` has `benchmark`, `variant`, the `value` from `low` to `high`, `assumed_noise` and `missing`.
+
+    The bars stand upright where they and their names have room, and otherwise lie down.
+    """
+    names, variants = (table[column].unique(maintain_order=True).to_list() for column in ("benchmark", "variant"))
+    room, longest = style.width / len(names), max(map(len, names))
+    upright = room * 0.8 / len(variants) >= 0.75 * style.font and room >= 1.6 * style.font
+    slanted = style.span("x" * longest) > room
+    upright &= not slanted or (longest <= _LONGEST_SLANTED and style.width < 500)
+
+    least, most = min([*table[value].drop_nulls(), 1.0]), max([*table[value].drop_nulls(), 1.0])
+    logarithmic = scale == "log" or (scale == "auto" and most / least > _WIDE)
+    # An interval from two rounds can span decades, and would flatten all the bars.
+    top = min(max([*table["high"].drop_nulls(), most]), most * (3 if logarithmic else 1.5))
+    bottom = max(min([*table["low"].drop_nulls(), least]), least / 3) if logarithmic else 0.0
+    length = style.height if upright else style.width
+    spare = min(3.4 * style.font / length, 0.4)  # for the number beyond a whisker
+    if logarithmic:
+        margin = max(top / bottom, 1.1) ** (spare / (1 - 2 * spare))
+        domain = [bottom / (margin if least < 1 else margin**0.2), top * margin]
+    else:
+        domain = [0.0, top / (1 - spare)]
+
+    start, gain = 1.0 if logarithmic else 0.0, pl.col(value)
+    falls = (gain < 1).fill_null(False) & logarithmic
+    low, high = (pl.col(end).clip(bottom, top) for end in ("low", "high"))
+    texts = pl.Series(
+        [ratio and digits(ratio, 3 if 0.5 <= ratio < 2 else 2) for ratio in table[value]], dtype=pl.String
+    )
+    rows = table.select(
+        *("row", "benchmark", "low", "high", "verdict", "missing"),
+        label="variant",
+        value=gain,
+        start=pl.lit(start),
+        near=low,
+        far=high,
+        dashed=pl.col("assumed_noise").fill_null(False),
+        falls=falls,
+        end=pl.coalesce(pl.when(falls).then(low).otherwise(high), gain, start),
+        text=pl.coalesce(texts, pl.when(pl.col("missing") == FAILED).then(pl.lit("×")).otherwise(pl.lit("–"))),
+    )
+
+    across, along, offset, far = (alt.X, alt.Y, alt.XOffset, alt.Y2) if upright else (alt.Y, alt.X, alt.YOffset, alt.X2)
+    slant: dict[str, Any] = {"labelAngle": -40 if slanted else 0} if upright else {}
+    heavy = {"condition": {"test": f"datum.value == '{GEOMEAN}'", "value": "bold"}, "value": "normal"}
+    axis = alt.Axis(labelLimit=style.label_room, ticks=False, labelPadding=4, labelFontWeight=heavy, **slant)
+    place = across(
+        "benchmark:N", title=None, scale=alt.Scale(domain=names, paddingInner=0.2, paddingOuter=0.1), axis=axis
+    )
+    ticks = {"values": ratio_ticks(*domain)} if logarithmic else {"tickCount": 5}
+    height = along(
+        "value:Q",
+        title=title + ", log scale" * logarithmic,
+        scale=alt.Scale(type="log" if logarithmic else "linear", domain=domain, nice=False),
+        axis=alt.Axis(format=",~r", labelExpr="datum.label + '×'", labelOverlap="greedy", labelSeparation=4, **ticks),
+    )
+    fills = Series(variants, [FILLS[pick] for pick in _PICKS[len(variants)]], legend).colour(style)
+    fills["legend"]["symbolStrokeColor"], fills["legend"]["symbolStrokeWidth"] = style.ink, stroke(style, 0.4)
+    fills["legend"]["titleOrient"] = "top"
+    tips = [tooltip("benchmark:N", "benchmark"), tooltip("label:N", legend)]
+    tips += [
+        tooltip(f"{field}:Q", name, format=".4~r")
+        for field, name in (("value", value), ("low", "low"), ("high", "high"))
+    ]
+    base = alt.Chart(rows).encode(place, offset("label:N", scale=alt.Scale(domain=variants)))
+    line = {"color": style.ink, "strokeWidth": stroke(style, 0.7)}
+    whiskers = base.encode(along("near:Q"), far("far:Q"))
+    layers = [
+        base.mark_bar(stroke=style.ink, strokeWidth=stroke(style, 0.4), orient="vertical" if upright else "horizontal")
+        .encode(height, far("start:Q"), fills, tooltip=[*tips, tooltip("verdict:N", "verdict")])
+        .add_params(PICK),
+        alt.Chart(pl.DataFrame({"one": [1.0]})).mark_rule(**line, opacity=0.7).encode(along("one:Q")),
+        whiskers.transform_filter("!datum.dashed").mark_rule(**line),
+        whiskers.transform_filter("datum.dashed").mark_rule(**line, strokeDash=[style.font / 5] * 2),
+    ]
+    for test, align, side in (("!datum.falls", "left", 1), ("datum.falls", "right", -1)):
+        look = {"align": align, "dx": side * style.font / 4, "baseline": "middle", "angle": 270 * upright}
+        if upright and room * 0.8 / len(variants) > 2.6 * style.font:
+            look = {"dy": -side * style.font / 4, "baseline": "bottom" if side > 0 else "top"}
+        numbers = base.transform_filter(test).mark_text(color=style.ink, fontSize=style.font, **look)
+        layers.append(numbers.encode(along("end:Q"), text="text:N"))
+    lying = len(names) * max(len(variants) * style.font * 1.3, 1.7 * style.font)
+    return alt.layer(*layers).properties(width=style.width, height=style.height if upright else lying)
+
+
+def table(printed: PaperTable, style: Style) -> Drawing:
+    """The table as it is set, with its columns in several blocks if they do not fit side by side."""
+    letter, step = style.font * 0.54, style.font * 1.45
+    letters = int(style.width / letter)
+    names = [textwrap.wrap(name, max(int(letters * 0.42), 12)) or [""] for name in (printed.corner, *printed.names)]
+    first = max(len(line) for lines in names for line in lines)
+    values = [max(len(row[column].text) for row in printed.rows) for column in range(len(printed.heads))]
+    share = (letters - first) // len(values) - 2
+    heads = [textwrap.wrap(head, max(own, share, 10)) for head, own in zip(printed.heads, values, strict=True)]
+    widths = [1.5 + max(own, *map(len, head)) for head, own in zip(heads, values, strict=True)]
+    texts: list[tuple[float, float, str, str, int | None]] = []
+    rules, y = [], 0.0
+    for block in printed.blocks(widths, letters - first):
+        stretch = min(max((letters - first - sum(widths[column] for column in block)) / len(block), 0), 6)
+        ends = [(first + sum(widths[c] + stretch for c in block[: n + 1])) * letter for n in range(len(block))]
+        top, tall = y, max(len(heads[column]) for column in block)
+        texts.append((0, y + (tall - 0.4) * step, printed.corner, "name", None))
+        for column, x in zip(block, ends, strict=True):
+            lines = enumerate(heads[column], tall - len(heads[column]))
+            texts += [(x, y + (n + 0.6) * step, line, "value", None) for n, line in lines]
+        middle = y = y + (tall + 0.2) * step
+        for place, (name, row) in enumerate(zip(names[1:], printed.rows, strict=True)):
+            texts += [(0, y + (0.7 + 0.8 * n) * step, line, "name", None) for n, line in enumerate(name)]
+            for column, x in zip(block, ends, strict=True):
+                look = "bold" if row[column].bold else "value"
+                texts.append((x, y + 0.7 * step, row[column].text, look, place * len(row) + column))
+            y += (0.2 + 0.8 * len(name)) * step
+        y += 0.3 * step
+        rules += [(at, ends[-1]) for at in (top, middle, y)]
+        y += step
+    width, height = max(style.width, *(end for _, end in rules)), math.ceil(y - step)
+    schema = pl.Schema(
+        {"x": pl.Float64(), "y": pl.Float64(), "text": pl.String(), "look": pl.String(), "row": pl.Int32()}
+    )
+    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, width], nice=False))
+    down = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[0, height], reverse=True, nice=False))
+    cells = alt.Chart(pl.DataFrame(texts, schema, orient="row")).encode(x, down, text="text:N")
+    looks = {"name": ("left", "normal"), "value": ("right", "normal"), "bold": ("right", "bold")}
+    layers = [
+        cells.transform_filter(f"datum.look == '{look}'").mark_text(
+            align=align, fontWeight=weight, color=style.ink, fontSize=style.font
+        )
+        for look, (align, weight) in looks.items()
+    ]
+    lines = pl.DataFrame({"y": [at for at, _ in rules], "x": 0.0, "end": [end for _, end in rules]})
+    layers.append(
+        alt.Chart(lines).mark_rule(color=style.ink, strokeWidth=stroke(style, 0.6)).encode(x, down, x2="end:Q")
+    )
+    layers[1] = layers[1].add_params(PICK)
+    return alt.layer(*layers).properties(width=width, height=height)

@@ -1,0 +1,150 @@
+"""The sides that a comparison's choices name. The page and the report take their defaults from here."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from benchlake.analysis import inventory
+from benchlake.analysis.commits import COMMIT, abbreviated
+from benchlake.analysis.naming import shorten
+from benchlake.analysis.scope import Scope
+from benchlake.analysis.scoreboard import Scoreboard
+from benchlake.analysis.sides import Dimension, dimensions, side_named
+from benchlake.analysis.statistics.comparing.pairing import pair_each
+from benchlake.analysis.statistics.verdicts import THRESHOLD
+from benchlake.charts.figure import Choices, figure_name
+from benchlake.charts.figures import common
+from benchlake.errors import UsageError, unknown
+from benchlake.notices import Notice, Option
+
+ALL_OTHERS = "(all others)"
+SETTINGS = ("metric", "dimension", "base", "new", "statistic", "threshold", "warmup", "better")
+MOST_UNASKED = 12  # variants
+NO_SIDES = "There are no two sides: these runs have one experiment, model, device and host, and the same parameters."
+_OTHER_SIDES = "Choose other sides, or filter each down to one setting."
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The `base` and the `news` are values of the dimension. `new` is the choice that gives those again."""
+
+    values: Scope
+    dimension: Dimension
+    base: str
+    news: Sequence[str]
+    new: str
+    choices: Choices
+
+    def short(self, sides: Sequence[str]) -> list[str]:
+        """Distinct names for some sides."""
+        short = shorten(sides) if self.dimension.name == "experiment" else list(map(abbreviated, sides))
+        return short if len(set(short)) == len(short) else list(sides)
+
+    @property
+    def board(self) -> Scoreboard:
+        values, choices = self.values, self.choices
+        metric = values.lake.metric(values.metric or "")
+        if metric.better is None and choices.get("better"):
+            higher = choices.one_of("better", ("lower", "higher")) == "higher"
+            metric = replace(metric, stored_direction="higher" if higher else "lower")
+        whole = [self.base, *self.news]
+        sides = dict(zip(self.short(whole), map(self.dimension.condition, whole), strict=True))
+        settings = threshold(choices), common.warmup(choices), choices.get("statistic")
+        key = ("scoreboard", metric, values.conditions, *sides.values(), *settings)
+        return values.lake.remember(key, lambda: Scoreboard(values, self.dimension.name, sides, metric, *settings))
+
+    def name(self, kind: str) -> str:
+        return figure_name(kind, self.values.metric, self.dimension.name, f"{self.base} {self.new}")
+
+    def kept(self, *names: str) -> dict[str, str]:
+        """The choices that give these sides again, and those of `names`."""
+        subject = {"metric": self.values.metric, "dimension": self.dimension.name, "base": self.base, "new": self.new}
+        return self.choices.keeping("threshold", "warmup", "statistic", "better", *names, **subject)
+
+    def sql(self, keys: Sequence[str]) -> str:
+        runs = self.values.narrowed(" OR ".join(self.board.sides.values()))
+        return common.grouped_sql(runs, [self.dimension.name, *keys, "run_id", "round"])
+
+    def meet(self) -> bool:
+        """Whether some benchmark is on the base and on a new side."""
+        base = self.values.narrowed(self.dimension.condition(self.base))
+        for new in self.news:
+            [pairs] = pair_each([(base, self.values.narrowed(self.dimension.condition(new)))], None)
+            if pairs.base.table.join(pairs.new.table, "group_id", how="semi").height:
+                return True
+        return False
+
+
+def chosen_sides(scope: Scope, choices: Choices, many: bool = False, unasked: bool = False) -> Iterator[Sides]:
+    """For each metric that has two sides. With `many`, the new sides are by default the `usual_variants`.
+
+    A report that was `unasked` sets no model against another, unless there are just two.
+    """
+    for values in metrics(scope, choices):
+        held = dimensions(values)
+        if not held:
+            choices.refuse("metric", NO_SIDES)
+            continue
+        wanted = choices.get("dimension")
+        if wanted and wanted not in held and not choices.get("metric") and wanted in _settings(scope):
+            continue  # another metric may have it
+        sides = _sides(values, held[choices.one_of("dimension", list(held))], choices, many)
+        if unasked and not wanted and sides.dimension.name == "model" and len(sides.dimension.values) > 2:
+            continue
+        if sides.meet():
+            yield sides
+        else:
+            choices.refuse("metric", f"No benchmark was run in the same way on both sides. {_OTHER_SIDES}")
+
+
+def usual_base(dimension: Dimension, news: Sequence[str] = ()) -> str:
+    return next((side for side in dimension.values if side not in news), next(iter(dimension.values)))
+
+
+def usual_variants(dimension: Dimension, base: str) -> list[str]:
+    """Those with a benchmark in common with the base, or else the nearest one. Of commits, that is the newest."""
+    others = dimension.others(base)
+    return [side for side in others if dimension.in_common(base, side)][:MOST_UNASKED] or others[:1]
+
+
+def metrics(scope: Scope, choices: Choices) -> list[Scope]:
+    held = inventory.metrics(scope)
+    names = choices.each_of("metric", held) if choices.get("metric") else inventory.main_metrics(scope)
+    return [scope.of("samples", name) for name in names]
+
+
+def threshold(choices: Choices) -> float:
+    return choices.number("threshold", THRESHOLD, 0, 10)
+
+
+def advised(notices: Iterable[Notice]) -> Iterator[Notice]:
+    """`compare` advises commands and options of its own. A figure's advice must be one of its choices, or a filter."""
+    for notice in notices:
+        if notice.code == "no_direction":
+            yield replace(notice, remedy="Choose which way is better: higher or lower.")
+        elif Option("by") in getattr(notice.remedy, "parts", ()):
+            yield replace(notice, remedy=_OTHER_SIDES)
+        else:
+            yield notice
+
+
+def _settings(scope: Scope) -> list[str]:
+    return ["experiment", "model", "device", "host", "tool", COMMIT, *scope.parameters]
+
+
+def _sides(values: Scope, dimension: Dimension, choices: Choices, many: bool) -> Sides:
+    def named(setting: str, typed: str) -> str:
+        if (side := side_named(values, dimension.name, typed)) not in dimension.values:
+            raise unknown(setting, typed, list(dimension.values))
+        return side
+
+    typed = choices.get("new") or ""
+    listed = [] if typed == ALL_OTHERS else [typed] if typed in dimension.values else choices.several("new")
+    news = list(dict.fromkeys(named("new", text) for text in listed))
+    base = named("base", text) if (text := choices.get("base")) else usual_base(dimension, news)
+    if base in news:
+        raise UsageError(f"{base} is both the base and a new side.", "Choose two that differ.")
+    if typed == ALL_OTHERS:
+        return Sides(values, dimension, base, dimension.others(base), ALL_OTHERS, choices)
+    news = news or (usual_variants(dimension, base) if many else dimension.others(base)[:1])
+    return Sides(values, dimension, base, news, json.dumps(news, ensure_ascii=False) if news[1:] else news[0], choices)
