@@ -1,12 +1,19 @@
-"""Which is faster, by how much, and how sure that is."""
+"""Which is faster, by how much, and how sure that is. The same sides give a paper's figure and table."""
+
+import json
+from functools import partial
 
 import streamlit as st
 
-from benchlake.analysis import contests, inventory
+from benchlake.analysis import inventory
+from benchlake.analysis.sides import dimensions, side_named
 from benchlake.analysis.statistics.comparing.variants import MOST_VARIANTS
-from benchlake.charts.figures.comparisons import ALL_OTHERS
-from benchlake.pages.parts import figures, layer_links, session, widgets
+from benchlake.charts.draw.axes import SCALES
+from benchlake.charts.figures.sides import ALL_OTHERS, NO_SIDES, short_names, usual_base, usual_variants
+from benchlake.pages.parts import figures, layer_links, paper, session, text, url, widgets
 
+_VIEWS = {"ratios": "Ratios and winners", "paper": "For a paper"}
+_STATISTICS = ("default", "mean", "median", "p90", "p95", "p99")
 _HELP = "By default the mean, and for a time its p99 too."
 
 st.title("Compare")
@@ -15,27 +22,52 @@ metrics = inventory.metrics(scope)
 if not metrics:
     widgets.nothing("measurements", "bench openvino big_dense --threads 1,2", "ingest before/ after/")
 
+for_paper = widgets.switch("Show", _VIEWS, "view", label_visibility="collapsed") == "paper"
 with st.container(horizontal=True, vertical_alignment="bottom"):
     metric = widgets.choose("Metric", metrics, "metric", 190)
     values = scope.of("samples", metric)
-    dimensions = contests.dimensions(values)
-    dimension = widgets.choose("Sides differ in", list(dimensions), "dimension", 160)
-    statistic = widgets.choose("Statistic", ("default", "mean", "median", "p90", "p95", "p99"), "statistic", 130, _HELP)
-    threshold = widgets.threshold()
-sides = [str(value) for value in dimensions.get(dimension, [])]
-for key in ("base", "new"):  # a link may give a commit by another of its hashes, which the widget would drop
-    typed = st.session_state.get(key, st.query_params.get(key)) or ""
-    if typed not in sides and (meant := contests.side_named(values, dimension, typed)) in sides:
-        st.session_state[key] = meant
-left, right = st.columns(2) if max(map(len, sides), default=0) < 50 else (st.container(), st.container())
-base = left.selectbox("Base", sides, key="base", bind="query-params")
-others = [name for name in sides if name != base]
-new = right.selectbox("New", others + [ALL_OTHERS] * (1 < len(others) <= MOST_VARIANTS), key="new", bind="query-params")
+    held = dimensions(values)
+    name = widgets.choose("Sides differ in", list(held), "dimension", 150, resets=("base", "new", "variants"))
+    statistic = widgets.choose("Statistic", _STATISTICS, "statistic", 115, _HELP)
+    choices = {"metric": metric, "threshold": widgets.threshold(), "warmup": widgets.warmup() or None}
+    directed = scope.lake.metric(metric).better is not None
+    better = "unknown" if directed else widgets.choose("Better is", ("unknown", "lower", "higher"), "better", 130)
+sides = choices | {"dimension": name, "statistic": None if statistic == "default" else statistic}
+sides["better"] = None if better == "unknown" else better
 
-choices = {"metric": metric, "threshold": threshold}
-asked = None if statistic == "default" else statistic
-for figure, picked in figures.draw("ratios", dimension=dimension, base=base, new=new, statistic=asked, **choices):
-    on_base = contests.side(dimension, dimensions[dimension][sides.index(base or sides[0])])
-    layer_links.of_comparison(figure.table, picked, values.narrowed(on_base))
-figures.draw("grid", **choices)
-figures.draw("tradeoff", **choices)
+if dimension := held.get(name):
+    labels = dict(zip(dimension.values, short_names(dimension, list(dimension.values)), strict=True))
+    alias = partial(side_named, values, name)  # a link may give a commit by another of its hashes
+    usual = usual_base(dimension, [alias(url.get("new") or "")])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        base = widgets.choose("Base", labels, "base", 220 if for_paper else "stretch", None, usual, alias, ["variants"])
+        others = {side: labels[side] for side in dimension.others(base)}
+        if for_paper:
+            news = widgets.several("Variants", others, "variants", usual_variants(dimension, base), MOST_VARIANTS)
+        else:
+            swap = st.container(width="content")
+            others |= {ALL_OTHERS: ALL_OTHERS} if 1 < len(others) <= MOST_VARIANTS else {}
+            new = widgets.choose("New", others, "new", "stretch", alias=alias)
+            swapped = {"base": new, "new": base, "variants": None}
+            swap.button(
+                "Swap", icon=":material/swap_horiz:", on_click=url.change, args=(swapped,), disabled=new == ALL_OTHERS
+            )
+    if not for_paper:
+        for figure, picked in figures.draw("ratios", base=base, new=new, **sides):
+            layer_links.of_comparison(figure.table, picked, values.narrowed(dimension.condition(base)))
+    elif news:
+        sides |= {"base": base, "new": json.dumps(news)}
+        scale = widgets.switch("Scale of the bars", SCALES, "scale")
+        if bars := figures.draw("speedup", scale=scale, **sides):  # else both would give the same reason
+            paper.downloads(bars[0][0])
+            for figure, _ in figures.draw("table", **sides):
+                paper.downloads(figure)
+    else:
+        text.aside("Choose one variant or more to set against the base.")
+else:
+    text.aside(NO_SIDES)
+
+if not for_paper:
+    if directed:
+        figures.draw("grid", **choices)
+    figures.draw("tradeoff", **choices)

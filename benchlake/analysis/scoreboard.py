@@ -73,7 +73,7 @@ class Scoreboard:
         It has the `value` of its `statistic` from so many `units`, with a 95% interval unless that is one round.
         Its `ratio` to the base, with interval and `verdict`, is `compare`'s. Without a value, `missing` says why.
         """
-        names = labels(self._settings, self._settings.columns)
+        names = self._names(self._lines)
         rows = [
             {"benchmark": name, "variant": variant, **(line.cells.get(variant) or self._empty(line, variant))}
             for name, line in zip(names, self._lines, strict=True)
@@ -115,8 +115,23 @@ class Scoreboard:
         parts = (measured(own, self.metric, self.statistic, self.warmup) for own in pairs)
         return dict(zip(list(self.sides)[1:], parts, strict=True))
 
+    @property
+    def unrivalled(self) -> list[str]:
+        """The settings that only one variant tried, of models that have other lines. They are in no cell."""
+        shown = {id(line) for line in self._lines}
+        names = zip(self._names(self._all_lines), self._all_lines, strict=True)
+        return [name for name, line in names if id(line) not in shown]
+
     @cached_property
     def _lines(self) -> list[_Line]:
+        def tried(line: _Line) -> int:
+            return sum(name in line.cells or self._empty(line, name)["missing"] == FAILED for name in self.sides)
+
+        contested = {line.settings.get("model") for line in self._all_lines if tried(line) > 1}
+        return [line for line in self._all_lines if tried(line) > 1 or line.settings.get("model") not in contested]
+
+    @cached_property
+    def _all_lines(self) -> list[_Line]:
         """Each variant is paired by keys of its own, so it is the base's runs that tell a benchmark."""
         runs = {run["run_id"]: run for run in self.scope.runs.iter_rows(named=True)}
         lines: dict[tuple[Any, ...], _Line] = {}
@@ -140,12 +155,11 @@ class Scoreboard:
             placed.update(base["run_ids"] if base else ())
         return sorted(lines.values(), key=lambda line: [(v is None, v) for v in line.settings.values()])
 
-    @cached_property
-    def _settings(self) -> pl.DataFrame:
-        """What names the lines. `path` stands for a variant's experiment, and like a run is named only if need be."""
+    def _names(self, lines: list[_Line]) -> list[str]:
+        """`path` stands for a variant's experiment, and like a run is named only if need be."""
         schema = {key: self.scope.runs.schema.get(key, pl.String) for key in self.keys}
         schema |= {"experiment": pl.String, "path": pl.String, "run_id": pl.Int64}
-        return pl.DataFrame([line.settings | line.origins for line in self._lines], schema)
+        return labels(pl.DataFrame([line.settings | line.origins for line in lines], schema), list(schema))
 
     def _rows(self) -> Iterator[dict[str, Any]]:
         """The comparison's rows, each with a cell for its `base` and its `new` side, or None."""

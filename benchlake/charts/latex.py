@@ -9,7 +9,8 @@ _PLAIN = (
     | {"<": r"\textless{}", ">": r"\textgreater{}", '"': r"{\ttfamily\char34}", "`": r"\`{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}"}  # after the `\\` that ends a row, they would be its options
     | {"–": "--{}", "—": "---{}", "‘": "`{}", "’": "'{}", "“": "``", "”": "''", "…": r"\ldots{}"}
-    | {letter: rf"\{name}{{}}" for letter, name in zip("ßæÆœŒøØłŁı", ["ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L", "i"], strict=True)}
+    | {"ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}", "ø": r"\o{}", "Ø": r"\O{}"}
+    | {"ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}"}
 )
 _MATH = (
     {"µ": r"\mu", "±": r"\pm", "×": r"\times", "÷": r"\div", "−": "-", "≥": r"\geq", "≤": r"\leq", "≈": r"\approx"}

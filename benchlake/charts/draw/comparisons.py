@@ -1,6 +1,5 @@
 """Ratios with their intervals, the grid of winners, and time against a cost."""
 
-import json
 import math
 
 import altair as alt
@@ -10,6 +9,7 @@ from benchlake.analysis.statistics.verdicts import VERDICTS, is_worse
 from benchlake.charts.draw.axes import Axis, tooltip
 from benchlake.charts.draw.series import PICK, Series, dot, stroke
 from benchlake.charts.figure import Drawing, Style
+from benchlake.charts.labels import labels_by_value
 
 _RED, _GREEN, _BLUE, _GREY = "#d6453d", "#1f9d63", "#4269d0", "#8a909c"
 _COLOURS = dict(zip(VERDICTS, (_RED, _RED, _GREEN, _GREEN, _BLUE, _GREY), strict=True)) | {"no verdict": _GREY}
@@ -71,13 +71,11 @@ def grid(table: pl.DataFrame, style: Style) -> Drawing:
     mark = pl.when(far).then(pl.lit("?")).otherwise(pl.col("standing").replace_strict(words, default=""))
     cells = table.select("row", "case", "rival", "standing", "times_best", text=pl.col("text") + mark)
     cases, rivals = cells["case"].unique(maintain_order=True).to_list(), sorted(set(cells["rival"]))
-    # Experiments' names differ at their ends, so it is the start that gives way.
-    letters = max(int(style.width / len(rivals) / style.span("x")), 7)
-    names = [[p if len(p) <= letters else "…" + p[1 - letters :] for p in rival.split(", ")] for rival in rivals]
     heads = alt.Axis(
         orient="top",
         labelAngle=0,
-        labelExpr=f"{json.dumps(names)}[indexof({json.dumps(rivals)}, datum.value)]",
+        labelExpr=labels_by_value([rival.split(", ") for rival in rivals], rivals),
+        labelLimit=max(style.width / len(rivals), 4 * style.font),
         ticks=False,
         domain=False,
     )

@@ -40,7 +40,8 @@ def ratios(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[En
         base, *news = board.sides
         new = f"each {dimension}" if sides.new == ALL_OTHERS else f"{dimension} {some(news)}"
         which = f" ({board.statistic})" if board.statistic not in (None, MEAN) else ""
-        yield Entry(sides.name("ratios"), f"{board.metric.title}{which}: {new} against {base}", partial(_ratios, sides))
+        name = figure_name("ratios", sides.values.metric, dimension, f"{sides.base} {sides.new}")
+        yield Entry(name, f"{board.metric.title}{which}: {new} against {base}", partial(_ratios, sides))
 
 
 def _ratios(sides: Sides) -> Figure:

@@ -13,11 +13,12 @@ from benchlake.analysis.scoreboard import DISAGREE, FAILED, NOT_MEASURED, Scoreb
 from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.verdicts import NOISE
 from benchlake.analysis.units import DisplayUnit, digits, unit_for
-from benchlake.charts.draw import paper as draw
+from benchlake.charts.draw import speedups as draw
 from benchlake.charts.draw.axes import SCALES
-from benchlake.charts.figure import Choices, Figure
+from benchlake.charts.draw.paper_table import picture
+from benchlake.charts.figure import Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.figures.sides import SETTINGS, Sides, advised, chosen_sides
+from benchlake.charts.figures.sides import SETTINGS, Sides, advised, chosen_sides, short_names
 from benchlake.charts.figures.tiles import Names, tile
 from benchlake.charts.kind import Entry, Kind
 from benchlake.charts.paper_table import Cell, PaperTable, TableFigure, rounded
@@ -32,16 +33,20 @@ _MEANINGS = {NOT_MEASURED: "not measured", DISAGREE: "its experiments disagree"}
 def speedups(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[Entry]:
     for sides in _chosen(scope, choices, unasked):
         title = f"{_subject(sides)}: {_gain(sides.board)} {_base(sides)}"
-        yield Entry(sides.name("speedup"), title, partial(_speedup, sides, choices.one_of("scale", SCALES)))
+        yield Entry(_name("speedup", sides), title, partial(_speedup, sides, choices.one_of("scale", SCALES)))
 
 
 def tables(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[Entry]:
     for sides in _chosen(scope, choices, unasked):
-        yield Entry(sides.name("table"), f"{_subject(sides)} by {sides.dimension.name}", partial(_table, sides))
+        yield Entry(_name("table", sides), f"{_subject(sides)} by {sides.dimension.name}", partial(_table, sides))
 
 
 def _chosen(scope: Scope, choices: Choices, unasked: bool) -> Iterator[Sides]:
     return islice(chosen_sides(scope, choices, many=True, unasked=unasked), _UNASKED_METRICS if unasked else None)
+
+
+def _name(kind: str, sides: Sides) -> str:
+    return figure_name(kind, sides.values.metric, sides.dimension.name)
 
 
 def _speedup(sides: Sides, scale: str) -> Figure:
@@ -85,7 +90,7 @@ def _speedup(sides: Sides, scale: str) -> Figure:
         "× failed." * (FAILED in missing),
         "– no ratio." * bool(missing - {FAILED}),
     )
-    notes = [f"No variant has a ratio for {some(absent)}."] if absent and cells[name].count() else []
+    notes = [f"No variant has a ratio for {some(absent, 2)}."] if absent and cells[name].count() else []
     notes += list(_left_out(means, cells, name, lines))
     figure = Figure(
         subtitle=subtitle,
@@ -154,9 +159,8 @@ def _table(sides: Sides) -> Figure:
     typical = cells.select(pl.col("value").abs().filter(pl.col("value") != 0).quantile(0.25)).item()
     unit = unit_for(board.metric.name, typical)
     rows = table.partition_by("benchmark")
-    keys = [key for key in board.keys if sides.values.runs.get_column(key, default=pl.Series()).n_unique() > 1]
     printed = PaperTable(
-        "Model" if "model" in board.keys and keys in ([], ["model"]) else "Benchmark",
+        "Model" if set(names) <= set(sides.values.runs["model"]) else "Benchmark",
         [unit.axis(_spelt(sides, name)) for name in board.sides],
         [row["benchmark"][0] for row in rows],
         [[_cell(cell, unit, usual) for cell in row.iter_rows(named=True)] for row in rows],
@@ -169,11 +173,15 @@ def _table(sides: Sides) -> Figure:
         * bool(better),
         "† one round, so no interval." * table.select((pl.col("units") == 1).any()).item(),
         "‡ another statistic." * table.select((pl.col("statistic") != usual).any()).item(),
-        *(f"{_MARKS[why]} {meaning}." for why, meaning in _MEANINGS.items() if why in table["missing"]),
+        *(
+            f"{_MARKS[why]}\N{NO-BREAK SPACE}{meaning}."
+            for why, meaning in _MEANINGS.items()
+            if why in table["missing"]
+        ),
     )
     figure = TableFigure(
         subtitle=subtitle,
-        draw=partial(draw.table, printed),
+        draw=partial(picture, printed),
         table=table,
         sql=sides.sql(board.keys),
         choices=sides.kept(),
@@ -210,6 +218,8 @@ def _caveats(sides: Sides) -> list[str]:
     board = sides.board
     found, values = board.against(board.base), sides.values
     notices = [n for n in (*found.losses, *found.caveats, *found.uncompared) if n.code != "sides_differ"]
+    if alone := board.unrivalled:
+        notices.append(Notice("unrivalled", f"Left out, as one variant alone ran it: {some(alone, 1)}."))
     if board.also_differing:
         notices.append(Notice("sides_differ", f"The variants also differ in {some(board.also_differing)}."))
     if (cut := found.table.filter(pl.col("reason").str.contains("differ in length|stops after"))).height:
@@ -221,7 +231,9 @@ def _caveats(sides: Sides) -> list[str]:
     unchosen = [side for side in sides.dimension.others(sides.base) if side not in sides.news]
     rivals = [side for side in unchosen if sides.dimension.in_common(sides.base, side)]
     if rivals:
-        notices.append(Notice("unchosen", f"Also measured, and left out here: {some(sides.short(rivals))}."))
+        notices.append(
+            Notice("unchosen", f"Also measured, and left out here: {some(short_names(sides.dimension, rivals))}.")
+        )
     return [notice.text if notice.level == "error" else notice.cause for notice in gathered(advised(notices))]
 
 

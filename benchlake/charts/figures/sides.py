@@ -12,7 +12,7 @@ from benchlake.analysis.scoreboard import Scoreboard
 from benchlake.analysis.sides import Dimension, dimensions, side_named
 from benchlake.analysis.statistics.comparing.pairing import pair_each
 from benchlake.analysis.statistics.verdicts import THRESHOLD
-from benchlake.charts.figure import Choices, figure_name
+from benchlake.charts.figure import Choices
 from benchlake.charts.figures import common
 from benchlake.errors import UsageError, unknown
 from benchlake.notices import Notice, Option
@@ -35,11 +35,6 @@ class Sides:
     new: str
     choices: Choices
 
-    def short(self, sides: Sequence[str]) -> list[str]:
-        """Distinct names for some sides."""
-        short = shorten(sides) if self.dimension.name == "experiment" else list(map(abbreviated, sides))
-        return short if len(set(short)) == len(short) else list(sides)
-
     @property
     def board(self) -> Scoreboard:
         values, choices = self.values, self.choices
@@ -48,13 +43,10 @@ class Sides:
             higher = choices.one_of("better", ("lower", "higher")) == "higher"
             metric = replace(metric, stored_direction="higher" if higher else "lower")
         whole = [self.base, *self.news]
-        sides = dict(zip(self.short(whole), map(self.dimension.condition, whole), strict=True))
+        sides = dict(zip(short_names(self.dimension, whole), map(self.dimension.condition, whole), strict=True))
         settings = threshold(choices), common.warmup(choices), choices.get("statistic")
         key = ("scoreboard", metric, values.conditions, *sides.values(), *settings)
         return values.lake.remember(key, lambda: Scoreboard(values, self.dimension.name, sides, metric, *settings))
-
-    def name(self, kind: str) -> str:
-        return figure_name(kind, self.values.metric, self.dimension.name, f"{self.base} {self.new}")
 
     def kept(self, *names: str) -> dict[str, str]:
         """The choices that give these sides again, and those of `names`."""
@@ -95,6 +87,12 @@ def chosen_sides(scope: Scope, choices: Choices, many: bool = False, unasked: bo
             yield sides
         else:
             choices.refuse("metric", f"No benchmark was run in the same way on both sides. {_OTHER_SIDES}")
+
+
+def short_names(dimension: Dimension, sides: Sequence[str]) -> list[str]:
+    """Distinct names for some sides."""
+    short = shorten(sides) if dimension.name == "experiment" else list(map(abbreviated, sides))
+    return short if len(set(short)) == len(short) else list(sides)
 
 
 def usual_base(dimension: Dimension, news: Sequence[str] = ()) -> str:

@@ -1,7 +1,5 @@
-"""Grouped bars of speed-up, and the picture of a table. Both must read in a grey print of one column."""
+"""Grouped bars of speed-up, which must read in a grey print of one column."""
 
-import math
-import textwrap
 from typing import Any
 
 import altair as alt
@@ -13,7 +11,6 @@ from benchlake.charts.draw.axes import tooltip
 from benchlake.charts.draw.comparisons import ratio_ticks
 from benchlake.charts.draw.series import PICK, Series, stroke
 from benchlake.charts.figure import Drawing, Style
-from benchlake.charts.paper_table import PaperTable
 
 GEOMEAN = "Geometric mean"
 # Their lightness is in even steps, and none is so dark that it would hide a whisker.
@@ -50,9 +47,7 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
     start, gain = 1.0 if logarithmic else 0.0, pl.col(value)
     falls = (gain < 1).fill_null(False) & logarithmic
     low, high = (pl.col(end).clip(bottom, top) for end in ("low", "high"))
-    texts = pl.Series(
-        [ratio and digits(ratio, 3 if 0.5 <= ratio < 2 else 2) for ratio in table[value]], dtype=pl.String
-    )
+    texts = pl.Series([ratio and digits(ratio, 3 if 1 <= ratio < 2 else 2) for ratio in table[value]], dtype=pl.String)
     rows = table.select(
         *("row", "benchmark", "low", "high", "verdict", "missing"),
         label="variant",
@@ -107,55 +102,3 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
         layers.append(numbers.encode(along("end:Q"), text="text:N"))
     lying = len(names) * max(len(variants) * style.font * 1.3, 1.7 * style.font)
     return alt.layer(*layers).properties(width=style.width, height=style.height if upright else lying)
-
-
-def table(printed: PaperTable, style: Style) -> Drawing:
-    """The table as it is set, with its columns in several blocks if they do not fit side by side."""
-    letter, step = style.font * 0.54, style.font * 1.45
-    letters = int(style.width / letter)
-    names = [textwrap.wrap(name, max(int(letters * 0.42), 12)) or [""] for name in (printed.corner, *printed.names)]
-    first = max(len(line) for lines in names for line in lines)
-    values = [max(len(row[column].text) for row in printed.rows) for column in range(len(printed.heads))]
-    share = (letters - first) // len(values) - 2
-    heads = [textwrap.wrap(head, max(own, share, 10)) for head, own in zip(printed.heads, values, strict=True)]
-    widths = [1.5 + max(own, *map(len, head)) for head, own in zip(heads, values, strict=True)]
-    texts: list[tuple[float, float, str, str, int | None]] = []
-    rules, y = [], 0.0
-    for block in printed.blocks(widths, letters - first):
-        stretch = min(max((letters - first - sum(widths[column] for column in block)) / len(block), 0), 6)
-        ends = [(first + sum(widths[c] + stretch for c in block[: n + 1])) * letter for n in range(len(block))]
-        top, tall = y, max(len(heads[column]) for column in block)
-        texts.append((0, y + (tall - 0.4) * step, printed.corner, "name", None))
-        for column, x in zip(block, ends, strict=True):
-            lines = enumerate(heads[column], tall - len(heads[column]))
-            texts += [(x, y + (n + 0.6) * step, line, "value", None) for n, line in lines]
-        middle = y = y + (tall + 0.2) * step
-        for place, (name, row) in enumerate(zip(names[1:], printed.rows, strict=True)):
-            texts += [(0, y + (0.7 + 0.8 * n) * step, line, "name", None) for n, line in enumerate(name)]
-            for column, x in zip(block, ends, strict=True):
-                look = "bold" if row[column].bold else "value"
-                texts.append((x, y + 0.7 * step, row[column].text, look, place * len(row) + column))
-            y += (0.2 + 0.8 * len(name)) * step
-        y += 0.3 * step
-        rules += [(at, ends[-1]) for at in (top, middle, y)]
-        y += step
-    width, height = max(style.width, *(end for _, end in rules)), math.ceil(y - step)
-    schema = pl.Schema(
-        {"x": pl.Float64(), "y": pl.Float64(), "text": pl.String(), "look": pl.String(), "row": pl.Int32()}
-    )
-    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, width], nice=False))
-    down = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[0, height], reverse=True, nice=False))
-    cells = alt.Chart(pl.DataFrame(texts, schema, orient="row")).encode(x, down, text="text:N")
-    looks = {"name": ("left", "normal"), "value": ("right", "normal"), "bold": ("right", "bold")}
-    layers = [
-        cells.transform_filter(f"datum.look == '{look}'").mark_text(
-            align=align, fontWeight=weight, color=style.ink, fontSize=style.font
-        )
-        for look, (align, weight) in looks.items()
-    ]
-    lines = pl.DataFrame({"y": [at for at, _ in rules], "x": 0.0, "end": [end for _, end in rules]})
-    layers.append(
-        alt.Chart(lines).mark_rule(color=style.ink, strokeWidth=stroke(style, 0.6)).encode(x, down, x2="end:Q")
-    )
-    layers[1] = layers[1].add_params(PICK)
-    return alt.layer(*layers).properties(width=width, height=height)
