@@ -77,9 +77,9 @@ def _dimensions(scope: Scope) -> dict[str, Dimension]:
     for name in ("experiment", "device", "host", "tool", *parameters, "model"):
         if runs[name].drop_nulls().n_unique() > 1:
             dimension = _dimension(runs, name, parameters)
-            found.append((3 if name == "model" and not dimension.shared else int(not dimension.shared), dimension))
-    has_commits = any(dimension.name == COMMIT for _, dimension in found)
-    ranked = sorted(found, key=lambda item: 3 if item[1].name == "model" and has_commits else item[0])
+            apart = not dimension.shared
+            found.append((int(apart) if name != "model" else 3 * (apart or COMMIT in runs.columns), dimension))
+    ranked = sorted(found, key=lambda item: item[0])
     return {dimension.name: dimension for _, dimension in ranked}
 
 
@@ -96,13 +96,15 @@ def _dimension(runs: pl.DataFrame, name: str, parameters: list[str]) -> Dimensio
     for values, count in Counter(frozenset(map(str, values)) for values in held.to_list()).items():
         shared.update(dict.fromkeys(map(frozenset, combinations(values, 2)), count))
 
-    # Of pairs that have as much in common, the last two experiments are the news. Other sides start from the first.
+    # Of pairs that have much in common, the last two experiments are the news. Other sides start from the first.
     order = list(sides)[::-1] if name == "experiment" else list(sides)
     places = {text: place for place, text in enumerate(order)}
     baseline = min(sides, key=lambda text: sides[text].named_age)
     if name != "experiment" and sides[baseline].named_age < 0:
         places[baseline] = -1
-    pair = min(shared, key=lambda own: (-shared[own], sorted(map(places.get, own))), default=frozenset(order[:2]))
+    most = max(shared.values(), default=0)
+    close = (pair for pair, count in shared.items() if 2 * count > most)
+    pair = min(close, key=lambda own: sorted(places[text] for text in own), default=frozenset(order[:2]))
     first, second = (text for text in sides if text in pair)
     base, new = (second, first) if _is_older(sides[second], sides[first]) else (first, second)
     return Dimension(name, {text: sides[text].value for text in (base, new, *order)}, shared)

@@ -65,6 +65,8 @@ def test_compare(benchlake, lake, monkeypatch):
     assert table.to_dicts() == benchlake.rows("compare", "--base", SIDES["base"], "--new", SIDES["new"])
     assert table["ratio"].to_list() == pytest.approx([0.4] * 4)
     written, shown = in_report(benchlake, "--only", "ratios"), on_page(lake, monkeypatch, "compare")[0]
+    assert written["ratio"][-1] == pytest.approx(lake.compare("decode_s", **SIDES).geomeans["ratio"].item())
+    written = written.filter(pl.col("label") != "Geometric mean")
     for name, in_figure in {"ratio": "ratio", "ci_low": "ratio_low", "ci_high": "ratio_high"}.items():
         assert numbers(written[in_figure]) == pytest.approx(numbers(table[name]), rel=1e-12)
         assert numbers(shown[in_figure]) == pytest.approx(numbers(table[name]), rel=6e-4)
