@@ -31,6 +31,11 @@ def latex_text(text: str) -> str:
     return "{}".join("".join(map(_character, part)) for part in parts)
 
 
+def latex_letters(text: str) -> int:
+    """About how many letters wide a text is, once it is set."""
+    return len(text) + 9 * latex_text(text).count("{[}U+")
+
+
 def _character(character: str) -> str:
     if character in _PLAIN:
         return _PLAIN[character]

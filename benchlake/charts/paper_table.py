@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from benchlake.charts.figure import Figure
-from benchlake.charts.latex import latex_text
+from benchlake.charts.latex import latex_letters, latex_text
 from benchlake.charts.tables import markdown_text
 
 _LONE_DIGITS, _MOST_DIGITS = 3, 6
 _LINE, _FOOTNOTE_LINE = 68, 90  # letters that fit across a page, in the normal size and in that of a footnote
 _LONGEST_NAME, _LONGEST_HEAD = 34, 22  # letters; longer ones wrap
+_PAGE = 38  # lines, beside a caption and notes
 _GAP = 3  # between columns, in letters
 
 
@@ -37,15 +38,6 @@ class PaperTable:
     names: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
-    def blocks(self, widths: Sequence[float], room: float) -> list[list[int]]:
-        """The columns, in as few runs as fit beside the names. The runs go one below the other."""
-        found: list[list[int]] = [[]]
-        for column, width in enumerate(widths):
-            if found[-1] and sum(widths[other] for other in found[-1]) + width > room:
-                found.append([])
-            found[-1].append(column)
-        return found
-
 
 @dataclass(frozen=True, kw_only=True)
 class TableFigure(Figure):
@@ -58,6 +50,16 @@ class TableFigure(Figure):
         """Its text, by the ending of a file's name."""
         caption, notes = f"{self.title}. {self.subtitle}", list(map(str, self.notes))
         return {"tex": _latex(self.printed, caption, notes, self.name), "md": _markdown(self.printed, caption, notes)}
+
+
+def runs(sizes: Sequence[float], room: float) -> list[list[int]]:
+    """The places of columns or rows, in as few runs as each fit the room."""
+    found: list[list[int]] = [[]]
+    for place, size in enumerate(sizes):
+        if found[-1] and sum(sizes[other] for other in found[-1]) + size > room:
+            found.append([])
+        found[-1].append(place)
+    return found
 
 
 def rounded(value: float, half_width: float | None) -> tuple[str, str | None]:
@@ -95,32 +97,45 @@ def _markdown(table: PaperTable, caption: str, notes: Sequence[str]) -> str:
 
 
 def _latex(table: PaperTable, caption: str, notes: Sequence[str], label: str) -> str:
-    names = min(max(map(len, [table.corner, *table.names])), _LONGEST_NAME)
+    """A float cannot break, so what is too long for one page goes on in another."""
+    names = min(max(map(latex_letters, [table.corner, *table.names])), _LONGEST_NAME)
     widths = [
-        _GAP + max(min(len(head), _LONGEST_HEAD), *(len(row[column].text) for row in table.rows))
+        _GAP + max(min(latex_letters(head), _LONGEST_HEAD), *(len(row[column].text) for row in table.rows))
         for column, head in enumerate(table.heads)
     ]
-    lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}[htbp]", r"\centering"]
-    lines += [rf"\caption{{{latex_text(caption)}}}", rf"\label{{tab:{label}}}", r"\smallskip"]
-    lines += [r"\footnotesize"] * (names + sum(widths) > _LINE)
-    for block in table.blocks(widths, _FOOTNOTE_LINE - names):
-        heads = [_wrapped(table.heads[column], _LONGEST_HEAD, "b", "raggedleft") for column in block]
-        lines += [rf"\begin{{tabular}}{{l{'r' * len(block)}}}", r"\toprule"]
-        lines += [" & ".join([latex_text(table.corner), *heads]) + r" \\", r"\midrule"]
-        for name, row in zip(table.names, table.rows, strict=True):
-            cells = [_cell(row[column], latex_text, r"\textbf{{{}}}") for column in block]
-            lines.append(" & ".join([_wrapped(name, _LONGEST_NAME, "t", "raggedright"), *cells]) + r" \\")
-        lines += [r"\bottomrule", r"\end{tabular}\par\smallskip"]
-    if notes:
-        lines += [r"{\footnotesize\raggedright", *(latex_text(note) + r"\par" for note in notes), "}"]
-    return "\n".join([*lines, "\\end{table}\n"])
+    heights = [math.ceil(latex_letters(name) / _LONGEST_NAME) for name in table.names]
+    parts = [(rows, columns) for rows in runs(heights, _PAGE) for columns in runs(widths, _FOOTNOTE_LINE - names)]
+    floats = runs([3 + sum(heights[row] for row in rows) for rows, _ in parts], _PAGE)
+    lines = [r"% Needs \usepackage{booktabs}"]
+    for own in floats:
+        lines += [r"\begin{table}[htbp]", r"\centering"]
+        if own is floats[0]:
+            lines += [rf"\caption{{{latex_text(caption)}}}", rf"\label{{tab:{label}}}", r"\smallskip"]
+        else:
+            lines += [rf"Table~\ref{{tab:{label}}}, continued.\par\smallskip"]
+        lines += [r"\footnotesize"] * (names + sum(widths) > _LINE or len(floats) > 1)
+        lines += [line for part in own for line in _tabular(table, *parts[part])]
+        if notes and own is floats[-1]:
+            lines += [r"{\footnotesize\raggedright", *(latex_text(note) + r"\par" for note in notes), "}"]
+        lines.append(r"\end{table}")
+    return "\n".join(lines) + "\n"
+
+
+def _tabular(table: PaperTable, rows: Sequence[int], columns: Sequence[int]) -> list[str]:
+    heads = [_wrapped(table.heads[column], _LONGEST_HEAD, "b", "raggedleft") for column in columns]
+    lines = [rf"\begin{{tabular}}{{l{'r' * len(columns)}}}", r"\toprule"]
+    lines += [" & ".join([latex_text(table.corner), *heads]) + r" \\", r"\midrule"]
+    for row in rows:
+        cells = [_cell(table.rows[row][column], latex_text, r"\textbf{{{}}}") for column in columns]
+        lines.append(" & ".join([_wrapped(table.names[row], _LONGEST_NAME, "t", "raggedright"), *cells]) + r" \\")
+    return [*lines, r"\bottomrule", r"\end{tabular}\par\smallskip"]
 
 
 def _wrapped(text: str, letters: int, anchor: str, ragged: str) -> str:
     spelt = latex_text(text)
-    if len(text) <= letters:
+    if latex_letters(text) <= letters:
         return spelt
-    for joint in (r"\_", "/"):
+    for joint in (r"\_", "/", "{]}"):
         spelt = spelt.replace(joint, joint + r"\allowbreak{}")
     return rf"\parbox[{anchor}]{{{letters / 2:g}em}}{{\{ragged}\strut {spelt}\strut}}"
 

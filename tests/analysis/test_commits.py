@@ -56,6 +56,6 @@ def test_a_link_to_the_page_may_give_short_hashes(benchlake, monkeypatch):
     monkeypatch.setenv("BENCHLAKE_LAKE", str(benchlake.lake))
     app = AppTest.from_string("from app import main; main()", default_timeout=120).run()
     for name, value in {"dimension": "commit", "base": OLD[:8], "new": NEW[:8]}.items():
-        app.session_state[name] = value
+        app.query_params[name] = value
     app.switch_page(str(Path(__file__).resolve().parents[2] / "pages/compare.py")).run()
     assert list(app.dataframe[0].value["ratio"]) == [2]

@@ -9,7 +9,7 @@ import polars as pl
 from benchlake.analysis.naming import text_width
 from benchlake.charts.draw.series import PICK, stroke
 from benchlake.charts.figure import Drawing, Style
-from benchlake.charts.paper_table import Cell, PaperTable
+from benchlake.charts.paper_table import Cell, PaperTable, runs
 
 _GAP, _MOST_STRETCH = 1.5, 8  # letters between columns
 _LOOKS = {"name": ("left", "normal"), "value": ("right", "normal"), "bold": ("right", "bold")}
@@ -28,7 +28,7 @@ def picture(table: PaperTable, style: Style) -> Drawing:
         share = int((letters - first) / len(values) - _GAP)
         heads = [textwrap.wrap(head, int(max(own, share, 8))) for head, own in zip(table.heads, values, strict=True)]
         widths = [_GAP + max(own, _widest(head)) for head, own in zip(heads, values, strict=True)]
-        if len(blocks := table.blocks(widths, letters - first)) == 1:
+        if len(blocks := runs(widths, letters - first)) == 1:
             break
 
     texts: list[tuple[float, float, str, str, int | None]] = []
