@@ -1,7 +1,7 @@
 """Benchmarks by variants: the rows of a comparison with many sides, laid out so that each benchmark has one line."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -115,6 +115,11 @@ class Scoreboard:
         parts = (measured(own, self.metric, self.statistic, self.warmup) for own in pairs)
         return dict(zip(list(self.sides)[1:], parts, strict=True))
 
+    def renamed(self, benchmarks: Collection[str]) -> dict[str, str]:
+        """Some benchmarks' names, each with the shorter one that tells it from just the others of these."""
+        lines = dict(zip(self._names(self._lines), self._lines, strict=True))
+        return dict(zip(benchmarks, self._names([lines[name] for name in benchmarks]), strict=True))
+
     @property
     def unrivalled(self) -> list[str]:
         """The settings that only one variant tried, of models that have other lines. They are in no cell."""
@@ -127,8 +132,9 @@ class Scoreboard:
         def tried(line: _Line) -> int:
             return sum(name in line.cells or self._empty(line, name)["missing"] == FAILED for name in self.sides)
 
-        contested = {line.settings.get("model") for line in self._all_lines if tried(line) > 1}
-        return [line for line in self._all_lines if tried(line) > 1 or line.settings.get("model") not in contested]
+        counts = Counter(line.settings.get("model") for line in self._all_lines)
+        kept = [line for line in self._all_lines if tried(line) > 1 or counts[line.settings.get("model")] == 1]
+        return kept or self._all_lines
 
     @cached_property
     def _all_lines(self) -> list[_Line]:

@@ -18,6 +18,7 @@ from benchlake.lake.records import Param
 _MAX_SIDES = 200
 _ONE_SITTING = timedelta(hours=1)  # within it, the order of measuring says less than the names do
 _EARLIER = {"old", "older", "before", "base", "baseline", "previous", "prev", "reference", "original", "main", "master"}
+_EARLIER |= {"cpu", "fp32"}  # the customary baselines
 _LATER = {"new", "newer", "after", "latest", "candidate"}
 
 
@@ -47,7 +48,8 @@ class Dimension:
 @dataclass(frozen=True)
 class _Side:
     value: Param
-    started: datetime | None
+    first_run: datetime | None
+    last_run: datetime | None
 
     @property
     def named_age(self) -> int:
@@ -84,9 +86,9 @@ def _dimensions(scope: Scope) -> dict[str, Dimension]:
 
 
 def _dimension(runs: pl.DataFrame, name: str, parameters: list[str]) -> Dimension:
-    ages = runs.drop_nulls(name).group_by(name).agg(pl.min("started_at", "run_id"))
+    ages = runs.drop_nulls(name).group_by(name).agg(pl.min("started_at", "run_id"), last=pl.max("started_at"))
     ages = ages.sort(name if ages[name].dtype.is_numeric() else ["started_at", "run_id"]).tail(_MAX_SIDES)
-    sides = {str(value): _Side(value, started) for value, started, _ in ages.rows()}
+    sides = {str(value): _Side(value, first, last) for value, first, _, last in ages.rows()}
     # A tool follows its device, and a parameter that some devices or models lack would keep them all apart.
     rest = [c for c in ("model", "device", "host", *parameters) if c != name]
     if name in ("device", "host", "model"):
@@ -112,14 +114,18 @@ def _dimension(runs: pl.DataFrame, name: str, parameters: list[str]) -> Dimensio
 
 def _is_older(side: _Side, other: _Side) -> bool:
     """Whether dates, words such as `old`, or a version's number say so."""
-    if side.started and other.started and abs(side.started - other.started) > _ONE_SITTING:
-        return side.started < other.started
+    if _is_long_before(side, other) or _is_long_before(other, side):
+        return _is_long_before(side, other)
     if side.named_age != other.named_age:
         return side.named_age < other.named_age
     if not isinstance(side.value, str):
         return False
     own, others = (re.split("([0-9]{1,18})", str(each.value)) for each in (side, other))
     return own[::2] == others[::2] and list(map(int, own[1::2])) < list(map(int, others[1::2]))
+
+
+def _is_long_before(side: _Side, other: _Side) -> bool:
+    return bool(side.last_run and other.first_run and other.first_run - side.last_run > _ONE_SITTING)
 
 
 def _latest_commits(runs: pl.DataFrame) -> list[Param]:

@@ -34,7 +34,7 @@ def on_page(lake, monkeypatch, page, **choices):
     monkeypatch.setenv("BENCHLAKE_LAKE", str(lake.folder))
     app = AppTest.from_string("from app import main; main()", default_timeout=120).run()
     for name, value in choices.items():
-        app.session_state[name] = value
+        app.query_params[name] = str(value)
     app.switch_page(str(PAGES / f"{page}.py")).run()
     assert not app.exception
     return [table.value for table in app.dataframe]

@@ -1,5 +1,6 @@
 """Grouped bars of speed-up, which must read in a grey print of one column."""
 
+import textwrap
 from typing import Any
 
 import altair as alt
@@ -11,6 +12,7 @@ from benchlake.charts.draw.axes import tooltip
 from benchlake.charts.draw.comparisons import ratio_ticks
 from benchlake.charts.draw.series import PICK, Series, stroke
 from benchlake.charts.figure import Drawing, Style
+from benchlake.charts.labels import labels_by_value
 
 GEOMEAN = "Geometric mean"
 # Their lightness is in even steps, and none is so dark that it would hide a whisker.
@@ -18,6 +20,7 @@ FILLS = ("#3d5fa8", "#3f93a6", "#d9a441", "#b9dfb0", "#fbfaf2")
 _PICKS = {1: (1,), 2: (0, 3), 3: (0, 2, 4), 4: (0, 1, 3, 4), 5: (0, 1, 2, 3, 4)}
 _WIDE = 12  # a span of ratios past which a linear axis flattens the small ones
 _LONGEST_SLANTED = 22  # letters
+_MOST_LINES = 4  # of a name
 
 
 def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: str, style: Style) -> Drawing:
@@ -31,16 +34,12 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
     slanted = style.span("x" * longest) > room
     upright &= not slanted or (longest <= _LONGEST_SLANTED and style.width < 500)
 
-    least, most = min([*table[value].drop_nulls(), 1.0]), max([*table[value].drop_nulls(), 1.0])
-    logarithmic = scale == "log" or (scale == "auto" and most / least > _WIDE)
-    # An interval from two rounds can span decades, and would flatten all the bars.
-    top = min(max([*table["high"].drop_nulls(), most]), most * (3 if logarithmic else 1.5))
-    bottom = max(min([*table["low"].drop_nulls(), least]), least / 3) if logarithmic else 0.0
+    logarithmic, bottom, top = _reach(table, value, scale)
     length = style.height if upright else style.width
     spare = min(3.4 * style.font / length, 0.4)  # for the number beyond a whisker
     if logarithmic:
         margin = max(top / bottom, 1.1) ** (spare / (1 - 2 * spare))
-        domain = [bottom / (margin if least < 1 else margin**0.2), top * margin]
+        domain = [bottom / (margin if (table[value] < 1).any() else margin**0.2), top * margin]
     else:
         domain = [0.0, top / (1 - spare)]
 
@@ -63,6 +62,14 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
 
     across, along, offset, far = (alt.X, alt.Y, alt.XOffset, alt.Y2) if upright else (alt.Y, alt.X, alt.YOffset, alt.X2)
     slant: dict[str, Any] = {"labelAngle": -40 if slanted else 0} if upright else {}
+    # Names often differ only in their last setting, so they wrap rather than being cut.
+    wrapped = [[name] if upright else textwrap.wrap(name, style.letters(style.label_room)) for name in names]
+    tall = min(max(map(len, wrapped)), _MOST_LINES)
+    if tall > 1:
+        wrapped = [[*own[: tall - 1], " ".join(own[tall - 1 :])] if own[tall:] else own for own in wrapped]
+        wrapped = [[" "] * ((tall - len(own)) // 2) + own for own in wrapped]
+        slant = {"labelExpr": labels_by_value(wrapped, names), "labelLineHeight": style.font}
+        slant["labelOffset"] = -style.font * (tall - 1) / 2
     heavy = {"condition": {"test": f"datum.value == '{GEOMEAN}'", "value": "bold"}, "value": "normal"}
     axis = alt.Axis(labelLimit=style.label_room, ticks=False, labelPadding=4, labelFontWeight=heavy, **slant)
     place = across(
@@ -91,6 +98,7 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
         .encode(height, far("start:Q"), fills, tooltip=[*tips, tooltip("verdict:N", "verdict")])
         .add_params(PICK),
         alt.Chart(pl.DataFrame({"one": [1.0]})).mark_rule(**line, opacity=0.7).encode(along("one:Q")),
+        whiskers.mark_rule(color=style.paper, strokeWidth=stroke(style, 1.7), opacity=0.75),  # so it shows on any fill
         whiskers.transform_filter("!datum.dashed").mark_rule(**line),
         whiskers.transform_filter("datum.dashed").mark_rule(**line, strokeDash=[style.font / 5] * 2),
     ]
@@ -100,5 +108,18 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
             look = {"dy": -side * style.font / 4, "baseline": "bottom" if side > 0 else "top"}
         numbers = base.transform_filter(test).mark_text(color=style.ink, fontSize=style.font, **look)
         layers.append(numbers.encode(along("end:Q"), text="text:N"))
-    lying = len(names) * max(len(variants) * style.font * 1.3, 1.7 * style.font)
+    lying = len(names) * max(len(variants) * style.font * 1.3, (tall + 0.7) * style.font)
     return alt.layer(*layers).properties(width=style.width, height=style.height if upright else lying)
+
+
+def cuts_whiskers(table: pl.DataFrame, value: str, scale: str) -> bool:
+    _, bottom, top = _reach(table, value, scale)
+    return bool(((table["low"] < bottom) | (table["high"] > top)).any())
+
+
+def _reach(table: pl.DataFrame, value: str, scale: str) -> tuple[bool, float, float]:
+    """Whether the axis is logarithmic, and its ends. An interval from two rounds would flatten all the bars."""
+    least, most = min([*table[value].drop_nulls(), 1.0]), max([*table[value].drop_nulls(), 1.0])
+    logarithmic = scale == "log" or (scale == "auto" and most / least > _WIDE)
+    top = min(max([*table["high"].drop_nulls(), most]), most * (3 if logarithmic else 2))
+    return logarithmic, max(min([*table["low"].drop_nulls(), least]), least / 3) if logarithmic else 0.0, top

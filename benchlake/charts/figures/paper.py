@@ -7,7 +7,6 @@ from typing import Any
 
 import polars as pl
 
-from benchlake.analysis.groups import split
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.scoreboard import DISAGREE, FAILED, NOT_MEASURED, Scoreboard
 from benchlake.analysis.statistics.statistic import MEAN
@@ -26,6 +25,7 @@ from benchlake.notices import Notice, counted, gathered, some
 
 _MOST_BENCHMARKS, _MOST_TABLE_ROWS = 16, 36
 _UNASKED_METRICS = 3
+_FOR_THE_AUTHOR = ("sides_differ", "lost_rounds", "pooled_experiments", "joined_experiments")
 _MARKS = {NOT_MEASURED: "–", FAILED: "failed", DISAGREE: "?"}
 _MEANINGS = {NOT_MEASURED: "not measured", DISAGREE: "its experiments disagree"}
 
@@ -65,15 +65,20 @@ def _speedup(sides: Sides, scale: str) -> Figure:
     absent = cells.filter(~shown)["benchmark"].unique(maintain_order=True).to_list()
     columns = ["benchmark", "variant", *_gains(board, "ratio_low", "ratio_high"), "verdict"]
     cells = cells.filter(shown | ~shown.any()).select(*columns, "assumed_noise", "missing", "run_ids")
+    cells = cells.with_columns(pl.col("benchmark").replace(board.renamed(list(dict.fromkeys(cells["benchmark"])))))
     means = board.geomeans.select("variant", *_gains(board, "ci_low", "ci_high"), "verdict", "benchmarks", "left_out")
     name, lines = means.columns[1], cells["benchmark"].n_unique()
 
-    sizes = cells.group_by("benchmark", maintain_order=True).agg(size=pl.col(name).log().abs().max())
+    sizes = cells.group_by("benchmark", maintain_order=True).agg(
+        bars=pl.count(name), size=pl.col(name).log().abs().max()
+    )
     page = tile(
         cells,
         sides.choices,
-        Names("variant", _first(means, name, "variant"), "the highest mean first", len(draw.FILLS)),
-        Names("benchmark", _first(sizes, "size", "benchmark"), "the largest changes first", _MOST_BENCHMARKS),
+        Names("variant", _first(means, "variant", name), "the highest mean first", len(draw.FILLS)),
+        Names(
+            "benchmark", _first(sizes, "benchmark", "bars", "size"), "the fullest and largest first", _MOST_BENCHMARKS
+        ),
     )
     means = means.filter(pl.col("variant").is_in(page.rows["variant"].implode()), pl.col("benchmarks") > 1)
     assumed = cells.group_by("variant").agg(pl.col("assumed_noise").any())
@@ -83,14 +88,15 @@ def _speedup(sides: Sides, scale: str) -> Figure:
 
     missing = set(page.rows["missing"].drop_nulls())
     subtitle = common.sentences(
-        f"Whiskers hold together at 95%{', and a mean has its own' * bool(means.height)}."
+        "Whiskers are 95% intervals, joint over the benchmarks."
         if cells[name].count() > 1
         else "The whisker is a 95% interval.",
         f"Dashed: one round, with {NOISE:.0%} noise assumed." * table["assumed_noise"].any(),
+        "The longest are cut short." * draw.cuts_whiskers(table, name, scale),
         "× failed." * (FAILED in missing),
-        "– no ratio." * bool(missing - {FAILED}),
+        "–\N{NO-BREAK SPACE}no ratio." * bool(missing - {FAILED}),
     )
-    notes = [f"No variant has a ratio for {some(absent, 2)}."] if absent and cells[name].count() else []
+    notes = [f"No variant has a ratio for {some(absent, 1)}."] if absent and cells[name].count() else []
     notes += list(_left_out(means, cells, name, lines))
     figure = Figure(
         subtitle=subtitle,
@@ -112,7 +118,7 @@ def _gains(board: Scoreboard, low: str, high: str) -> list[pl.Expr]:
     return [pl.col(old).alias(new) for old, new in (("ratio", name), (low, "low"), (high, "high"))]
 
 
-def _first(table: pl.DataFrame, by: str, column: str) -> list[str]:
+def _first(table: pl.DataFrame, column: str, *by: str) -> list[str]:
     return table.sort(by, descending=True, nulls_last=True, maintain_order=True)[column].to_list()
 
 
@@ -143,7 +149,7 @@ def _left_out(means: pl.DataFrame, cells: pl.DataFrame, name: str, lines: int) -
         yield f"Of the {lines} benchmarks, the geometric mean has only {counts}."
     reasons = means["left_out"].explode().drop_nulls().unique(maintain_order=True)
     if torn := [text.rpartition(" (")[0] for text in reasons if text.endswith("(its experiments disagree)")]:
-        yield f"A mean leaves out {some(torn)}, whose experiments disagree."
+        yield f"A mean leaves out {some(torn, 2)}, whose experiments disagree."
     if means.is_empty() and lines > 1 and cells[name].count():
         yield "There is no geometric mean, which needs two benchmarks that have a ratio, and experiments that agree."
 
@@ -216,8 +222,10 @@ def _other_statistics(board: Scoreboard) -> Iterator[str]:
 def _caveats(sides: Sides) -> list[str]:
     """What a paper's reader must know. Advice to the author is left to the chart of ratios."""
     board = sides.board
-    found, values = board.against(board.base), sides.values
-    notices = [n for n in (*found.losses, *found.caveats, *found.uncompared) if n.code != "sides_differ"]
+    found = board.against(board.base)
+    notices = [n for n in (*found.losses, *found.caveats, *found.uncompared) if n.code not in _FOR_THE_AUTHOR]
+    if any(notice.code == "pooled_experiments" for notice in found.caveats):
+        notices.append(Notice("pooled_experiments", "Experiments that agree are pooled."))
     if alone := board.unrivalled:
         notices.append(Notice("unrivalled", f"Left out, as one variant alone ran it: {some(alone, 1)}."))
     if board.also_differing:
@@ -226,8 +234,8 @@ def _caveats(sides: Sides) -> list[str]:
         notices += [
             Notice("reason", reason, subjects=(label,)) for label, reason in cut.select("label", "reason").rows()
         ]
-    if values.failed_runs.height:
-        notices += [notice for notice in split(values, repeats=True).notices if notice.code == "never_ran"]
+    if never := _never_ran(sides):
+        notices.append(Notice("never_ran", f"Every run failed for {some(never)}."))
     unchosen = [side for side in sides.dimension.others(sides.base) if side not in sides.news]
     rivals = [side for side in unchosen if sides.dimension.in_common(sides.base, side)]
     if rivals:
@@ -235,6 +243,15 @@ def _caveats(sides: Sides) -> list[str]:
             Notice("unchosen", f"Also measured, and left out here: {some(short_names(sides.dimension, rivals))}.")
         )
     return [notice.text if notice.level == "error" else notice.cause for notice in gathered(advised(notices))]
+
+
+def _never_ran(sides: Sides) -> list[str]:
+    """The variants and models that have no cell to say `failed` in, because not one of their runs gave a value."""
+    runs = sides.values.runs
+    failed = sides.values.failed_runs.join(runs, "experiment", how="semi", maintain_order="left")
+    failed = failed.drop_nulls(sides.dimension.name)
+    lost = (failed.join(runs, key, how="anti", maintain_order="left")[key] for key in (sides.dimension.name, "model"))
+    return list(dict.fromkeys(str(value) for values in lost for value in values.drop_nulls()))
 
 
 def _subject(sides: Sides) -> str:
