@@ -262,14 +262,19 @@ class Lake:
         set: Mapping[str, object] | None = None,
         list: bool = False,
         width: str | None = None,
-        dpi: int = 300,
+        dpi: int | None = None,
         where: str | None = None,
     ) -> Result:
-        """Write figures as PDF, PNG and CSV, and give a row for each. Without `only`, an index.html holds them all."""
+        """Write figures into a folder as PDF, PNG (at 300 `dpi`) and CSV, and give a row for each.
+
+        Without `only`, an index.html holds them all. A name that ends in `.html` gives one file to send instead.
+        """
         from benchlake.api import reporting
 
         if folder is None and not list:
-            raise UsageError("A report needs a folder.", Phrase("Name one, or pass {}.", Option("list", True)))
+            raise UsageError(
+                "A report needs a folder or an HTML file.", Phrase("Name one, or pass {}.", Option("list", True))
+            )
         out = None if folder is None or list else Path(folder).expanduser()
         patterns = _names(only) or []
         settings = {name: str(choice) for name, choice in (set or {}).items()}

@@ -17,9 +17,9 @@ from benchlake.notices import counted
 commands = typer.Typer()
 
 
-@commands.command(epilog="Example: benchlake report figures --only violin-steady_latency_s-big_dense --width 85mm")
+@commands.command(epilog="Example: benchlake report results.html --where \"model = 'big_dense'\"")
 def report(
-    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Where to write.")] = None,
+    path: Annotated[Path | None, typer.Argument(metavar="DIR|FILE.html", help="Where to write.")] = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A figure's name, a kind or a pattern. May be repeated.")
     ] = None,
@@ -28,26 +28,32 @@ def report(
     ] = None,
     listing: Annotated[bool, typer.Option("--list", help="Name the figures, and write nothing.")] = False,
     width: Annotated[str | None, typer.Option(metavar="LENGTH", help="The exact width, such as 85mm or 3.3in.")] = None,
-    dpi: Annotated[int, typer.Option(min=30, max=1200, help="The resolution of the PNG files.")] = 300,
+    dpi: Annotated[
+        int | None, typer.Option(min=30, max=1200, help="The PNG files' resolution: 300 unless given.")
+    ] = None,
     where: WhereOption = None,
     lake: LakeOption = DEFAULT_LAKE,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Write every figure that the data supports as PDF and PNG, with tables as CSV and a page that works offline."""
+    """Write one HTML file to send, or a folder with every figure as PDF and PNG, its tables as CSV, and a page."""
     from benchlake.api import reporting
     from benchlake.lake.labels import pairs
     from benchlake.lake.snapshot import open_lake
 
-    if folder is None and not listing:
-        raise UsageError("Name the folder to write, as in `benchlake report figures`, or pass --list.")
-    out, chosen = None if listing else folder, pairs("--set", settings or [])
+    if path is None and not listing:
+        raise UsageError("Name a file or folder to write, as in `benchlake report results.html`, or pass --list.")
+    out, chosen = None if listing else path, pairs("--set", settings or [])
     ask = partial(reporting.report, open_lake(lake), out, only or (), chosen, width, dpi, where)
     if out is None:
         print_answer(ask, format)
         return
     with progress_bar("Drawing") as progress:
         result = answered(lambda: ask(_cores(), progress))
-    if result.table.height:
+    if reporting.is_one_file(out):
+        if all(notice.code != "no_figures" for notice in result.notices):
+            size = out.stat().st_size / 1e6
+            say(f"Wrote {out.absolute()}: {counted(result.table.height, 'chart')}, {size:.1f} MB. It opens offline.")
+    elif result.table.height:
         written = f"Wrote {counted(result.table.height, 'figure')}"
         say(
             f"{written} as PDF, PNG and CSV in {out.absolute()}"

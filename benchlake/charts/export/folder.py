@@ -1,9 +1,11 @@
-"""A folder that may hold the user's own files too. Only a file that a report wrote, and nobody changed, is replaced."""
+"""Where a report goes, among the user's own files. Only a file that a report wrote, and nobody changed, is replaced."""
 
 import os
 from pathlib import Path
 
 from benchlake.ledger import LEDGER, entries, entry
+
+_LARGEST_FILE = 10**8  # bytes; no report is near it
 
 
 class ReportFolder:
@@ -29,9 +31,40 @@ class ReportFolder:
             self._written.add(line)
             with open(self.path / LEDGER, "a", encoding="utf-8") as ledger:
                 ledger.write(f"{line}\n")
-        draft = self.path / f".{os.urandom(8).hex()}.tmp"
-        try:
-            draft.write_bytes(content)
-            draft.replace(self.path / name)
-        finally:
-            draft.unlink(missing_ok=True)
+        _write_whole(self.path / name, content)
+
+
+class ReportFile:
+    """A report of one file. It ends in a checksum of the rest, so it needs no list beside it, wherever it goes."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def may_write(self) -> bool:
+        if not self.path.is_file() or self.path.is_symlink():
+            return not os.path.lexists(self.path)
+        if self.path.stat().st_size > _LARGEST_FILE:
+            return False
+        content, length = self.path.read_bytes(), len(_seal(b""))
+        return content[-length:] == _seal(content[:-length])
+
+    def write(self, content: bytes) -> bool:
+        """Whether it was written. Someone else's file may have come while the report was made."""
+        if allowed := self.may_write():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            _write_whole(self.path, content + _seal(content))
+        return allowed
+
+
+def _seal(content: bytes) -> bytes:
+    return f"<!-- {entry('benchlake report', content)} -->\n".encode()
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one, and a failure leaves the old."""
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,206 @@
+"""A report's page: findings, charts with their tables, caveats and origins. A folder and a single file share it.
+
+Every text of a user's passes through `text`, so it stays text and holds no home folder or secret.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
+from string import Template
+
+import polars as pl
+
+from benchlake.analysis.caveats import SYNTHETIC
+from benchlake.analysis.findings import Finding
+from benchlake.analysis.statistics.flags import EXPLANATIONS
+from benchlake.charts.figure import Figure
+from benchlake.charts.readable import readable_table
+from benchlake.charts.tables import cells, right_aligned
+from benchlake.lake.upkeep.anonymous import anonymous
+
+# The kinds of figure that answer each question. A kind that is not listed compares.
+_COMPARING = "Which is best"
+_QUESTIONS = {
+    "What changed": ("change", "history"),
+    _COMPARING: ("grid", "ratios", "across", "tradeoff", "choice"),
+    "How values vary": ("rounds", "violin", "histogram", "ecdf", "order"),
+    "How it scales": ("curves", "surface", "residuals", "sweep", "share"),
+    "Where time goes": ("layers",),
+    "Tuning": ("progress", "trials", "pareto", "knobs"),
+    "Sensors": ("trace",),
+}
+_FIGURE_ROWS, _FIGURE_BYTES = 60, 40_000
+_LONGEST_TEXT, _LONGEST_CELL = 2000, 300
+_OPEN_FINDINGS = 3  # of a topic; the rest fold away
+_CHIP_WORDS = 6
+_MADE_UP = '<a class="chip made-up" href="#made-up">made-up data</a>'
+
+
+@dataclass(frozen=True)
+class Card:
+    """A figure on the page. `picture` and `links` are HTML."""
+
+    anchor: str
+    figure: Figure
+    picture: str
+    links: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    """Each finding comes with the anchor that it leads to, if any. `about`, `closing` and `scripts` are HTML.
+
+    `closing` holds the last sections, by anchor and title. `policy` is what the page may load, beyond its own styles.
+    """
+
+    title: str
+    about: str
+    findings: Sequence[tuple[Finding, str | None]]
+    cards: Sequence[Card]
+    closing: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    made_up: bool = False
+    policy: str = ""
+    scripts: str = ""
+
+    def html(self) -> str:
+        notes = [[note.text for note in finding.notes] for finding, _ in self.findings]
+        caveats = Caveats([*notes, *(_notes(card.figure) for card in self.cards)])
+        parts = [("findings", "Findings", _findings(self.findings, caveats), "")] if self.findings else []
+        for question, cards in _by_question(self.cards).items():
+            anchor = question.lower().replace(" ", "_")
+            links = "".join(f'<a href="#{card.anchor}">{text(card.figure.title)}</a>' for card in cards)
+            fold = f"<details><summary>{_link(anchor, question)} <small>{len(cards)}</small></summary>{links}</details>"
+            parts.append((anchor, question, "".join(_card(card, caveats) for card in cards), fold))
+        parts += [("caveats", "Caveats", caveats.html(), "")] if caveats.numbers else []
+        parts += [(anchor, title, body, "") for (anchor, title), body in self.closing.items()]
+        made_up = f'<p class="note" id="made-up">{text(SYNTHETIC.text)}</p>' * (self.made_up or caveats.made_up)
+        return Template(asset("page.html")).substitute(
+            policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'unsafe-inline'; {self.policy}",
+            title=text(self.title),
+            style=asset("page.css"),
+            contents="\n".join(fold or _link(anchor, title) for anchor, title, _, fold in parts),
+            about=self.about + made_up,
+            sections="\n".join(f'<section id="{a}"><h2>{title}</h2>\n{body}</section>' for a, title, body, _ in parts),
+            scripts=self.scripts,
+        )
+
+
+class Caveats:
+    """A caveat of one place stands there. One of several is said once, in a list, and each place refers to it."""
+
+    def __init__(self, places: Iterable[Iterable[str]] = ()) -> None:
+        counts = Counter(note for place in places for note in dict.fromkeys(place))
+        self.made_up = bool(counts.pop(SYNTHETIC.text, 0))
+        shared = [note for note, count in counts.most_common() if count > 1]
+        self.numbers = {note: number for number, note in enumerate(shared, 1)}
+
+    def chips(self, notes: Sequence[str]) -> str:
+        shared = [self._chip(note) for note in dict.fromkeys(notes) if note in self.numbers]
+        return _MADE_UP * (SYNTHETIC.text in notes) + "".join(shared)
+
+    def own(self, notes: Sequence[str]) -> str:
+        return paragraphs("note", (n for n in dict.fromkeys(notes) if n not in self.numbers and n != SYNTHETIC.text))
+
+    def html(self) -> str:
+        items = "".join(f'<li id="caveat-{number}">{text(note)}</li>' for note, number in self.numbers.items())
+        return f'{aside("Each of these holds for several findings or charts.")}<ol class="caveats">{items}</ol>'
+
+    def _chip(self, note: str) -> str:
+        words, number = anonymous(note).split(), self.numbers[note]
+        start = " ".join(words[:_CHIP_WORDS]) + "…" * (len(words) > _CHIP_WORDS)
+        return f'<a class="chip" href="#caveat-{number}">{number}. {text(_flag(note) or start, 80)}</a>'
+
+
+def most_bytes(card: Card) -> int:
+    """No less than the card adds to a page, with its line in the contents and a reference for each caveat."""
+    contents = len(card.anchor) + len(text(card.figure.title).encode()) + 20
+    return len(_card(card, Caveats()).encode()) + contents + 500 * len(_notes(card.figure))
+
+
+def _card(card: Card, caveats: Caveats) -> str:
+    figure, notes = card.figure, _notes(card.figure)
+    numbers = table(readable_table(figure.table.head(10_000), figure.metric), _FIGURE_ROWS, _FIGURE_BYTES, figure.table)
+    chips = caveats.chips(notes)
+    return (
+        f'<figure id="{card.anchor}"><figcaption><h3>{text(figure.title)}</h3>{aside(figure.subtitle)}</figcaption>'
+        f"{card.picture}{paragraphs('remark', (remark for remark in figure.remarks if not _flag(remark)))}"
+        f"{caveats.own(notes)}{chips and f'<p>{chips}</p>'}"
+        f'<footer><p class="tools">{text(figure.name)}{card.links}</p>'
+        f"<details><summary>Numbers</summary>{numbers}</details></footer></figure>\n"
+    )
+
+
+def table(frame: pl.DataFrame, most_rows: int, room: int, whole: pl.DataFrame | None = None) -> str:
+    """The first rows, and a note if `whole`, which is by default the frame, has more."""
+    shown, total = frame.head(most_rows), (frame if whole is None else whole).height
+    sides = ["" if right else " class=l" for right in right_aligned(shown)]
+
+    def row(tag: str, texts: Iterable[str]) -> str:  # HTML needs no end tags here, and they would double the size
+        return "<tr>" + "".join(f"<{tag}{s}>{text(cell, _LONGEST_CELL)}" for s, cell in zip(sides, texts, strict=True))
+
+    rows = [row("th", shown.columns)]
+    for values in cells(shown):
+        rows.append(row("td", values))
+        if (room := room - len(rows[-1].encode())) < 0:
+            break
+    more = aside(f"These are the first {len(rows) - 1:,} of {total:,} rows.") if len(rows) - 1 < total else ""
+    return f'<div class="rows"><table>{"".join(rows)}</table></div>{more}'
+
+
+def text(words: str, most: int = _LONGEST_TEXT) -> str:
+    clean = anonymous(str(words))
+    return escape(clean if len(clean) <= most else f"{clean[:most]}…").encode(errors="replace").decode()
+
+
+def paragraphs(look: str, texts: Iterable[str]) -> str:
+    return "".join(f'<p class="{look}">{text(words)}</p>' for words in texts if words)
+
+
+def aside(words: str) -> str:
+    return paragraphs("aside", [words])
+
+
+def asset(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def _findings(findings: Sequence[tuple[Finding, str | None]], caveats: Caveats) -> str:
+    topics: dict[str, list[str]] = {}
+    for finding, anchor in findings:
+        notes = [note.text for note in finding.notes]
+        link = _link(anchor, "See the runs" if finding.page == "data" else "See the chart") if anchor else ""
+        item = f"<li>{text(finding.text)} {link}{caveats.chips(notes)}{caveats.own(notes)}</li>"
+        topics.setdefault(finding.topic, []).append(item)
+    parts = []
+    for topic, items in topics.items():
+        shown = len(items) if len(items) <= _OPEN_FINDINGS + 1 else _OPEN_FINDINGS
+        parts.append(f'<h3>{text(topic)}</h3><ul class="findings">{"".join(items[:shown])}</ul>')
+        if rest := items[shown:]:
+            parts.append(
+                f'<details><summary>{len(rest):,} more</summary><ul class="findings">{"".join(rest)}</ul></details>'
+            )
+    return "\n".join(parts)
+
+
+def _by_question(cards: Sequence[Card]) -> dict[str, list[Card]]:
+    asked = {kind: question for question, kinds in _QUESTIONS.items() for kind in kinds}
+    places = {kind: place for place, kind in enumerate(asked)}
+    sections: dict[str, list[Card]] = {question: [] for question in _QUESTIONS}
+    for card in sorted(cards, key=lambda card: places.get(card.figure.kind, -1)):
+        sections[asked.get(card.figure.kind, _COMPARING)].append(card)
+    return {question: own for question, own in sections.items() if own}
+
+
+def _notes(figure: Figure) -> list[str]:
+    """What a flag means is the same under every chart."""
+    return [*figure.notes, *filter(_flag, figure.remarks)]
+
+
+def _flag(remark: str) -> str:
+    return name if (name := remark.partition(":")[0]) in EXPLANATIONS else ""
+
+
+def _link(anchor: str, words: str) -> str:
+    return f'<a href="#{anchor}">{words}</a>'

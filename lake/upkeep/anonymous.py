@@ -1,0 +1,103 @@
+"""A lake as others may see it, without a copy of its values: its runs have no home folders and no secrets.
+
+Runs are cleaned before any question is asked of them. A series' name is made of pieces of paths, and in
+`alice/net.onnx` nothing could find the home folder afterwards.
+"""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from msgspec.structs import replace
+
+from benchlake.lake.change import read_table
+from benchlake.lake.manifest import DATA
+from benchlake.lake.migrations import columns_since
+from benchlake.lake.secrets import frame_without_secrets, masked
+from benchlake.lake.snapshot import Snapshot
+from benchlake.lake.stored import files
+from benchlake.lake.upkeep.homes import frame_without_homes, without_homes
+
+_LABELS = ("path", "experiment", "host", "tool", "model", "device")
+
+
+@lru_cache(maxsize=4096)
+def anonymous(text: str) -> str:
+    """Any text without home folders and secrets."""
+    return masked(without_homes(text))
+
+
+def anonymous_frame(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame_without_secrets(frame_without_homes(frame))
+
+
+class AnonymousLake:
+    """`scratch` is a folder for the tables that stand in for the lake's own. The lake itself is only read."""
+
+    def __init__(self, lake: Snapshot, scratch: Path) -> None:
+        self._scratch = scratch
+        self._labels: dict[str, str] = {}
+        self._taken: set[str] = set()
+        (scratch / DATA).mkdir()
+        runs = read_table(lake.folder, lake.manifest, "runs")
+        runs = runs.with_columns(self._renamed(runs[name]) for name in (*_LABELS, "params"))
+        self.whole = self._with(lake, "runs", anonymous_frame(runs))
+
+    def with_metrics(self, names: Collection[str]) -> Snapshot:
+        """The same runs, as if they had values of no other metric."""
+        contents = read_table(self.whole.folder, self.whole.manifest, "contents")
+        others = pl.col("view").is_in(["samples", "summaries"]) & ~pl.col("metric").is_in(list(names))
+        return self._with(self.whole, "contents", contents.remove(others))
+
+    def label(self, text: str) -> str:
+        """What one of the lake's labels is called here. Any other text stays as it is."""
+        return self._labels.get(text, text)
+
+    def _with(self, lake: Snapshot, table: str, rows: pl.DataFrame) -> Snapshot:
+        if rows.is_empty():
+            return lake
+        old = lake.manifest
+        name, facts = files.write(self._scratch, table, rows.drop(columns_since(old.format_version, table)), ())
+        path = str(self._scratch / name)  # being absolute, it is not sought in the lake's folder
+        return Snapshot(lake.folder, replace(old, tables=old.tables | {table: [path]}, files=old.files | {path: facts}))
+
+    def _renamed(self, column: pl.Series) -> pl.Series:
+        values = column.drop_nulls().unique().sort()
+        cleaned = frame_without_homes(values.to_frame())[column.name]
+        self._taken.update(values.filter(values == cleaned))
+        rename = self._parameters if column.name == "params" else self._label
+        changes = {text: rename(text) for text in values.filter(values != cleaned)}
+        return column.replace(changes) if changes else column
+
+    def _parameters(self, text: str) -> str:
+        def renamed(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {renamed(key): renamed(item) for key, item in value.items()}
+            if isinstance(value, list):
+                return [renamed(item) for item in value]
+            return self._label(value) if isinstance(value, str) else value
+
+        return json.dumps(renamed(json.loads(text)), separators=(",", ":"), ensure_ascii=False)
+
+    def _label(self, text: str) -> str:
+        """Two people's `~/net.onnx` may be two models, which must not pool, so the second is `~2/net.onnx`."""
+        if text not in self._labels and (plain := without_homes(text)) != text:
+            name, number = plain, 1
+            while name in self._taken:
+                name = plain.replace("~", f"~{(number := number + 1)}", 1)
+            self._taken.add(name)
+            self._labels[text] = name
+        return self.label(text)
+
+
+@contextmanager
+def anonymous_lake(lake: Snapshot) -> Iterator[AnonymousLake]:
+    with tempfile.TemporaryDirectory(prefix="benchlake-") as scratch:
+        yield AnonymousLake(lake, Path(scratch).absolute())
