@@ -44,7 +44,8 @@ def versions(scope: Scope) -> pl.DataFrame:
         scope,
         f"""SELECT tool, key AS software, value->>'$' AS version, sum(runs)::BIGINT AS runs
             FROM (SELECT tool, env, count(*) AS runs FROM own GROUP BY ALL), json_each(env)
-            WHERE key ILIKE '%version' OR key = 'build' OR type = 'VARCHAR' AND regexp_matches(value->>'$', '{_VERSION}')
+            WHERE key ILIKE '%version' OR key = 'build'
+                  OR type = 'VARCHAR' AND regexp_matches(value->>'$', '{_VERSION}')
             GROUP BY ALL ORDER BY tool, software, version""",
     )
 

@@ -105,7 +105,8 @@ def single(request: Request, progress: Progress) -> Single:
     anchors = [budget.cards[entry].anchor if entry in budget.cards else None for entry in behind]
     whole = replace(whole, cards=cards, findings=origins.with_failures(found, anchors))
     if said := [notice.message for notice in (*gaps, *budget.failures[:10])]:
-        lead = f'<p class="aside">This file holds the most telling part of the results. <a href="#{_LEFT_OUT[0]}">See what was left out</a>.</p>'
+        link = f'<a href="#{_LEFT_OUT[0]}">See what was left out</a>'
+        lead = f'<p class="aside">This file holds the most telling part of the results. {link}.</p>'
         closing = {_LEFT_OUT: page.paragraphs("plain", said), **whole.closing}
         whole = replace(whole, about=whole.about + lead, closing=closing)
     return Single(whole.html().encode(), [card.figure for card in cards], [*notices, *budget.failures, *gaps])
