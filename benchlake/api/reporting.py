@@ -88,7 +88,8 @@ def _one_file(
         raise not_ours
     chosen = Scope(lake, "runs", conditions=(where,)).runs["run_id"]
     if chosen.is_empty():
-        return _written([], [], False)
+        cause = f"No run meets the condition {where}" if where else "The lake has no runs"
+        raise BenchlakeError(f"{cause}, so nothing was written.")
     with anonymous_lake(lake) as others:
         whole = Scope(others.whole, "runs", conditions=(where,))
         if not whole.runs["run_id"].equals(chosen):  # the condition names a home folder or a secret

@@ -1,15 +1,16 @@
 """Figures away from a page: as one Altair chart to work on, or as pictures for a notebook."""
 
 import base64
-import textwrap
 from collections.abc import Iterable
 from html import escape
 from itertools import islice
 
 import altair as alt
 
+from benchlake.analysis.naming import wrapped
 from benchlake.charts.export.render import Sheet, render
 from benchlake.charts.figure import Figure, Style
+from benchlake.charts.labels import legible
 from benchlake.charts.spec import config
 from benchlake.errors import NothingToDraw
 
@@ -21,7 +22,8 @@ def standalone(figures: Iterable[Figure], width: int) -> alt.TopLevelMixin:
     style, drawn = Style(width), list(islice(figures, _MOST_CHARTS + 1))
     if not drawn:
         raise NothingToDraw("This answer has no chart.", "Its rows are in `table`.")
-    charts = [figure.draw(style).properties(title=_title(figure, style)) for figure in drawn[:_MOST_CHARTS]]
+    titled = (figure.draw(style).properties(title=_title(figure, style)) for figure in drawn[:_MOST_CHARTS])
+    charts = [legible(chart, style) for chart in titled]
     if len(charts) == 1:
         whole: alt.TopLevelMixin = charts[0]
     else:
@@ -43,5 +45,5 @@ def picture(figures: Iterable[Figure]) -> str:
 
 def _title(figure: Figure, style: Style) -> alt.TitleParams:
     letters = int(style.width / style.span("x"))
-    below = [line for text in (figure.subtitle, *figure.notes) for line in textwrap.wrap(text, letters)]
+    below = [line for text in (figure.subtitle, *figure.notes) for line in wrapped(text, letters)]
     return alt.TitleParams(figure.title, subtitle=below, anchor="start")

@@ -1,4 +1,4 @@
-"""A lake as others may see it, without a copy of its values: its runs have no home folders and no secrets.
+"""A lake as others may see it, with no home folders and no secrets, but without a copy of its samples.
 
 Runs are cleaned before any question is asked of them. A series' name is made of pieces of paths, and in
 `alice/net.onnx` nothing could find the home folder afterwards.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -26,6 +26,7 @@ from benchlake.lake.stored import files
 from benchlake.lake.upkeep.homes import frame_without_homes, without_homes
 
 _LABELS = ("path", "experiment", "host", "tool", "model", "device")
+_WITH_TEXT = ("trials", "layers")  # beside the runs
 
 
 @lru_cache(maxsize=4096)
@@ -48,25 +49,30 @@ class AnonymousLake:
         (scratch / DATA).mkdir()
         runs = read_table(lake.folder, lake.manifest, "runs")
         runs = runs.with_columns(self._renamed(runs[name]) for name in (*_LABELS, "params"))
-        self.whole = self._with(lake, "runs", anonymous_frame(runs))
+        stand_ins = {"runs": anonymous_frame(runs)}
+        for table in _WITH_TEXT:
+            parts = (files.read(lake.folder, path) for path in lake.manifest.tables[table])
+            if not all(part.equals(anonymous_frame(part)) for part in parts):
+                stand_ins[table] = anonymous_frame(read_table(lake.folder, lake.manifest, table))
+        self.whole = self._with(lake, stand_ins)
 
     def with_metrics(self, names: Collection[str]) -> Snapshot:
         """The same runs, as if they had values of no other metric."""
         contents = read_table(self.whole.folder, self.whole.manifest, "contents")
         others = pl.col("view").is_in(["samples", "summaries"]) & ~pl.col("metric").is_in(list(names))
-        return self._with(self.whole, "contents", contents.remove(others))
+        return self._with(self.whole, {"contents": contents.remove(others)})
 
     def label(self, text: str) -> str:
         """What one of the lake's labels is called here. Any other text stays as it is."""
         return self._labels.get(text, text)
 
-    def _with(self, lake: Snapshot, table: str, rows: pl.DataFrame) -> Snapshot:
-        if rows.is_empty():
-            return lake
-        old = lake.manifest
-        name, facts = files.write(self._scratch, table, rows.drop(columns_since(old.format_version, table)), ())
-        path = str(self._scratch / name)  # being absolute, it is not sought in the lake's folder
-        return Snapshot(lake.folder, replace(old, tables=old.tables | {table: [path]}, files=old.files | {path: facts}))
+    def _with(self, lake: Snapshot, stand_ins: Mapping[str, pl.DataFrame]) -> Snapshot:
+        new = replace(lake.manifest, tables=dict(lake.manifest.tables), files=dict(lake.manifest.files))
+        for table, rows in stand_ins.items():
+            name, facts = files.write(self._scratch, table, rows.drop(columns_since(new.format_version, table)), ())
+            path = str(self._scratch / name)  # being absolute, it is not sought in the lake's folder
+            new.tables[table], new.files[path] = [path], facts
+        return Snapshot(lake.folder, new)
 
     def _renamed(self, column: pl.Series) -> pl.Series:
         values = column.drop_nulls().unique().sort()

@@ -4,43 +4,36 @@ import base64
 import hashlib
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
 import polars as pl
 
-from benchlake.charts.export.page import asset, text
+from benchlake.charts.export.page import aside, asset, text
 from benchlake.charts.export.render import raster
-from benchlake.charts.figure import Figure, Style
+from benchlake.charts.figure import Drawing, Figure, Style
+from benchlake.charts.headlines import Headline
 from benchlake.charts.readable import drawn_rows
 from benchlake.charts.spec import vega_lite
 from benchlake.charts.tables import as_csv
 from benchlake.lake.upkeep.anonymous import anonymous, anonymous_frame
 
 _STYLE = Style(620)  # with its labels, a chart then fits a window of 1024 px
+_SMALL = Style(320)
 _DIGITS = 8  # two more than a tooltip shows
 
 
 def picture(figure: Figure) -> str:
     """HTML that `page.js` turns into the chart. A 3-D surface is an image."""
-    from altair.utils.schemapi import debug_mode
+    if figure.kind == "surface":
+        png = base64.b64encode(raster(figure.draw(Style(560, 9)), "png", 130)).decode()
+        return f'<img src="data:image/png;base64,{png}" alt="{text(figure.title)}">'
+    return f'<div class="chart">{_chart(figure.draw, _STYLE)}</div>'
 
-    with debug_mode(False):  # Altair's checks double a chart's time, and the tests check whole charts
-        drawn = figure.draw(_STYLE)
-        if hasattr(drawn, "savefig"):
-            png = base64.b64encode(raster(figure.draw(Style(560, 9)), "png", 130)).decode()
-            return f'<img src="data:image/png;base64,{png}" alt="{text(figure.title)}">'
-        spec = vega_lite(drawn, _STYLE)
-    frames = spec.pop("datasets")
-    spec.pop("$schema", None)
-    spec["background"] = "transparent"
-    spec["config"]["font"] = "system-ui, sans-serif"
-    panels = any(key in spec for key in ("facet", "hconcat", "vconcat", "concat"))
-    spec["autosize"] = {"type": "pad" if panels else "fit-x", "contains": "padding"}
-    named, exact = json.dumps(spec, ensure_ascii=False, default=str), set(_categories(spec))
-    spec["datasets"] = {name: _columns(frame, named, exact) for name, frame in frames.items()}
-    return f'<div class="chart">{_data(_cleaned(spec))}</div>'
+
+def small_picture(headline: Headline) -> str:
+    return f'{aside(headline.caption)}<div class="chart small">{_chart(headline.draw, _SMALL)}</div>'
 
 
 def download(figure: Figure) -> str:
@@ -67,6 +60,22 @@ def scripts() -> tuple[str, str]:
     return "\n".join(f'<script type="module">{source}</script>' for source in sources), f"script-src {hashes}"
 
 
+def _chart(draw: Callable[[Style], Drawing], style: Style) -> str:
+    from altair.utils.schemapi import debug_mode
+
+    with debug_mode(False):  # Altair's checks double a chart's time, and the tests check whole charts
+        spec = vega_lite(draw(style), style)
+    frames = spec.pop("datasets")
+    spec.pop("$schema", None)
+    spec["background"] = "transparent"
+    spec["config"]["font"] = "system-ui, sans-serif"
+    panels = any(key in spec for key in ("facet", "hconcat", "vconcat", "concat"))
+    spec["autosize"] = {"type": "pad" if panels else "fit-x", "contains": "padding"}
+    named, exact = json.dumps(spec, default=str), set(_categories(spec))
+    spec["datasets"] = {name: _columns(frame, named, exact) for name, frame in frames.items()}
+    return _data(_cleaned(spec))
+
+
 def _data(value: Any) -> str:
     """With no `<` in it, no text can end the element or start a comment."""
     content = json.dumps(value, separators=(",", ":"), allow_nan=False, default=str).replace("<", "\\u003c")
@@ -75,8 +84,8 @@ def _data(value: Any) -> str:
 
 def _columns(frame: pl.DataFrame, spec: str, exact: set[str]) -> dict[str, list[Any]]:
     """By column, so that no name is repeated, and without the columns that the specification does not name."""
-    used = [name for name in frame.columns if name in spec or not name.isidentifier()] or frame.columns[:1]
-    return {name: _values(frame[name], name in exact) for name in used}
+    used = [name for name in frame.columns if name in spec or not (name.isascii() and name.isidentifier())]
+    return {name: _values(frame[name], name in exact) for name in used or frame.columns[:1]}
 
 
 def _values(column: pl.Series, exact: bool) -> list[Any]:

@@ -24,7 +24,7 @@ def write_index(folder: ReportFolder, scope: Scope, where: str | None, figures: 
     whole = page.Page(
         title="Benchmark results",
         about=origins.about(scope, where),
-        findings=origins.with_failures(found, anchors),
+        findings=list(map(page.Told, found, anchors)),
         cards=[_card(figure) for figure in figures],
         closing={("tables", "Tables"): f"<ul>{listed}</ul>", origins.SECTION: origins.origins(scope)},
         made_up=origins.has_made_up(scope),

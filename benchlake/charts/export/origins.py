@@ -1,21 +1,18 @@
 """The part of a report's page that says which runs it is about, and where they came from."""
 
-from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
 import polars as pl
 
 from benchlake.analysis import inventory, provenance
 from benchlake.analysis.caveats import SYNTHETIC, caveats
-from benchlake.analysis.findings import Finding
 from benchlake.analysis.scope import Scope
 from benchlake.charts.export import page
 from benchlake.notices import counted
 
 SECTION = ("origins", "Where it came from")
-_FAILED = "failed_runs"
 _ROWS, _BYTES = 1000, 250_000
-_OPEN_ROWS = 12
+_OPEN_ROWS = 20
 
 
 def about(scope: Scope, where: str | None) -> str:
@@ -29,11 +26,6 @@ def about(scope: Scope, where: str | None) -> str:
 
 def has_made_up(scope: Scope) -> bool:
     return SYNTHETIC in caveats(scope.runs)
-
-
-def with_failures(findings: Sequence[Finding], anchors: Iterable[str | None]) -> list[tuple[Finding, str | None]]:
-    """Each finding with its chart's anchor. One about failed runs has no chart, and leads to their table."""
-    return [(f, _FAILED if f.page == "data" else anchor) for f, anchor in zip(findings, anchors, strict=True)]
 
 
 def origins(scope: Scope) -> str:
@@ -53,6 +45,6 @@ def origins(scope: Scope) -> str:
 def _part(title: str, rows: pl.DataFrame) -> str:
     shown = page.table(rows.select(c.name for c in rows if c.null_count() < rows.height), _ROWS, _BYTES)
     anchor = title.lower().replace(" ", "_")
-    if rows.height > _OPEN_ROWS and anchor != _FAILED:
+    if rows.height > _OPEN_ROWS and anchor != page.FAILED_RUNS:
         shown = f"<details><summary>{counted(rows.height, 'row')}</summary>{shown}</details>"
     return f'<h3 id="{anchor}">{title}</h3>{shown}'

@@ -9,8 +9,7 @@ function draw(element) {
 async function embed(element) {
   const spec = JSON.parse(element.firstElementChild.textContent);
   for (const [name, columns] of Object.entries(spec.datasets)) spec.datasets[name] = rows(columns);
-  if (spec.autosize.type === "fit-x") spec.width = Math.max(element.clientWidth, 640);
-  // Vega-Embed empties its element at once, which would move what the reader is looking at.
+  if (spec.autosize.type === "fit-x") spec.width = Math.max(element.clientWidth, Math.min(spec.width ?? 620, 620));
   const holder = element.appendChild(document.createElement("div"));
   try {
     // With `ast`, expressions are interpreted, as the page's policy allows no `eval`.
@@ -39,7 +38,10 @@ const near = new IntersectionObserver(
   { rootMargin: "600px 0px" },
 );
 charts.forEach((chart) => near.observe(chart));
-addEventListener("beforeprint", () => charts.forEach(draw));
+addEventListener("beforeprint", () => {
+  document.querySelectorAll(".topic, .origins details").forEach((fold) => (fold.open = true));
+  charts.forEach(draw);
+});
 
 // A caveat is in the file once. What refers to it shows it on hover.
 for (const chip of document.querySelectorAll("a.chip")) {

@@ -14,8 +14,10 @@ import polars as pl
 
 from benchlake.analysis.caveats import SYNTHETIC
 from benchlake.analysis.findings import Finding
+from benchlake.analysis.naming import cut
 from benchlake.analysis.statistics.flags import EXPLANATIONS
 from benchlake.charts.figure import Figure
+from benchlake.charts.labels import visible
 from benchlake.charts.readable import readable_table
 from benchlake.charts.tables import cells, right_aligned
 from benchlake.lake.upkeep.anonymous import anonymous
@@ -31,9 +33,9 @@ _QUESTIONS = {
     "Tuning": ("progress", "trials", "pareto", "knobs"),
     "Sensors": ("trace",),
 }
+FAILED_RUNS = "failed_runs"  # the anchor of their table
 _FIGURE_ROWS, _FIGURE_BYTES = 60, 40_000
 _LONGEST_TEXT, _LONGEST_CELL = 2000, 300
-_OPEN_FINDINGS = 3  # of a topic; the rest fold away
 _CHIP_WORDS = 6
 _MADE_UP = '<a class="chip made-up" href="#made-up">made-up data</a>'
 
@@ -49,25 +51,47 @@ class Card:
 
 
 @dataclass(frozen=True)
+class Told:
+    """A finding on the page, and the anchor of its chart. A headline has a small `picture` too, which is HTML."""
+
+    finding: Finding
+    anchor: str | None
+    picture: str = ""
+
+    @property
+    def notes(self) -> list[str]:
+        return [note.text for note in self.finding.notes]
+
+    @property
+    def link(self) -> str:
+        if self.finding.page == "data":
+            return _link(FAILED_RUNS, "See the runs")
+        return _link(self.anchor, "See the chart") if self.anchor else ""
+
+
+@dataclass(frozen=True)
 class Page:
-    """Each finding comes with the anchor that it leads to, if any. `about`, `closing` and `scripts` are HTML.
+    """`about`, `closing` and `scripts` are HTML.
 
     `closing` holds the last sections, by anchor and title. `policy` is what the page may load, beyond its own styles.
     """
 
     title: str
     about: str
-    findings: Sequence[tuple[Finding, str | None]]
+    findings: Sequence[Told]
     cards: Sequence[Card]
     closing: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    headlines: Sequence[Told] = ()
     made_up: bool = False
     policy: str = ""
     scripts: str = ""
 
     def html(self) -> str:
-        notes = [[note.text for note in finding.notes] for finding, _ in self.findings]
+        notes = [told.notes for told in (*self.headlines, *self.findings)]
         caveats = Caveats([*notes, *(_notes(card.figure) for card in self.cards)])
-        parts = [("findings", "Findings", _findings(self.findings, caveats), "")] if self.findings else []
+        found = "".join(_headline(told, caveats) for told in self.headlines)
+        found += _findings(self.findings, caveats, folded=bool(found))
+        parts = [("findings", "Findings", found, "")] if found else []
         for question, cards in _by_question(self.cards).items():
             anchor = question.lower().replace(" ", "_")
             links = "".join(f'<a href="#{card.anchor}">{text(card.figure.title)}</a>' for card in cards)
@@ -151,7 +175,8 @@ def table(frame: pl.DataFrame, most_rows: int, room: int, whole: pl.DataFrame | 
 
 def text(words: str, most: int = _LONGEST_TEXT) -> str:
     clean = anonymous(str(words))
-    return escape(clean if len(clean) <= most else f"{clean[:most]}…").encode(errors="replace").decode()
+    short = cut(clean[: 4 * most], most, head=1) if len(clean) > most else clean
+    return escape(visible(short)).encode(errors="replace").decode()
 
 
 def paragraphs(look: str, texts: Iterable[str]) -> str:
@@ -166,22 +191,27 @@ def asset(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
-def _findings(findings: Sequence[tuple[Finding, str | None]], caveats: Caveats) -> str:
+def _headline(told: Told, caveats: Caveats) -> str:
+    words = f"<h3>{text(told.finding.topic)}</h3><p>{text(told.finding.brief)}</p>{caveats.own(told.notes)}"
+    return (
+        f'<article class="headline"><div>{words}<p class="onward">{told.link}{caveats.chips(told.notes)}</p></div>'
+        f"<div>{told.picture}</div></article>\n"
+    )
+
+
+def _findings(findings: Sequence[Told], caveats: Caveats, folded: bool) -> str:
+    """Below headlines, each topic folds away."""
     topics: dict[str, list[str]] = {}
-    for finding, anchor in findings:
-        notes = [note.text for note in finding.notes]
-        link = _link(anchor, "See the runs" if finding.page == "data" else "See the chart") if anchor else ""
-        item = f"<li>{text(finding.text)} {link}{caveats.chips(notes)}{caveats.own(notes)}</li>"
-        topics.setdefault(finding.topic, []).append(item)
-    parts = []
-    for topic, items in topics.items():
-        shown = len(items) if len(items) <= _OPEN_FINDINGS + 1 else _OPEN_FINDINGS
-        parts.append(f'<h3>{text(topic)}</h3><ul class="findings">{"".join(items[:shown])}</ul>')
-        if rest := items[shown:]:
-            parts.append(
-                f'<details><summary>{len(rest):,} more</summary><ul class="findings">{"".join(rest)}</ul></details>'
-            )
-    return "\n".join(parts)
+    for told in findings:
+        words = f'{text(told.finding.text)} <span class="onward">{told.link}{caveats.chips(told.notes)}</span>'
+        topics.setdefault(told.finding.topic, []).append(f"<li>{words}{caveats.own(told.notes)}</li>")
+    parts = [
+        f'<details class="topic"{"" if folded else " open"}>'
+        f"<summary>{text(topic)} <small>{len(items):,}</small></summary>"
+        f"<ul>{''.join(items)}</ul></details>"
+        for topic, items in topics.items()
+    ]
+    return "<h3>All findings</h3>" * (folded and bool(parts)) + "\n".join(parts)
 
 
 def _by_question(cards: Sequence[Card]) -> dict[str, list[Card]]:

@@ -1,8 +1,8 @@
 """What a report of one file holds of a large lake: its most telling metrics, and their most telling figures."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from dataclasses import replace
 
 import polars as pl
 
@@ -10,16 +10,31 @@ from benchlake.analysis import inventory
 from benchlake.analysis.findings import Finding
 from benchlake.analysis.scope import Scope
 from benchlake.charts.catalogue import KINDS
-from benchlake.charts.figure import Choices, figure_name
+from benchlake.charts.figure import Choices, Figure, figure_name
+from benchlake.charts.figures.common import sentences
 from benchlake.charts.kind import Entry
 from benchlake.errors import BenchlakeError
 
 MOST_METRICS = 20
 # How many figures of a kind that sums up, such as a grid, are worth one of these.
-_DETAIL = dict.fromkeys(("trials", "knobs", "pareto", "trace", "history", "surface", "residuals", "share"), 3)
-_DETAIL |= {"rounds": 2, "violin": 2} | dict.fromkeys(("histogram", "ecdf", "order"), 8)
-# For each page of the app, the kind of figure that shows its findings.
-_SHOWN_BY = {"history": "change", "compare": "grid", "variance": "violin", "choose": "choice", "tuning": "progress"}
+_DETAIL = dict.fromkeys(("trials", "knobs", "pareto", "trace", "history", "surface", "share"), 3)
+_DETAIL |= {"curves": 2, "sweep": 2} | dict.fromkeys(("histogram", "ecdf", "order", "residuals"), 8)
+# The kind of figure that shows a page's findings, unless they name another.
+_FIRST_KINDS = {"history": "change", "compare": "grid", "variance": "violin", "choose": "choice", "tuning": "progress"}
+
+
+class _OfSomeRuns(Entry):
+    """It does not stand in for the whole figure of its name."""
+
+    def figure(self) -> Figure:
+        figure = super().figure()
+        return replace(figure, subtitle=sentences("Only the runs that a finding is about.", figure.subtitle))
+
+
+def weightiest(findings: Sequence[Finding], most: int) -> list[Finding]:
+    """In their order."""
+    places = sorted(range(len(findings)), key=lambda place: -findings[place].weight)
+    return [findings[place] for place in sorted(places[:most])]
 
 
 def telling_metrics(scope: Scope, named: Collection[str]) -> list[str]:
@@ -38,26 +53,24 @@ def telling_metrics(scope: Scope, named: Collection[str]) -> list[str]:
 
 
 def behind(findings: Iterable[Finding], scope: Scope, choices: Choices) -> Iterator[Entry | None]:
-    """For each finding, the figure that shows it."""
-    changes: Counter[str] = Counter()
+    """For each finding, the figure that shows it. Findings of one figure get one entry."""
     found: dict[tuple[str, Choices], Entry | None] = {}
     for finding in findings:
-        kind, given = _SHOWN_BY.get(finding.page), dict(finding.choices)
-        if kind is None:
-            yield None
-            continue
-        if kind == "change":  # a metric's changes are told in the order of their figures
-            changes[given["metric"]] += 1
-            given.setdefault("change", str(changes[given["metric"]]))
-        if "logs" in given:
-            given["experiments"] = given.pop("logs")
-        key = kind, Choices(choices.keeping("scale", **given))
+        given = {"experiments" if name == "logs" else name: value for name, value in finding.choices.items()}
+        key = finding.chart or _FIRST_KINDS.get(finding.page, ""), Choices(choices.keeping("scale", **given))
         if key not in found:
-            found[key] = _first(scope, *key)
+            found[key] = _first(scope, *key) if key[0] else None
         yield found[key]
 
 
-def most_telling_first(entries: Sequence[Entry], scope: Scope) -> list[Entry]:
+def most_telling_first(shown: Iterable[Entry | None], listed: Iterable[Entry], scope: Scope) -> list[Entry]:
+    """The figures `shown` by findings, and then the others that are `listed`."""
+    first = list(dict.fromkeys(filter(None, shown)))
+    names = {entry.name for entry in first if not isinstance(entry, _OfSomeRuns)}
+    return [*first, *_in_turns([entry for entry in listed if entry.name not in names], scope)]
+
+
+def _in_turns(entries: Sequence[Entry], scope: Scope) -> list[Entry]:
     """Kinds take turns, and within a kind so do metrics. Of a metric's models, those with the most rivals lead."""
     rivals = scope.runs.group_by("model").agg(pl.struct("device", "host", "params").n_unique())
     weights = {figure_name("", model)[1:]: count for model, count in rivals.iter_rows() if model}
@@ -79,6 +92,9 @@ def most_telling_first(entries: Sequence[Entry], scope: Scope) -> list[Entry]:
 
 
 def _first(scope: Scope, kind: str, choices: Choices) -> Entry | None:
-    with suppress(BenchlakeError):  # the finding then stands without a chart
-        return next(KINDS[kind].entries(scope.narrowed(choices.get("where")), choices), None)
-    return None
+    where = choices.get("where")  # it includes the scope's conditions
+    try:
+        entry = next(KINDS[kind].entries(replace(scope, conditions=(where,)) if where else scope, choices), None)
+    except BenchlakeError:  # the finding then stands without a chart
+        return None
+    return _OfSomeRuns(entry.name, entry.title, entry.build) if entry and where else entry

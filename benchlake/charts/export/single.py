@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from benchlake.analysis import inventory
 from benchlake.analysis.findings import findings
@@ -11,6 +10,7 @@ from benchlake.analysis.scope import Scope
 from benchlake.charts import catalogue
 from benchlake.charts.export import embedded, origins, page, selection
 from benchlake.charts.figure import Choices, Figure
+from benchlake.charts.headlines import headlines
 from benchlake.charts.kind import Entry
 from benchlake.errors import BenchlakeError
 from benchlake.lake.quoting import one_of
@@ -83,15 +83,13 @@ def single(request: Request, progress: Progress) -> Single:
     """With `only`, it has just those figures and their runs' origins, and no findings."""
     scope, notices = request.scope, list[Notice]()
     listed = list(catalogue.entries(scope, request.choices, request.only, notices.append))
-    found = [] if request.only else list(islice(findings(scope), _MOST_FINDINGS + 1))
-    found, more_findings = found[:_MOST_FINDINGS], bool(found[_MOST_FINDINGS:])
-    behind = list(selection.behind(found, scope, request.choices))
-    shown = dict.fromkeys(filter(None, behind))
-    names = {entry.name for entry in shown}
-    wanted = [*shown, *selection.most_telling_first([entry for entry in listed if entry.name not in names], scope)]
+    leading, found = ([], []) if request.only else (list(headlines(scope)), list(findings(scope)))
+    told = [page.Told(headline.finding, None, embedded.small_picture(headline)) for headline in leading]
+    told += [page.Told(finding, None) for finding in selection.weightiest(found, _MOST_FINDINGS)]
+    behind = list(selection.behind([one.finding for one in told], scope, request.choices))
+    wanted = selection.most_telling_first(behind, listed, scope)
 
-    whole = _frame(request, request.whole)
-    whole = replace(whole, findings=origins.with_failures(found, [None] * len(found)))
+    whole = replace(_frame(request, request.whole), headlines=told[: len(leading)], findings=told[len(leading) :])
     budget = _Budget(MOST_BYTES - _SPARE_BYTES - len(whole.html().encode()))
     for done, entry in enumerate(wanted[:MOST_CHARTS]):
         progress(done, min(len(wanted), MOST_CHARTS))
@@ -101,15 +99,21 @@ def single(request: Request, progress: Progress) -> Single:
     if request.only:
         whole = _frame(request, _runs_of(cards, request.whole))
 
-    gaps = _gaps(request, [entry for entry in wanted if entry not in budget.cards], without_csv, more_findings)
-    anchors = [budget.cards[entry].anchor if entry in budget.cards else None for entry in behind]
-    whole = replace(whole, cards=cards, findings=origins.with_failures(found, anchors))
-    if said := [notice.message for notice in (*gaps, *budget.failures[:10])]:
-        link = f'<a href="#{_LEFT_OUT[0]}">See what was left out</a>'
-        lead = f'<p class="aside">This file holds the most telling part of the results. {link}.</p>'
-        closing = {_LEFT_OUT: page.paragraphs("plain", said), **whole.closing}
-        whole = replace(whole, about=whole.about + lead, closing=closing)
-    return Single(whole.html().encode(), [card.figure for card in cards], [*notices, *budget.failures, *gaps])
+    anchors: dict[Entry | None, str] = {entry: card.anchor for entry, card in budget.cards.items()}
+    told = [replace(one, anchor=anchors.get(entry)) for one, entry in zip(told, behind, strict=True)]
+    whole = replace(whole, cards=cards, headlines=told[: len(leading)], findings=told[len(leading) :])
+    gaps = _gaps(request, [entry for entry in wanted if entry not in budget.cards], without_csv, len(found))
+    content = _with_gaps(whole, [*gaps, *budget.failures]).html().encode()
+    return Single(content, [card.figure for card in cards], [*notices, *budget.failures, *gaps])
+
+
+def _with_gaps(whole: page.Page, gaps: Sequence[Notice]) -> page.Page:
+    if not gaps:
+        return whole
+    link = f'<a href="#{_LEFT_OUT[0]}">See what was left out</a>'
+    lead = f'<p class="aside">This file holds the most telling part of the results. {link}.</p>'
+    closing = {_LEFT_OUT: page.paragraphs("plain", (gap.message for gap in gaps)), **whole.closing}
+    return replace(whole, about=whole.about + lead, closing=closing)
 
 
 def _frame(request: Request, runs: Scope) -> page.Page:
@@ -138,7 +142,7 @@ def _runs_of(cards: Iterable[page.Card], scope: Scope) -> Scope:
     )
 
 
-def _gaps(request: Request, entries: Sequence[Entry], without_csv: int, more_findings: bool) -> list[Notice]:
+def _gaps(request: Request, entries: Sequence[Entry], without_csv: int, found: int) -> list[Notice]:
     """A message is for the file's reader too, and a remedy only for its author."""
     gaps = []
     kept = inventory.stored_metrics(request.scope)
@@ -160,6 +164,6 @@ def _gaps(request: Request, entries: Sequence[Entry], without_csv: int, more_fin
     if without_csv:
         message = f"There was no room for the CSV files of the largest {counted(without_csv, 'chart')}."
         gaps.append(Notice("left_out", message, level="info"))
-    if more_findings:
-        gaps.append(Notice("left_out", f"Only the first {_MOST_FINDINGS} findings are given.", level="info"))
+    if found > _MOST_FINDINGS:
+        gaps.append(Notice("left_out", f"Of {found:,} findings, it has the {_MOST_FINDINGS} weightiest.", level="info"))
     return gaps
