@@ -17,7 +17,7 @@ HOSTILE = '</script><!--<img src=x onerror="window.hacked=1">'
 NOTE = "The fan was broken on that day, so all ran hot."
 
 
-def timed(model, device="CPU", seconds=1.0, metric="compile_time_s", **labels):
+def timed(model, device="CPU", seconds=1.0, metric="decode_s", **labels):
     values = [seconds * (1 + step / 500) for step in range(6)]
     return Run(model=model, device=device, samples=[Samples(metric, values, list(range(6)))], **labels)
 
@@ -59,7 +59,7 @@ def test_it_opens_offline_with_its_charts_and_tooltips_and_asks_for_nothing(benc
 
         page.locator(".headline").get_by_text("See the chart").first.click()
         page.wait_for_selector("figure:target .role-mark path")
-        assert page.locator("figure:target").get_attribute("id") == "grid-compile_time_s"
+        assert page.locator("figure:target").get_attribute("id") == "grid-decode_s"
         page.locator("figure:target .role-mark [aria-label*=onerror]").last.hover(force=True)
         assert HOSTILE in page.wait_for_selector("#vg-tooltip-element.visible").inner_text()
         with page.expect_download() as download:
@@ -81,7 +81,7 @@ def test_it_has_no_home_folder_or_secret_and_two_peoples_models_stay_two(benchla
         timed("net", seconds=seconds, params={"model_path": f"/home/{name}/net.onnx"}, env=env)
         for name, seconds in (("alice", 1.0), ("robert", 5.0))
     ]
-    failed = Run(model="/home/alice/big.onnx", status="failed", error=r"cannot open C:\Users\daniel\big.onnx")
+    failed = Run(model="/home/alice/big.onnx", error=r"cannot open C:\Users\daniel\big.onnx")
     benchlake.store(*runs, failed, timed("other"), path="/home/alice/logs/night.csv")
     with change(benchlake.lake) as lake:  # as an older lake holds it, unmasked
         old = lake.read("runs").filter(model="net").head(1).with_columns(host=pl.lit("--token=s3cr3tvalue"))
@@ -89,7 +89,7 @@ def test_it_has_no_home_folder_or_secret_and_two_peoples_models_stay_two(benchla
     page = written(benchlake, "--where", "model <> 'other' AND path LIKE '/home/alice/%'")
     assert re.findall("alice|robert|carol|daniel|s3cr3tvalue", page + json.dumps(embedded(page))) == []
     assert all(fact in page for fact in ("~/logs/night.csv", "Cortex-A76", "2.4.1", "cannot open ~", "REDACTED"))
-    assert [name for name in charts(page) if name.startswith("violin")] == ["violin-compile_time_s-net"]
+    assert [name for name in charts(page) if name.startswith("violin")] == ["violin-decode_s-net"]
     [violins] = [text for text in embedded(page) if isinstance(text, str) and "whisker_lo" in text]
     assert sorted(pl.read_csv(violins.encode())["min"]) == [1.0, 5.0]
 
@@ -100,7 +100,7 @@ def test_only_gives_those_figures_and_tells_of_no_other_runs(benchlake):
     path = benchlake.folder / "new" / "ONE.HTM"
     result = Lake(benchlake.lake).report(path, only="violin-*-net", set={"scale": "log"}, where="device = 'GPU'")
     page = path.read_text()
-    assert result.table["name"].to_list() == charts(page) == ["violin-compile_time_s-net"]
+    assert result.table["name"].to_list() == charts(page) == ["violin-decode_s-net"]
     assert '"type": "log"' in json.dumps(embedded(page)[0])
     assert ("/logs/public" in page, "/logs/private" in page, "unreleased" in page) == (True, False, False)
     assert os.listdir(path.parent) == [path.name]
@@ -112,7 +112,7 @@ def test_it_replaces_only_what_it_wrote_and_a_failure_loses_nothing(benchlake, m
     for kind in ("violin", "ecdf"):
         lake.report(path, only=kind)
     ours = path.read_text()
-    assert charts(ours) == ["ecdf-compile_time_s-net"]
+    assert charts(ours) == ["ecdf-decode_s-net"]
     with monkeypatch.context() as full_disk, pytest.raises(BenchlakeError, match="No space"):
         full_disk.setattr(type(path), "replace", lambda *paths: (_ for _ in ()).throw(OSError(28, "No space left")))
         lake.report(path, only="violin")
@@ -146,11 +146,11 @@ def test_past_its_limits_it_keeps_the_most_telling_and_says_what_is_missing(benc
     monkeypatch.setattr(selection, "MOST_METRICS", 1)
     monkeypatch.setattr(single, "MOST_CHARTS", 5)
     page = written(benchlake)
-    assert len(charts(page)) == 5 and {"grid-compile_time_s", "violin-compile_time_s-net"} <= set(charts(page))
+    assert len(charts(page)) == 5 and {"grid-decode_s", "violin-decode_s-net"} <= set(charts(page))
     assert "1 of 31 metrics" in page and "histogram (4)" in page
 
     monkeypatch.setattr(single, "MOST_BYTES", len(page.encode()) - 10_000)
     monkeypatch.setattr(single, "_SPARE_BYTES", 3000)
     smaller = written(benchlake)
     assert len(smaller.encode()) <= single.MOST_BYTES
-    assert "grid-compile_time_s" in charts(smaller) and len(charts(smaller)) < 5
+    assert "grid-decode_s" in charts(smaller) and len(charts(smaller)) < 5

@@ -8,6 +8,7 @@ import polars as pl
 
 from benchlake.analysis import inventory
 from benchlake.analysis.findings import Finding
+from benchlake.analysis.findings.census import census
 from benchlake.analysis.scope import Scope
 from benchlake.charts.catalogue import KINDS
 from benchlake.charts.figure import Choices, Figure, figure_name
@@ -38,16 +39,19 @@ def weightiest(findings: Sequence[Finding], most: int) -> list[Finding]:
 
 
 def telling_metrics(scope: Scope, named: Collection[str]) -> list[str]:
-    """Those that the user has `named`, then those that can have a winner, and of those the ones of the most runs."""
+    """Those that the user has `named`, then those that have a history or rivals, each time those of the most runs."""
     names, runs = inventory.stored_metrics(scope), scope.runs.select("run_id")
     if len(names) <= MOST_METRICS:
         return names
     query = "SELECT metric, count(DISTINCT run_id) FROM stored.contents SEMI JOIN chosen USING (run_id) GROUP BY 1"
     counts: dict[str, int] = dict(scope.lake.frame(query, chosen=runs).iter_rows())
 
-    def rank(name: str) -> tuple[bool, bool, bool, int]:
-        known = scope.lake.metric(name)
-        return not any(name in text for text in named), known.better is None, known.secondary, -counts[name]
+    held = census(scope)
+    answering = {metric.name for metric in (*held.dated, *held.contested) if metric.better}
+
+    def rank(name: str) -> tuple[bool, bool, bool, bool, int]:
+        known, asked = scope.lake.metric(name), any(name in text for text in named)
+        return not asked, name not in answering, known.better is None, known.secondary, -counts[name]
 
     return sorted(names, key=rank)[:MOST_METRICS]
 

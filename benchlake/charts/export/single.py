@@ -148,8 +148,8 @@ def _gaps(request: Request, entries: Sequence[Entry], without_csv: int, found: i
     kept = inventory.stored_metrics(request.scope)
     if others := [name for name in inventory.stored_metrics(request.whole) if name not in kept]:
         message = (
-            f"The findings and charts are about {len(kept)} of {len(kept) + len(others):,} metrics, those of the most "
-            f"runs that can be better or worse. Left out: {some(others, 8)}."
+            f"The findings and charts are about {len(kept)} of {len(kept) + len(others):,} metrics: those that have a "
+            f"history or rivals, or else the most runs. Left out: {some(others, 8)}."
         )
         remedy = Phrase("{} brings one in.", Option("set", {"metric": others[0]}))
         gaps.append(Notice("left_out", message, remedy, level="info"))
