@@ -31,11 +31,12 @@ def test_each_kind_fits_a_papers_column_with_legible_text(examples_lake, kind):
 
 @pytest.mark.slow
 def test_a_whole_report_works_offline_and_keeps_names_as_text(benchlake):
-    benchlake.store(*map(timed, HOSTILE))
+    lone = Run(model="net", samples=[Samples("latency_s", [1.0], [0])])  # beside it, a compile time gets few figures
+    benchlake.store(*map(timed, HOSTILE), lone)
     folder = benchlake.folder / "report"
     assert benchlake("report", folder, "--dpi", 40).status == 0
     names = [row["name"] for row in benchlake.rows("report", "--list")]
-    assert len(names) == len(HOSTILE) + 1
+    assert len({name for name in names if name.startswith("violin")}) == len(HOSTILE)
     assert all((folder / f"{name}.{format}").stat().st_size for name in names for format in ("pdf", "png", "csv"))
     page = (folder / "index.html").read_text()
     assert ("<script" in page, "&lt;script&gt;" in page, "http" in page) == (False, True, False)

@@ -79,15 +79,15 @@ def test_it_has_no_home_folder_or_secret_and_two_peoples_models_stay_two(benchla
     env = {"cpu": "Cortex-A76", "torch": "2.4.1", "lib_version": "/Users/carol/lib"}
     runs = [
         timed("net", seconds=seconds, params={"model_path": f"/home/{name}/net.onnx"}, env=env)
-        for name, seconds in (("alice", 1.0), ("robert", 5.0))
+        for name, seconds in (("amelia", 1.0), ("robert", 5.0))
     ]
-    failed = Run(model="/home/alice/big.onnx", error=r"cannot open C:\Users\daniel\big.onnx")
-    benchlake.store(*runs, failed, timed("other"), path="/home/alice/logs/night.csv")
+    failed = Run(model="/home/amelia/big.onnx", error=r"cannot open C:\Users\daniel\big.onnx")
+    benchlake.store(*runs, failed, timed("other"), path="/home/amelia/logs/night.csv")
     with change(benchlake.lake) as lake:  # as an older lake holds it, unmasked
         old = lake.read("runs").filter(model="net").head(1).with_columns(host=pl.lit("--token=s3cr3tvalue"))
         lake.append("runs", old.with_columns(run_id=pl.lit(lake.allot(1)[0], pl.Int64)))
-    page = written(benchlake, "--where", "model <> 'other' AND path LIKE '/home/alice/%'")
-    assert re.findall("alice|robert|carol|daniel|s3cr3tvalue", page + json.dumps(embedded(page))) == []
+    page = written(benchlake, "--where", "model <> 'other' AND path LIKE '/home/amelia/%'")
+    assert re.findall("amelia|robert|carol|daniel|s3cr3tvalue", page + json.dumps(embedded(page))) == []
     assert all(fact in page for fact in ("~/logs/night.csv", "Cortex-A76", "2.4.1", "cannot open ~", "REDACTED"))
     assert [name for name in charts(page) if name.startswith("violin")] == ["violin-decode_s-net"]
     [violins] = [text for text in embedded(page) if isinstance(text, str) and "whisker_lo" in text]
