@@ -39,7 +39,7 @@ def test_a_whole_report_works_offline_and_keeps_names_as_text(benchlake):
     assert len({name for name in names if name.startswith("violin")}) == len(HOSTILE)
     assert all((folder / f"{name}.{format}").stat().st_size for name in names for format in ("pdf", "png", "csv"))
     page = (folder / "index.html").read_text()
-    assert ("<script" in page, "&lt;script&gt;" in page, "http" in page) == (False, True, False)
+    assert ("<script" in page, "&lt;script&gt;" in page, "://" in page) == (False, True, False)
     assert all((folder / link).is_file() for link in re.findall(r'(?:src|href)="([^#"]+)"', page))
     assert "'=1+1" in (folder / "stats-compile_time_s.csv").read_text()
 
