@@ -55,8 +55,9 @@ def report(
             say(f"Wrote {out.absolute()}: {counted(result.table.height, 'chart')}, {size:.1f} MB. It opens offline.")
     elif result.table.height:
         written = f"Wrote {counted(result.table.height, 'figure')}"
+        tables = ", and tables as LaTeX and Markdown," * result.table["name"].str.starts_with("table-").any()
         say(
-            f"{written} as PDF, PNG and CSV in {out.absolute()}"
+            f"{written} as PDF, PNG and CSV{tables} in {out.absolute()}"
             if only
             else f"{written}. Open {out.absolute() / 'index.html'}"
         )

@@ -67,7 +67,8 @@ def test_it_opens_offline_with_its_charts_and_tooltips_and_asks_for_nothing(benc
         assert set(pl.read_csv(download.value.path())["rival"]) == {"CPU", "GPU", HOSTILE}
 
         page.pdf()  # printing draws the rest
-        assert page.locator("figure:has(.role-mark path):has(.made-up)").count() == len(charts(source)) > 4
+        assert page.locator("figure:has(.role-mark path, .paper b):has(.made-up)").count() == len(charts(source)) > 4
+        assert page.locator(".paper b").count() == 1 and any("\\toprule" in str(file) for file in embedded(source))
         assert page.locator("img").count() == 0 and page.evaluate("window.hacked") is None
         assert (requests, errors) == ([url], [])
         # The policy refuses even what a script asks for.

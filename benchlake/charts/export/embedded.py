@@ -10,10 +10,11 @@ from typing import Any
 
 import polars as pl
 
-from benchlake.charts.export.page import aside, asset, text
+from benchlake.charts.export.page import FORMATS, aside, asset, paper_table, text
 from benchlake.charts.export.render import raster
 from benchlake.charts.figure import Drawing, Figure, Style
 from benchlake.charts.headlines import Headline
+from benchlake.charts.paper_table import TableFigure
 from benchlake.charts.readable import drawn_rows
 from benchlake.charts.spec import vega_lite
 from benchlake.charts.tables import as_csv
@@ -25,7 +26,9 @@ _DIGITS = 8  # two more than a tooltip shows
 
 
 def picture(figure: Figure) -> str:
-    """HTML that `page.js` turns into the chart. A 3-D surface is an image."""
+    """HTML that `page.js` turns into the chart. A 3-D surface is an image, and a table is text."""
+    if isinstance(figure, TableFigure):
+        return paper_table(figure.printed)
     if figure.kind == "surface":
         png = base64.b64encode(raster(figure.draw(Style(560, 9)), "png", 130)).decode()
         return f'<img src="data:image/png;base64,{png}" alt="{text(figure.title)}">'
@@ -37,7 +40,16 @@ def small_picture(headline: Headline) -> str:
 
 
 def download(figure: Figure) -> str:
-    """A link that saves the figure's CSV file."""
+    """Links that save the figure's CSV file, and a table's LaTeX and Markdown."""
+    documents = figure.documents if isinstance(figure, TableFigure) else {}
+    files = {"csv": _csv(figure)} | {ending: anonymous(document) for ending, document in documents.items()}
+    return "".join(
+        f'<a href="#{figure.name}" download="{figure.name}.{ending}">{FORMATS[ending]}</a>{_data(content)}'
+        for ending, content in files.items()
+    )
+
+
+def _csv(figure: Figure) -> str:
     rows = drawn_rows(figure)
     if nested := [column.name for column in rows if column.dtype.is_nested()]:
         rows = rows.with_columns(pl.Series(name, _cleaned(rows[name].to_list()), rows[name].dtype) for name in nested)
@@ -45,7 +57,7 @@ def download(figure: Figure) -> str:
     # Under their own names, some columns would be taken for the lake's columns of JSON.
     clean = anonymous_frame(rows.rename({name: f"_{place}" for place, name in enumerate(rows.columns)}))
     clean.columns = [anonymous(name) for name in rows.columns]
-    return f'<a href="#{figure.name}" download="{figure.name}.csv">CSV</a>{_data(as_csv(clean))}'
+    return as_csv(clean)
 
 
 @cache

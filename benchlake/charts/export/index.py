@@ -8,6 +8,7 @@ from benchlake.charts.export import origins, page, selection
 from benchlake.charts.export.folder import ReportFolder
 from benchlake.charts.export.overall import overall_tables
 from benchlake.charts.figure import Choices, Figure
+from benchlake.charts.paper_table import TableFigure
 from benchlake.charts.tables import as_csv
 
 PAGE = "index.html"
@@ -40,6 +41,8 @@ def _written_as(name: str, names: set[str]) -> str | None:
 
 
 def _card(figure: Figure) -> page.Card:
-    links = "".join(f'<a href="{figure.name}.{format}">{format.upper()}</a>' for format in ("pdf", "png", "csv"))
+    endings = ["pdf", "png", "csv", *(figure.documents if isinstance(figure, TableFigure) else ())]
+    links = "".join(f'<a href="{figure.name}.{ending}">{page.FORMATS[ending]}</a>' for ending in endings)
     image = f'<img loading="lazy" src="{figure.name}.png" alt="{page.text(figure.title)}">'
-    return page.Card(figure.name, figure, image, links)
+    shown = page.paper_table(figure.printed) if isinstance(figure, TableFigure) else image
+    return page.Card(figure.name, figure, shown, links)

@@ -51,6 +51,6 @@ for (const chip of document.querySelectorAll("a.chip")) {
 for (const link of document.querySelectorAll("a[download]")) {
   link.addEventListener("click", () => {
     const text = JSON.parse(link.nextElementSibling.textContent);
-    if (!link.href.startsWith("blob:")) link.href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
+    if (!link.href.startsWith("blob:")) link.href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
   });
 }

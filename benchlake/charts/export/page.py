@@ -18,6 +18,7 @@ from benchlake.analysis.naming import cut
 from benchlake.analysis.statistics.flags import EXPLANATIONS
 from benchlake.charts.figure import Figure
 from benchlake.charts.labels import visible
+from benchlake.charts.paper_table import Cell, PaperTable
 from benchlake.charts.readable import readable_table
 from benchlake.charts.tables import cells, right_aligned
 from benchlake.lake.upkeep.anonymous import anonymous
@@ -26,13 +27,14 @@ from benchlake.lake.upkeep.anonymous import anonymous
 _COMPARING = "Which is best"
 _QUESTIONS = {
     "What changed": ("change", "history"),
-    _COMPARING: ("grid", "ratios", "across", "tradeoff", "choice"),
+    _COMPARING: ("grid", "speedup", "table", "ratios", "across", "tradeoff", "choice"),
     "How values vary": ("rounds", "violin", "histogram", "ecdf", "order"),
     "How it scales": ("curves", "surface", "residuals", "sweep", "share"),
     "Where time goes": ("layers",),
     "Tuning": ("progress", "trials", "pareto", "knobs"),
     "Sensors": ("trace",),
 }
+FORMATS = {"csv": "CSV", "tex": "LaTeX", "md": "Markdown", "pdf": "PDF", "png": "PNG"}
 FAILED_RUNS = "failed_runs"  # the anchor of their table
 _FIGURE_ROWS, _FIGURE_BYTES = 60, 40_000
 _LONGEST_TEXT, _LONGEST_CELL = 2000, 300
@@ -171,6 +173,18 @@ def table(frame: pl.DataFrame, most_rows: int, room: int, whole: pl.DataFrame | 
             break
     more = aside(f"These are the first {len(rows) - 1:,} of {total:,} rows.") if len(rows) - 1 < total else ""
     return f'<div class="rows"><table>{"".join(rows)}</table></div>{more}'
+
+
+def paper_table(printed: PaperTable) -> str:
+    """As a paper would print it, with the best in bold."""
+
+    def cell(one: Cell) -> str:
+        return f"<td>{f'<b>{text(one.value)}</b>' if one.bold else text(one.value)}{text(one.rest)}"
+
+    head = f"<tr><th class=l>{text(printed.corner)}" + "".join(f"<th>{text(head)}" for head in printed.heads)
+    rows = zip(printed.names, printed.rows, strict=True)
+    body = "".join(f"<tr><td class=l>{text(name)}{''.join(map(cell, own))}" for name, own in rows)
+    return f'<div class="rows paper"><table>{head}{body}</table></div>'
 
 
 def text(words: str, most: int = _LONGEST_TEXT) -> str:
