@@ -45,7 +45,8 @@ def embedded(page):
 def test_it_opens_offline_with_its_charts_and_tooltips_and_asks_for_nothing(benchlake):
     benchlake.store(*rivals("net", note=NOTE), timed("net", HOSTILE, 2.0), experiment="synthetic")
     source = written(benchlake)
-    assert (source.count(NOTE), source.count("made up by a seeded script")) == (1, 1)
+    shown = re.sub("<script.*?</script>", "", source, flags=re.DOTALL)
+    assert (shown.count(NOTE), shown.count("made up by a seeded script")) == (1, 1)
     url, requests, errors = (benchlake.folder / "results.html").as_uri(), [], []
     with chromium() as browser:
         page = browser.new_context(offline=True, viewport={"width": 1024, "height": 500}).new_page()
