@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from benchlake.analysis import findings as finding
+from benchlake.analysis.findings.footnotes import Footnotes
 from benchlake.analysis.fitting import fit as fitting
 from benchlake.analysis.scope import Scope, metric_names, samples_of
 from benchlake.analysis.statistics import compare as comparing
@@ -128,5 +129,9 @@ def findings(lake: Snapshot, where: str | None, spell: Spelling = str) -> Result
 
         return grids(scope, Choices())
 
-    shown = table.select("topic", finding=pl.concat_str("finding", "notes", separator=" ", ignore_nulls=True))
+    # People read each caveat once, as a footnote.
+    notes = Footnotes()
+    marked = [(f.topic, worded(f.text, spell) + "".join(f" [{n}]" for n in notes.marks(f))) for f in found]
+    marked += [(f"[{number}]", worded(note.text, spell)) for number, note in notes.unsaid()]
+    shown = pl.DataFrame(marked, dict.fromkeys(("topic", "finding"), pl.String), orient="row")
     return Result(table, gathered(note for f in found for note in f.notes), shown, figures)

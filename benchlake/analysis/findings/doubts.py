@@ -1,5 +1,6 @@
 """What to doubt: the series whose values make their mean a poor summary."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -11,11 +12,12 @@ from benchlake.analysis.findings.census import stored
 from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, Trace, in_a_sentence, share_of
 from benchlake.analysis.findings.series import series_link
 from benchlake.analysis.groups import Groups
+from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics import distribution
 from benchlake.analysis.statistics.flags import EXPLANATIONS, has
 from benchlake.analysis.statistics.stats import stats
-from benchlake.analysis.units import readable
+from benchlake.analysis.units import digits, readable
 from benchlake.metrics import Metric
 from benchlake.notices import joined, some
 
@@ -44,7 +46,7 @@ def doubts(scope: Scope, metric: Metric) -> Iterator[Finding]:
     for flag in filter(raised.__contains__, _WORRYING):
         badness = pl.col("margin") if flag == "noisy" else _VARIATION
         flagged = table.filter(has(flag)).sort(-badness.fill_nan(None), "group_id", nulls_last=True)
-        count, (stake, words) = flagged.height, _WORRYING[flag]
+        count, worst, (stake, words) = flagged.height, flagged.row(0, named=True), _WORRYING[flag]
         which = f"{'The only' if table.height == 1 else f'{count:,} of {table.height:,}'} series of {name}"
         said = f"{which} {'is' if count == 1 else 'are'} flagged {flag}: {some(flagged['label'].to_list(), 3)}."
         yield Finding(
@@ -56,16 +58,22 @@ def doubts(scope: Scope, metric: Metric) -> Iterator[Finding]:
             chart="order" if flag in ("drift", "warmup") else None,
             weight=stake * share_of(count, table.height),
             brief=f"In {which[0].lower()}{which[1:]}, {words}.",
-            numbers=partial(_margins, flagged)
+            numbers=partial(_margins, found.groups, table, worst)
             if flag == "noisy"
-            else partial(_values, found.groups, flagged.row(0, named=True)),
+            else partial(_values, found.groups, worst),
         )
 
 
-def _margins(flagged: pl.DataFrame) -> Bars:
-    worst = flagged.filter(pl.col("margin").is_finite()).head(MOST)
-    bars = [Bar(label, margin, f"±{margin:,.0%}", True) for label, margin in worst["label", "margin"].rows()]
-    return Bars("The widest 95% intervals of the mean", "doubt", bars)
+def _margins(groups: Groups, table: pl.DataFrame, row: dict[str, Any]) -> Bars | Trace:
+    """The widest intervals of the worst series' model, whose chart the finding leads to."""
+    if not math.isfinite(row["margin"]):
+        return _values(groups, row)
+    own = table.filter(pl.col("model").eq_missing(row["model"]), pl.col("margin").is_finite())
+    own = own.sort("margin", descending=True, maintain_order=True).head(MOST)
+    names = labels(own, [key for key in groups.keys if key != "model"]) if own.height > 1 else own["label"]
+    rows = zip(names, own["margin"], own.select(has("noisy")).to_series(), strict=True)
+    bars = [Bar(name, margin, f"±{digits(100 * margin, 2)}%", is_noisy) for name, margin, is_noisy in rows]
+    return Bars("Widest 95% intervals" + (f", of {row['model']}" if row["model"] else ""), "doubt", bars)
 
 
 def _values(groups: Groups, row: dict[str, Any]) -> Bars | Trace:

@@ -1,7 +1,6 @@
 """What failed: runs, tuning trials, and values that are no numbers."""
 
 import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -11,8 +10,9 @@ import polars as pl
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.findings.census import census, stored
 from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, in_a_sentence, share_of
+from benchlake.analysis.findings.searches import searches_of
 from benchlake.analysis.findings.series import series_link
-from benchlake.analysis.naming import shorten
+from benchlake.analysis.naming import cut, shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.left_out import not_finite
 from benchlake.analysis.statistics.stats import stats
@@ -44,7 +44,8 @@ def failed_trials(scope: Scope) -> Iterator[Finding]:
         GROUP BY experiment HAVING errors IS NOT NULL ORDER BY len(errors) DESC, experiment LIMIT {MOST}""")
     for (experiment, trials, errors), name in zip(table.rows(), shorten(table["experiment"].to_list()), strict=True):
         causes, runs = Counter(map(_first_line, errors)), scope.runs.filter(experiment=experiment)
-        yield _failure(name, "tuning trial", trials, causes, "tuning", {"logs": experiment}, runs)
+        worst = searches_of(scope, experiment).sort("failed", descending=True, maintain_order=True)["label"][0]
+        yield _failure(name, "tuning trial", trials, causes, "tuning", {"logs": experiment, "workload": worst}, runs)
 
 
 def with_gaps(scope: Scope) -> list[Metric]:
@@ -93,8 +94,10 @@ def _bars(noun: str, of: int, causes: Counter[str]) -> Bars:
 
 
 def _first_line(error: str | None) -> str:
-    """Where in its file a failure was read is no part of its cause."""
-    line = re.sub(r"^line \d+: | \(line \d+\)$", "", (error or "").strip().partition("\n")[0])
+    """Where in its file a failure was read, on a line or in a column `status`, is no part of its cause."""
+    line = re.sub(
+        r"^(line \d+: )?(status: )?| \(line \d+\)$", "", (error or "").strip().partition("\n")[0], flags=re.IGNORECASE
+    )
     return line.rstrip(".! ") or "none was given"
 
 
@@ -105,7 +108,7 @@ def _commonest(causes: Counter[str]) -> list[tuple[str, int]]:
 def _cause(causes: Counter[str], longest: int) -> str:
     """A cause is the usual one only if most failures have it."""
     cause, count = _commonest(causes)[0]
-    cause = f"{cause}." if len(cause) <= longest else textwrap.wrap(cause, longest)[0] + " …"
+    cause = cut(f"{cause}.", longest, head=1)
     if len(causes) == 1:
         return f"The cause: {cause}"
     return f"The usual cause: {cause}" if 2 * count > causes.total() else f"One of {len(causes):,} causes: {cause}"

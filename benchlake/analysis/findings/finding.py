@@ -15,12 +15,13 @@ Tone = Literal["good", "bad", "doubt", "plain"]
 
 @dataclass(frozen=True)
 class Bar:
-    """`text` is the value as people read it. The bars that the finding is about are `marked`."""
+    """`text` is the value as people read it. The bars that the finding is about are `marked`, or are `tied` with one."""
 
     label: str
     value: float
     text: str
     marked: bool = False
+    tied: bool = False
 
 
 @dataclass(frozen=True)

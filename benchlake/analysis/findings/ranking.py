@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from benchlake.analysis.findings import changes, doubts, failures, series, shipping, winners
+from benchlake.analysis.findings import changes, doubts, failures, searches, series, shipping, winners
 from benchlake.analysis.findings.census import census
 from benchlake.analysis.findings.finding import Finding
 from benchlake.analysis.scope import Scope
@@ -10,10 +10,11 @@ from benchlake.metrics import Metric
 
 Question = Callable[[Scope, Metric], Iterable[Finding]]
 
-_TOPICS = (changes.TOPIC, winners.FASTEST, winners.BEST, shipping.TOPIC, doubts.TOPIC, failures.TOPIC)
+_TOPICS = (changes.TOPIC, winners.FASTEST, winners.BEST, shipping.TOPIC, searches.TOPIC, doubts.TOPIC, failures.TOPIC)
 # The headlines do not wait for every metric. They ask the first few, and more only while those have nothing to say.
 _FIRST_METRICS, _MOST_METRICS = 2, 8
 _FEWEST_HEADLINES = 3
+_OF_RUNS = (searches.best_config, failures.failed_runs, failures.failed_trials)
 
 
 def findings(scope: Scope) -> Iterator[Finding]:
@@ -27,7 +28,8 @@ def findings(scope: Scope) -> Iterator[Finding]:
         (failures.gaps, failures.with_gaps(scope)),
     ]
     found = [finding for question, metrics in asked for m in metrics for finding in _ask(question, scope, m)]
-    return iter(sorted([*found, *_failures(scope)], key=lambda f: (_TOPICS.index(f.topic), -f.weight)))
+    found += [finding for question in _OF_RUNS for finding in _once(question, scope)]
+    return iter(sorted(found, key=lambda f: (_TOPICS.index(f.topic), -f.weight)))
 
 
 def headlines(scope: Scope) -> Iterator[Finding]:
@@ -46,9 +48,9 @@ def _candidates(scope: Scope) -> Iterator[list[Finding]]:
     # A regression matters in whichever metric it is.
     yield _leading(changes.changes, scope, held.dated, _MOST_METRICS)
     yield _leading(winners.winners, scope, held.contested)
-    yield _leading(shipping.batch_sizes, scope, shipping.rates(scope))
+    yield _leading(shipping.batch_sizes, scope, shipping.rates(scope)) + _once(searches.best_config, scope)
     yield _leading(doubts.doubts, scope, held.repeated)
-    yield [finding for finding in _failures(scope) if finding.numbers]
+    yield [f for f in _once(failures.failed_runs, scope) + _once(failures.failed_trials, scope) if f.numbers]
 
 
 def _leading(question: Question, scope: Scope, metrics: Sequence[Metric], first: int = _FIRST_METRICS) -> list[Finding]:
@@ -65,6 +67,5 @@ def _ask(question: Question, scope: Scope, metric: Metric) -> list[Finding]:
     return scope.lake.remember((question, metric.name, scope.conditions), lambda: list(question(scope, metric)))
 
 
-def _failures(scope: Scope) -> list[Finding]:
-    key = ("failures", scope.conditions)
-    return scope.lake.remember(key, lambda: [*failures.failed_runs(scope), *failures.failed_trials(scope)])
+def _once(question: Callable[[Scope], Iterable[Finding]], scope: Scope) -> list[Finding]:
+    return scope.lake.remember((question, scope.conditions), lambda: list(question(scope)))

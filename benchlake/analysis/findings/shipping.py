@@ -49,7 +49,7 @@ def _bars(found: BestBatch, rate: Metric) -> Bars:
     sizes = found.sizes.with_row_index("place")
     shown = sizes.filter((pl.col("place") < MOST - 1) | (pl.col("place") == pl.max("place"))).sort("batch_size")
     bars = [
-        Bar(str(size), value, readable(rate.name, value) or "", place == 0 or standing == "ties")
+        Bar(str(size), value, readable(rate.name, value) or "", place == 0, place > 0 and standing == "ties")
         for place, size, value, standing in shown["place", "batch_size", "unit_mean", "standing"].rows()
     ]
     part = f", {shown.height} of {sizes.height}" if shown.height < sizes.height else ""

@@ -143,7 +143,7 @@ def _unlike(rivals: pl.DataFrame) -> str:
 def _thin_evidence(rivals: pl.DataFrame, runs: pl.DataFrame, scope: Scope) -> Iterator[Notice]:
     """What a finding about these `runs` would otherwise seem to rule out."""
     if thin := rivals.filter(unit="batch")["case"].n_unique():
-        cases = "" if thin == rivals["case"].n_unique() else f"In {thin:,} of these cases, "
+        cases = "" if thin == rivals["case"].n_unique() else "In some cases, "
         message = f"{cases}a series has only one round, so how rounds vary is assumed."
         yield Notice("assumed_noise", message[0].upper() + message[1:])
     alike = ["experiment", "model", "device", "host"]

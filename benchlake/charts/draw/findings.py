@@ -6,32 +6,37 @@ import altair as alt
 import polars as pl
 
 from benchlake.analysis.findings.finding import Bars, Tone, Trace
+from benchlake.analysis.naming import cut_apart
 from benchlake.analysis.units import readable
 from benchlake.charts.draw.series import dot, stroke
 from benchlake.charts.figure import Drawing, Style
 
 _TONES: dict[Tone, str] = {"good": "#2aa66b", "bad": "#e5604d", "doubt": "#e39b14", "plain": "#4f86d9"}
 _GREY = "#8a909c"
+_PADDING = dict.fromkeys(("top", "right", "bottom", "left"), 2)  # Streamlit fails on one number for all sides
 _ROW, _TRACE_ROWS = 1.3, 4.6  # in lines of text
 
 
 def small(numbers: Bars | Trace, style: Style) -> Drawing:
     """`style.width` is that of the whole chart, with its labels."""
     chart = _bars(numbers, style) if isinstance(numbers, Bars) else _trace(numbers, style)
-    return chart.properties(width=style.width, autosize=alt.AutoSizeParams("padding", type="fit-x"), padding=2)
+    return chart.properties(width=style.width, autosize=alt.AutoSizeParams("padding", type="fit-x"), padding=_PADDING)
 
 
 def _bars(numbers: Bars, style: Style) -> Drawing:
     """The values stand in a column of their own, so that no width of bar can push one out."""
     rows = pl.DataFrame(numbers.bars).with_row_index("place").cast({"place": pl.Int32, "value": pl.Float64})
+    rows = rows.with_columns(label=pl.Series(cut_apart(rows["label"].to_list(), style.letters(style.width * 0.55))))
     in_tone = alt.value(_TONES[numbers.tone])
-    marked = alt.when("datum.marked").then(in_tone).otherwise(alt.value(_GREY))
+    marked = alt.when("datum.marked || datum.tied").then(in_tone).otherwise(alt.value(_GREY))
     base = alt.Chart(rows).encode(y=alt.Y("place:O", axis=None, scale=alt.Scale(paddingInner=0.25)))
     bars = base.mark_bar(cornerRadiusEnd=2, minBandSize=1).encode(
-        x=alt.X("value:Q", axis=None, scale=alt.Scale(nice=False)), color=in_tone if numbers.tone == "plain" else marked
+        x=alt.X("value:Q", axis=None, scale=alt.Scale(nice=False)),
+        color=in_tone if numbers.tone == "plain" else marked,
+        opacity=alt.when("datum.tied").then(alt.value(0.5)).otherwise(alt.value(1)),
     )
     text: dict[str, Any] = {"color": style.ink, "fontSize": style.font, "baseline": "middle"}
-    names = base.mark_text(align="right", dx=-5, limit=style.width * 0.5, **text)
+    names = base.mark_text(align="right", dx=-5, **text)
     values = base.mark_text(align="left", dx=5, **text)
     return alt.layer(
         bars, names.encode(x=alt.value(0), text="label:N"), values.encode(x=alt.value("width"), text="text:N")
