@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from benchlake.lake.records import Run, Samples
 from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, chromium, served, settle
+from tests.navigating import in_menu
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
 expect.set_options(timeout=PATIENCE_MS)
@@ -81,8 +82,8 @@ def test_each_page_draws_marks_in_all_its_charts(page, app, path, choices, count
 def test_a_finding_leads_to_its_chart(page, app):
     visit(page, app)
     expect(page.get_by_text("CPU has the lowest steady latency")).to_be_visible()
-    page.get_by_role("link", name="Show").first.click()
-    expect(page.get_by_text("Steady latency: the best for each model")).to_be_visible()
+    page.get_by_role("link", name="Compare").click()
+    expect(page.get_by_text("Steady latency: the best for each model")).to_be_in_viewport()
 
 
 def test_the_best_batch_size_is_one_click_from_the_overview(page, app):
@@ -118,7 +119,7 @@ def test_upload_filter_share_the_link_edit_the_sql_and_download(page, benchlake)
             page.locator("input[type=file]").set_input_files(file)
         page.get_by_role("button", name="Read into the lake").click()
         expect(page.get_by_text("Files: 2 read.")).to_be_visible()
-        page.get_by_role("link", name="Variance").click()
+        in_menu(page, "variance").click()
         expect(charts(page).first).to_contain_text("CPU")
         page.get_by_role("combobox", name="Device").click()
         page.get_by_role("option", name="GPU").click()
@@ -132,7 +133,7 @@ def test_upload_filter_share_the_link_edit_the_sql_and_download(page, benchlake)
         expect(charts(page).first).to_contain_text("log scale")
         expect(charts(page).first).not_to_contain_text("CPU")
         expect(page.locator(MARKS).first).to_be_attached()
-        page.get_by_role("link", name="SQL").first.click()
+        in_menu(page, "sql").click()
         query = page.get_by_role("textbox", name="Query", exact=True)
         query.fill(
             "SELECT model, '=1+1' AS text, median(value) AS s FROM samples "

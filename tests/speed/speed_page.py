@@ -17,6 +17,7 @@ from benchlake.lake.schema import conform
 from benchlake.lake.snapshot import open_lake
 from benchlake.lake.store import append_values
 from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, chromium, served, settle
+from tests.navigating import in_menu
 
 SHAPES = {"20 models": (10_000, 10, 100), "one model": (1, 100, 100_000)}
 SPIKE_S = 5.0
@@ -61,11 +62,11 @@ def _views(lake):
 
 
 def _by_link(page):
-    page.get_by_role("link", name="Tuning").click()
+    in_menu(page, "tuning").click()
     page.wait_for_selector("text=no tuning trials", timeout=PATIENCE_MS)
     page.wait_for_selector(MARKS, state="detached", timeout=PATIENCE_MS)
     settle(page)
-    link = page.get_by_role("link", name="Variance").element_handle()
+    link = in_menu(page, "variance").element_handle()
     # Timed inside the page, because Playwright's own waits poll.
     seconds = page.evaluate(
         """([link, marks]) => new Promise(done => {

@@ -68,10 +68,11 @@ def _margins(groups: Groups, table: pl.DataFrame, row: dict[str, Any]) -> Bars |
     """The widest intervals of the worst series' model, whose chart the finding leads to."""
     if not math.isfinite(row["margin"]):
         return _values(groups, row)
-    own = table.filter(pl.col("model").eq_missing(row["model"]), pl.col("margin").is_finite())
-    own = own.sort("margin", descending=True, maintain_order=True).head(MOST)
-    names = labels(own, [key for key in groups.keys if key != "model"]) if own.height > 1 else own["label"]
-    rows = zip(names, own["margin"], own.select(has("noisy")).to_series(), strict=True)
+    own = table.filter(pl.col("model").eq_missing(row["model"]))
+    if own.height > 1:
+        own = own.with_columns(label=pl.Series(labels(own, groups.keys)))
+    own = own.filter(pl.col("margin").is_finite()).sort("margin", descending=True, maintain_order=True)
+    rows = own.head(MOST).select("label", "margin", has("noisy")).rows()
     bars = [Bar(name, margin, f"±{digits(100 * margin, 2)}%", is_noisy) for name, margin, is_noisy in rows]
     return Bars("Widest 95% intervals" + (f", of {row['model']}" if row["model"] else ""), "doubt", bars)
 

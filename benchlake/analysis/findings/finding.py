@@ -15,7 +15,7 @@ Tone = Literal["good", "bad", "doubt", "plain"]
 
 @dataclass(frozen=True)
 class Bar:
-    """`text` is the value as people read it. The bars that the finding is about are `marked`, or are `tied` with one."""
+    """`text` is the value as people read it. A finding is about the bars that are `marked` or `tied`."""
 
     label: str
     value: float

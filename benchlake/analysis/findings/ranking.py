@@ -48,7 +48,8 @@ def _candidates(scope: Scope) -> Iterator[list[Finding]]:
     # A regression matters in whichever metric it is.
     yield _leading(changes.changes, scope, held.dated, _MOST_METRICS)
     yield _leading(winners.winners, scope, held.contested)
-    yield _leading(shipping.batch_sizes, scope, shipping.rates(scope)) + _once(searches.best_config, scope)
+    sizes = _leading(shipping.batch_sizes, scope, shipping.rates(scope))
+    yield sizes if any(finding.weight for finding in sizes) else _once(searches.best_config, scope) or sizes
     yield _leading(doubts.doubts, scope, held.repeated)
     yield [f for f in _once(failures.failed_runs, scope) + _once(failures.failed_trials, scope) if f.numbers]
 

@@ -45,7 +45,7 @@ def best_config(scope: Scope) -> Iterator[Finding]:
                 {"logs": experiment, "workload": row["label"], "objective": _TIME},
                 caveats(trials.runs.filter(run_id=row["run_id"])),
                 chart="trials",
-                weight=size_of(bars[-1].value / bars[0].value) / 10,  # the least of many timings flatters its config
+                weight=size_of(bars[-1].value / bars[0].value),
                 brief=text,
                 numbers=partial(Bars, "Kernel time of the trials", "good", bars),
             )
