@@ -11,10 +11,9 @@ from benchlake.pages.parts import url
 _SCRIPT = """(kind, visit) => {
     if (window.benchlakeVisit === visit) return;
     window.benchlakeVisit = visit;
-    const find = selector => document.querySelector(selector);
     let ticks = 0;
     const timer = setInterval(() => {
-        const chart = find(`[class*="st-key-chart-${kind}"]`) ?? find('[class*="st-key-chart-"]');
+        const chart = document.querySelector(`[class*="st-key-chart-${kind}"]`);
         chart?.scrollIntoView({block: "start"});
         if ((ticks += chart ? 1 : 0.1) > 30) clearInterval(timer);
     }, 100);

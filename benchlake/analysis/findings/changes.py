@@ -26,12 +26,12 @@ _TONES: dict[str | None, Tone] = {"slower": "bad", "worse": "bad", "faster": "go
 def changes(scope: Scope, metric: Metric) -> Iterator[Finding]:
     if not has_history(values := stored(scope, metric)):
         return
-    from benchlake.analysis.history import history, wording  # only now, as SciPy is slow to load
+    from benchlake.analysis.history import history, names, wording  # only now, as SciPy is slow to load
 
     found = history.history(values)
     events = wording.events(found, most=MOST)
     rest = found.table["event"].n_unique() - len(events)
-    for place, event in enumerate(events, 1):
+    for event, name in zip(events, names.of_changes(found, events).names, strict=True):
         notes = caveats(found.groups.only(event.rows["group_id"].to_list()).members)
         if rest and event is events[-1]:
             notes.append(Notice("more", f"The history has {counted(rest, 'more change')}.", level="info"))
@@ -39,7 +39,7 @@ def changes(scope: Scope, metric: Metric) -> Iterator[Finding]:
             TOPIC,
             wording.sentence(found, event),
             "history",
-            {"metric": metric.name, "change": str(place)},
+            {"metric": metric.name, "change": name},
             notes,
             chart="change",
             weight=_weight(found, event),
