@@ -88,7 +88,7 @@ def test_a_finding_leads_to_its_chart(page, app):
 
 def test_the_best_batch_size_is_one_click_from_the_overview(page, app):
     visit(page, app)
-    page.locator("a[href^='choose?best']").first.click()
+    page.get_by_role("link", name="Choose").click()
     expect(page.get_by_role("textbox", name="Condition")).to_have_value(re.compile("experiment = 'synthetic-training"))
     expect(page.get_by_text(re.compile(r"^batch_size=\d+ has the highest throughput"))).to_be_visible()
 
