@@ -1,17 +1,18 @@
 """A law for each group of runs: what `benchlake fit` prints and the scaling page draws."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchlake.analysis.fitting.law import Law, find_law
+from benchlake.analysis.fitting import places
+from benchlake.analysis.fitting.law import Law, Laws, find_law
 from benchlake.analysis.fitting.series import series
+from benchlake.analysis.fitting.swept import parameter
 from benchlake.analysis.fitting.terms import Array, Term, columns_of, parse
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope, no_runs
@@ -19,7 +20,7 @@ from benchlake.analysis.statistics.flags import as_text
 from benchlake.analysis.statistics.flags import column as flag_column
 from benchlake.analysis.statistics.left_out import not_finite, nothing_left
 from benchlake.analysis.statistics.values import Values, round_means
-from benchlake.errors import BenchlakeError, UsageError, unknown
+from benchlake.errors import UsageError
 from benchlake.notices import Notice, Option, Phrase, counted, gathered, joined
 
 WEIGHTS = ("auto", "none", "relative")
@@ -42,29 +43,19 @@ class Fits:
     groups: Groups
     parameters: list[str]
     measured: pl.DataFrame
-    laws: dict[int, Law]
+    laws: Mapping[int, Law]
     weights: str
     caveats: Sequence[Notice] = ()
     place: Mapping[str, float] = field(default_factory=dict)
 
     def predicting(self, place: str | Mapping[str, float]) -> "Fits":
         """The same fits, asked for their value at a place such as `n=80, i=30`."""
-        example = ",".join(f"{name}=80" for name in self.parameters) or "n=80"
-        wrong = UsageError(
-            Phrase("{} takes one number for each parameter of the law, as in {}.", Option("predict"), example)
-        )
-        if isinstance(place, str):
-            pairs: list[Any] = [item.partition("=")[::2] for item in place.split(",") if item.strip()]
-        else:
-            pairs = list(place.items())
-        try:
-            numbers = [float(number) for _, number in pairs]
-        except (TypeError, ValueError):
-            raise wrong from None
-        names = [parameter(self.groups.scope, name.strip()) for name, _ in pairs]
-        if not names or sorted(names) != sorted(self.parameters) or not all(map(math.isfinite, numbers)):
-            raise wrong
-        return replace(self, place=dict(zip(names, numbers, strict=True)))
+        return replace(self, place=places.read(self.groups.scope, place, self.parameters))
+
+    def only(self, group_id: int) -> "Fits":
+        """One group's fit, which spares the others' laws the search."""
+        groups, measured = self.groups.only([group_id]), self.measured.filter(group_id=group_id)
+        return replace(self, groups=groups, measured=measured, laws=Laws([group_id], self.laws.__getitem__))
 
     @property
     def public_table(self) -> pl.DataFrame:
@@ -234,13 +225,15 @@ def fit(
     means = round_means(values).rename({"mean": "value"})
     measured = means.join(sizes.drop_nulls(), ["group_id", "run_id"], maintain_order="left")
     measured = measured.select("group_id", "run_id", "round", *parameters, "value")
-    each = measured.partition_by("group_id", as_dict=True)
-    laws = {}
-    for group_id in groups.table["group_id"]:
-        own = each.get((group_id,), measured.clear())
-        laws[group_id] = find_law(typed, _columns(own, parameters), own["value"].to_numpy(), weights)
-    for group_id in groups.table.filter(basis="samples").join(means, "group_id", how="anti")["group_id"]:
-        laws[group_id] = replace(laws[group_id], reason=joined(nothing_left(warmup)))
+    emptied = set(groups.table.filter(basis="samples").join(means, "group_id", how="anti")["group_id"])
+    each = cache(partial(measured.partition_by, "group_id", as_dict=True))
+
+    def law_of(group_id: int) -> Law:
+        own = each().get((group_id,), measured.clear())
+        law = find_law(typed, _columns(own, parameters), own["value"].to_numpy(), weights)
+        return replace(law, reason=joined(nothing_left(warmup))) if group_id in emptied else law
+
+    laws = Laws(groups.table["group_id"].to_list(), cache(law_of))
     caveats += not_finite(values)
     return Fits(groups, parameters, measured, laws, weights, caveats)
 
@@ -248,17 +241,6 @@ def fit(
 def term_parameters(scope: Scope, terms: str) -> list[str]:
     """The columns that typed terms name, in their order."""
     return _asked(scope, terms, None)[1]
-
-
-def parameter(scope: Scope, name: str) -> str:
-    """The column of a parameter that a user named."""
-    try:
-        if (column := scope.column(name)) in scope.parameters:
-            return column
-    except BenchlakeError:
-        pass
-    here = [column for column, kind in scope.parameters.items() if kind.numeric and column in scope.runs.columns]
-    raise unknown("numeric parameter", name, here)
 
 
 def _asked(scope: Scope, terms: str | None, auto: Sequence[str] | None) -> tuple[list[Term] | None, list[str]]:

@@ -1,6 +1,6 @@
 """One group's law: its terms and their estimates, or the reason why it has none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -61,6 +61,23 @@ class Law:
             return []
         doubtful = np.abs(self.solution.estimates) <= self.solution.t * self.solution.std_errors
         return [term for term, doubt in zip(self.terms, doubtful, strict=True) if doubt and term != CONSTANT]
+
+
+@dataclass(frozen=True, eq=False)
+class Laws(Mapping[int, Law]):
+    """Each group's law, which is not sought until it is asked for. A page shows one, and a list of figures none."""
+
+    group_ids: Sequence[int]
+    find: Callable[[int], Law]
+
+    def __getitem__(self, group_id: int) -> Law:
+        return self.find(group_id)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.group_ids)
+
+    def __len__(self) -> int:
+        return len(self.group_ids)
 
 
 def find_law(terms: Sequence[Term] | None, columns: Mapping[str, Array], values: Array, weights: str = "auto") -> Law:

@@ -70,12 +70,23 @@ def search(data: Cells) -> list[Term]:
             picked = dict(zip(used, picks.T, strict=True))
             rows = [reduce(mul, (choices[place].values[picked[place]] for place in term)) for term in shape]
             errors = _errors(np.stack([*rows, np.ones((len(picks), size))], axis=1), data, 1 / data.scale)
+            if not shape:
+                errors = np.maximum(errors, _error_of_no_growth(data))
             cost = sum(choices[place].costs[picked[place]] for place in used)
             scores = 2 * size * np.log(errors) + _TERM_PRICE * len(shape) + _FACTOR_PRICE * cost
             if scores[winner := scores.argmin()] < lowest:
                 terms = [reduce(mul, (choices[place].terms[picked[place][winner]] for place in term)) for term in shape]
                 best, lowest = [*terms, CONSTANT], scores[winner]
     return best
+
+
+def _error_of_no_growth(data: Cells) -> float:
+    """A constant that is far too low misses by under 100%, however steeply the values grow. As a factor it does not."""
+    if data.means.min() <= 0:
+        return 0
+    logs = np.log(data.means)
+    left_out = (logs - logs.mean()) * len(logs) / (len(logs) - 1)
+    return float(np.sqrt(np.mean(np.square(np.expm1(np.abs(left_out))))))
 
 
 @dataclass(frozen=True)

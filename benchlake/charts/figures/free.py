@@ -1,55 +1,166 @@
-"""A figure of a user's own query."""
+"""A figure of a user's own query. Each row has a mark that can be seen, or a note says why it has none."""
 
+from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
 
-from benchlake.charts.draw.free import free
+from benchlake.charts import paging
+from benchlake.charts.draw import free as draw
 from benchlake.charts.draw.series import Series
-from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Figure
+from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure
 from benchlake.charts.figures import common
+from benchlake.charts.query_columns import Placed, categories, parting, placed, texts
 from benchlake.errors import NothingToDraw
 from benchlake.lake.snapshot import Snapshot
+from benchlake.notices import counted
+
+_MOST_BARS, _MOST_NAMES = 160, 40  # more would be too thin to see, or to name, on a laptop's screen
+_MOST_TIPS = 10
 
 
-def query_figure(
-    lake: Snapshot, frame: pl.DataFrame, sql: str, x: str, y: str, colour: str | None, mark: str, log: bool
-) -> Figure:
+@dataclass(frozen=True)
+class Plot:
+    """The columns that a user chose for a chart, and one of `draw.MARKS`."""
+
+    x: str
+    y: str
+    colour: str | None = None
+    mark: str = "points"
+    log: bool = False
+
+    @property
+    def labels(self) -> list[str]:
+        """The columns by which a reader finds a row."""
+        return list(dict.fromkeys([self.x, *filter(None, [self.colour])]))
+
+
+def query_figure(lake: Snapshot, frame: pl.DataFrame, sql: str, plot: Plot, page: int = 1) -> Figure:
     if frame.height > MAX_ROWS:
         raise NothingToDraw(
             f"A chart takes at most {MAX_ROWS:,} rows, and these are {frame.height:,}. Aggregate them, or add a LIMIT."
         )
-    table = common.numbered(frame.rename({"row": "row "}, strict=False))
-    rows = pl.DataFrame({"row": table["row"], "x": _drawable(frame[x]), "y": _drawable(frame[y])})
-    series = None
-    if colour:
-        rows = rows.with_columns(label=_drawable(frame[colour]).cast(pl.String).fill_null("NULL"))
-        names = rows["label"].unique(maintain_order=True).to_list()
-        if len(names) > MAX_SERIES:
-            raise NothingToDraw(f"A chart shows at most {MAX_SERIES} series, and {colour} has {len(names):,} values.")
-        devices = {device or "NULL": shade for device, shade in common.colours(lake).items()}
-        own = colour == "device" and set(names) <= set(devices)
-        series = Series(names, [devices[name] for name in names], colour) if own else Series.plain(names, colour)
-    if log and rows["y"].dtype.is_numeric():
-        rows = rows.filter(pl.col("y") > 0)
-    if "run_id" in frame.columns and frame["run_id"].dtype.is_integer():
-        table = table.with_columns(run_ids=pl.concat_list("run_id"))
-    hidden = frame.height - rows.height
-    return Figure(
-        name="query",
-        title=f"{y} by {x}",
-        subtitle=f"Split by {colour}." if colour else "",
-        draw=partial(free, rows, x, y, series, mark, log),
-        table=table,
-        sql=sql,
-        choices={"x": x, "y": y, "colour": colour or "", "mark": mark},
-        notes=[f"{hidden:,} rows are not above 0, so a log axis cannot show them."] if hidden else [],
+    if plot.mark == "bars" and placed(frame[plot.y]).kind != "number":
+        raise NothingToDraw(f"A bar's height is a number, and {plot.y} is none. Choose another y, or points.")
+    shown = _page(frame, plot, page)
+    frame = shown.rows
+    x, y = (categories if plot.mark == "bars" else placed)(frame[plot.x]), placed(frame[plot.y])
+    log = plot.log and y.kind == "number"
+    series = _series(lake, frame, plot)
+    apart = parting(frame, plot.labels, plot.y)
+    tips = list(dict.fromkeys([*plot.labels, plot.y, *apart, *frame.columns]))[:_MOST_TIPS]
+    rows = common.numbered(pl.DataFrame({"x": x.places, "y": y.places})).with_columns(
+        *(texts(frame[name]).alias(f"tip{place}") for place, name in enumerate(tips)),
+        y=pl.when(pl.col("y") > 0).then("y") if log else "y",
+        label=texts(frame[plot.colour]) if plot.colour else pl.lit(""),
     )
+    legend, notes = [f"Split by {plot.colour}." if plot.colour else ""], _undrawn(x, y, log)
+    if plot.mark == "bars":
+        if rows.select("x", "label").is_duplicated().any():
+            legend.append(f"Rows with the same {' and '.join(plot.labels)} stand side by side.")
+        rows = _side_by_side(rows, series)
+    else:
+        rows = rows.drop_nulls("x").with_columns(under=pl.int_range(pl.len()).reverse().over("x", "y"))
+        if covered := rows.filter(pl.col("under") > 0, pl.col("y").is_not_null()).height:
+            legend.append(f"A point is larger where others lie on it, as they do on {covered:,}.")
+    if plot.mark == "lines":
+        rows = _joined(rows, frame.select(apart))
+        legend.append(f"There is a line for each {' and '.join(apart)}." if apart and rows["line"].count() else "")
+        if loose := rows["line"].null_count():
+            notes.append(
+                f"No line joins {counted(loose, 'row')}, because it would pass one {plot.x} more than once. "
+                "Aggregate them, or choose a colour that parts them."
+            )
+    drawn = partial(draw.free, rows, x, y, draw.Looks(plot.mark, log, series, tips))
+    figure = Figure(
+        name="query",
+        title=f"{plot.y} by {plot.x}",
+        subtitle=common.sentences(*legend),
+        draw=drawn,
+        table=_table(frame),
+        sql=sql,
+        choices={"x": plot.x, "y": plot.y, "colour": plot.colour or "", "mark": plot.mark},
+        notes=notes,
+    )
+    return shown.on(figure)
 
 
-def _drawable(column: pl.Series) -> pl.Series:
-    if column.dtype.is_numeric():
-        return column.cast(pl.Float64)
-    if column.dtype in (pl.Datetime, pl.Date, pl.String):
-        return column
-    return pl.Series([None if value is None else str(value) for value in column.to_list()], dtype=pl.String)
+def _page(frame: pl.DataFrame, plot: Plot, page: int) -> paging.Page:
+    """Only its author knows which rows of a query matter most, so pages follow its order."""
+    series = texts(frame[plot.colour]) if plot.colour else pl.repeat("", frame.height, eager=True)
+    places = pl.DataFrame({"series": series, "x": categories(frame[plot.x]).places}).with_row_index("row")
+    places = places.with_columns(turn=(pl.col("row").min().over("series").rank("dense") - 1) // MAX_SERIES)
+    pages = [own["row"].to_list() for own in places.partition_by("turn")]
+    if plot.mark == "bars":
+        most_names = _MOST_NAMES if placed(frame[plot.x]).kind == "category" else _MOST_BARS
+        pages = [rows for own in pages for rows in _pages_of_bars(places[own], most_names)]
+    if len(pages) == 1:
+        return paging.Page(frame)
+    listed = pl.DataFrame({"rows": pages})
+    chosen = paging.in_order(listed, Choices({"page": str(page)}), "", "", most=1)
+    rows = frame[chosen.rows["rows"][0].sort()]
+    note = f"Page {chosen.number} of {chosen.count:,} has {rows.height:,} of the {frame.height:,} rows, as one chart "
+    return replace(chosen, rows=rows, note=note + "cannot tell them all apart.")
+
+
+def _pages_of_bars(places: pl.DataFrame, most_names: int) -> list[list[int]]:
+    """The bars of one x stay on one page, unless they alone are too many."""
+    pages: list[list[int]] = [[]]
+    names = 0
+    for own in places.sort("x", "row").partition_by("x"):
+        for part in own.iter_slices(_MOST_BARS):
+            if names == most_names or len(pages[-1]) + part.height > _MOST_BARS:
+                pages.append([])
+                names = 0
+            pages[-1] += part["row"].to_list()
+            names += 1
+    return pages
+
+
+def _series(lake: Snapshot, frame: pl.DataFrame, plot: Plot) -> Series | None:
+    if not plot.colour:
+        return None
+    names = categories(frame[plot.colour]).names
+    devices = {device or "NULL": shade for device, shade in common.colours(lake).items()}
+    if plot.colour == "device" and set(names) <= set(devices):
+        return draw.in_shades(Series(names, [devices[name] for name in names], plot.colour))
+    return draw.in_shades(Series.plain(names, plot.colour))
+
+
+def _side_by_side(rows: pl.DataFrame, series: Series | None) -> pl.DataFrame:
+    """Each row gets a `slot` of its own, one wide, with a gap before the next x."""
+    names = list(series.labels) if series else [""]
+    rows = rows.sort("x", pl.col("label").replace_strict(names, range(len(names))), "row")
+    gap = 0.8 if rows["x"].is_duplicated().any() else 0.1
+    return rows.with_columns(slot=pl.int_range(pl.len()) + gap * pl.col("x"))
+
+
+def _joined(rows: pl.DataFrame, apart: pl.DataFrame) -> pl.DataFrame:
+    """Each row gets the number of its `line`, or none if that line would have two values at one x."""
+    keys = [texts(column)[rows["row"]].alias(f"key{place}") for place, column in enumerate(apart)]
+    line = pl.DataFrame([rows["label"], *keys]).to_struct().rank("dense")
+    repeats = pl.col("x").is_duplicated().any().over("line")
+    return rows.with_columns(line=line).with_columns(line=pl.when(~repeats).then("line"))
+
+
+def _undrawn(x: Placed, y: Placed, log: bool) -> list[str]:
+    heights = y.places.filter(x.places.is_not_null())
+    causes = {
+        f"whose {x.title} is NULL or not finite": x.places.null_count(),
+        f"whose {y.title} is NULL or not finite": heights.null_count(),
+        f"whose {y.title} is not above 0. A linear axis shows such rows": int((heights <= 0).sum()) if log else 0,
+    }
+    return [f"There is no mark for {counted(count, 'row')} {cause}." for cause, count in causes.items() if count]
+
+
+def _table(frame: pl.DataFrame) -> pl.DataFrame:
+    """A figure keeps some columns' names for itself, and would hide the user's columns of those names."""
+    table = frame
+    for name in {"row", "group_id", "run_ids"} & set(frame.columns):
+        free = f"{name} "
+        while free in table.columns:
+            free += " "
+        table = table.rename({name: free})
+    if "run_id" in frame.columns and frame["run_id"].dtype.is_integer():
+        table = table.with_columns(run_ids=pl.concat_list("run_id").list.drop_nulls())
+    return common.numbered(table)
