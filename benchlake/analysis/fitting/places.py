@@ -30,7 +30,9 @@ def next_size(points: pl.DataFrame, parameters: Sequence[str]) -> dict[str, floa
     """The largest size that was measured, with twice as much of the first parameter."""
     if points.is_empty() or not parameters:
         return {}
-    place = {name: float(value) for name, value in points.select(parameters).sort(parameters).row(-1, named=True).items()}
+    place = {
+        name: float(value) for name, value in points.select(parameters).sort(parameters).row(-1, named=True).items()
+    }
     return place | {parameters[0]: place[parameters[0]] + abs(place[parameters[0]])}
 
 

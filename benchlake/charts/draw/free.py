@@ -1,23 +1,22 @@
 """A chart of any query's result, with the user's choice of x, y and colour."""
 
-import json
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import altair as alt
 import polars as pl
 
-from benchlake.analysis.naming import cut_apart
 from benchlake.charts.draw.axes import tooltip
 from benchlake.charts.draw.series import PICK, Series, dot, stroke
 from benchlake.charts.figure import Drawing, Style
+from benchlake.charts.labels import labels_by_value
 from benchlake.charts.query_columns import Placed
 
 MARKS = ("points", "lines", "bars")
-_LONGEST_NAME = 32
 _MOST_RINGS = 5
 
 
@@ -102,17 +101,17 @@ def _named(
     channel: Any, field: str, column: Placed, at: Sequence[float], ends: tuple[float, float], style: Style
 ) -> Any:
     """An axis with each category's name `at` its place."""
-    names = cut_apart(column.names, _LONGEST_NAME)
-    room = min((b - a for a, b in zip(at, at[1:], strict=False)), default=math.inf) / abs(ends[1] - ends[0])
+    names = list(column.names)
+    room = min((b - a for a, b in pairwise(at)), default=math.inf) / abs(ends[1] - ends[0])
     # A page may be a third narrower than its style says.
     upright = channel is alt.X and max(map(style.span, names)) > room * style.width * 0.62
     axis = alt.Axis(
         values=list(at),
-        labelExpr=f"{json.dumps(names)}[indexof({json.dumps(list(at))}, datum.value)]",
+        labelExpr=labels_by_value(names, list(at)),
         labelAngle=-90 if upright else 0,
         labelOverlap="greedy",
         labelFlush=False,
-        labelLimit=0,
+        labelLimit=17 * style.font,
         grid=False,
     )
     scale = alt.Scale(domain=list(ends), nice=False, zero=False)

@@ -17,6 +17,7 @@ from benchlake.notices import counted
 
 _MOST_BARS, _MOST_NAMES = 160, 40  # more would be too thin to see, or to name, on a laptop's screen
 _MOST_TIPS = 10
+_MOST_COLOURS = 11  # that nobody asked for
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,12 @@ def query_figure(lake: Snapshot, frame: pl.DataFrame, sql: str, plot: Plot, page
         notes=notes,
     )
     return shown.on(figure)
+
+
+def usual_colour(frame: pl.DataFrame, x: str, y: str) -> str | None:
+    """A column that tells apart the rows of one x, if a legend can list its values."""
+    names = parting(frame, [x], y) if frame.height <= MAX_ROWS else []
+    return next((name for name in names if texts(frame[name]).n_unique() <= _MOST_COLOURS), None)
 
 
 def _page(frame: pl.DataFrame, plot: Plot, page: int) -> paging.Page:

@@ -1,6 +1,6 @@
 """The law that a page or a report fits, and the series that get figures. Nothing here seeks a law until it must."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from benchlake.analysis import identity, inventory
 from benchlake.analysis.fitting import swept
 from benchlake.analysis.fitting.fit import WEIGHTS, Fits, fit, term_parameters
 from benchlake.analysis.fitting.search import FEWEST_VALUES
+from benchlake.analysis.fitting.terms import columns_of
 from benchlake.analysis.scope import Scope
 from benchlake.charts.figure import Choices
 from benchlake.charts.figures import common
@@ -89,6 +90,14 @@ def first_metric(scope: Scope) -> str:
     names = swept.metrics(scope)
     findable = (name for name in names[:_MOST_TRIED] if sweep(scope.of("samples", name), Choices()).choices.get("auto"))
     return next(findable, names[0])
+
+
+def terms_to_edit(scope: Scope, parameters: Sequence[str], series: str | None) -> str:
+    """Typed terms start from the law that was found, if it has all the parameters, so that the series stay the same."""
+    found = _sweep(scope, Choices({"auto": ",".join(parameters)}))
+    terms = () if (group_id := found.find(series)) is None else found.fits.laws[group_id].terms
+    whole = columns_of(terms) == list(parameters)
+    return ", ".join(term.text for term in terms) if whole else swept.plain_terms(parameters)
 
 
 def subjects(scope: Scope, choices: Choices) -> Iterator[Subject]:
