@@ -21,12 +21,12 @@ def law_of(values: Scope) -> dict[str, str]:
     first = "typed" if url.get("terms") or not (usual.choices.get("auto") or url.get("auto")) else "auto"
     parameters = swept.parameters(values)
     if widgets.switch("Law", ("auto", "typed"), "law", "*auto* finds the terms.", first) == "auto":
-        names = widgets.several("Of", parameters, "auto", usual.fits.parameters, most=2, width=230)
+        names = widgets.several("Of", parameters, "auto", usual.fits.parameters, most=2, width=200)
         return {"auto": ",".join(names or usual.fits.parameters)}
     names = [name for name in url.get_all("auto") if name in parameters][:2] or usual.fits.parameters
     terms = url.get("terms") or laws.terms_to_edit(values, names, url.get("series"))
     help = "Such as `1, n*log2(n), n^(3/2)`."
-    return {"terms": widgets.typed("Terms", "terms", terms, width=230, help=help) or terms}
+    return {"terms": widgets.typed("Terms", "terms", terms, width=200, help=help) or terms}
 
 
 def series_of(sweep: laws.Sweep) -> str:
@@ -43,7 +43,7 @@ def place_of(sweep: laws.Sweep, group_id: int) -> str:
     usual = places.next_size(sweep.fits.measured.filter(group_id=group_id), sweep.fits.parameters)
     if asked := url.get("predict"):
         url.keep("predict", places.carried(sweep.fits.groups.scope, asked, usual))
-    return widgets.typed("Predict at", "predict", places.spelt(usual), width=190)
+    return widgets.typed("Predict at", "predict", places.spelt(usual), width=160)
 
 
 def answer(fit: SeriesFit) -> None:
@@ -64,14 +64,13 @@ if not metrics:
 
 subject, law, top = (st.container(horizontal=place < 2, vertical_alignment="bottom") for place in range(3))
 with subject:
-    metric = widgets.choose("Metric", metrics, "metric", 190, default=laws.first_metric(scope), resets=_LAW)
+    metric = widgets.choose("Metric", metrics, "metric", 180, default=laws.first_metric(scope), resets=_LAW)
 values = scope.of("samples", metric)
 with law:
     choices = {"metric": metric, **law_of(values)}
-    predict = st.container(width=190)
+    predict = st.container(width=160)
     help = "*auto* takes *relative* where the noise grows with the value."
-    choices["weights"] = widgets.choose("Weights", WEIGHTS, "weights", 110, help)
-    choices["scale"] = widgets.choose("Axes", SCALES, "scale", 100)
+    choices["weights"] = widgets.choose("Weights", WEIGHTS, "weights", 104, help)
 
 sweep = laws.sweep(values, Choices(choices))
 if not sweep.fits.parameters or sweep.sizes.is_empty():
@@ -81,6 +80,7 @@ if not sweep.fits.parameters or sweep.sizes.is_empty():
     st.stop()
 with subject:
     choices["series"] = series_of(sweep)
+    choices["scale"] = widgets.choose("Axes", SCALES, "scale", 90)
 group_id = sweep.sizes.filter(label=choices["series"])["group_id"].item()
 with predict:
     place = place_of(sweep, group_id)

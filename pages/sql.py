@@ -78,7 +78,10 @@ def chart(lake: Snapshot, frame: pl.DataFrame, query: str) -> None:
         )
         mark, scale = widgets.switch("Marks", MARKS, "mark"), widgets.switch("Axis", ("linear", "log"), "scale")
     plot = Plot(x, y, None if colour == _NO_COLOUR else colour, mark, scale == "log")
-    figures.show(query_figure(lake, frame, query, plot), None)
+    figure, heading = query_figure(lake, frame, query, plot), st.empty()
+    if (page := figures.page_of(figure, "query")) > 1:
+        figure = query_figure(lake, frame, query, plot, page)
+    figures.show(figure, None, "query", heading)
 
 
 st.title("SQL")

@@ -79,14 +79,14 @@ def test_compare(benchlake, lake, monkeypatch):
 
 
 def test_fit(benchlake, lake, monkeypatch):
-    table = lake.fit("decode_s", terms="1, n", where="n > 0").table
-    assert table.to_dicts() == benchlake.rows("fit", "--terms", "1, n", "--where", "n > 0")
-    assert table["estimate"].to_list() == pytest.approx([2, 1, 0.8, 0.4], rel=0.02)
+    table = lake.fit("decode_s", auto=["n"], where="n > 0").table
+    assert table.to_dicts() == benchlake.rows("fit", "--auto", "n", "--where", "n > 0")
+    assert table["estimate"].to_list() == pytest.approx([1, 2, 0.4, 0.8], rel=0.02)
     shown = on_page(lake, monkeypatch, "scaling")[-1]
     for name in ("estimate", "ci_low", "r2"):
         assert list(shown[name]) == pytest.approx(list(table[name]), rel=6e-4)
     written = in_report(benchlake, "--only", "curves", "--set", "metric=decode_s", "--set", "series=CPU")
-    assert list(written["fitted"]) == pytest.approx(list(table["estimate"][0] + table["estimate"][1] * written["n"]))
+    assert list(written["fitted"]) == pytest.approx(list(table["estimate"][1] + table["estimate"][0] * written["n"]))
 
 
 def test_a_run_that_printed_two_medians_has_one_value_everywhere(benchlake):

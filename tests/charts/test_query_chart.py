@@ -39,7 +39,12 @@ def test_no_bar_hides_another(chart, x, colour):
 
 @pytest.mark.parametrize(
     ("x", "order"),
-    [([16, None, 2], [2, 0, 1]), (["128", "16", "2"], [2, 1, 0]), (["b", "c", "a"], [0, 1, 2]), ([2**60 + 1, 2**60, 1], [2, 1, 0])],
+    [
+        ([16, None, 2], [2, 0, 1]),
+        (["128", "16", "2"], [2, 1, 0]),
+        (["b", "c", "a"], [0, 1, 2]),
+        ([2**60 + 1, 2**60, 1], [2, 1, 0]),
+    ],
 )
 def test_numbers_ascend_and_text_keeps_the_order_of_the_query(chart, x, order):
     assert marks(chart({"x": x, "y": [1.0] * 3}, None, "bars")).sort("left")["row"].to_list() == order

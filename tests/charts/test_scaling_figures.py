@@ -1,4 +1,4 @@
-"""The law that a figure has when nobody chose one, and that its list, its pages and its CSV agree with what is drawn."""
+"""The law that a figure has when nobody chose one, and how figures of laws are listed and paged."""
 
 import numpy as np
 import pytest

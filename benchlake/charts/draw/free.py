@@ -18,6 +18,7 @@ from benchlake.charts.query_columns import Placed
 
 MARKS = ("points", "lines", "bars")
 _MOST_RINGS = 5
+_PLAIN = "#4c78a8"  # Vega's own colour for a mark
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,13 @@ def _bars(rows: pl.DataFrame, x: Placed, y: Placed, looks: Looks, style: Style) 
         floor = 10.0 ** math.floor(math.log10(min(rows["y"])) - 0.2)
         scale = alt.Scale(type="log", domainMin=floor)
     rows = rows.with_columns(left=pl.col("slot") - 0.45, right=pl.col("slot") + 0.45, floor=floor)
-    colour = {"color": looks.series.colour(style)} if looks.series else {}
-    base = alt.Chart(rows).encode(across, _measured(alt.Y, "y", y, scale, looks.log), x2="right:Q", **colour)
+    base = alt.Chart(rows).encode(across, _measured(alt.Y, "y", y, scale, looks.log), x2="right:Q")
     # The rule is all that shows of a bar at or near 0.
-    return [base.mark_rule(color="#4c78a8", strokeWidth=stroke(style)), base.mark_rect().encode(y2="floor:Q")]
+    tops, bars = base.mark_rule(stroke=_PLAIN, strokeWidth=stroke(style)), base.mark_rect(color=_PLAIN)
+    if series := looks.series:
+        shades = alt.Scale(domain=list(series.labels), range=list(series.colours))
+        tops, bars = tops.encode(alt.Stroke("label:N", scale=shades, legend=None)), bars.encode(series.colour(style))
+    return [tops, bars.encode(y2="floor:Q")]
 
 
 def _points(rows: pl.DataFrame, x: Placed, y: Placed, looks: Looks, style: Style) -> list[Any]:
