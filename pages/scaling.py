@@ -51,7 +51,7 @@ def answer(fit: SeriesFit) -> None:
     doubts = ("reason", "poor_fit", "failed_size", "no_prediction")
     if said := fit.prediction:
         text.heading(said[0], " ".join(said[1:]))
-    text.notes(*(notice.text for notice in fit.fits.warnings(fit.group_id) if notice.code in doubts))
+    widgets.caveats(*(notice.text for notice in fit.fits.warnings(fit.group_id) if notice.code in doubts))
 
 
 st.title("Scaling")

@@ -10,11 +10,13 @@ from benchlake.analysis.groups import CONFIGURATION
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import is_seed
 from benchlake.errors import BenchlakeError, unknown
-from benchlake.metrics import metric
+from benchlake.metrics import DERIVED, metric
 
 # A sweep of builds and runs: seconds a build, seconds an inference, and the start-up.
 BUILDS_AND_RUNS = "n, n*i, 1"
 _MOST_TRIED = 4
+_VARIED = f"""SELECT DISTINCT metric FROM stored.contents JOIN runs USING (run_id)
+              GROUP BY metric, {", ".join(CONFIGURATION)} HAVING count(DISTINCT params::VARCHAR) > 1"""
 
 
 def parameter(scope: Scope, name: str) -> str:
@@ -40,7 +42,10 @@ def metrics(scope: Scope) -> list[str]:
     """Those with a swept parameter, a sweep of builds and runs first."""
 
     def work() -> list[str]:
-        swept = {name: found for name in inventory.metrics(scope) if (found := parameters(scope.of("samples", name)))}
+        # One query spares most metrics a query of their own.
+        varied = {*scope.lake.frame(_VARIED)["metric"], *DERIVED}
+        names = (name for name in inventory.metrics(scope) if name in varied)
+        swept = {name: found for name in names if (found := parameters(scope.of("samples", name)))}
         return sorted(swept, key=lambda name: not {"n", "i"} <= set(swept[name]) or metric(name).secondary)
 
     return scope.lake.remember(("swept metrics", scope.conditions), work)
