@@ -49,6 +49,17 @@ def settle(page):
     assert page.get_by_test_id("stException").all_inner_texts() == []
 
 
+@contextmanager
+def redrawn(page):
+    """Wait for the run of the page that an action starts. Put False in the list that this gives if it starts none."""
+    script, expected = "document.querySelector('#bl-url + script')?.textContent", []
+    before = page.evaluate(script)
+    yield expected
+    if all(expected):
+        page.wait_for_function(f"before => {script} !== before", arg=before, polling=50, timeout=PATIENCE_MS)
+        settle(page)
+
+
 def _listening(port):
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", port)) == 0
