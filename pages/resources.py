@@ -2,11 +2,10 @@
 
 import streamlit as st
 
-from benchlake.analysis import identity
 from benchlake.analysis.resources.monitors import monitored
 from benchlake.analysis.resources.sweeps import sweep_charts
 from benchlake.analysis.units import title
-from benchlake.charts.figures.resources import parts
+from benchlake.charts.figures.resources import named_parts, named_runs, parts
 from benchlake.pages.parts import figures, session, text, widgets
 
 _TRAIN = "bench train --batch-size 8,16,32 --input-px 28,56 --accumulation 1,2,4"
@@ -21,15 +20,14 @@ if not any(found.values()) and watched.is_empty():
 
 views = [name for name, held in (("Training", any(found.values())), ("Monitors", watched.height)) if held]
 if widgets.switch("Show", views, "show", always=False) == "Monitors":
-    labels = watched["label"].to_list()
-    place = widgets.one_of("Run", identity.of_rows(scope.lake, watched.select("run_id")), labels, "run", width=640)
-    figures.draw("trace", run=labels[place])
+    named = named_runs(scope, watched)
+    figures.draw("trace", run=named.names[widgets.one_of("Run", named, watched["label"].to_list(), "run", width=640)])
     st.stop()
 
 for name, own in found.items():
     if own:
-        named = identity.of_runs(scope.lake, [groups.members["run_id"].to_list() for groups in own.values()])
+        named = named_parts(scope, own)
         place = widgets.one_of(f"{title(charts[name].metric)} of", named, list(own), name, width=640, always=False)
-        figures.draw("sweep", name, sweep=name, part=list(own)[place])
+        figures.draw("sweep", name, sweep=name, part=named.names[place])
 if missing := [f"{charts[name].metric} by {charts[name].x}" for name, own in found.items() if not own]:
     text.aside(f"No run gives {', or '.join(missing)}.")

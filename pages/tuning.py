@@ -4,7 +4,6 @@ import json
 
 import streamlit as st
 
-from benchlake.analysis import identity
 from benchlake.analysis.tuning import ranking, search
 from benchlake.analysis.tuning.objectives import OBJECTIVES
 from benchlake.analysis.units import title
@@ -41,8 +40,8 @@ for place in widgets.table(ranked, "best", rows=10):
 
 st.divider()
 searches = tuning.longest
-named = identity.of_runs(trials.lake, [[run_id] for run_id in searches["run_id"]], searches["workload_label"].to_list())
-chosen = searches.row(widgets.one_of("Workload", named, searches["label"].to_list(), "workload", width=520), named=True)
+place = widgets.one_of("Workload", tuning.named, searches["label"].to_list(), "workload", width=520)
+chosen = searches.row(place, named=True)
 text.aside(f"{chosen['workload'] or '?'} on {chosen['target'] or '?'}")
 for kind in ("trials", "pareto", "knobs"):
-    figures.draw(kind, workload=chosen["label"], **choices)
+    figures.draw(kind, workload=tuning.named.names[place], **choices)

@@ -35,12 +35,15 @@ def draw(kind: str, key: str | None = None, /, **choices: object) -> list[tuple[
     stamp = (str(scope.lake.folder), scope.lake.manifest.lake_id, scope.lake.manifest.version, scope.conditions)
     shown: list[tuple[Figure, list[int]]] = []
     with text.errors_in_words():
-        for place, figure in enumerate(_figures(stamp, kind, given, scope)):
+        found = _figures(stamp, kind, given, scope)
+        for place, figure in enumerate(found):
             own = ".".join([key or kind, *_subject(figure, place)])
             heading = st.empty()
             if (page := page_of(figure, own)) > 1:
                 figure = _figures(stamp, kind, {**given, "page": str(page)}, scope)[place]
-            shown.append((figure, show(figure, _command(figure, scope), own, heading)))
+            # A figure's name may hold a label, which changes as the lake grows. Its choices do not.
+            command = _command(figure, kind if len(found) == 1 else figure.name, scope)
+            shown.append((figure, show(figure, command, own, heading)))
     return shown
 
 
@@ -129,8 +132,8 @@ def _file(figure: Figure, format: str) -> bytes:
     return render(figure, (format,), Sheet())[format]
 
 
-def _command(figure: Figure, scope: Scope) -> str:
-    words = ["benchlake", "report", "figures", "--only", figure.name]
+def _command(figure: Figure, only: str, scope: Scope) -> str:
+    words = ["benchlake", "report", "figures", "--only", only]
     words += [word for name, value in figure.choices.items() for word in ("--set", f"{name}={value}")]
     if conditions := [condition for condition in scope.conditions if condition]:
         words += ["--where", " AND ".join(f"({c})" if len(conditions) > 1 else c for c in conditions)]

@@ -17,7 +17,8 @@ _READ = """(root) => {
     if (kind == "ButtonGroup") return all(node, "[aria-checked=true]").map((one) => one.innerText).join();
     if (kind == "MultiSelect") return all(node, "[data-tag]").map((tag) => tag.innerText).join();
     if (kind == "DataFrame") return "";
-    if (kind == "VegaLiteChart") return all(node, ".role-mark path").length + all(node, "text").map((t) => t.textContent).join();
+    if (kind == "VegaLiteChart")
+      return [all(node, ".role-mark path").length, node.querySelector("svg.marks")?.textContent].join();
     return node.querySelector("input, textarea").value;
   };
   const holder = (node) => node.closest(".stElementContainer, .stExpander");

@@ -46,7 +46,12 @@ def fill(lake, models, devices, suffix=""):
 
     pairs = [(model, device) for model in models for device in devices]
     sweep = [
-        timed(size * (place + 1) / threads / 100, model=model, device=device, params={"batch_size": size, "threads": threads})
+        timed(
+            size * (place + 1) / threads / 100,
+            model=model,
+            device=device,
+            params={"batch_size": size, "threads": threads},
+        )
         for place, (model, device) in enumerate(pairs)
         for size in (1, 2, 4, 8)
         for threads in (1, 2)
@@ -54,7 +59,11 @@ def fill(lake, models, devices, suffix=""):
     lake.store(*sweep, Run(model=models[0], error="out of memory"), experiment=f"{suffix}sweep")
     lake.store(*(night(model, day) for model in models for day in range(14)), experiment=f"{suffix}nights")
     for model in models:
-        layers = [Layer(f"l{n}", f"Op{n % 2}", n, math.sqrt(n + len(model)), clock=clock) for n in range(23) for clock in ("host", "device")]
+        layers = [
+            Layer(f"l{n}", f"Op{n % 2}", n, math.sqrt(n + len(model)), clock=clock)
+            for n in range(23)
+            for clock in ("host", "device")
+        ]
         power = [Readings("board", "power_w", [0.0, 1.0, 2.0], [5.0, 7.0, 6.0])]
         profiled = Run(model=model, device=devices[0], layers=layers, readings=power)
         lake.store(profiled, Run(model=model, trials=pl.concat([trials(8), trials(16)])), experiment=f"{suffix}{model}")

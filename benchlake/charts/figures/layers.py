@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from benchlake.analysis import identity
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.layers import wording
@@ -23,6 +24,7 @@ from benchlake.lake.quoting import one_of
 from benchlake.notices import counted, joined
 
 SETTINGS = ("by", "clock", "top", "profile", "against", "base", "new")
+_PROFILES = ("profile", "against")
 TOP, MOST_BARS = 20, 100
 _MOST_PROFILES = 20
 _SLOWEST = f"""SELECT group_id FROM grouped GROUP BY group_id
@@ -37,20 +39,25 @@ def breakdowns(scope: Scope, choices: Choices) -> Iterator[Entry]:
     profiled = scope.of("layers")
     if profiled.runs.is_empty():
         return
-    for subject in _subjects(profile_groups(profiled), choices):
+    groups = profile_groups(profiled)
+    named, labels = identity.of_groups(groups), groups.table["label"].to_list()
+    for asked in _subjects(groups, choices):
+        places = {key: common.places(Choices(asked), key, named, labels)[0] for key in _PROFILES if key in asked}
+        subject = asked | {key: labels[place] for key, place in places.items()}
+        stable = asked | {key: named.names[place] for key, place in places.items()}
         for by in choices.each_of("by", BY):
             found = chosen_layers(profiled, by, Choices({**choices.given, **subject}))
             if not found.parts:
                 choices.refuse("by", joined(notice.text for notice in found.notices if notice.level == "error"))
             top = int(choices.number("top", TOP, 1, MOST_BARS))
-            own = Choices(choices.keeping("clock", "top", "page", by=by, **subject))
+            own = Choices(choices.keeping("clock", "top", "page", by=by, **stable))
             for part in found.parts:
                 name = figure_name("layers", by, " ".join(subject.values()), _title(part) * (len(found.parts) > 1))
                 yield Entry(name, _title(part), partial(_figure, found, part, top, own))
 
 
 def _subjects(groups: Groups, choices: Choices) -> list[dict[str, str]]:
-    if given := choices.keeping("base", "new") or choices.keeping("profile", "against"):
+    if given := choices.keeping("base", "new") or choices.keeping(*_PROFILES):
         return [given]
     shown = groups.table
     if shown.height > _MOST_PROFILES:
