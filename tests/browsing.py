@@ -36,7 +36,7 @@ def served(lake, *words, command=BENCHLAKE, cwd=None):
 def chromium():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*quiet, "--disable-gpu"])
         yield browser
         browser.close()
 

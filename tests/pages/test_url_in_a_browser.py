@@ -27,6 +27,10 @@ TEXTS = {
     "Predict at": "batch_size=64, threads=2",
     "Query": "SELECT model, device, count(*) AS n, avg(run_id) AS m FROM runs GROUP BY ALL ORDER BY ALL",
 }
+# Painting, above all of the spinners, would take most of the test's time.
+UNPAINTED = """const sheet = new CSSStyleSheet();
+sheet.replaceSync("html {opacity: 0} * {animation: none !important; transition: none !important}");
+document.adoptedStyleSheets = [sheet];"""
 
 
 def fill(lake, models, devices, suffix=""):
@@ -90,9 +94,10 @@ def app(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browsers():
     with chromium() as started:
-        pages = [started.new_context(viewport={"width": 1280, "height": 900}).new_page() for _ in range(2)]
+        pages = [started.new_context(viewport={"width": 1100, "height": 700}).new_page() for _ in range(2)]
         for page in pages:
             page.set_default_timeout(PATIENCE_MS)
+            page.add_init_script(UNPAINTED)
         yield pages
 
 
@@ -141,7 +146,8 @@ def change_all(page, part):
 
 def holds_after_ingest(page, url, before, part):
     """A label may gain words, and a chart new series, but each choice is the same thing."""
-    page.goto(url)
+    with redrawn(page):  # as Forward to that URL, which takes nothing from the view before it
+        page.evaluate("url => { history.pushState({}, '', url); dispatchEvent(new PopStateEvent('popstate')) }", url)
     after = steady(page, part)
     assert set(before.query) <= set(after.query)
     assert [words for words in after.words if "is missing" in words] == []
