@@ -167,17 +167,19 @@ def split(
     axes = [scope.column(name) for name in axes]
     keys = list(dict.fromkeys(scope.column(name) for name in [*always, *(by or ())]))
     runs = _with_row_keys(scope, keys)
-    runs = runs.with_columns(pl.lit(None).alias(name) for name in [*keys, *axes] if name not in runs.columns)
+    held = set(runs.columns)
+    runs = runs.with_columns(pl.lit(None).alias(name) for name in [*keys, *axes] if name not in held)
     settings = [*CONFIGURATION, *scope.parameters_in_use]
     seeds = [name for name in seeds_of(scope) if runs[name].n_unique() > 1]
     if seeds and by is None and not has_one_round_a_run(scope):
         seeds = []
-    free = [name for name in settings if name not in (*axes, *keys, *seeds)]
+    varying, placed = [name for name in settings if runs[name].n_unique() > 1], {*axes, *keys, *seeds}
+    free = [name for name in varying if name not in placed]
     if by is None:
-        keys += [name for name in free if runs[name].n_unique() > 1]
+        keys, free = keys + free, []
         if not repeats:
-            runs, keys = _split_by_origin(scope, runs, keys, settings)
-    return _collect(scope, runs, keys, [name for name in free if name not in keys], by_basis=not repeats)
+            runs, keys = _split_by_origin(scope, runs, keys, varying)
+    return _collect(scope, runs, keys, free, by_basis=not repeats)
 
 
 def _with_row_keys(scope: Scope, keys: list[str]) -> pl.DataFrame:
@@ -208,7 +210,8 @@ def _split_by_origin(
 
 def _collect(scope: Scope, runs: pl.DataFrame, keys: list[str], free: list[str], by_basis: bool) -> Groups:
     runs = runs.with_columns(pl.when(by_basis).then("basis").alias("basis key"))
-    columns = [*(f"{key} key" if f"{key} key" in runs.columns else key for key in keys), "basis key"]
+    held = set(runs.columns)
+    columns = [*(f"{key} key" if f"{key} key" in held else key for key in keys), "basis key"]
     named = (pl.when(pl.col(name).n_unique() > 1).then(pl.lit(name)) for name in free)
     table = runs.group_by(columns).agg(
         basis=pl.col("basis").min(),  # `samples`, if any run has them

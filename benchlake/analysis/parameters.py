@@ -1,6 +1,5 @@
 """Parameters as typed columns."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -15,6 +14,7 @@ _SQL_TYPES = {
     frozenset({int, float}): "DOUBLE",
     frozenset({bool}): "BOOLEAN",
 }
+SQL_TYPES = ("BIGINT", "DOUBLE", "BOOLEAN", "VARCHAR")
 # Names that results have beside their keys. A parameter so named is `params.K`, as one named like a column is.
 _RESERVED = {
     *("basis", "group_id", "label", "mixed", "varied", "experiments", "notes", "runs", "flags", "status", "error"),
@@ -48,21 +48,22 @@ class Parameter:
         return text if self.sql_type == "VARCHAR" else f"TRY_CAST({text[1:-1]} AS {self.sql_type})"
 
 
-def find_parameters(runs: Iterable[tuple[str, bool]], columns: Collection[str]) -> dict[str, Parameter]:
-    """By column, from each run's JSON and whether it is in scope. Those in scope decide a type, if any has it."""
+def typed_parameters(
+    values: Iterable[tuple[tuple[str, object], bool]], columns: Collection[str]
+) -> dict[str, Parameter]:
+    """By column, from each name and value and whether a run in scope has it. Those decide a type, if there are any."""
     held: dict[bool, dict[str, set[tuple[type, str]]]] = {True: defaultdict(set), False: defaultdict(set)}
-    for params, in_scope in runs:
-        for name, value in json.loads(params).items():
-            held[in_scope][name].add((type(value), str(value)))
+    for (name, value), in_scope in values:
+        held[in_scope][name].add((type(value), str(value)))
     parameters: dict[str, Parameter] = {}
     taken = {*columns, *_RESERVED}
-    for name, values in sorted({**held[False], **held[True]}.items()):
+    for name, own in sorted({**held[False], **held[True]}.items()):
         column = name
         while column.lower() in taken:  # DuckDB's names ignore case
             column = PREFIX + column
         taken.add(column.lower())
-        sql_type = _SQL_TYPES.get(frozenset(kind for kind, _ in values), "VARCHAR")
-        numeric = sql_type in ("BIGINT", "DOUBLE") or _are_distinct_numbers(values)
+        sql_type = _SQL_TYPES.get(frozenset(kind for kind, _ in own), "VARCHAR")
+        numeric = sql_type in ("BIGINT", "DOUBLE") or _are_distinct_numbers(own)
         parameters[column] = Parameter(name, column, sql_type, numeric)
     return parameters
 

@@ -6,16 +6,17 @@ What concerns only runs is settled once a run, and never once a sample.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import polars as pl
 
-from benchlake.analysis.commits import COMMIT, commit_parameter
+from benchlake.analysis.commits import COMMIT, CommitParameter, commit_parameter
 from benchlake.analysis.conditions import cast_parameters
 from benchlake.analysis.derived import METRIC, SOURCE, derived_names, derived_runs, values_sql
-from benchlake.analysis.parameters import PREFIX, Parameter, find_parameters
+from benchlake.analysis.parameters import PREFIX, Parameter
+from benchlake.analysis.settings import settings_of
 from benchlake.errors import BenchlakeError, QueryError, UsageError, unknown
 from benchlake.lake.query import guard
 from benchlake.lake.quoting import identifier, literal, one_of
@@ -144,11 +145,13 @@ class Scope:
     @cached_property
     def failed_runs(self) -> pl.DataFrame:
         """The failed runs that meet what the conditions say of runs, with `status`, `error` and every parameter."""
-        typed = "".join(f", {p.sql} AS {identifier(p.column)}" for p in self.parameters.values())
         tests = [sql for sql, names in self._tests if not names & set(self.own_columns)]
-        failed = f"SELECT *{typed} FROM runs WHERE status = 'failed'"
-        query = f"FROM ({failed}) WHERE {' AND '.join(tests) or 'true'} ORDER BY run_id"
-        return self.lake.remember(query, lambda: self.lake.frame(query))
+
+        def find() -> pl.DataFrame:
+            failed = self._select([*RUN_COLUMNS, *_OUTCOME], "runs WHERE status = 'failed'", tests)
+            return self._with_parameters(failed, self.parameters.values())
+
+        return self.lake.remember(("failed runs", self.view, self.metric, *tests), find)
 
     @property
     def named_columns(self) -> set[str]:
@@ -158,7 +161,8 @@ class Scope:
     @property
     def parameters_in_use(self) -> list[str]:
         """The parameters that some of `runs` have. A commit that only their env names is no setting of theirs."""
-        names = [name for name in self.parameters if name in self.runs.columns]
+        held = set(self.runs.columns)
+        names = [name for name in self.parameters if name in held]
         if COMMIT in names and not self.runs["params"].str.contains(f'"{COMMIT}":', literal=True).any():
             names.remove(COMMIT)
         return names
@@ -248,11 +252,8 @@ class Scope:
         return [*RUN_COLUMNS, *self.own_columns, *self.parameters]
 
     def _find_parameters(self) -> dict[str, Parameter]:
-        rows = self.lake.frame(
-            f"""SELECT params, bool_or(run_id IN (SELECT run_id FROM ({self._holding})))
-                FROM stored.runs GROUP BY 1"""
-        )
-        parameters = find_parameters(rows.iter_rows(), {*RUN_COLUMNS, *self.own_columns})
+        held = self.lake.frame(f"SELECT run_id FROM ({self._holding}) SEMI JOIN stored.runs USING (run_id)")["run_id"]
+        parameters = settings_of(self.lake).parameters(held, {*RUN_COLUMNS, *self.own_columns})
         commit = commit_parameter(self.lake)
         taken = any(column != COMMIT and column.lower() == COMMIT for column in parameters)
         return parameters | {COMMIT: commit} if commit and not taken else parameters
@@ -260,14 +261,31 @@ class Scope:
     def _find_runs(self) -> pl.DataFrame:
         own = set() if self.view == "runs" else set(self.own_columns)
         columns = [*RUN_COLUMNS, *(self.own_columns if self.view == "runs" else ()), "basis"]
-        columns += [f"{p.sql} AS {identifier(p.column)}" for p in self.parameters.values()]
-        typed = f"SELECT {', '.join(columns)} FROM runs JOIN ({self._holding}) USING (run_id)"
         tests = [sql for sql, names in self._tests if not names & own]
         if any(names & own for _, names in self._tests):
             tests.append(f"run_id IN (SELECT run_id FROM ({self.sql(['run_id'])}))")
-        runs = self.lake.frame(f"FROM ({typed}) WHERE {' AND '.join(tests) or 'true'} ORDER BY run_id")
+        runs = self._select(columns, f"runs JOIN ({self._holding}) USING (run_id)", tests)
+        needed, held = set(self.row_condition_needs), settings_of(self.lake).names(runs["run_id"]) | {COMMIT}
+        runs = self._with_parameters(runs, [p for p in self.parameters.values() if p.name in held or p.column in needed])
+        unset = [own.name for own in runs[:, len(columns) :] if own.name not in needed and not own.count()]
         if self.metric in DERIVED and (derived := derived_runs(self.lake, self.metric)).height:
             marks = derived.select("run_id", SOURCE, pl.lit(self.metric).alias(METRIC))
             runs = runs.join(marks, "run_id", how="left", maintain_order="left")
-        needed = set(self.row_condition_needs)
-        return runs.drop(c for c in self.parameters if c not in needed and runs[c].null_count() == runs.height)
+        return runs.drop(unset)
+
+    def _select(self, columns: Sequence[str], source: str, tests: Sequence[str]) -> pl.DataFrame:
+        """The runs that pass the tests. Of their parameters, SQL reads only those that the tests name, and the commit."""
+        commit = [COMMIT] * isinstance(self.parameters.get(COMMIT), CommitParameter)
+        named = self.named_columns.union(commit)
+        typed = "".join(f", {p.sql} AS {identifier(p.column)}" for p in self.parameters.values() if p.column in named)
+        chosen = ", ".join(map(identifier, [*(name for name in columns if name != "params"), *commit]))
+        rows = f"SELECT {', '.join(columns)}{typed} FROM {source}"
+        runs = self.lake.frame(f"SELECT {chosen} FROM ({rows}) WHERE {' AND '.join(tests) or 'true'} ORDER BY run_id")
+        return runs.insert_column(columns.index("params"), settings_of(self.lake).texts(runs["run_id"]))
+
+    def _with_parameters(self, runs: pl.DataFrame, wanted: Collection[Parameter]) -> pl.DataFrame:
+        """Runs of `_select`, with a column for each of these."""
+        stored = [p for p in wanted if not isinstance(p, CommitParameter)]
+        found = settings_of(self.lake).columns(runs["run_id"], stored)
+        columns = [found[p.column] if p.column in found else runs[COMMIT] for p in wanted]
+        return runs.drop(COMMIT, strict=False).hstack(columns)

@@ -14,7 +14,7 @@ _NAMES_A_COMMIT = re.compile(r"(git[._ -]?)?(commit([._ -]?(hash|id|sha))?|sha1?
 
 def commit_column(scope: Scope) -> str | None:
     """The parameter that names these runs' commits."""
-    names = [name for name in scope.parameters if name in scope.runs.columns and _NAMES_A_COMMIT.fullmatch(name)]
+    names = [name for name in scope.parameters if NAMES_A_COMMIT.fullmatch(name) and name in scope.runs.columns]
     return max(names, key=lambda name: (scope.runs[name].n_unique() > 1, name.lower() == COMMIT), default=None)
 
 

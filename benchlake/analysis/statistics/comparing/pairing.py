@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from benchlake.analysis.commits import abbreviated
@@ -47,15 +48,24 @@ def _pairing_keys(sides: Sequence[tuple[Scope, Scope]], seeds: Sequence[str]) ->
     keys: list[str] = []
     for scopes in sides:
         varying = list(dict.fromkeys(key for scope in scopes for key in split(scope, axes=seeds, repeats=True).keys))
-        base, new = (_settings(scope.runs, varying) for scope in scopes)
-        for key in varying[::-1]:
-            # A setting that only follows the model, with other values on each side, would part every pair.
-            rest = [other for other in varying if other != key]
-            follows = rest and all(runs.select(rest).n_unique() == runs.n_unique() for runs in (base, new))
-            if follows and set(base[key]).isdisjoint(new[key]):
-                varying = rest
-        keys += varying
+        keys += _without_followers(*(_settings(scope.runs, varying) for scope in scopes))
     return sorted(dict.fromkeys(keys), key=lambda key: (*CONFIGURATION, key).index(key))
+
+
+def _without_followers(base: pl.DataFrame, new: pl.DataFrame) -> list[str]:
+    """A setting that only follows the model, with other values on each side, would part every pair."""
+    kept = base.columns
+    if not (suspects := [key for key in kept if set(base[key]).isdisjoint(new[key])]):
+        return kept
+    # A row's hash is the sum of its columns', so leaving a column out does not hash all the others again.
+    hashes = [{own.name: own.hash(seed).to_numpy() for seed, own in enumerate(runs)} for runs in (base, new)]
+    wholes = [np.sum(list(own.values()), axis=0) for own in hashes]
+    for key in suspects[::-1]:
+        rests = [whole - own[key] for whole, own in zip(wholes, hashes, strict=True)]
+        if len(kept) > 1 and all(len(np.unique(rest)) == len(rest) for rest in rests):
+            kept.remove(key)
+            wholes = rests
+    return kept
 
 
 def _pair(base: Scope, new: Scope, by: Sequence[str], seeds: Sequence[str]) -> Pairs:
@@ -75,9 +85,9 @@ def differences(pairs: Pairs) -> list[str]:
     both = pairs.base.table.join(pairs.new.table, "group_id", how="semi")["group_id"].to_list()
     names = [*CONFIGURATION, *(name for name in scope.parameters if name not in pairs.seeds)]
     sides = [_settings(side.only(both).members, ["group_id", *names]) for side in (pairs.base, pairs.new)]
-    said = []
+    said, columns = [], [runs.to_dict(as_series=False) for runs in sides]
     for name in names:
-        base, new = (set(runs.select("group_id", name).iter_rows()) for runs in sides)
+        base, new = (set(zip(own["group_id"], own[name], strict=True)) for own in columns)
         if base != new:
             values = [
                 {"none" if value is None else abbreviated(str(value)) for _, value in rows} for rows in (base, new)
@@ -89,15 +99,14 @@ def differences(pairs: Pairs) -> list[str]:
 
 def _settings(runs: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """The distinct values of some settings, which the runs may lack."""
-    return runs.with_columns(pl.lit(None).alias(n) for n in names if n not in runs.columns).select(names).unique()
+    held = set(runs.columns)
+    return runs.with_columns(pl.lit(None).alias(name) for name in names if name not in held).select(names).unique()
 
 
 def _renumbered(groups: Groups, pairs: pl.DataFrame) -> Groups:
     """A side under the ids and labels of the pairs."""
     keys = groups.keys
-    table = (
-        groups.table.drop("label").rename({"group_id": "own_group_id"}).cast({key: pairs.schema[key] for key in keys})
-    )
+    table = groups.table.drop("label").rename({"group_id": "own_group_id"}).cast(pairs.select(keys).schema)
     table = table.join(pairs, keys, nulls_equal=True) if keys else table.join(pairs, how="cross")
     members = groups.members.with_columns(pl.col("group_id").replace_strict(table["own_group_id"], table["group_id"]))
     return Groups(groups.scope, keys, table.drop("own_group_id").sort("group_id"), members)
