@@ -6,7 +6,7 @@ import polars as pl
 
 from benchlake.analysis import inventory
 from benchlake.analysis.groups import CONFIGURATION
-from benchlake.analysis.history.reach import _NAMES_A_COMMIT, SHORTEST
+from benchlake.analysis.history.reach import NAMES_A_COMMIT, SHORTEST
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import is_seed
 from benchlake.metrics import Metric
@@ -37,7 +37,7 @@ def stored(scope: Scope, metric: Metric) -> Scope:
 
 def _take(scope: Scope) -> Census:
     metrics = [scope.lake.metric(name) for name in inventory.main_metrics(scope)]
-    commits = [name for name in scope.parameters if name in scope.runs.columns and _NAMES_A_COMMIT.fullmatch(name)]
+    commits = [name for name in scope.parameters if name in scope.runs.columns and NAMES_A_COMMIT.fullmatch(name)]
     points = [pl.col("started_at").dt.date(), *map(pl.col, commits)]
     # Runs that a seed numbers may be one series, whatever their parameters.
     seeded = pl.any_horizontal(False, *(pl.col(n).is_not_null() for n in scope.parameters_in_use if is_seed(n)))

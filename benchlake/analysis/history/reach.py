@@ -9,7 +9,7 @@ from benchlake.analysis.scope import Scope
 
 SHORTEST = 4  # values that make a level
 
-_NAMES_A_COMMIT = re.compile(r"(git[._ -]?)?(commit([._ -]?(hash|id|sha))?|sha1?|rev|revision)|git[._ -]?hash", re.I)
+NAMES_A_COMMIT = re.compile(r"(git[._ -]?)?(commit([._ -]?(hash|id|sha))?|sha1?|rev|revision)|git[._ -]?hash", re.I)
 
 
 def commit_column(scope: Scope) -> str | None:
