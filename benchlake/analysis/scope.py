@@ -266,7 +266,9 @@ class Scope:
             tests.append(f"run_id IN (SELECT run_id FROM ({self.sql(['run_id'])}))")
         runs = self._select(columns, f"runs JOIN ({self._holding}) USING (run_id)", tests)
         needed, held = set(self.row_condition_needs), settings_of(self.lake).names(runs["run_id"]) | {COMMIT}
-        runs = self._with_parameters(runs, [p for p in self.parameters.values() if p.name in held or p.column in needed])
+        runs = self._with_parameters(
+            runs, [p for p in self.parameters.values() if p.name in held or p.column in needed]
+        )
         unset = [own.name for own in runs[:, len(columns) :] if own.name not in needed and not own.count()]
         if self.metric in DERIVED and (derived := derived_runs(self.lake, self.metric)).height:
             marks = derived.select("run_id", SOURCE, pl.lit(self.metric).alias(METRIC))

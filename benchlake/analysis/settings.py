@@ -101,7 +101,7 @@ class Settings:
     def _typed(self) -> pl.DataFrame:
         """Each value in each type, and then NULL. DuckDB casts them, so that they agree with a condition."""
         texts = pl.DataFrame({"text": [*(text.decode() for _, text in self._values), None]}, {"text": pl.String})
-        casts = ", ".join(f'TRY_CAST(text::JSON->>\'$\' AS {kind}) AS "{kind}"' for kind in SQL_TYPES)
+        casts = ", ".join(f"TRY_CAST(text::JSON->>'$' AS {kind}) AS \"{kind}\"" for kind in SQL_TYPES)
         return self._lake.frame(f"SELECT {casts} FROM texts ORDER BY index", texts=texts.with_row_index())
 
 
