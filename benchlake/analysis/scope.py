@@ -276,7 +276,7 @@ class Scope:
         return runs.drop(unset)
 
     def _select(self, columns: Sequence[str], source: str, tests: Sequence[str]) -> pl.DataFrame:
-        """The runs that pass the tests. Of their parameters, SQL reads only those that the tests name, and the commit."""
+        """The runs that pass the tests. SQL reads only the parameters that those name, and the commit."""
         commit = [COMMIT] * isinstance(self.parameters.get(COMMIT), CommitParameter)
         named = self.named_columns.union(commit)
         typed = "".join(f", {p.sql} AS {identifier(p.column)}" for p in self.parameters.values() if p.column in named)

@@ -1,4 +1,4 @@
-"""The parameters of all a lake's runs, read once. SQL would read a run's whole JSON again for each of its parameters."""
+"""The parameters of all a lake's runs, read once. SQL would read a run's whole JSON again for each parameter."""
 
 from __future__ import annotations
 

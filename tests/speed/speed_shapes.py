@@ -1,4 +1,4 @@
-"""Each question on a lake that is ten times as large in one way: parameters, series, metrics, experiments or commits."""
+"""Each question on a lake with ten times the parameters, series, metrics, experiments or commits."""
 
 import hashlib
 import itertools
