@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -18,6 +18,17 @@ class Option:
 
     def __str__(self) -> str:
         return f"`{self.name}`" if self.value is None else f"`{self.name}={self.value!r}`"
+
+
+@dataclass(frozen=True)
+class Command:
+    """A command that a `Phrase` advises. A page that can do the same names its own control instead."""
+
+    name: str
+    arguments: str = ""
+
+    def __str__(self) -> str:
+        return f"`benchlake {self.name} {self.arguments}".rstrip() + "`"
 
 
 Spelling = Callable[[Option], str]
@@ -50,6 +61,15 @@ def worded(text: str, spell: Spelling) -> str:
         return text
     parts = (spell(p) if isinstance(p, Option) else worded(p, spell) if isinstance(p, str) else p for p in text.parts)
     return text.template.format(*parts)
+
+
+def options_in(text: str) -> Iterator[Option]:
+    """The options that a text names, for a front that offers them beside it."""
+    for part in text.parts if isinstance(text, Phrase) else ():
+        if isinstance(part, Option):
+            yield part
+        elif isinstance(part, str):
+            yield from options_in(part)
 
 
 def joined(texts: Iterable[str], separator: str = " ") -> str:

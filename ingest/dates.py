@@ -7,6 +7,9 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 from benchlake.ingest.log import Log
+from benchlake.notices import Option, Phrase
+
+ORDERS = {"day_first": True, "month_first": False}  # the roles that a user can give to a column of dates
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_LAST = r"(\d\d?)([-/.])(\d\d?)[-/.](?:20)?\d\d"
@@ -40,20 +43,21 @@ def day(cell: str) -> str:
     return match[0] if (match := _DAY.match(cell)) else ""
 
 
-def note_if_unordered(log: Log, cell: str, day_first: bool | None) -> None:
+def note_if_unordered(log: Log, column: str, cell: str, day_first: bool | None) -> None:
     if day_first is None and is_date(cell) and moment(cell, None) is None:
-        log.say("its dates could have the day or the month first, so they part the runs but are not stored")
+        said = "its dates could have the day or the month first, so they part the runs but are not stored"
+        log.say(Phrase("{}. To store them, pass {} or {}", said, *(Option("column", {column: way}) for way in ORDERS)))
 
 
-def day_comes_first(cells: Iterable[str]) -> bool | None:
-    """The order of a column of such dates as 03/04/2031, if any of them shows it."""
+def day_comes_first(cells: Iterable[str], role: str = "") -> bool | None:
+    """The order of a column of such dates as 03/04/2031, if any of them shows it, or else the column's `role`."""
     for cell in cells:
         if match := re.match(_YEAR_LAST, cell):
             if match[2] == "." or int(match[1]) > 12:
                 return True
             if int(match[3]) > 12:
                 return False
-    return None
+    return ORDERS.get(role)
 
 
 def moment(cell: str, day_first: bool | None) -> datetime | None:

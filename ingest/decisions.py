@@ -1,7 +1,9 @@
 """What the table reader made of each column, and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+
+from benchlake.ingest.spelling import Measure
 
 
 class Use(StrEnum):
@@ -32,7 +34,8 @@ class Side:
 class Decision:
     """`column` is the header as written, and `key` as options name it. `name` is the metric, label or parameter.
 
-    A measurement has the `unit` that the file gives it in, if any. `given` says that an option decided.
+    A measurement has the `unit` that the file gives it in, if any, and the `measure` that converts it. `given` says
+    that an option decided.
     """
 
     column: str
@@ -44,6 +47,7 @@ class Decision:
     unit: str | None = None
     side: Side | None = None
     given: bool = False
+    measure: Measure | None = None
 
     @property
     def header(self) -> str:
@@ -62,8 +66,12 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class TableDecisions:
-    """One table of a file. `line` is its header's, and `title` its heading or sheet, if that became a label."""
+    """One table of a file. `line` is its header's, and `title` its heading or sheet, if that became a label.
+
+    `cells` has a few of each column's first ones.
+    """
 
     line: int
     title: str
     columns: tuple[Decision, ...]
+    cells: tuple[tuple[str, ...], ...] = field(default=(), compare=False)

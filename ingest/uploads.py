@@ -1,62 +1,34 @@
-"""Files and zips from the Data page. They are read as `ingest` reads a folder, but known by their names."""
+"""Putting the Data page's files and zips on disk. A file in a zip is known as `results.zip/model/file.csv`."""
 
 import io
 import os
 import re
 import shutil
-import tempfile
 import zlib
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from benchlake.ingest.options import Options
-from benchlake.ingest.outcome import Fate, Outcome
-from benchlake.ingest.pipeline import check
+from benchlake.ingest.outcome import Outcome
 from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.sources.finding import InputFile, find
-from benchlake.ingest.sources.job import ingest_files
 
 MAX_UPLOAD_MIB = 200
 MAX_UNPACKED_MIB = 2048
 MAX_ZIP_FILES = 50_000
 MAX_DEPTH = 50
 
-_ON_DISK = "Unpack it yourself and run `benchlake ingest` on the folder"
+_ON_DISK = "Unpack it, and upload its files in parts"
 _JUNK = re.compile(r"(?:^|[/\\])(?:__MACOSX|\._[^/\\]*|\.DS_Store|Thumbs\.db)(?:[/\\]|$)")
 _DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError, RuntimeError)
 
 Placed = tuple[list[InputFile], list[Outcome]]
 
 
-def ingest_uploads(lake_folder: Path, files: Sequence[tuple[str, bytes]], options: Options) -> list[Outcome]:
-    """Read (name, content) pairs into the lake. A file in a zip is known as `results.zip/model/file.csv`."""
-    check(options)
-    placed: list[InputFile] = []
-    outcomes: list[Outcome] = []
-    with tempfile.TemporaryDirectory() as scratch:
-        taken: dict[str, bytes] = {}
-        for number, (name, content) in enumerate(files):
-            try:
-                if name in taken and taken[name] != content:
-                    raise BadFile("another of these files has the same name. Put their folders in a zip")
-                if name not in taken:
-                    taken[name] = content
-                    found, passed_over = _place(name, content, Path(scratch), number)
-                    placed += found
-                    outcomes += passed_over
-            except BadFile as error:
-                outcomes.append(Outcome(name, Fate.FAILED, error.text, named=True))
-            except OSError as error:
-                outcomes.append(Outcome(name, Fate.FAILED, f"it cannot be saved: {error.strerror}", named=True))
-        return outcomes + ingest_files(lake_folder, placed, options)
-
-
-def _place(name: str, content: bytes, scratch: Path, number: int) -> Placed:
+def place(name: str, content: bytes, scratch: Path, number: int) -> Placed:
     """Plain files share a folder, so that one can open another beside it. A zip has a folder to itself."""
     if len(content) > MAX_UPLOAD_MIB * 2**20:
-        raise BadFile(f"it is over {MAX_UPLOAD_MIB} MiB, the limit for an upload. Run `benchlake ingest` on it")
+        raise BadFile(f"it is over {MAX_UPLOAD_MIB} MiB, the limit for an upload. Zip it, or split it")
     parts = _parts(name)
     if name.lower().endswith(".zip"):
         try:

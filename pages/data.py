@@ -10,16 +10,15 @@ _LISTED = 10_000
 
 st.title("Data")
 scope = session.scope()
-if not session.read_only():
-    upload.form()
+upload.form()
 editing.last_edit()
-editing.changes()
 sources = inventory.sources(scope)
 if sources.is_empty():
+    editing.changes()
     widgets.nothing("sources", "ingest PATH")
 
 text.heading("Sources", "The newest first. Select some to list only their runs, and the lines that were skipped.")
-if st.toggle("Only those with failed runs or skipped lines", key="troubled", bind="query-params"):
+if widgets.toggle("Only those with failed runs or skipped lines", "troubled"):
     sources = sources.filter((pl.col("failed_runs") > 0) | (pl.col("skipped_lines") > 0))
 named = sources.select(
     "source_id",
@@ -27,7 +26,7 @@ named = sources.select(
     pl.exclude("source_id", "path", "problems"),
     "path",
 )
-picked = sources[widgets.table(named.head(_LISTED), "sources", many=True)]
+picked = sources[widgets.table(named.head(_LISTED), "sources", many=True, by=["source_id"])]
 text.notes(
     *[
         f"{path}: {problem}"
@@ -59,7 +58,7 @@ columns = (
     "experiment",
     "path",
 )
-places = widgets.table(listed.select(columns).head(_LISTED), "runs", many=True, rows=10)
+places = widgets.table(listed.select(columns).head(_LISTED), "runs", many=True, rows=10, by=["run_id"])
 if max(listed.height, sources.height) > _LISTED:
     text.notes(f"Each table lists at most {_LISTED:,} rows. Use the filters to reach the rest.")
 chosen = (listed[places] if places else listed)["run_id"].to_list()
@@ -67,3 +66,5 @@ if not session.read_only():
     editing.buttons(chosen, f"the {len(chosen):,} {'selected' if places else 'listed'}")
 if places:
     runs.details(chosen)
+editing.directions()
+editing.changes()

@@ -38,7 +38,10 @@ def ingest(
         list[str] | None, _option("A column of values; * is every other one.", _TABLES, "COLUMN=METRIC:UNIT")
     ] = None,
     column: Annotated[
-        list[str] | None, _option("model, device, host, tool, round, ignore or a parameter.", _TABLES, "COLUMN=ROLE")
+        list[str] | None,
+        _option(
+            "model, device, host, tool, round, day_first, month_first, ignore or a parameter.", _TABLES, "COLUMN=ROLE"
+        ),
     ] = None,
     wide: Annotated[
         str | None, _option("What the value columns' headers are, such as device.", _TABLES, "ROLE")

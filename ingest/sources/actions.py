@@ -29,7 +29,7 @@ from benchlake.lake.rows import Rows
 from benchlake.lake.secrets import masked
 from benchlake.lake.store import Entry, PlannedRuns
 from benchlake.lake.values import EXACTLY, Matching
-from benchlake.notices import Option, Phrase
+from benchlake.notices import Command, Option, Phrase
 
 _PARTLY_REMOVED = Phrase(
     "some of its runs were removed, and cannot be told from the others when it is read in this way. "
@@ -287,9 +287,10 @@ def _lies_apart(candidate: Candidate, original: StoredSource) -> bool:
 
 
 def _kept_twice(earlier: StoredSource) -> str:
-    return (
+    return Phrase(
         "it repeats much of its earlier version, which stays in the lake, so those values are now there twice. "
-        f"If it corrects that one, take that out with `benchlake lake remove --source {earlier.source_id}`"
+        "If it corrects that one, take that out with {}",
+        Command("lake remove", f"--source {earlier.source_id}"),
     )
 
 

@@ -248,7 +248,7 @@ class Comparer:
         return source.location.path in self._paths and source.location.machine in (None, MACHINE)
 
     def _has_new_options(self, candidate: Candidate, source: StoredSource) -> bool:
-        hints = self._options.hints if candidate.file.named else self._options.hints.for_tables()
+        hints = self._options.hints if candidate.file.is_meant else self._options.hints.for_tables()
         return hints.adds_to({**source.details.hints, "format": source.format})
 
 

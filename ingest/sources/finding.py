@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from benchlake.ingest import folders
+from benchlake.ingest.options import Options
 from benchlake.ingest.outcome import OF_A_REPORT, Fate, Outcome
 from benchlake.ingest.sources.index import Location
 from benchlake.lake import manifest
@@ -22,17 +23,23 @@ class InputFile:
     """A file, and the path that was named for it: itself, or a folder above it. Both are absolute.
 
     `name` is what the user knows it as: its path, or an upload's name. Only an upload has a `top`, the temporary
-    folder that it lies below.
+    folder that it lies below. A file with `options` of its own is read with those, in place of the call's.
     """
 
     path: str
     root: str
     name: str
     top: str = ""
+    options: Options | None = None
 
     @property
     def named(self) -> bool:
         return self.path == self.root
+
+    @property
+    def is_meant(self) -> bool:
+        """Whether the user has pointed to this very file, by naming it or by saying how to read it."""
+        return self.named or bool(self.options and self.options.hints.given())
 
     @property
     def folder(self) -> str:

@@ -33,7 +33,7 @@ from benchlake.lake.journal import LogNote
 from benchlake.lake.labels import storable
 from benchlake.lake.secrets import masked_value
 from benchlake.lake.views import mend_catalog
-from benchlake.notices import Option, Phrase
+from benchlake.notices import Command, Option, Phrase
 
 MAX_ATTEMPTS = 5
 
@@ -63,8 +63,8 @@ def ingest_files(
     watcher: str = "",
 ) -> list[Outcome]:
     """Read files into the lake at `folder`. One bad file never stops the others. A watcher gives a random name."""
-    # As the lake will have them, or a label that is a secret would be a new one at every call.
-    options = replace(options, labels=Labels().over(masked_value(options.labels.given())))
+    options = _masked(options)
+    files = [replace(file, options=_masked(file.options)) if file.options else file for file in files]
     call, due, attempts = _Call(files, options, progress, watcher), list(files), Counter[str]()
     is_first = True
     while due:
@@ -78,6 +78,11 @@ def ingest_files(
     if not options.dry_run and (manifest := manifests.read(folder)):
         mend_catalog(folder.absolute(), manifest)
     return [call.outcomes[file.name] for file in files]
+
+
+def _masked(options: Options) -> Options:
+    """As the lake will have them, or a label that is a secret would be a new one at every call."""
+    return replace(options, labels=Labels().over(masked_value(options.labels.given())))
 
 
 class _Call:
@@ -104,8 +109,7 @@ class _Pass:
     def __init__(self, folder: Path, call: _Call) -> None:
         self._call, self._options = call, call.options
         self._index = SourceIndex(folder, manifests.read(folder) or manifests.empty())
-        self._comparer = Comparer(self._index, call.options, call.paths)
-        self._writer = Writer(self._index, call.options, call.experiments, call.digest, call.watcher)
+        self._common_comparer = Comparer(self._index, call.options, call.paths)
         self.committer = Committer(folder, self._index, call.note, call.options.dry_run)
         self.postponed: list[InputFile] = []
         self._at_known_paths: list[Candidate] = []
@@ -129,9 +133,13 @@ class _Pass:
         while self._at_known_paths:
             candidate = self._at_known_paths.pop(0)
             with self._refusing(candidate):
-                self._handle(candidate, self._comparer.at_known_path(candidate))
+                self._handle(candidate, self._comparer(candidate).at_known_path(candidate))
         self._run_known()
         self.committer.commit()
+
+    def _comparer(self, candidate: Candidate) -> Comparer:
+        own = candidate.file.options
+        return Comparer(self._index, own, self._call.paths) if own else self._common_comparer
 
     def _run_known(self) -> None:
         """The call's labels are meant for whatever has been written since the known files were read."""
@@ -172,7 +180,7 @@ class _Pass:
             if not (formats.may_be_log(file.path) or file.named or self._index.at(file.location)):
                 self._call.settle(Outcome(file.name, Fate.NOT_RECOGNISED, CODE))
                 continue
-            candidate = Candidate(file, self._options, self._index)
+            candidate = Candidate(file, file.options or self._options, self._index)
             with self._refusing(candidate):
                 if rivals := self._recognise(candidate):
                     waiting[file.path] = candidate, rivals
@@ -206,7 +214,7 @@ class _Pass:
                 neighbours.add(candidate.reader.name, name)
                 self._call.settle(duplicate(candidate, f"it gives way to {winner}, which holds the same results"))
                 return
-            standing = self._comparer.by_bytes(candidate)
+            standing = self._comparer(candidate).by_bytes(candidate)
             if standing is None:
                 self._at_known_paths.append(candidate)
                 candidate.release()
@@ -229,8 +237,11 @@ class _Pass:
             self._act(candidate, standing)
 
     def _act(self, candidate: Candidate, standing: FileStanding) -> None:
-        source, found_new, writer = standing.source, self._call.found_new, self._writer
-        action = decide(standing.situation, self._options, found_new)
+        call, source, own = self._call, standing.source, candidate.file.options
+        # What was said of this very file is meant for it, whatever else the call finds.
+        options, found_new = own or self._options, call.found_new and not own
+        writer = Writer(self._index, options, call.experiments, call.digest, call.watcher)
+        action = decide(standing.situation, options, found_new)
         if source and source.family in self._families and action not in (Action.SKIP, Action.ASK):
             self.postponed.append(candidate.file)
             return
@@ -321,7 +332,5 @@ def _written_at(file: InputFile) -> float:
 
 
 def _counted_twice(name: str) -> str:
-    return (
-        f"it repeats the results of {name}, which is in the lake already, so they now count twice. "
-        "Take that one out with `benchlake lake remove`"
-    )
+    said = "it repeats the results of {}, which is in the lake already, so they now count twice. Take that out with {}"
+    return Phrase(said, name, Command("lake remove"))

@@ -39,7 +39,7 @@ class Recipe:
 
     @classmethod
     def of_call(cls, file: InputFile, options: Options) -> Self:
-        return cls(options.labels, options.hints, file.direct, file.named, options.growing)
+        return cls(options.labels, options.hints, file.direct, file.is_meant, options.growing)
 
     @classmethod
     def stored(cls, details: SourceDetails) -> Self:
@@ -50,7 +50,7 @@ class Recipe:
     def again(cls, file: InputFile, options: Options, details: SourceDetails) -> Self:
         """The call's labels and options over those that a source was last read with."""
         recipe = cls.stored(details).with_labels(file, options.labels).with_hints(file, options)
-        return replace(recipe, growing=options.growing, named=recipe.named or file.named)
+        return replace(recipe, growing=options.growing, named=recipe.named or file.is_meant)
 
     def with_labels(self, file: InputFile, labels: Labels) -> Self:
         direct = file.direct if labels.model or labels.device else self.direct
@@ -60,7 +60,7 @@ class Recipe:
         """Given for a folder, a format or an encoding is meant for the files that could not be read without it."""
         if options.replace and options.hints.given():
             return replace(self, hints=options.hints)
-        hints = options.hints if file.named else options.hints.for_tables()
+        hints = options.hints if file.is_meant else options.hints.for_tables()
         return replace(self, hints=hints.over(self.hints.given()))
 
     @property

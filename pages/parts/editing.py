@@ -1,13 +1,22 @@
-"""Relabelling and removing runs, and taking that back."""
+"""Relabelling and removing runs, taking that back, and saying which way a metric is better."""
 
+from typing import Literal
+
+import polars as pl
 import streamlit as st
 
+from benchlake.api.directions import metric
 from benchlake.lake.change import UNDO_DAYS
 from benchlake.lake.labels import RELABELLED_COLUMNS
 from benchlake.lake.upkeep import edit, undo
-from benchlake.pages.parts import session, text
+from benchlake.pages.parts import session, text, widgets
 
 _PARAMETER = "a parameter"
+_DIRECTIONS: dict[Literal["higher", "lower", "auto"], str] = {
+    "higher": "higher",
+    "lower": "lower",
+    "auto": "as its name says",
+}
 
 
 def buttons(run_ids: list[int], which: str) -> None:
@@ -36,6 +45,29 @@ def changes() -> None:
     ):
         with text.errors_in_words():
             _done(f"Undone: {undo.undo(session.folder(), logged[0].change_id)}.")
+
+
+def directions() -> None:
+    """Which way each metric is better. A name tells that only for the usual ones."""
+    table = metric(session.lake, None, None)
+    if table.is_empty():
+        return
+    text.heading("Metrics", "Nothing is ranked or called faster by a metric whose better direction is unknown.")
+    better = dict(table.sort(pl.col("better").is_not_null(), "metric").select("metric", "better").rows())
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = widgets.choose("Metric", list(better), "metric", 260)
+        text.plain(
+            f"{better[name].capitalize()} is better." if better[name] else "It is not known which way is better."
+        )
+    if session.read_only():
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.plain("Better is")
+        for way, label in _DIRECTIONS.items():
+            if st.button(label, key=f"better {way} {name}"):
+                with text.errors_in_words():
+                    metric(session.lake, name, way)
+                    st.rerun()
 
 
 def remove_sources(source_ids: list[int]) -> None:

@@ -1,37 +1,13 @@
 """Text that may hold a user's words. Streamlit's own elements read it as Markdown, and would fetch `![](...)`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from html import escape
 
 import streamlit as st
 
 from benchlake.errors import BenchlakeError, NothingToDraw
-from benchlake.notices import Option, worded
-
-# The label of the control that sets each option of the library.
-CONTROLS = {
-    "auto": "Law: auto",
-    "terms": "Terms",
-    "predict": "Predict at",
-    "warmup": "Warm-up",
-    "weights": "Weights",
-    "where": "Condition",
-    "threshold": "Threshold",
-    "repo": "Repository",
-    "experiment": "Experiment",
-    "host": "Host",
-    "model": "Model",
-    "device": "Device",
-    "param": "Parameters",
-    "value": "A table's values",
-    "column": "A table's roles",
-    "wide": "Wide table of",
-    "encoding": "Encoding",
-    "decimal": "Decimal mark",
-    "replace": "replace its rows",
-    "keep": "keep both",
-}
+from benchlake.pages.parts import advice, url
 
 
 def heading(title: str, below: str = "") -> None:
@@ -67,16 +43,7 @@ def errors_in_words() -> Iterator[None]:
 
 def in_words(text: str) -> str:
     """Text from below, with the pages' own controls for the options that it names."""
-    return worded(text, _as_control)
-
-
-def _as_control(option: Option) -> str:
-    if option.name not in CONTROLS:
-        return f"the command's --{option.name.rstrip('_').replace('_', '-')}"
-    value = option.value
-    if isinstance(value, Mapping):
-        value = ", ".join(f"{key}={item}" for key, item in value.items())
-    return f"“{CONTROLS[option.name]}”" + ("" if value is None or value is True else f" with {value}")
+    return advice.for_page(text, url.page())
 
 
 def _show(kind: str, *texts: str) -> None:
@@ -85,4 +52,4 @@ def _show(kind: str, *texts: str) -> None:
 
 
 def _paragraphs(kind: str, *texts: str) -> str:
-    return "".join(f'<p class="bl-{kind}">{escape(in_words(text))}</p>' for text in texts if text)
+    return "".join(f'<p class="bl-{kind}">{escape(text)}</p>' for text in map(in_words, texts) if text)

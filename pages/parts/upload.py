@@ -1,87 +1,169 @@
-"""Uploading logs, and what each became."""
+"""Uploading logs: choosing files, a preview of how they would be read, storing them, and the way to their chart."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import polars as pl
 import streamlit as st
 
-from benchlake.ingest.options import Hints, Labels, Options
+from benchlake.analysis.arrivals import Arrival, arrivals
 from benchlake.ingest.outcome import Fate, Outcome
-from benchlake.ingest.uploads import MAX_UPLOAD_MIB, ingest_uploads
-from benchlake.lake.labels import device_name, pairs, param_value
-from benchlake.notices import Option, Phrase, counted, joined
-from benchlake.pages.parts import session, text
-from benchlake.pages.parts.text import CONTROLS
+from benchlake.ingest.staging import StagedUpload
+from benchlake.ingest.uploads import MAX_UPLOAD_MIB
+from benchlake.notices import Phrase, counted, joined
+from benchlake.pages.parts import correcting, held, session, text, url, widgets
 
-_REWRITTEN = ("refuse it", CONTROLS["replace"], CONTROLS["keep"])
-_MOST_TROUBLE = 10
+_MOST_TROUBLE = 5
+_CHARTS = {
+    "samples": ("variance", "See the chart of the measurements"),
+    "trials": ("tuning", "See the chart of the tuning"),
+    "layers": ("layers", "See the chart of the layers"),
+    "telemetry": ("resources", "See the chart of the readings"),
+}
+
+
+@dataclass
+class _Upload:
+    """One tab's. `number` gives each choice of files a control of its own, so that none is sent twice.
+
+    After storing, `staged` keeps the files that were not read, to be answered without uploading them again.
+    """
+
+    number: int = 0
+    staged: StagedUpload | None = None
+    stored: Sequence[Outcome] = ()
+    arrivals: Sequence[Arrival] = ()
+    confirmed: Sequence[Outcome] | None = None  # the preview on which Store was pressed
 
 
 def form() -> None:
-    _show_trouble()
-    # Each upload has a form of its own, so that neither its files nor its labels are sent with the next.
-    number = st.session_state.get("uploads", 0)
-    with st.form(f"upload {number}"):
-        files = st.file_uploader(
-            "Logs, or a zip of their folders (folder names carry meaning)",
-            accept_multiple_files=True,
-            max_upload_size=MAX_UPLOAD_MIB,
+    """All of it: what was last stored, the choice of files, and their preview."""
+    if session.read_only():
+        return
+    upload = _upload()
+    _show_stored(upload)
+    key = f"upload {upload.number}"
+    st.file_uploader(
+        "Logs, or a zip of their folders (folder names carry meaning). You see how they are read before they are stored.",
+        accept_multiple_files=True,
+        max_upload_size=MAX_UPLOAD_MIB,
+        key=key,
+        on_change=_take_files,
+        args=(key,),
+    )
+    _show_staged(upload)
+
+
+def outcome() -> None:
+    """What this tab has just stored, if anything, for a page that no longer offers the `form`."""
+    if (upload := _upload()).stored and not session.read_only():
+        _show_stored(upload)
+        _show_staged(upload)
+
+
+def _upload() -> _Upload:
+    upload: _Upload = st.session_state.setdefault("upload", _Upload())
+    return upload
+
+
+def _take_files(key: str) -> None:
+    """They join those that wait, unless those are left from an upload that was stored: its labels were not for these."""
+    upload = _upload()
+    if upload.staged is None or upload.stored:
+        upload.staged, upload.stored = StagedUpload(), ()
+    for file in st.session_state[key] or ():
+        upload.staged.add(file.name, file.getvalue())
+    upload.number += 1
+
+
+def _forget() -> None:
+    st.session_state["upload"] = _Upload(_upload().number + 1)
+
+
+def _show_staged(upload: _Upload) -> None:
+    confirmed, upload.confirmed = upload.confirmed, None
+    if not (staged := upload.staged):
+        return
+    with text.errors_in_words():
+        with _progress("Reading") as progress:
+            outcomes = sorted(staged.preview(session.folder(), progress), key=lambda o: not _trouble(o))
+        if confirmed == outcomes and not held.has_error():
+            _store(upload, staged)
+        text.heading(
+            "Not stored" if upload.stored else "Preview", f"Nothing of this is stored yet. {_totals(outcomes)}"
         )
-        with st.expander("Labels and options"):
-            typed = _fields()
-        submitted = st.form_submit_button("Read into the lake", type="primary")
-    if submitted and files:
-        with text.errors_in_words():
-            outcomes = ingest_uploads(session.folder(), [(f.name, f.getvalue()) for f in files], _options(typed))
-            st.session_state.update(uploads=number + 1, uploaded=outcomes, trouble=_trouble_after(outcomes))
-            st.rerun()
-    if outcomes := st.session_state.get("uploaded", []):
-        _show_outcomes(outcomes)
+        if confirmed is not None:
+            text.notes("The preview changed as you pressed Store, so nothing was stored. Check it, and press again.")
+        shown = _chosen(outcomes)
+        with st.container(border=True):
+            correcting.show(staged, shown, outcomes)
+        correcting.labels(staged)
+        ready = sum(outcome.fate is Fate.READ for outcome in outcomes)
+        with st.container(horizontal=True):
+            st.button(
+                f"Store {counted(ready, 'file')}",
+                key="store upload",
+                type="primary",
+                disabled=not ready,
+                on_click=setattr,
+                args=(upload, "confirmed", outcomes),
+            )
+            st.button("Discard", on_click=setattr, args=(upload, "staged", None))
 
 
-def _fields() -> dict[str, str]:
-    """What the user typed or chose, by the library's name for each option."""
-    examples = {"param": "threads=4, precision=f16", "value": "t=latency_s:ms", "column": "loss=ignore"}
-    typed = {}
-    for names in (("experiment", "host", "model", "device"), ("param", "value", "column", "wide")):
-        for column, name in zip(st.columns(4), names, strict=True):
-            typed[name] = column.text_input(CONTROLS[name], placeholder=examples.get(name)).strip()
-    with st.container(horizontal=True):
-        for name, choices in (("encoding", ("utf-16", "cp1252")), ("decimal", (".", ","))):
-            typed[name] = st.selectbox(CONTROLS[name], choices, None, placeholder="From the file", width=170) or ""
-        typed["rewritten"] = st.radio(
-            "If a file of this name was uploaded with other content", _REWRITTEN, horizontal=True
-        )
-    return typed
+def _chosen(outcomes: Sequence[Outcome]) -> Outcome:
+    if len(outcomes) == 1:
+        return outcomes[0]
+    _list(outcomes, "would be")
+    by_path = {outcome.path: outcome for outcome in outcomes}
+    # In an order that a correction does not change, and at first the file that most needs a look.
+    if st.session_state.get("previewed file") not in by_path:
+        likeliest = min(outcomes, key=lambda o: (not _trouble(o), not o.decisions, o.fate is not Fate.READ))
+        st.session_state["previewed file"] = likeliest.path
+    return by_path[st.selectbox("File to look at", sorted(by_path), key="previewed file", width=620)]
 
 
-def _options(typed: dict[str, str]) -> Options:
-    given = {name: value or None for name, value in typed.items()}
-    params, values, columns = (
-        pairs(Option(name), filter(str.strip, typed[name].split(","))) for name in ("param", "value", "column")
-    )
-    labels = Labels(
-        given["experiment"],
-        given["host"],
-        given["model"],
-        given["device"] and device_name(given["device"]),
-        {name: param_value(value) for name, value in params.items()},
-    )
-    hints = Hints(
-        encoding=given["encoding"], decimal=given["decimal"], wide=given["wide"], values=values, columns=columns
-    )
-    return Options(labels, hints, replace=typed["rewritten"] == _REWRITTEN[1], keep=typed["rewritten"] == _REWRITTEN[2])
+def _store(upload: _Upload, staged: StagedUpload) -> None:
+    # Nothing is drawn until the lake and this tab agree, since a click stops a script at the next element.
+    with st.spinner("Storing"):
+        upload.stored = outcomes = sorted(staged.store(session.folder()), key=lambda o: not _trouble(o))
+        staged.drop(o.path for o in outcomes if not (_is_refused(o) and o.path in staged))
+        upload.arrivals = arrivals(session.lake(), [o.path for o in outcomes if o.fate is Fate.READ])
+    st.rerun()
 
 
-def _trouble_after(outcomes: Sequence[Outcome]) -> dict[str, str]:
-    """By path. That of earlier uploads stays, unless the same file has now been read."""
-    paths = {outcome.path for outcome in outcomes}
-    earlier = {path: words for path, words in st.session_state.get("trouble", {}).items() if path not in paths}
-    return {outcome.path: words for outcome in outcomes if (words := _trouble(outcome))} | earlier
+def _show_stored(upload: _Upload) -> None:
+    if not (outcomes := upload.stored):
+        return
+    read = [outcome for outcome in outcomes if outcome.fate is Fate.READ]
+    with st.container(border=True):
+        text.plain(f"Stored {counted(len(read), 'file')}, with {counted(sum(o.runs for o in read), 'run')}.")
+        text.problem(*list(filter(None, map(_trouble, outcomes)))[:_MOST_TROUBLE])
+        with st.container(horizontal=True, vertical_alignment="center"):
+            for arrival in upload.arrivals:
+                page, label = _CHARTS[arrival.view]
+                widgets.link(page, label, _view_of(arrival), icon="show_chart")
+            st.button("Dismiss", icon=":material/close:", type="tertiary", on_click=_forget)
+        if len(outcomes) > 1:
+            with st.expander("What became of each file"):
+                _list(outcomes, "outcome")
+
+
+def _view_of(arrival: Arrival) -> dict[str, url.Values]:
+    """Without the sidebar's filters, which might hide what was read."""
+    view: dict[str, url.Values] = dict.fromkeys(name for name in url.SHARED if name != "live")
+    view |= {"where": arrival.condition} if arrival.condition else {"experiments": arrival.experiments}
+    return view | {"metric": arrival.metric, "show": "Monitors" if arrival.view == "telemetry" else None}
+
+
+def _is_refused(outcome: Outcome) -> bool:
+    return outcome.is_fault or (outcome.fate is Fate.NOT_RECOGNISED and not outcome.holds_no_results)
 
 
 def _trouble(outcome: Outcome) -> str:
-    if outcome.is_fault or (outcome.fate is Fate.NOT_RECOGNISED and not outcome.holds_no_results):
+    if _is_refused(outcome):
         return Phrase("{} was not read: {}", outcome.path, outcome.reason)
     if outcome.fate is Fate.READ and outcome.skipped_lines:
         lines = counted(outcome.skipped_lines, "line")
@@ -89,23 +171,32 @@ def _trouble(outcome: Outcome) -> str:
     return ""
 
 
-def _show_trouble() -> None:
-    if trouble := list(st.session_state.get("trouble", {}).values()):
-        with st.container(border=True):
-            text.problem(*trouble[:_MOST_TROUBLE])
-            if rest := trouble[_MOST_TROUBLE:]:
-                with st.expander(f"{len(rest):,} more"):
-                    st.dataframe({"trouble": list(map(text.in_words, rest))}, hide_index=True)
-            st.button("Dismiss", icon=":material/close:", on_click=st.session_state.pop, args=("trouble",))
+def _totals(outcomes: Sequence[Outcome]) -> str:
+    counts = Counter(outcome.fate for outcome in outcomes)
+    listed = ", ".join(f"{counts[fate]:,} {fate}" for fate in Fate if counts[fate])
+    return f"Of {len(outcomes):,} files: {listed}." if len(outcomes) > 1 else ""
 
 
-def _show_outcomes(outcomes: Sequence[Outcome]) -> None:
-    counts = {fate: sum(outcome.fate is fate for outcome in outcomes) for fate in Fate}
-    text.plain("Files: " + ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count) + ".")
+def _list(outcomes: Sequence[Outcome], fate: str) -> None:
     rows = [
         (o.path, str(o.fate), o.format, o.runs, o.skipped_lines, joined([o.reason, *o.problems, *o.messages], "; "))
-        for o in sorted(outcomes, key=lambda outcome: not _trouble(outcome))
+        for o in outcomes
     ]
-    names = ["file", "outcome", "format", "runs", "bad lines", "why"]
     worded = [(*row[:-1], text.in_words(row[-1])) for row in rows]
-    st.dataframe(pl.DataFrame(worded, names, orient="row", infer_schema_length=None), hide_index=True, placeholder="")
+    names = ["file", fate, "format", "runs", "bad lines", "why"]
+    frame = pl.DataFrame(worded, names, orient="row", infer_schema_length=None)
+    st.dataframe(frame, hide_index=True, placeholder="", height=35 * (min(len(rows), 6) + 1) + 3)
+
+
+@contextmanager
+def _progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A spinner, and for many files a bar too."""
+    place = st.empty()
+
+    def show(done: int, total: int) -> None:
+        if total > 20 and done % (total // 20) == 0:
+            place.progress(done / total)
+
+    with st.spinner(label):
+        yield show
+    place.empty()

@@ -18,7 +18,7 @@ from benchlake.ingest import columnar, dates, delimited
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.refusals import BadFile
-from benchlake.ingest.spelling import Measure, measure
+from benchlake.ingest.spelling import Measure, measure, normalised
 from benchlake.lake.labels import param_value, to_json
 from benchlake.lake.records import Run, Samples
 
@@ -49,13 +49,14 @@ def read(log: Log) -> Iterator[Run]:
         raise BadFile(f"no line is headed {', '.join(sorted(_NEEDED))}")
     alike: dict[str, list[_Row]] = defaultdict(list)
     last_rows = _last_rows(log, header)
-    day_first = dates.day_comes_first(row.cells["timestamp"] for row in last_rows)
+    role = normalised(log.hints.columns.get("timestamp", ""))
+    day_first = dates.day_comes_first((row.cells["timestamp"] for row in last_rows), role)
     for row in last_rows:
         labels = {name: row.cells.get(name) for name in (*_PARAMETERS, "gpu_model", "cpu_model")}
         alike[to_json({**labels, "day": dates.day(row.cells["timestamp"])})].append(row)
     for key, rows in alike.items():
         cells = rows[0].cells
-        dates.note_if_unordered(log, cells["timestamp"], day_first)
+        dates.note_if_unordered(log, "timestamp", cells["timestamp"], day_first)
         samples = [
             Samples(unit.metric, [rows[n].values[name] for n in rounds], rounds)
             for name, unit in _MEASURES.items()

@@ -10,15 +10,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 
 from benchlake.ingest.columnar import Numbers
 from benchlake.ingest.decisions import TableDecisions
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.table.deciding import evidence
-from benchlake.ingest.readers.table.deciding.columns import Rules
+from benchlake.ingest.readers.table.deciding.columns import Caption, Rules
 from benchlake.ingest.readers.table.deciding.layout import Layout, decide
 from benchlake.ingest.readers.table.deciding.profile import Content
 from benchlake.ingest.readers.table.finding import captions, files
@@ -31,6 +32,7 @@ from benchlake.notices import Option, Phrase, some
 
 _ONLY_TABLES = (*files.SEPARATED, *files.WORKBOOKS, ".parquet")
 _MOST_TABLES_TRIED = 200
+_ROWS_SAMPLED, _CELLS_SHOWN, _CHARS_SHOWN = 30, 3, 40
 _NO_PART_OF_A_QUANTITY = re.compile(r"\d+|\.\w+$")
 
 
@@ -59,14 +61,13 @@ class _Search:
         return False
 
     def _decided(self) -> Iterator[tuple[Table, Layout | None]]:
-        file_name = _NO_PART_OF_A_QUANTITY.sub("", self._log.name)
         for table in files.tables(self._log, promising=bool(self.standing.points or self._rules.values)):
             if len(table.block.names) > MAX_COLUMNS:
                 cause = f"it has over {MAX_COLUMNS:,} columns, the limit. Save it with a row for each value"
                 raise BadFile(cause) if self._results or self._log.named else Declined(cause)
             layout = self._layouts.get(table.number)
             if layout is None or _has_news(table, layout):
-                caption = captions.of(table.above, file_name)
+                caption = _caption(self._log, table)
                 layout = self._layouts[table.number] = decide(table.block, self._rules, caption, layout)
                 verdict = evidence.judge(layout, self.standing, table.nested)
                 self.doubt, self.header = self.doubt or verdict.doubt, self.header or verdict.header
@@ -127,10 +128,30 @@ def read(log: Log) -> Iterator[Run]:
         log.say("one of its tables was left out, since it is a profile or does not surely hold results")
 
 
+def first_table(log: Log) -> TableDecisions | None:
+    """What the columns of a file that is not read would be, for a user who can say what they are."""
+    with suppress(BadFile, Declined, RecursionError):
+        for table in files.tables(log, promising=True):
+            if len(table.block.names) <= MAX_COLUMNS:
+                return _decisions(table, decide(table.block, Rules.of(log.hints), _caption(log, table)))
+            break
+    return None
+
+
+def _caption(log: Log, table: Table) -> Caption | None:
+    return captions.of(table.above, _NO_PART_OF_A_QUANTITY.sub("", log.name))
+
+
+def _decisions(table: Table, layout: Layout) -> TableDecisions:
+    distinct = (dict.fromkeys(filter(None, cells[:_ROWS_SAMPLED])) for cells in table.block.columns)
+    shown = tuple(tuple(cell[:_CHARS_SHOWN] for cell in islice(cells, _CELLS_SHOWN)) for cells in distinct)
+    return TableDecisions(table.line, table.title, layout.decisions, shown)
+
+
 def _tell(log: Log, table: Table, layout: Layout) -> None:
     """The third step: say what was decided."""
     if not any(earlier.columns == layout.decisions for earlier in log.decisions[-20:]):
-        log.decisions.append(TableDecisions(table.line, table.title, layout.decisions))
+        log.decisions.append(_decisions(table, layout))
     if note := _without_unit(layout):
         log.say(note)
 

@@ -43,7 +43,8 @@ class Reading:
     def of(cls, layout: Layout, block: Block, numbers: Numbers, title: str) -> "Reading":
         numbers.settle(block, [column.place for column in layout.values])
         labellers = [Labeller(column, block, numbers) for column in layout.labels]
-        day_first = dates.day_comes_first(set(block.columns[layout.date.place])) if layout.date else None
+        date = layout.date
+        day_first = dates.day_comes_first(set(block.columns[date.place]), date.target) if date else None
         return cls(layout, numbers, labellers, title, day_first)
 
 
@@ -128,8 +129,8 @@ class Runs:
 
     def _date(self, group: Configuration, cell: str, table: Reading) -> None:
         group.started_at = dates.moment(cell, table.day_first)
-        if group.started_at is None:
-            dates.note_if_unordered(self._log, cell, table.day_first)
+        if group.started_at is None and table.layout.date:
+            dates.note_if_unordered(self._log, table.layout.date.key, cell, table.day_first)
 
     def _configuration(self, cells: Sequence[str], table: Reading) -> Configuration:
         layout = table.layout

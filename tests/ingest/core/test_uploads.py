@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from benchlake.ingest.options import Labels, Options
+from benchlake.ingest.options import Labels
 from benchlake.ingest.outcome import Fate
-from benchlake.ingest.uploads import ingest_uploads
+from benchlake.ingest.staging import StagedUpload
 
 PAIR = b"first,avgTail\n2,1\n"
 TABLE = b"time_s\n1\n"
@@ -23,7 +23,7 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
 
 @pytest.fixture
 def upload(benchlake):
-    return lambda files, **options: ingest_uploads(benchlake.lake, list(files.items()), Options(**options))
+    return lambda files, **options: StagedUpload(files.items(), **options).store(benchlake.lake)
 
 
 def test_an_upload_is_known_by_its_name(benchlake, upload):
@@ -76,7 +76,7 @@ def test_a_checkpoint_is_not_unpacked(upload):
 
 
 def test_two_files_of_one_name(benchlake):
-    outcomes = ingest_uploads(benchlake.lake, [("t.csv", TABLE), ("t.csv", TABLE), ("t.csv", PAIR)], Options())
+    outcomes = StagedUpload([("t.csv", TABLE), ("t.csv", TABLE), ("t.csv", PAIR)]).store(benchlake.lake)
     assert [(o.fate, "same name" in o.reason) for o in outcomes] == [(Fate.FAILED, True), (Fate.READ, False)]
 
 

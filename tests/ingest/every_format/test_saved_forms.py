@@ -12,10 +12,10 @@ import pytest
 
 from benchlake.ingest import formats
 from benchlake.ingest.log import Log
-from benchlake.ingest.options import Hints, Options
+from benchlake.ingest.options import Hints
 from benchlake.ingest.outcome import Fate
 from benchlake.ingest.refusals import Declined
-from benchlake.ingest.uploads import ingest_uploads
+from benchlake.ingest.staging import StagedUpload
 
 TEXT = ("console", "csv", "json", "jsonl")
 ALL = (*TEXT, "binary")
@@ -151,7 +151,7 @@ def test_utf_16_without_its_mark_names_its_option(tmp_path):
 def test_no_temporary_folder_shows_in_an_upload(samples, benchlake, monkeypatch):
     (scratch := benchlake.folder / "scratch_zone").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(scratch))
-    outcomes = ingest_uploads(benchlake.lake, [(s.path.name, s.path.read_bytes()) for s in samples], Options())
+    outcomes = StagedUpload((s.path.name, s.path.read_bytes()) for s in samples).store(benchlake.lake)
     assert Fate.READ in {outcome.fate for outcome in outcomes}
     everything = json.dumps([benchlake.sql("FROM runs"), benchlake.sql("FROM sources"), repr(outcomes)])
     assert "scratch_zone" not in everything

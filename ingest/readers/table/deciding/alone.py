@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from benchlake.ingest import dates
 from benchlake.ingest.decisions import Use
 from benchlake.ingest.readers.table import roles
 from benchlake.ingest.readers.table.cells import IN_SECONDS
@@ -14,6 +15,7 @@ from benchlake.metrics import ALSO_SETTINGS, BUILT_IN, BYTES, CELSIUS, HERTZ, PE
 
 GIVEN = "an option says so"
 _GIVEN_USES = {"round": Use.ROUND, "ignore": Use.IGNORED, **dict.fromkeys(roles.RUN_COLUMNS, Use.LABEL)}
+_GIVEN_USES |= dict.fromkeys(dates.ORDERS, Use.DATE)
 _LEADING_LIMITS = (("target",), ("offered",), ("requested",), ("timeout",), ("slo",), ("limit",))
 _UNFILLED = (Content.NOTHING, Content.FAILURES)
 

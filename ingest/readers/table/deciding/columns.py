@@ -82,6 +82,5 @@ class Column:
             target = self.target if self.use in LABELLING else ""
             return Decision(self.written, self.key, self.use, self.reason, target, given=self.given)
         metric, unit = self.measure.metric if self.measure else "", self.name.scale.shown if self.name.scale else None
-        return Decision(
-            self.written, self.key, self.use, self.reason, metric, self.name.statistic, unit, self.side, self.given
-        )
+        told = (self.name.statistic, unit, self.side, self.given, self.measure)
+        return Decision(self.written, self.key, self.use, self.reason, metric, *told)

@@ -102,10 +102,19 @@ def decide(block: Block, rules: Rules, caption: Caption | None, earlier: Layout 
     if ready is None:
         ready = _finish(variation.settle(columns, block), block, rules, caption, tokens)
     assert ready
+    if ready.clash and rules.values and not rules.wide:
+        ready = _with_own_sides(ready, decide(block, rules._replace(values=()), caption))
     if earlier is None:
         return ready
     kept = {c.place: c for c in earlier.columns if c.profile.content is not Content.NOTHING}
     return Layout([kept.get(column.place, column) for column in ready.columns], rules)
+
+
+def _with_own_sides(given: Layout, found: Layout) -> Layout:
+    """Columns that are given one metric are still the rivals that their headers make them, as cpu and gpu are."""
+    pairs = zip(given.columns, found.columns, strict=True)
+    kept = [replace(own, side=other.side) if own.given and own.is_measured else other for own, other in pairs]
+    return Layout(kept, given.rules)
 
 
 @lru_cache(maxsize=256)  # the files of a folder share a header, and most headers settle everything

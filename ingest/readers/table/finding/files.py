@@ -6,11 +6,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 from benchlake.ingest import markdown
+from benchlake.ingest.columnar import Block
 from benchlake.ingest.delimited import HEADER_LINES
 from benchlake.ingest.log import HEAD_BYTES, Log
 from benchlake.ingest.readers.table.deciding.evidence import PAGES, may_name_a_measurement, names_rivals
 from benchlake.ingest.readers.table.finding import binary, documents, json_files, separated, turning
 from benchlake.ingest.readers.table.finding.tables import Table
+from benchlake.ingest.spelling import normalised
 
 SEPARATED = (".csv", ".tsv")
 JSON, WORKBOOKS = (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm")
@@ -26,8 +28,20 @@ _names_one = lru_cache(maxsize=64)(may_name_a_measurement)
 def tables(log: Log, promising: bool) -> Iterator[Table]:
     """Unless a file is `promising`, its top must name a measurement for the rest to be looked at."""
     for table in _tables(log, promising):
-        block = turning.upright(table.block) if not log.hints.columns and not log.hints.wide else table.block
-        yield table if block is table.block else replace(table, block=block)
+        block = turning.upright(table.block)
+        is_turned = block is not table.block and _options_fit(log, block, table.block)
+        yield replace(table, block=block) if is_turned else table
+
+
+def _options_fit(log: Log, turned: Block, written: Block) -> bool:
+    """Roles are for the table as it is written, unless they name a column that only the turned one has."""
+    if not (log.hints.columns or log.hints.wide):
+        return True
+    return not (_keys(turned) - _keys(written)).isdisjoint(map(normalised, log.hints.columns))
+
+
+def _keys(block: Block) -> set[str]:
+    return {normalised(name) or f"unnamed_{place}" for place, name in enumerate(block.names)}
 
 
 def _tables(log: Log, promising: bool) -> Iterator[Table]:
