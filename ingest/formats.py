@@ -5,6 +5,8 @@ import math
 import pkgutil
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 from benchlake.errors import BenchlakeError, UsageError, unknown
@@ -65,6 +67,14 @@ def recognise(log: Log) -> Reader:
         except Exception:  # it has something of this format's look, but not the structure
             continue
     raise Declined(unread.reason(log))
+
+
+def read_on(reader: Reader, log: Log, added: str) -> list[Run] | None:
+    """As `read`, for whole lines that a file has gained. None if the whole file has to be read, as for any fault."""
+    with suppress(BenchlakeError):
+        if pieces := log.go_on(added):
+            return list(read(replace(reader, read=lambda log: pieces), log))
+    return None
 
 
 def read(reader: Reader, log: Log) -> Iterator[Run]:

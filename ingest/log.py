@@ -9,7 +9,7 @@ import json
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, cast
 
@@ -19,6 +19,7 @@ from benchlake.ingest import text
 from benchlake.ingest.decisions import TableDecisions
 from benchlake.ingest.options import Hints, Labels
 from benchlake.ingest.refusals import BadFile
+from benchlake.lake.records import Run
 
 HEAD_BYTES = 8192
 MAX_FILE_BYTES = 16 * 2**30
@@ -72,6 +73,9 @@ class Log:
     `head` is the clean text of the first 8 KiB, and is empty when `head_bytes` is not text.
     `first_line` is the head's first line that is not blank, trimmed.
     Folders above `top` are not the user's, and give no labels.
+
+    A reader that can go on where the file ended leaves a `sequel`, which reads the lines that `go_on` is given. It
+    gives None if only a reading of the whole file can tell what they mean. `last_block` has the lines last read.
     """
 
     def __init__(
@@ -95,6 +99,9 @@ class Log:
         self.companions: dict[str, str | None] = {}
         self.label_folders: set[int] = set()
         self.held_back = False
+        self.sequel: Callable[[], list[Run] | None] | None = None
+        self.last_block = range(1, 1)
+        self._added: str | None = None
         self.named, self.direct, self._growing, self._above = named, direct, growing, top
         start = _start(path)
         self.head_bytes, self.gzipped = start[:HEAD_BYTES], start.startswith(_GZIP)
@@ -178,7 +185,16 @@ class Log:
             elif unended.strip():
                 self.say(f"line {number + len(lines)}, the last, has no line end: it may be cut short")
                 lines.append(unended)
+            self.last_block = range(number, number + len(lines))
             yield number, lines
+
+    def go_on(self, added: str) -> list[Run] | None:
+        """The pieces of runs in whole lines that were added since the file was read, if its reader can tell."""
+        self._added = text.clean(added)
+        try:
+            return self.sequel() if self.sequel else None
+        finally:
+            self._added = None
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, trimmed, with their numbers from 1."""
@@ -253,7 +269,9 @@ class Log:
         return None
 
     def _texts(self, max_line: int) -> Iterator[tuple[int, str]]:
-        if self._small and self.is_text:
+        if self._added is not None:
+            yield self.last_block.stop, self._added
+        elif self._small and self.is_text:
             yield 1, self.head
         else:
             with self.open() as file:

@@ -10,6 +10,7 @@ from benchlake.ingest import formats
 from benchlake.ingest.options import Options
 from benchlake.ingest.outcome import Outcome
 from benchlake.ingest.sources.finding import InputFile, find
+from benchlake.ingest.sources.following import Follower
 from benchlake.ingest.sources.job import Progress, ingest_files
 
 WATCH_PAUSE_S = 1.0
@@ -42,7 +43,7 @@ class Watcher:
         check(options)
         self.latest: dict[str, Outcome] = {}
         self._folder, self._paths, self._options = folder, paths, replace(options, growing=True)
-        self._name = os.urandom(8).hex()
+        self._follower = Follower(folder)
         self._seen: dict[str, tuple[int, ...]] = {}
 
     def follow(self) -> Iterator[list[Outcome]]:
@@ -56,10 +57,14 @@ class Watcher:
         """Read what has been written since the last look, and return the outcomes that are news."""
         files, others = find(self._paths)
         due = [file for file in files if self._is_due(file)]
-        outcomes = others + (ingest_files(self._folder, due, self._options, watcher=self._name) if due else [])
+        followed = self._follower.read_on(due)
+        due = [file for file in due if file.path not in followed]
+        outcomes = others + list(followed.values())
+        outcomes += ingest_files(self._folder, due, self._options, follower=self._follower) if due else []
         before, present = self.latest, {file.path for file in files}
         self.latest = {path: o for path, o in before.items() if path in present} | {o.path: o for o in outcomes}
         self._seen = {path: facts for path, facts in self._seen.items() if path in present}
+        self._follower.keep_only(present)
         return [news for outcome in outcomes if (news := outcome.since(before.get(outcome.path)))]
 
     def _is_due(self, file: InputFile) -> bool:

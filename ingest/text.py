@@ -11,7 +11,7 @@ from benchlake.ingest.refusals import BadFile
 from benchlake.notices import Option, Phrase
 
 MAX_LINE_BYTES = 32 * 2**20
-_CHUNK_BYTES = 4 * 2**20
+CHUNK_BYTES = 4 * 2**20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _CUT_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
 
@@ -79,7 +79,7 @@ def blocks(file: IO[bytes], encoding: str | None, max_line: int = MAX_LINE_BYTES
     """Clean text in blocks of whole lines, each with its first line's number. Only the last may lack its `\\n`."""
     decoder, number, rest = None, 1, ""
     while True:
-        chunk = file.read(_CHUNK_BYTES)
+        chunk = file.read(CHUNK_BYTES)
         decoder = decoder or _decoder(chunk, encoding)
         try:
             # Never final: a log may be cut inside a character.

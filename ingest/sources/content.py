@@ -52,8 +52,12 @@ def lettering(log: Log, size: int) -> int:
     checksum = 0
     with log.open() as file:
         while chunk := file.read(min(size, _CHUNK_BYTES)):
-            checksum, size = zlib.crc32(chunk.translate(None, _OF_THE_FORM), checksum), size - len(chunk)
+            checksum, size = more_lettering(chunk, checksum), size - len(chunk)
     return checksum
+
+
+def more_lettering(chunk: bytes, checksum: int) -> int:
+    return zlib.crc32(chunk.translate(None, _OF_THE_FORM), checksum)
 
 
 def begins_with(path: str, content: FileContent) -> bool:

@@ -23,6 +23,7 @@ from benchlake.ingest.sources.committing import COMMIT_WEIGHT, Committer, Pendin
 from benchlake.ingest.sources.comparing import Comparer, FileStanding
 from benchlake.ingest.sources.experiments import DefaultExperiments
 from benchlake.ingest.sources.finding import MACHINE, InputFile, unreadable
+from benchlake.ingest.sources.following import Follower
 from benchlake.ingest.sources.index import SourceIndex, stem
 from benchlake.ingest.sources.parsing import FileReading
 from benchlake.ingest.sources.rivals import NameIndex, Neighbours
@@ -60,12 +61,12 @@ def ingest_files(
     files: Sequence[InputFile],
     options: Options,
     progress: Progress = lambda done, total: None,
-    watcher: str = "",
+    follower: Follower | None = None,
 ) -> list[Outcome]:
-    """Read files into the lake at `folder`. One bad file never stops the others. A watcher gives a random name."""
+    """Read files into the lake at `folder`. One bad file never stops the others. A watcher gives its `follower`."""
     options = _masked(options)
     files = [replace(file, options=_masked(file.options)) if file.options else file for file in files]
-    call, due, attempts = _Call(files, options, progress, watcher), list(files), Counter[str]()
+    call, due, attempts = _Call(files, options, progress, follower), list(files), Counter[str]()
     is_first = True
     while due:
         one_pass = _Pass(folder.absolute(), call)
@@ -88,8 +89,11 @@ def _masked(options: Options) -> Options:
 class _Call:
     """What outlasts a pass. A watcher waits for new results, so its labels are meant for those from the start."""
 
-    def __init__(self, files: Sequence[InputFile], options: Options, progress: Progress, watcher: str) -> None:
-        self.options, self.found_new, self.watcher = options, options.growing, watcher
+    def __init__(
+        self, files: Sequence[InputFile], options: Options, progress: Progress, follower: Follower | None
+    ) -> None:
+        self.options, self.found_new, self.follower = options, options.growing, follower
+        self.watcher = follower.name if follower else ""
         self.outcomes: dict[str, Outcome] = {}
         self.paths = {file.location.path for file in files}
         self.experiments, self.note = DefaultExperiments(files), LogNote()
@@ -284,6 +288,8 @@ class _Pass:
             self._originals[candidate.content.sha256, reading.fingerprint] = candidate.file.name
         self._call.found_new |= standing.situation.match is not Match.SAME and bool(entry.rows.runs)
         self._call.settle(outcome)
+        if reading and self._call.follower:
+            self._call.follower.note(candidate.file, candidate.content, reading)
         weight = 0 if reading is None else COMMIT_WEIGHT + 1 if reading.rows.on_disk else reading.rows.weight
         self.committer.add(Pending(candidate.file, candidate.content, standing.source, entry, write.logged), weight)
 

@@ -71,11 +71,20 @@ def less_its_place(run: Row) -> Row:
 
 
 class RunPlanner:
-    """Works out the `runs` of `PlannedRuns`, for the values of a reading whose source has the `stored` runs."""
+    """Works out the `runs` of `PlannedRuns`, for the values of a reading whose source has the `stored` runs.
+
+    `earlier` has the marks of the runs before it, if the reading is of a file's last lines alone.
+    """
 
     def __init__(
-        self, reading: FileReading, stored: Sequence[Row], experiment: str, lost: Sequence[LostRun] = ()
+        self,
+        reading: FileReading,
+        stored: Sequence[Row],
+        experiment: str,
+        lost: Sequence[LostRun] = (),
+        earlier: Collection[str] = (),
     ) -> None:
+        self._earlier = earlier
         self.runs: list[Row] = []
         self._reading, self._stored, self._experiment = reading, stored, experiment
         self._latest = {run["mark"]: run for run in stored}
@@ -140,7 +149,7 @@ class RunPlanner:
     @cached_property
     def _strangers(self) -> dict[str, Row]:
         """By their labels, the stored runs whose keys today's reader does not give."""
-        marks = {run["mark"] for run in self._reading.rows.runs}
+        marks = {run["mark"] for run in self._reading.rows.runs}.union(self._earlier)
         return {to_json(labels_of(run)): run for run in self._stored if run["mark"] not in marks}
 
     @cached_property

@@ -77,11 +77,14 @@ class FileReading:
     That depends on the readers' version, so it only ever spares work, or compares two readings of today.
     """
 
-    def __init__(self, log: Log, reader: Reader, recipe: Recipe, fill: Labels | None = None) -> None:
+    def __init__(
+        self, log: Log, reader: Reader, recipe: Recipe, fill: Labels | None = None, added: Iterable[Run] | None = None
+    ) -> None:
+        """With `added`, it holds only those pieces of runs."""
         self.log, self.reader, self.recipe = log, reader, recipe
         self.count, self._has_layers = 0, False
         self._digest = hashlib.sha256(ascii((fill or recipe.labels).experiment).encode())
-        runs = formats.read(reader, log)
+        runs = formats.read(reader, log) if added is None else added
         self.rows = Rows(self._noted(map(fill.fill, runs) if fill else runs))
         self.fingerprint = self._digest.hexdigest()
 

@@ -1,4 +1,4 @@
-"""Controls of an upload's preview. Their values are held by the upload, and not the URL, which cannot hold its files."""
+"""Controls of an upload's preview. The upload holds their values, since a URL cannot hold its files."""
 
 from collections.abc import Callable
 from typing import Any

@@ -46,7 +46,7 @@ def form() -> None:
     _show_stored(upload)
     key = f"upload {upload.number}"
     st.file_uploader(
-        "Logs, or a zip of their folders (folder names carry meaning). You see how they are read before they are stored.",
+        "Logs, or a zip of their folders (folder names carry meaning). A preview comes first.",
         accept_multiple_files=True,
         max_upload_size=MAX_UPLOAD_MIB,
         key=key,
@@ -69,7 +69,7 @@ def _upload() -> _Upload:
 
 
 def _take_files(key: str) -> None:
-    """They join those that wait, unless those are left from an upload that was stored: its labels were not for these."""
+    """They join those that wait, unless those are left from a stored upload, whose labels were not for these."""
     upload = _upload()
     if upload.staged is None or upload.stored:
         upload.staged, upload.stored = StagedUpload(), ()

@@ -103,7 +103,7 @@ def test_bad_lines_are_counted_and_named(benchlake):
 
 
 def test_a_run_goes_on_across_blocks(benchlake, monkeypatch):
-    monkeypatch.setattr(decoding, "_CHUNK_BYTES", 300)
+    monkeypatch.setattr(decoding, "CHUNK_BYTES", 300)
     benchlake.ingest({"log": line() + line(target="cuda", code=4) * 5 + line(code=4) * 6})
     assert benchlake.sql("SELECT device, status FROM runs ORDER BY 1") == [("CPU", "ok"), ("GPU", "failed")]
     assert benchlake.sql("SELECT list(iteration ORDER BY line) FROM trials GROUP BY device ORDER BY device") == [

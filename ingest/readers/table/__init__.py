@@ -9,15 +9,16 @@
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 
 from benchlake.ingest.columnar import Numbers
 from benchlake.ingest.decisions import TableDecisions
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.table import totals
 from benchlake.ingest.readers.table.deciding import evidence
 from benchlake.ingest.readers.table.deciding.columns import Caption, Rules
 from benchlake.ingest.readers.table.deciding.layout import Layout, decide
@@ -47,6 +48,10 @@ class _Search:
         self.doubt: str | None = None
         self.header: str | None = None
         self.tables = self._decided()
+
+    @property
+    def count(self) -> int:
+        return len(self._layouts)
 
     def reach_results(self) -> bool:
         """Go on to the first table of results. A long table is judged by its first rows."""
@@ -108,6 +113,7 @@ def read(log: Log) -> Iterator[Run]:
     search = _search(log)
     _search.cache_clear()
     runs, readings, numbers = Runs(log), dict[int, Reading](), None
+    decided_at = 0  # the first line of the last block that a decision rests on
     for table, layout in search.tables:
         if layout is None:
             continue
@@ -118,6 +124,7 @@ def read(log: Log) -> Iterator[Run]:
                 raise BadFile(layout.clash)
             reading = readings[table.number] = Reading.of(layout, table.block, numbers, table.title)
             _tell(log, table, layout)
+            decided_at = log.last_block.start
         else:
             numbers.settle(table.block, [column.place for column in layout.values])
         yield from runs.pieces(table.block, reading)
@@ -126,6 +133,24 @@ def read(log: Log) -> Iterator[Run]:
         raise Declined(search.doubt or _no_measurement(search.header or log.first_line[:200]))
     if search.doubt:
         log.say("one of its tables was left out, since it is a profile or does not surely hold results")
+    # A block that is not full yet may be decided otherwise when it is, and a total may turn out to be a name.
+    if search.count == 1 and decided_at < log.last_block.start and table.further and not runs.has_totals:
+        log.sequel = partial(_added_rows, table.further, runs, *readings.values())
+
+
+def _added_rows(further: Callable[[], Iterator[Table]], runs: Runs, reading: Reading) -> list[Run] | None:
+    """None for anything but more good rows of the file's one table."""
+    pieces: list[Run] = []
+    layout = reading.layout
+    for table in further():
+        block = table.block
+        if table.number or _has_news(table, layout) or totals.may_be_among(block, layout):
+            return None
+        reading.numbers.settle(block, [column.place for column in layout.values])
+        pieces += runs.pieces(block, reading)
+        if block.bad:
+            return None
+    return pieces
 
 
 def first_table(log: Log) -> TableDecisions | None:

@@ -57,10 +57,12 @@ class Runs:
         self._first_days: dict[str, str] = {}
         self._first_title: str | None = None
         self._rounds = 0
+        self.has_totals = False
 
     def pieces(self, block: Block, table: Reading) -> Iterator[Run]:
         layout = table.layout
         if summing := totals.places(block, layout):
+            self.has_totals = True
             lines = ", ".join(str(block.lines[row]) for row in sorted(summing)[:10])
             self._log.say(f"{counted(len(summing), 'row')} of totals or averages left out, at line {lines}")
             block = block.take([row for row in range(len(block.lines)) if row not in summing])

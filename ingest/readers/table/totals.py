@@ -40,6 +40,12 @@ def places(block: Block, layout: Layout) -> set[int]:
     return found
 
 
+def may_be_among(block: Block, layout: Layout) -> bool:
+    """Whether a row has such a word. Telling if it is meant takes the rows above it."""
+    columns = (set(block.columns[c.place]) for c in (*layout.counters, *layout.labels) if not c.profile.constant)
+    return any(cell in _WORDS or _PHRASE.fullmatch(cell[:60]) for cells in columns for cell in cells)
+
+
 def _among_labels(block: Block, layout: Layout, column: Column, words: dict[int, str]) -> set[int]:
     """An operator may be called `Sum`, and a stage `total`, so the numbers must agree with the word."""
     last, once = range(max(2, len(block.lines) - _LAST_ROWS), len(block.lines)), Counter(words.values())

@@ -62,8 +62,16 @@ class _Target:
 def runs(log: Log, parse: Callable[[str], LoggedTrial]) -> Iterator[Run]:
     """`parse` takes one line."""
     user_flop = _user_flop(log, parse)
-    domain = storable(str(log.labels.params.get("energy_domain", ""))) or None
     targets: dict[str | None, _Target] = defaultdict(_Target)
+    yield from _pieces(log, parse, user_flop, targets)
+    if user_flop is None:  # which holds only until a second workload comes
+        log.sequel = lambda: list(_pieces(log, parse, None, targets))
+
+
+def _pieces(
+    log: Log, parse: Callable[[str], LoggedTrial], user_flop: float | None, targets: dict[str | None, _Target]
+) -> Iterator[Run]:
+    domain = storable(str(log.labels.params.get("energy_domain", ""))) or None
     for numbers, trials in parsed_blocks(log, parse, log.skip):
         tasks = [trial.task for trial in trials]
         iterations = [next(targets[task.target].iterations[task.workload]) for task in tasks]

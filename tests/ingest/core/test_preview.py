@@ -1,7 +1,6 @@
 """An upload is looked at and corrected before it is stored."""
 
 from dataclasses import replace
-from datetime import datetime
 
 import pytest
 
@@ -67,7 +66,7 @@ def test_each_unit_on_offer_is_taken_and_shown(benchlake, unit):
         (
             "model,cpu_ms,gpu_s\na,4,2\n",
             [("cpu_ms", corrections.with_unit, "µs")],
-            [("CPU", "time_s", 4e-6), ("GPU", "time_s", 2)],
+            [("CPU", "latency_s", 4e-6), ("GPU", "latency_s", 2)],
         ),
         (
             "Metric,CPU,GPU\nLatency (ms),4,2\nPower (W),7,9\n",
@@ -104,7 +103,7 @@ def test_each_file_gets_its_own_answer(benchlake):
     assert benchlake.sql("SELECT model, value, started_at FROM samples ORDER BY 1") == [
         ("a", 1.25, None),
         ("b", 1250, None),
-        ("d", 5, datetime(2031, 4, 3)),
+        ("d", 5, "2031-04-03T00:00:00"),
         ("模型", 2, None),
     ]
     with pytest.raises(UsageError):

@@ -111,14 +111,14 @@ def test_a_short_row_and_a_long_one_do_not_cancel_out(benchlake):
 
 @pytest.mark.parametrize("chunk", [7, 2**20])
 def test_a_quoted_cell_may_span_lines_but_an_open_quote_costs_only_its_own(benchlake, monkeypatch, chunk):
-    monkeypatch.setattr("benchlake.ingest.text._CHUNK_BYTES", chunk)
+    monkeypatch.setattr("benchlake.ingest.text.CHUNK_BYTES", chunk)
     text = 'model,time_s\n"two\nlines, ""so""",1\n"open,2\nb,3\n' + "\n" * 9000
     assert "line 4" in benchlake.ingest({"t.csv": text}).said
     assert benchlake.sql("SELECT model, value FROM samples ORDER BY 2") == [('two\nlines, "so"', 1), ("b", 3)]
 
 
 def test_a_long_file_gives_the_same_runs_in_pieces(benchlake, monkeypatch):
-    monkeypatch.setattr("benchlake.ingest.text._CHUNK_BYTES", 999)
+    monkeypatch.setattr("benchlake.ingest.text.CHUNK_BYTES", 999)
     monkeypatch.setattr("benchlake.lake.rows.SPILL_WEIGHT", 500)
     rows = "".join(f"{'ab'[n % 2]},{('cpu', 'CPU')[n % 3 > 0]},{n // 1000},{n}\n" for n in range(3000))
     benchlake.ingest({"t.csv.gz": gzip.compress(f"model,device,run,time_s\n{rows}".encode())})
@@ -217,7 +217,7 @@ def test_what_would_take_a_guess_adds_no_rows(benchlake, text, options, words):
 
 
 def test_a_point_far_below_a_comma_is_still_ambiguous(benchlake, monkeypatch):
-    monkeypatch.setattr("benchlake.ingest.text._CHUNK_BYTES", 999)
+    monkeypatch.setattr("benchlake.ingest.text.CHUNK_BYTES", 999)
     assert "--decimal" in benchlake.ingest({"t.csv": "a;time_s\n" + "x;1,5\n" * 3000 + "x;1.5\n"}, status=1).err
 
 

@@ -90,7 +90,7 @@ def test_every_shape_gives_the_same_values(read, name, content):
 
 
 def test_a_windows_character_far_below_the_head_is_decoded(read, monkeypatch):
-    monkeypatch.setattr("benchlake.ingest.text._CHUNK_BYTES", 999)
+    monkeypatch.setattr("benchlake.ingest.text.CHUNK_BYTES", 999)
     assert read(("model,time_s\n" + "a,1\n" * 3000 + "café,2\n").encode("cp1252")).values[-1][0] == "model=café"
 
 

@@ -30,7 +30,7 @@ def tables(log: Log, promising: bool) -> Iterator[Table]:
     for table in _tables(log, promising):
         block = turning.upright(table.block)
         is_turned = block is not table.block and _options_fit(log, block, table.block)
-        yield replace(table, block=block) if is_turned else table
+        yield replace(table, block=block, further=None) if is_turned else table
 
 
 def _options_fit(log: Log, turned: Block, written: Block) -> bool:

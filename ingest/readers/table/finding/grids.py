@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice, tee
 from operator import itemgetter
 
@@ -20,6 +20,8 @@ from benchlake.ingest.readers.table.finding.tables import Table
 _LOOKED_AT = 50  # rows
 _WORDS = re.compile(r"[^\d.,eE+\- ]")
 _COMMENT = ("#", "//")
+
+_More = Callable[[], Iterable[Records]]
 
 
 @dataclass
@@ -51,12 +53,14 @@ def is_number(cell: str) -> bool:
     return bool(spelt.figure(cell) or spelt.array(cell) or spelt.duration(cell) or dates.is_date(cell))
 
 
-def tables(chunks: Iterable[Records], delimiter: str | None, first_number: int = 0) -> Iterator[Table]:
-    """A title becomes a label only in a file of several tables."""
+def tables(
+    chunks: Iterable[Records], delimiter: str | None, first_number: int = 0, more: _More | None = None
+) -> Iterator[Table]:
+    """A title becomes a label only in a file of several tables. `more` gives the rows that a growing file gains."""
     chunks = iter(chunks)
     for first in chunks:
         if _opens_plainly(first) or not (spans := neighbours.spans(first.rows)):
-            yield from _stacked(chain([first], chunks), delimiter, first_number)
+            yield from _stacked(chain([first], chunks), delimiter, first_number, more)
         else:
             yield from _side_by_side(chain([first], chunks), spans, delimiter, first_number)
         return
@@ -78,8 +82,13 @@ def _side_by_side(chunks: Iterable[Records], spans: list[slice], delimiter: str 
         outer = found[0].above if place == 1 and found else outer
 
 
-def _stacked(chunks: Iterable[Records], delimiter: str | None, first_number: int) -> Iterator[Table]:
-    table: _Open | None = None
+def _stacked(
+    chunks: Iterable[Records],
+    delimiter: str | None,
+    first_number: int,
+    more: _More | None = None,
+    table: _Open | None = None,
+) -> Iterator[Table]:
     for chunk in chunks:
         found: list[tuple[_Open, Records]] = []
         start = 0
@@ -91,9 +100,14 @@ def _stacked(chunks: Iterable[Records], delimiter: str | None, first_number: int
             table, start = following or table, resume
         if table is None:
             return
+        further = partial(_further, more, delimiter, first_number, table) if more else None
         for one, records in found:
             title = one.title if table.number > first_number else ""
-            yield Table(one.number, one.line, one.block(records), delimiter, title, tuple(one.above))
+            yield Table(one.number, one.line, one.block(records), delimiter, title, tuple(one.above), further=further)
+
+
+def _further(more: _More, delimiter: str | None, first_number: int, table: _Open) -> Iterator[Table]:
+    return _stacked(more(), delimiter, first_number, more, table)
 
 
 def trimmed(row: Sequence[str]) -> list[str]:

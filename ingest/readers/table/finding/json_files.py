@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from benchlake.ingest.columnar import Block
@@ -20,11 +21,16 @@ def document_tables(log: Log) -> Iterator[Table]:
 
 def line_tables(log: Log) -> Iterator[Table]:
     """Keys are columns from the line where they first appear."""
-    tables = _Tables(nested=not log.name.endswith((".jsonl", ".ndjson")))
+    return _line_tables(log, _Tables(nested=not log.name.endswith((".jsonl", ".ndjson"))))
+
+
+def _line_tables(log: Log, tables: "_Tables") -> Iterator[Table]:
     for first, lines in log.blocks():
         bad: dict[int, str] = {}
         objects = _objects(lines, first, bad)
-        yield from tables.of(((line, row) for line, item in objects for row in nested.rows(item)), bad)
+        for table in tables.of(((line, row) for line, item in objects for row in nested.rows(item)), bad):
+            table.further = partial(_line_tables, log, tables)
+            yield table
 
 
 def _objects(lines: list[str], first: int, bad: dict[int, str]) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 from benchlake.ingest import delimited
 from benchlake.ingest.delimited import Records
@@ -23,14 +24,19 @@ def tables(log: Log, by_its_name: bool) -> Iterator[Table]:
     """Unless `by_its_name` it is a table, it must look like one from the top."""
     marks = [mark for mark in _DELIMITERS if mark in log.head]
     if by_its_name and len(marks) == 1 and marks[0] in log.first_line:
-        return grids.tables(delimited.records(log, marks[0]), marks[0])
+        return _tables(log, marks[0])
     lines = [line for line in log.top(_LOOKED_AT).split("\n") if line.strip() and not line.endswith(" columns]")]
     delimiter = _delimiter(lines, strictly=not by_its_name)
     if delimiter == SPACES:
         return grids.tables(_aligned(log, _splits_at_gaps(lines)), delimiter)
     if delimiter is None:
         return iter(())
-    return grids.tables(delimited.records(log, delimiter or ";"), delimiter)
+    return _tables(log, delimiter)
+
+
+def _tables(log: Log, delimiter: str) -> Iterator[Table]:
+    rows = partial(delimited.records, log, delimiter or ";")
+    return grids.tables(rows(), delimiter, more=rows)
 
 
 def _delimiter(lines: list[str], strictly: bool) -> str | None:

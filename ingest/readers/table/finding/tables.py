@@ -1,5 +1,6 @@
 """A table as it was found."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from benchlake.ingest.columnar import Block
@@ -14,7 +15,8 @@ class Table:
 
     `line` is its header's. `title` is what tells it from the file's other tables. `above` is the text that may say
     what it holds, the nearest first. `delimiter` is None where numbers are stored as such. A `nested` one was not
-    written as rows, but as JSON's keys, like a config.
+    written as rows, but as JSON's keys, like a config. `further` goes on from here, with lines that the log has
+    gained since it ended.
     """
 
     number: int
@@ -24,3 +26,4 @@ class Table:
     title: str = ""
     above: tuple[str, ...] = ()
     nested: bool = False
+    further: "Callable[[], Iterator[Table]] | None" = None
