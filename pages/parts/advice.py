@@ -65,6 +65,7 @@ COMMANDS: Mapping[str, Control] = {
     "formats": _on_data("Read as"),
     "lake remove": _on_data("Remove"),
     "lake metric": _on_data("Better is"),
+    "ingest": _on_data("Upload"),
 }
 _SHOWN_AS = {"decimal": {",": "comma", ".": "point"}, "higher_is_better": {True: "higher", False: "lower"}}
 _SENTENCE_END = re.compile(r"(?<=\.) ")

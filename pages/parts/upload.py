@@ -46,7 +46,7 @@ def form() -> None:
     _show_stored(upload)
     key = f"upload {upload.number}"
     st.file_uploader(
-        "Logs, or a zip of their folders (folder names carry meaning). A preview comes first.",
+        "Upload logs, or a zip of their folders (folder names carry meaning).",
         accept_multiple_files=True,
         max_upload_size=MAX_UPLOAD_MIB,
         key=key,
@@ -86,7 +86,7 @@ def _show_staged(upload: _Upload) -> None:
     confirmed, upload.confirmed = upload.confirmed, None
     if not (staged := upload.staged):
         return
-    with text.errors_in_words():
+    with st.container(key="action-upload"), text.errors_in_words():
         with _progress("Reading") as progress:
             outcomes = sorted(staged.preview(session.folder(), progress), key=lambda o: not _trouble(o))
         if confirmed == outcomes and not held.has_error():

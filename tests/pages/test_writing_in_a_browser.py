@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchlake import Lake
 from benchlake.lake.upkeep import queries
-from tests.browsing import CHROMIUM, PATIENCE_MS, chromium, served, settle
+from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, chromium, served, settle
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
 expect.set_options(timeout=PATIENCE_MS)
@@ -55,40 +55,68 @@ def press(page, name):
     page.get_by_role("button", name=name).click()
 
 
-def upload(page, name, content, host=None):
-    with page.expect_response(lambda response: "upload_file" in response.url):
-        page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
-    if host:
-        page.get_by_text("Labels and options").click()
-        page.get_by_role("textbox", name="Host").fill(host)
-    press(page, "Read into the lake")
-    expect(page.get_by_test_id("stFileUploader").filter(has_text=name)).to_have_count(0)
+def choose_files(page, files):
+    given = [{"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files.items()]
+    page.locator("input[type=file]").set_input_files(given)
+    expect(page.get_by_role("heading", name="Preview")).to_be_visible()
+
+
+def pick(page, label, option):
     settle(page)
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
 
 
-def test_an_upload_sends_neither_the_files_nor_the_labels_of_the_one_before(lake, visit):
-    page = visit("/data")
-    upload(page, "first.csv", b"model,latency_ms\na,1\n", host="jetson")
-    upload(page, "second.csv", b"model,latency_ms\nb,2\n")
-    expect(page.get_by_text("Files: 1 read.")).to_be_visible()
-    assert lake.sql("SELECT model, host FROM samples ORDER BY 1").rows() == [("a", "jetson"), ("b", None)]
+def test_a_preview_is_corrected_stored_and_one_click_from_its_chart(lake, visit, measured):
+    measured("NPU")
+    page = visit("/data?devices=NPU")
+    choose_files(page, {"first.csv": b"net,latency\n![a](http://127.0.0.1/a),4\n![a](http://127.0.0.1/a),6\n"})
+    expect(page.get_by_text("4 · 6")).to_be_visible()
+    assert page.locator("img[src$='/a']").count() == 0
+    pick(page, "Unit of column 2", "ms")
+    expect(page.get_by_text("latency_s, from ms")).to_be_visible()
+    pick(page, "Role of column 1", "tool")
+    expect(page.get_by_text("you said so")).to_have_count(2)
+    assert lake.sql("SELECT count(*) FROM sources").item() == 1
+    page.get_by_role("textbox", name="Host", exact=True).fill("jetson")
+    press(page, "Store 1 file")
+    expect(page.get_by_text("Stored 1 file, with 1 run.")).to_be_visible()
+
+    choose_files(page, {"second.csv": b"model,latency_ms\nb,2\n"})
+    press(page, "Store 1 file")
+    page.get_by_role("link", name="See the chart of the measurements").click()
+    expect(page.get_by_role("heading", name="Variance")).to_be_visible()
+    expect(page.locator(MARKS).first).to_be_attached()
+    assert ("experiments=second.csv" in page.url, "NPU" in page.url) == (True, False)
+    stored = lake.sql("SELECT tool IS NOT NULL, host, metric, value FROM samples WHERE device IS NULL ORDER BY value")
+    assert stored.rows() == [
+        (False, None, "latency_s", 0.002),
+        *((True, "jetson", "latency_s", s) for s in (0.004, 0.006)),
+    ]
 
 
-def test_trouble_in_a_zip_comes_first_and_stays_until_it_is_dismissed(lake, visit):
+def test_a_refusal_is_answered_on_the_page_even_after_the_rest_is_stored(lake, visit):
+    polls = "".join(f"2031/01/02 03:04:0{second}.000, {load} %\n" for second in range(4) for load in (10, 90))
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
-        zipped.writestr("good.csv", "model,latency_ms\na,1\n")
+        zipped.writestr("comma.csv", 'model,latency_s\na,"1,250"\n')
+        zipped.writestr("gpus.csv", "timestamp, utilization.gpu [%]\n" + polls)
         zipped.writestr("plot.py", "print(1)\n")
-        zipped.writestr("cut.json", '[{"model": "b", "latency_ms": 2}, {"model": "c", "laten')
     page = visit("/data")
-    upload(page, "results.zip", archive.getvalue())
-    trouble = page.locator(".bl-problem")
-    expect(trouble).to_contain_text("results.zip/cut.json")
-    assert trouble.bounding_box()["y"] < page.get_by_test_id("stFileUploader").bounding_box()["y"]
-    upload(page, "more.csv", b"model,latency_ms\nd,4\n")
-    expect(trouble).to_contain_text("results.zip/cut.json")
+    choose_files(page, {"results.zip": archive.getvalue()})
+    expect(page.locator(".bl-problem")).to_contain_text("results.zip/comma.csv")
+    page.get_by_role("radio", name="comma").click()
+    press(page, "Store 1 file")
+    expect(page.get_by_role("heading", name="Not stored")).to_be_visible()
+    assert lake.sql("SELECT value FROM samples").item() == 1.25
+    gpus = page.get_by_role("textbox", name="Number of GPUs")
+    gpus.fill("2")
+    gpus.press("Enter")
+    press(page, "Store 1 file")
+    expect(page.get_by_role("link", name="See the chart of the readings")).to_be_visible()
+    assert lake.sql("SELECT max(value) - min(value) FROM telemetry GROUP BY sensor").rows() == [(0,), (0,)]
     press(page, "Dismiss")
-    expect(trouble).to_have_count(0)
+    expect(page.get_by_text("Stored 1 file")).to_have_count(0)
 
 
 def test_a_filter_outlasts_its_last_run_and_the_removal_can_be_undone(lake, visit, measured):

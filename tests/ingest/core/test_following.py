@@ -17,7 +17,7 @@ RUNS = "SELECT model, device, host, status, error FROM runs ORDER BY ALL"
 
 
 def row(n):
-    return f"mé{n % 2 + n // 130},{n // 20},{'OOM' if n == 135 else n + 0.5}\n"
+    return f"mé{n % 2 + n // 130},{n // 20},{n + 0.5}\n"
 
 
 def record(n):
@@ -85,7 +85,7 @@ def test_added_lines_are_parsed_alone_wherever_they_are_cut(follow, name):
 @pytest.mark.parametrize(
     ("name", "odd"),
     [
-        ("t.csv", b"a,b\n"),
+        ("t.csv", b"m0,6,OOM\n"),
         ("t.csv", b"Total,,7200\n"),
         ("t.csv", b"\nmodel,power_w\nx,3\n"),
         ("t.jsonl", b'{"model": "m0", "latency_ms": 1, "power_w": 3}\n'),
