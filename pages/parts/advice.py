@@ -51,7 +51,7 @@ OPTIONS: Mapping[str, Control | None] = {
     "keep": _on_data("keep both"),
     "better": _on_data("Better is"),
     "higher_is_better": _on_data("Better is"),
-    **dict.fromkeys(("by", "noise", "top", "strict", "profile", "list", "dpi", "width")),
+    **dict.fromkeys(("by", "noise", "top", "strict", "profile", "list", "dpi", "width", "only", "set")),
 }
 # An option with this value, or with a mapping that has it, has a control of its own.
 VALUES: Mapping[tuple[str, str], Control] = {

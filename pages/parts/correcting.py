@@ -21,6 +21,7 @@ _MOST_PROBLEMS = 3
 _AS_FOUND = "As found"
 _ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "gbk", "big5", "shift-jis", "euc-kr")
 _PARAMETERS = {"gpus": "Number of GPUs", "interval_s": "Seconds between lines"}
+_LABELS = {"experiment": "Experiment", "host": "Host", "model": "Model", "device": "Device", "params": "Parameters"}
 _IF_KNOWN = {"leave": "leave it as it is", "replace": "replace its rows", "keep": "keep both"}
 _HINTS = {"as_": "format", "encoding": "encoding", "decimal": "decimal", "wide": "wide"}
 
@@ -194,16 +195,12 @@ def _labels(current: Callable[[], Labels], key: str, keep: Callable[[Labels], No
         if name == "params":
             given = pairs(Option("param"), filter(str.strip, typed.split(",")))
             value = {parameter: param_value(spelt) for parameter, spelt in given.items()}
-        keep(replace(current(), **{name: value and device_name(value) if name == "device" else value}))
+        elif name == "device" and value:
+            value = device_name(value)
+        keep(replace(current(), **{name: value}))
 
-    fields = {"experiment": "Experiment", "host": "Host", "model": "Model", "device": "Device", "params": "Parameters"}
-    for place, (name, label) in zip(st.columns([2, 2, 2, 2, 3]), fields.items(), strict=True):
-        value = getattr(current(), name) or ""
-        shown = (
-            ", ".join(f"{parameter}={item}" for parameter, item in value.items())
-            if name == "params" and value
-            else value
-        )
+    shown = vars(current()) | {"params": ", ".join(f"{name}={value}" for name, value in current().params.items())}
+    for place, (name, label) in zip(st.columns([2, 2, 2, 2, 3]), _LABELS.items(), strict=True):
         example = "threads=4, precision=f16" if name == "params" else None
-        more = held(f"{name} {key}", shown, partial(choose, name))
+        more = held(f"{name} {key}", shown[name] or "", partial(choose, name))
         place.text_input(label + whose, placeholder=example, **more)

@@ -24,6 +24,7 @@ from benchlake.notices import Option, Phrase, counted
 
 MAX_RUNS = 250_000
 MAX_ROUNDS = 5_000_000
+MAX_LABELS = 5_000_000  # of all runs together; each takes about 100 bytes of memory
 MAX_FAILURES = 100  # failed runs of one configuration
 
 H = TypeVar("H", bound=Hashable)
@@ -119,14 +120,15 @@ class Runs:
             groups[group] = sorted([*groups[group], *rows]) if group in groups else rows  # cpu and CPU, 8 and 8.0
             if layout.date and group.started_at is None:
                 self._date(group, block.columns[layout.date.place][rows[0]], table)
-        if len(self._configurations) * layout.side_count > MAX_RUNS:
+        limit = min(MAX_RUNS, MAX_LABELS // max(len(layout.labels), 1))
+        if len(self._configurations) * layout.side_count > limit:
             most = max(layout.labels or layout.columns, key=lambda column: len(set(block.columns[column.place])))
             cause = (
-                "it has over {:,} runs, the limit for one table. The column '{}' varies most: "
+                "it has over {:,} runs, the limit for a table of these columns. The column '{}' varies most: "
                 "pass {}, or {} if it is a measurement"
             )
             drop = Option("column", {most.key: "ignore"})
-            raise BadFile(Phrase(cause, MAX_RUNS, most.written, drop, Option("value")))
+            raise BadFile(Phrase(cause, limit, most.written, drop, Option("value")))
         return groups
 
     def _date(self, group: Configuration, cell: str, table: Reading) -> None:

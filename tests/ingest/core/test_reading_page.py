@@ -25,6 +25,7 @@ def test_the_stated_limits_are_the_real_ones():
         f"trace, unpacked | {log.MAX_TRACE_BYTES >> 30} GiB",
         f"a line | {text.MAX_LINE_BYTES >> 20} MiB",
         f"{runs.MAX_RUNS:,} runs, {runs.MAX_ROUNDS:,} rounds, {tables.MAX_COLUMNS:,} columns",
+        f"{runs.MAX_LABELS:,} labels",
         f"{binary.MAX_SHEET_CELLS:,} cells",
         f"a page or log | {markdown.MAX_TABLE_CHARS >> 20} MiB",
         f"{latency_csv.MAX_VALUES:,} values",

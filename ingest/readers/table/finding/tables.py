@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchlake.ingest.columnar import Block
 
-MAX_COLUMNS = 10_000
+MAX_COLUMNS = 2_000
 BLOCK_CELLS = 1_000_000
 
 
