@@ -16,6 +16,7 @@ ROWS = "n,run,time_s\n" + "".join(f"{n},{n},1\n" for n in range(2000))
         ("log.MAX_UNZIPPED_BYTES", "t.csv.gz", gzip.compress(ROWS.encode()), "it unpacks to over"),
         ("text.MAX_LINE_BYTES", "t.csv", ROWS + "9" * 5000, "line 2002: it is over"),
         ("readers.table.runs.MAX_RUNS", "t.csv", ROWS, "--column n=ignore"),
+        ("readers.table.runs.MAX_LABELS", "t.csv", ROWS, "--column n=ignore"),
         ("readers.table.runs.MAX_ROUNDS", "t.csv", ROWS, "1,000 rounds"),
         ("readers.table.MAX_COLUMNS", "t.csv", "time_s" + ",a" * 1000 + "\n", "1,000 columns"),
         (
