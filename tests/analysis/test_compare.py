@@ -53,6 +53,12 @@ def test_the_rounds_needed_give_80_percent_power(benchlake):
     assert compared(benchlake, threshold=0).table["rounds_needed"][0] is None
 
 
+def test_an_inconclusive_row_needs_more_rounds_than_it_has(benchlake):
+    rounds = np.array([0.994, 1.0, 1.006])
+    (row,) = compared(benchlake, *both("m", rounds, 1.02 * rounds)).table.rows(named=True)
+    assert (row["verdict"], row["rounds_needed"]) == ("inconclusive", 4)
+
+
 def test_one_round_a_side_assumes_noise(benchlake):
     (row,) = compared(benchlake, *both("m", [1], [1.2])).table.rows(named=True)
     assert row["ci_high"] == approx(1.2 * np.exp(stats.norm.ppf(0.975) * 0.1 * 2**0.5))

@@ -1,7 +1,7 @@
 """A run's arithmetic, which people write as `quantization`, `precision` or `dtype`, and in several spellings."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 Labels = Mapping[str, str]
 
@@ -43,3 +43,8 @@ def plain_if_unset(labels: Labels) -> Labels:
 
 def clashes(one: Labels, other: Labels) -> list[str]:
     return [name for name in ARITHMETIC if name in one and name in other and one[name] != other[name]]
+
+
+def in_words(names: Iterable[str]) -> list[str]:
+    """The two labels of arithmetic are ours, and the user may have written either."""
+    return list(dict.fromkeys("number format" if name in ARITHMETIC else name for name in names))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from benchlake.analysis.choosing.arithmetic import ARITHMETIC, QUANTIZATION, Labels, clashes
+from benchlake.analysis.choosing.arithmetic import ARITHMETIC, QUANTIZATION, Labels, clashes, in_words
 from benchlake.analysis.choosing.lenders import BATCH, Lender, Lenders
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope
@@ -94,7 +94,7 @@ def _match(lenders: Lenders, runs: pl.DataFrame) -> _Match:
     each = [(labels, lenders.closest(labels, experiments)) for labels in settings]
     # Where one of the settings that a candidate pools has nothing, the others' values do not speak for it.
     pairs = [(labels, lender) for labels, own in each for lender in own] if all(own for _, own in each) else []
-    by = {some(lender.common(labels), 6) for labels, lender in pairs}
+    by = {some(in_words(lender.common(labels)), 6) for labels, lender in pairs}
     return _Match(settings, experiments, list(dict.fromkeys(lender for _, lender in pairs)), by)
 
 
