@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo setup dev lint quick test speed
+.PHONY: demo setup dev lint quick test speed docs
 
 demo: setup  ## Measure this machine, load the examples and open the app
 	$(BIN)/benchlake demo
@@ -24,6 +24,9 @@ test: lint  ## Everything
 
 speed: dev  ## The benchmarks. ONLY="report stats" picks some, and LARGE=1 adds the largest sizes
 	$(BIN)/python tests/speed/run.py $(ONLY) $(if $(LARGE),--large)
+
+docs: dev  ## Write docs/reference from the code
+	$(BIN)/python tests/reference.py
 
 .venv/.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("benchlake needs Python 3.11 or newer: make PYTHON=python3.12")'

@@ -1,4 +1,7 @@
-"""The docs' commands, queries and Python run, on a lake of the examples. A ```text block is only shown."""
+"""The docs' commands, queries and Python run, and print what an ```output block shows. A ```text block is only shown.
+
+A walkthrough starts with no lake, and any other page with a lake of the examples. In an output, `…` is any lines.
+"""
 
 import glob
 import re
@@ -11,22 +14,39 @@ from pathlib import Path
 import pytest
 
 from benchlake.cli.main import run
+from tests import reference
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "examples/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^```(sh|sql|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(sh|sql|python)\n(.*?)^```\n(?:\n```output\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
+NEXT_CELL = "\f"
 
 
 def name(page):
     return str(page.relative_to(ROOT))
 
 
-def command_lines(script):
-    """Each line that starts with `benchlake`, as its words, with wildcards in paths expanded."""
+def shell(script, monkeypatch, capsys):
+    """Run the lines that start with `benchlake` or `export`, and give what they print. `# status 3` expects that."""
+    printed = ""
     for line in script.replace("\\\n", " ").splitlines():
-        if line.startswith("benchlake "):
+        if line.startswith("export "):
+            monkeypatch.setenv(*shlex.split(line, comments=True)[1].split("=", 1))
+        elif line.startswith("benchlake "):
             words = shlex.split(line, comments=True)[1:]
-            yield [path for word in words for path in (sorted(glob.glob(word)) if "/" in word else []) or [word]]
+            words = [path for word in words for path in (sorted(glob.glob(word)) if "/" in word else []) or [word]]
+            with monkeypatch.context() as patch, pytest.raises(SystemExit) as stop:
+                patch.setattr(sys, "stderr", sys.stdout)
+                run(words)
+            said = capsys.readouterr().out
+            assert stop.value.code == int((re.findall(r"# status (\d)", line) or [0])[0]), f"{line}\n{said[-2000:]}"
+            printed += said
+    return printed
+
+
+def check(printed, shown):
+    lines = ["(?:.*\n)*" if line.strip() == "…" else re.escape(line.rstrip()) + " *\n" for line in shown.splitlines()]
+    assert not shown or re.fullmatch("".join(lines), printed.replace(f"{Path.cwd()}/", "")), f"It printed:\n{printed}"
 
 
 @pytest.mark.slow
@@ -35,16 +55,29 @@ def test_what_a_page_shows_runs(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("BENCHLAKE_LAKE", raising=False)
     shutil.copytree(ROOT / "examples", "examples")
-    blocks = BLOCK.findall(page.read_text())
-    for language, text in [("sh", "benchlake ingest examples/*-*/"), *blocks]:
-        for words in [["sql", "--", text]] if language == "sql" else command_lines(text):
+    if page.parent.name != "guides" and page != ROOT / "README.md":
+        shell("benchlake ingest examples/*-*/", monkeypatch, capsys)
+    cells = []
+    for language, text, shown in BLOCK.findall(page.read_text()):
+        if language == "python":
+            cells.append((text, shown))
+        elif language == "sh":
+            check(shell(text, monkeypatch, capsys), shown)
+        else:
             with pytest.raises(SystemExit) as stop:
-                run(words)
-            assert stop.value.code == 0, f"benchlake {shlex.join(words)}\n{capsys.readouterr().err[-2000:]}"
-    # A page's Python is one script, as the cells of a notebook are.
-    if script := "\n".join(text for language, text in blocks if language == "python"):
+                run(["sql", "--", text])
+            assert stop.value.code == 0, capsys.readouterr().err
+    if cells:  # a page's Python is one script, as the cells of a notebook are
+        script = f"\nprint(end={NEXT_CELL!r})\n".join(text for text, _ in cells)
         done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
+        for printed, (_, shown) in zip(done.stdout.split(NEXT_CELL), cells, strict=True):
+            check(printed, shown)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_every_output_follows_its_command(page):
+    assert page.read_text().count("```output\n") == sum(bool(shown) for *_, shown in BLOCK.findall(page.read_text()))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
@@ -52,3 +85,8 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_is_what_the_code_says():
+    stale = [path.name for path, text in reference.pages().items() if path.read_text() != text]
+    assert not stale, "Run `make docs`."

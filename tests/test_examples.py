@@ -1,6 +1,7 @@
 import runpy
 from pathlib import Path
 
+import pytest
 from pytest import approx
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -11,10 +12,11 @@ def synthetic_files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
-def test_the_script_writes_the_committed_files(tmp_path):
-    runpy.run_path(EXAMPLES / "make_synthetic.py")["write"](tmp_path)
+@pytest.mark.parametrize("folder", [EXAMPLES, EXAMPLES / "guides"])
+def test_the_script_writes_the_committed_files(tmp_path, folder):
+    runpy.run_path(folder / "make_synthetic.py")["write"](tmp_path)
     written = synthetic_files(tmp_path)
-    assert written == synthetic_files(EXAMPLES)
+    assert written == synthetic_files(folder)
     assert 0 < sum(map(len, written.values())) < 300_000
 
 

@@ -6,17 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
 
 from app import PAGES
-from benchlake.cli.main import cli
-
-
-def commands(command=None, words=()):
-    command = command or typer.main.get_command(cli)
-    if not hasattr(command, "commands"):
-        return {" ".join(words): command}
-    return {k: v for name, below in command.commands.items() for k, v in commands(below, (*words, name)).items()}
+from tests.reference import commands
 
 
 def options(command):
@@ -37,7 +29,9 @@ def test_each_command_has_an_example_with_its_own_options_and_is_in_the_docs(nam
     assert " ".join(example).startswith(f"benchlake {name}")
     assert {word for word in example if word.startswith("--")} <= set(options(command))
     docs = Path(__file__).resolve().parents[2] / "docs"
-    assert any(f"benchlake {name}" in page.read_text() for page in docs.rglob("*.md"))
+    assert any(
+        f"benchlake {name}" in page.read_text() for page in docs.rglob("*.md") if page.parent.name != "reference"
+    )
 
 
 def test_help_loads_no_heavy_library():
