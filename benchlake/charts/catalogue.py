@@ -39,6 +39,7 @@ def entries(
     settings = {setting for kind in kinds for setting in KINDS[kind].settings}
     if strays := sorted(set(choices.given) - settings):
         raise unknown("setting", strays[0], settings, UsageError)
+    _ = choices.page  # a bad one is refused even where no figure has pages
     unmet = set(only)
     for kind in kinds:
         if not only:

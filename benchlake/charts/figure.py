@@ -157,11 +157,3 @@ def figure_name(kind: str, *subjects: str | None) -> str:
         plain = re.sub(r"[^a-z0-9_]+", "_", subject.lower()).strip("_")[:48]
         parts.append(plain if plain == subject else f"{plain}.{hashlib.sha256(subject.encode()).hexdigest()[:6]}")
     return "-".join(parts)
-
-
-def first_series(table: pl.DataFrame, what: str = "series") -> tuple[pl.DataFrame, list[str]]:
-    """As many rows as a chart can tell apart, and a note if there were more."""
-    if table.height <= MAX_SERIES:
-        return table, []
-    note = f"A chart shows at most {MAX_SERIES} {what}, and {table.height - MAX_SERIES:,} more are left out."
-    return table.head(MAX_SERIES), [f"{note} Narrow the data with a filter or a condition."]

@@ -4,7 +4,7 @@ import polars as pl
 
 from benchlake.analysis.layers.breakdown import Breakdown, Breakdowns
 from benchlake.analysis.layers.wording import time
-from benchlake.analysis.naming import cut as cut
+from benchlake.analysis.naming import cut
 from benchlake.analysis.units import digits
 
 _LONGEST_NAME = 72

@@ -10,16 +10,12 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from benchlake.charts.latex import latex_text
+
 if TYPE_CHECKING:
     import polars as pl
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|!#~&$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "\r": " "}
-    | {"µ": r"\textmu{}", "±": r"$\pm$", "×": r"$\times$", "²": r"$^2$", "−": "$-$", "≥": r"$\geq$", "≤": r"$\leq$"}
-)
 _FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _QUANTITY = re.compile(r"[-+−]?\d[\d.,]*(?:e[-+]?\d+)?(?: ?[^\W\d]{1,3}| ?%| ?/s|×)?")
@@ -66,13 +62,9 @@ def as_markdown(frame: pl.DataFrame) -> str:
 
 
 def as_latex(frame: pl.DataFrame) -> str:
-    header, *rows = [" & ".join(map(_latex_text, row)) + r" \\" for row in [frame.columns, *cells(frame)]]
+    header, *rows = [" & ".join(map(latex_text, row)) + r" \\" for row in [frame.columns, *cells(frame)]]
     layout = "".join("r" if right else "l" for right in right_aligned(frame))
     return "\n".join([rf"\begin{{tabular}}{{{layout}}}", header, r"\hline", *rows, "\\end{tabular}\n"])
-
-
-def _latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", text.translate(_LATEX))  # or `--fast` would get a dash
 
 
 def markdown_text(text: str) -> str:

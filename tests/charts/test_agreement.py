@@ -16,11 +16,18 @@ from benchlake.charts.spec import vega_lite
 from benchlake.lake.snapshot import open_lake
 
 UNITS = [*(10.0**power for power in range(-12, 13)), *(1024.0**power for power in range(1, 5)), 60, 3600]
-# Fields that only lay marks out, or draw a setting, such as a threshold's band.
+# Fields that only lay marks out, draw a setting such as a threshold's band, or put a column of the file into words.
 LAYOUT = {
     "violin": {"row", "a", "b", "at"},
     "rounds": {"row", "a", "b", "at"},
     "histogram": {"middle"},
+    "trials": {"label"},
+    "pareto": {"label"},
+    "layers": {"label", "place", "end"},
+    "change": {"at"},
+    "history": {"at"},
+    "ratios": {"low", "high", "one"},
+    "speedup": {"one", "start"},
 }
 
 
@@ -68,7 +75,7 @@ def not_in_the_file(figure):
 @pytest.mark.parametrize("kind", sorted(KINDS))
 def test_the_file_holds_what_is_drawn_and_the_choices_give_the_same_figure(examples_lake, kind):
     figure = next(entries(Scope(open_lake(examples_lake), "runs"), Choices(), [kind])).figure()
-    if kind != "surface":
+    if kind not in ("surface", "table"):  # the one is a picture, and the other has no scales
         assert not_in_the_file(figure) == set()
     [entry] = entries(Scope(open_lake(examples_lake), "runs"), Choices(figure.choices), [figure.name])
     again = entry.figure()

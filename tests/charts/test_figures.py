@@ -34,15 +34,13 @@ def examples(examples_lake):
 
 
 @pytest.mark.parametrize("kind", sorted(KINDS))
-def test_each_kind_is_valid_has_sql_that_runs_and_can_be_drawn_again_from_its_choices(examples, kind):
+def test_each_kind_is_valid_and_has_sql_that_runs(examples, kind):
     figure = next(figures(examples, Choices(), [kind]))
     if kind != "surface":
         figure.draw(Style()).to_dict(validate=True)
     assert examples.lake.ask(figure.sql).frame.height > 0
     assert figure.table["run_ids"].list.len().min() > 0
     assert any(note.startswith("Synthetic data") for note in figure.notes)
-    [again] = figures(examples, Choices(figure.choices), [figure.name])
-    assert (again.title, again.table.shape) == (figure.title, figure.table.shape)
 
 
 def test_a_model_is_matched_whole_and_experiments_stay_apart(benchlake):

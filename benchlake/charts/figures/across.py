@@ -27,8 +27,8 @@ def across(scope: Scope, choices: Choices) -> Iterator[Entry]:
     """The five statistics of each model: of a family, or of the models chosen."""
     held = inventory.metrics(scope) if choices.get("metric") else inventory.stored_metrics(scope)
     for metric in choices.each_of("metric", held):
-        named = scope.of("samples", metric).narrowed("model IS NOT NULL")
-        by_family = families(named.runs["model"])
+        named = scope.of("samples", metric)
+        by_family = families(named.runs["model"].drop_nulls())
         if chosen := choices.several("models"):
             by_family = {"chosen": list(dict.fromkeys(chosen))}
             if not named.runs["model"].is_in(chosen).any():

@@ -22,41 +22,47 @@ from benchlake.charts.kind import Entry, Kind
 from benchlake.lake.quoting import literal, one_of
 
 _AXES = {"batch_size": "Batch size", "accumulation": "Batches an optimizer step (accumulation)"}
+_MOST_PARTS = 20  # of one sweep, in a whole report
 _WORDS = {"median": "The median", "max": "The highest", "mean": "The mean"}
 
 
 def parts(scope: Scope, sweep: SweepChart) -> dict[str, Groups]:
     """The lines of each figure of a sweep, by what sets that figure apart."""
-    groups = sweep_groups(scope, sweep)
-    if groups is None:
+    if (groups := sweep_groups(scope, sweep)) is None:
         return {}
+    return {part: groups.only(ids) for part, ids in _parts(groups, sweep).select("part", "group_ids").rows()}
+
+
+def _parts(groups: Groups, sweep: SweepChart) -> pl.DataFrame:
+    """A row a figure, the largest first: its label `part`, its `group_ids` and `run_ids`, and its count of `points`."""
     keys = [key for key in groups.keys if key not in (*sweep.lines, "experiment")]
-    table = groups.table.with_columns(part=pl.Series(labels(groups.table, keys), dtype=pl.String))
-    sizes = table.group_by("part", maintain_order=True).agg("group_id", pl.sum("runs"))
-    return {part: groups.only(ids) for part, ids, _ in sizes.sort("runs", descending=True, maintain_order=True).rows()}
+    table = groups.table.select("group_id", part=pl.Series(labels(groups.table, keys), dtype=pl.String))
+    runs = table.join(groups.members.select("group_id", "run_id", x=sweep.x), "group_id", maintain_order="left")
+    each = runs.group_by("part", maintain_order=True).agg(
+        group_ids=pl.col("group_id").unique(), run_ids="run_id", points=pl.n_unique("x")
+    )
+    return each.sort(pl.col("run_ids").list.len(), descending=True, maintain_order=True)
 
 
-def named_parts(scope: Scope, found: dict[str, Groups]) -> identity.Named:
-    return identity.of_runs(scope.lake, [groups.members["run_id"].to_list() for groups in found.values()])
-
-
-def named_runs(scope: Scope, runs: pl.DataFrame) -> identity.Named:
-    return identity.of_runs(scope.lake, [[run_id] for run_id in runs["run_id"]])
-
-
-def sweeps(scope: Scope, choices: Choices) -> Iterator[Entry]:
-    charts = sweep_charts(scope)
+def sweeps(scope: Scope, choices: Choices, whole_report: bool = False) -> Iterator[Entry]:
+    charts, must = sweep_charts(scope), bool(choices.get("sweep"))
     for name in choices.each_of("sweep", list(charts)):
-        found = parts(scope, chart := charts[name])
-        named, texts = named_parts(scope, found), list(found)
+        if (groups := sweep_groups(scope, chart := charts[name])) is None:
+            continue
+        found = _parts(groups, chart)
+        named = identity.of_runs(scope.lake, found["run_ids"].to_list())
+        places = common.places(choices, "part", named, found["part"].to_list(), must)
+        if whole_report and not choices.get("part"):  # a table of many settings has thousands of lone points
+            places = ((found["points"] > 1) | (found.height <= _MOST_PARTS)).arg_true().head(_MOST_PARTS).to_list()
         heading = f"{title(chart.metric)} by {chart.x.replace('_', ' ')}"
-        for place in common.places(choices, "part", named, texts, must=bool(choices.get("sweep"))):
-            part = None if texts[place] == "all runs" else texts[place]
-            build = partial(_sweep, name, chart, named.names[place], found[texts[place]], choices)
+        for place in places:
+            part = None if (label := found["part"][place]) == "all runs" else label
+            build = partial(_sweep, name, chart, named.names[place], groups, found["group_ids"][place], choices)
             yield Entry(figure_name("sweep", name, part), f"{heading}: {part}" if part else heading, build)
 
 
-def _sweep(name: str, sweep: SweepChart, part: str, groups: Groups, choices: Choices) -> Figure:
+def _sweep(name: str, sweep: SweepChart, part: str, every: Groups, group_ids: pl.Series, choices: Choices) -> Figure:
+    groups = every.only(group_ids.to_list())
     keys = [key for key in groups.keys if key in (*sweep.lines, "experiment")]
     points, better = sweep_points(groups, sweep), groups.scope.lake.metric(sweep.metric).better
     best = pl.max("value") if better == "higher" else pl.min("value")
@@ -93,7 +99,7 @@ def _sweep(name: str, sweep: SweepChart, part: str, groups: Groups, choices: Cho
 def traces(scope: Scope, choices: Choices) -> Iterator[Entry]:
     """A figure for each metric of a monitored run."""
     runs, held = monitors.monitored(scope), monitors.metrics(scope.lake)
-    named, texts = named_runs(scope, runs), runs["label"].to_list()
+    named, texts = identity.of_rows(scope.lake, runs.select("run_id")), runs["label"].to_list()
     for place in common.places(choices, "run", named, texts):
         run, label = runs[place], texts[place]
         for metric in held[run["run_id"].item()]:
@@ -132,6 +138,6 @@ def _trace(scope: Scope, run: pl.DataFrame, metric: str, name: str, choices: Cho
 
 
 KINDS = {
-    "sweep": Kind(sweeps, ("sweep", "part", "scale")),
+    "sweep": Kind(sweeps, ("sweep", "part", "scale"), partial(sweeps, whole_report=True)),
     "trace": Kind(traces, ("run", "metric")),
 }

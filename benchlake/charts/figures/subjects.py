@@ -22,6 +22,7 @@ from benchlake.charts.figures import common
 from benchlake.lake.quoting import one_of
 
 _VIOLIN_ROWS = 56
+_ALWAYS = ("model", "device")
 
 # Which of a model's series a kind of figure can draw.
 ALL, SAMPLED, ORDERED = "all", "sampled", "ordered"
@@ -65,10 +66,22 @@ class Subject:
         return self.shared.found.warmup
 
     @cached_property
+    def keys(self) -> list[str]:
+        """Those that part this model's series, so that its figure is the same with other models' as without."""
+        if not self.model:
+            return self.groups.keys
+        keys = [key for key in self.groups.keys if key in _ALWAYS or self.series[key].n_unique() > 1]
+        for origin in (name for name in ("path", "experiment") if name in keys):
+            others = [*(key for key in keys if key != origin), "basis"]
+            if self.series.select(pl.col(origin).n_unique().over(others).max()).item() == 1:
+                keys = others[:-1]
+        return keys
+
+    @cached_property
     def page(self) -> paging.Page:
         series = self.series
         if self.model:
-            series = common.relabelled(series, [*self.groups.keys[1:], *({"run_id"} & set(series.columns))])
+            series = common.relabelled(series, [*self.keys[1:], *({"run_id"} & set(series.columns))])
         if series.height <= MAX_SERIES:
             return paging.Page(series)
         ranks = self.shared.found.table.select("group_id", "flags", mean=pl.coalesce("mean", "median"))
@@ -108,7 +121,7 @@ class Subject:
 
     def figure(self, legend: str = "", settings: tuple[str, ...] = (), **parts: Any) -> Figure:
         figure = Figure(
-            subtitle=common.sentences(common.split_by(self.series, self.groups.keys), legend),
+            subtitle=common.sentences(common.split_by(self.series, self.keys), legend),
             sql=self._sql,
             choices=self.choices.keeping("scale", "warmup", *settings, metric=self.metric, model=self.model),
             metric=self.metric,
@@ -122,7 +135,7 @@ class Subject:
         """The values, and what was printed by tools that give none."""
         scope = self.groups.scope.narrowed(self.model and one_of("model", [common.model_value(self.model)]))
         scope = common.own_scope(self.own) if self.page.count > 1 else scope
-        keys, skipped = [*dict.fromkeys([*self.groups.keys, "run_id"])], self.warmup
+        keys, skipped = [*dict.fromkeys([*self.keys, "run_id"])], self.warmup
         kept = scope.narrowed(f"coalesce(iteration >= {skipped}, true)" if skipped else None)
         parts = [kept.sql([*keys, "round", "iteration", "value"])]
         if "summary" in self.table["basis"]:
@@ -140,7 +153,9 @@ def subjects(scope: Scope, choices: Choices, by_default: Sequence[str], which: s
                 continue
             choices.one_of("model", common.models(values))
             values = values.narrowed(one_of("model", [common.model_value(model)]))
-        work = partial(stats, values, None, warmup := common.warmup(choices), ["model", "device"])
+        elif "samples" not in values.runs["basis"]:
+            continue
+        work = partial(stats, values, None, warmup := common.warmup(choices), _ALWAYS)
         found = scope.lake.remember(("subjects", metric, values.conditions, warmup), work)
         shared, groups = Scans(found), found.groups
         series = groups.table if model and which == ALL else _drawable(Values(groups, warmup), choices, which)
