@@ -24,7 +24,7 @@ class Entry:
         return replace(self.build(), name=self.name, title=self.title)
 
 
-Entries = Callable[[Scope, Choices], Iterator[Entry] | Iterator[Figure]]
+Entries = Callable[[Scope, Choices], Iterator[Entry]]
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,7 @@ class Kind:
         return (*self.own_settings, "page")
 
     def entries(self, scope: Scope, choices: Choices, whole_report: bool = False) -> Iterator[Entry]:
-        for made in (self.unasked if whole_report and self.unasked else self.asked)(scope, choices):
-            yield made if isinstance(made, Entry) else _built(made)
+        return (self.unasked if whole_report and self.unasked else self.asked)(scope, choices)
 
     def figures(self, scope: Scope, choices: Choices) -> Iterator[Figure]:
         return (entry.figure() for entry in self.entries(scope, choices))
-
-
-def _built(figure: Figure) -> Entry:
-    return Entry(figure.name, figure.title, lambda: figure)

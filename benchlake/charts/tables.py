@@ -62,9 +62,13 @@ def as_markdown(frame: pl.DataFrame) -> str:
 
 
 def as_latex(frame: pl.DataFrame) -> str:
-    header, *rows = [" & ".join(map(latex_text, row)) + r" \\" for row in [frame.columns, *cells(frame)]]
+    header, *rows = [" & ".join(map(_latex_cell, row)) + r" \\" for row in [frame.columns, *cells(frame)]]
     layout = "".join("r" if right else "l" for right in right_aligned(frame))
     return "\n".join([rf"\begin{{tabular}}{{{layout}}}", header, r"\hline", *rows, "\\end{tabular}\n"])
+
+
+def _latex_cell(text: str) -> str:
+    return r"\textmu{}".join(map(latex_text, text.split("µ")))  # a unit's µ stands upright
 
 
 def markdown_text(text: str) -> str:

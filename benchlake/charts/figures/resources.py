@@ -44,6 +44,14 @@ def _parts(groups: Groups, sweep: SweepChart) -> pl.DataFrame:
     return each.sort(pl.col("run_ids").list.len(), descending=True, maintain_order=True)
 
 
+def named_parts(scope: Scope, found: dict[str, Groups]) -> identity.Named:
+    return identity.of_runs(scope.lake, [groups.members["run_id"].to_list() for groups in found.values()])
+
+
+def named_runs(scope: Scope, runs: pl.DataFrame) -> identity.Named:
+    return identity.of_runs(scope.lake, [[run_id] for run_id in runs["run_id"]])
+
+
 def sweeps(scope: Scope, choices: Choices, whole_report: bool = False) -> Iterator[Entry]:
     charts, must = sweep_charts(scope), bool(choices.get("sweep"))
     for name in choices.each_of("sweep", list(charts)):
@@ -99,7 +107,7 @@ def _sweep(name: str, sweep: SweepChart, part: str, every: Groups, group_ids: pl
 def traces(scope: Scope, choices: Choices) -> Iterator[Entry]:
     """A figure for each metric of a monitored run."""
     runs, held = monitors.monitored(scope), monitors.metrics(scope.lake)
-    named, texts = identity.of_rows(scope.lake, runs.select("run_id")), runs["label"].to_list()
+    named, texts = named_runs(scope, runs), runs["label"].to_list()
     for place in common.places(choices, "run", named, texts):
         run, label = runs[place], texts[place]
         for metric in held[run["run_id"].item()]:
