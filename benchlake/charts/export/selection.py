@@ -18,8 +18,11 @@ from benchlake.errors import BenchlakeError
 
 MOST_METRICS = 20
 # How many figures of a kind that sums up, such as a grid, are worth one of these.
-_DETAIL = dict.fromkeys(("trials", "knobs", "pareto", "trace", "history", "surface", "share"), 3)
-_DETAIL |= {"curves": 2, "sweep": 2} | dict.fromkeys(("histogram", "ecdf", "order", "residuals"), 8)
+_DETAIL = {
+    **dict.fromkeys(("ratios", "speedup", "table", "curves", "sweep"), 2),
+    **dict.fromkeys(("trials", "knobs", "pareto", "trace", "history", "surface", "share"), 3),
+    **dict.fromkeys(("histogram", "ecdf", "order", "residuals"), 8),
+}
 # The kind of figure that shows a page's findings, unless they name another.
 _FIRST_KINDS = {"history": "change", "compare": "grid", "variance": "violin", "choose": "choice", "tuning": "progress"}
 

@@ -17,7 +17,7 @@ from benchlake.lake.quoting import one_of
 from benchlake.notices import Notice, Option, Phrase, counted, some
 
 MOST_BYTES = 10_000_000
-MOST_CHARTS = 120
+MOST_CHARTS = 80
 _MOST_FINDINGS = 200
 _SPARE_BYTES = 100_000  # for the headings of sections, and for the account of what was left out
 _LEFT_OUT = ("left_out", "Left out")
