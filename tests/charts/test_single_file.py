@@ -43,7 +43,7 @@ def embedded(page):
 @pytest.mark.slow
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 def test_it_opens_offline_with_its_charts_and_tooltips_and_asks_for_nothing(benchlake):
-    benchlake.store(*rivals("net", note=NOTE), timed("net", HOSTILE, 2.0), experiment="synthetic")
+    benchlake.store(*rivals("net", note=NOTE), timed("net", HOSTILE, 2.0), timed("lone"), experiment="synthetic")
     source = written(benchlake)
     shown = re.sub("<script.*?</script>", "", source, flags=re.DOTALL)
     assert (shown.count(NOTE), shown.count("made up by a seeded script")) == (1, 1)
@@ -96,6 +96,12 @@ def test_it_has_no_home_folder_or_secret_and_two_peoples_models_stay_two(benchla
     assert sorted(pl.read_csv(violins.encode())["min"]) == [1.0, 5.0]
 
 
+def test_a_caveat_about_different_models_is_said_once(benchlake):
+    benchlake.store(*rivals("net", note=NOTE), *rivals("other"))
+    page = written(benchlake, "--only", "grid", "--only", "violin")
+    assert (page.count(NOTE), page.count('href="#caveat-1"')) == (1, 2)
+
+
 def test_only_gives_those_figures_and_tells_of_no_other_runs(benchlake):
     benchlake.store(*rivals("net"), experiment="public")
     benchlake.store(*rivals("unreleased"), experiment="private")
@@ -106,6 +112,8 @@ def test_only_gives_those_figures_and_tells_of_no_other_runs(benchlake):
     assert '"type": "log"' in json.dumps(embedded(page)[0])
     assert ("/logs/public" in page, "/logs/private" in page, "unreleased" in page) == (True, False, False)
     assert os.listdir(path.parent) == [path.name]
+    benchlake("ingest", path.parent)
+    assert benchlake.sql("SELECT count(*) FROM runs") == [(4,)]  # its numbers do not come back as measurements
 
 
 def test_it_replaces_only_what_it_wrote_and_a_failure_loses_nothing(benchlake, monkeypatch):

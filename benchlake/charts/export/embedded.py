@@ -21,6 +21,7 @@ from benchlake.charts.tables import as_csv
 from benchlake.lake.upkeep.anonymous import anonymous, anonymous_frame
 
 _STYLE = Style(620)  # with its labels, a chart then fits a window of 1024 px
+_SNIPPET = "window.vegaEmbed = vegaEmbed;"
 _SMALL = Style(320)
 _DIGITS = 8  # two more than a tooltip shows
 
@@ -66,7 +67,7 @@ def scripts() -> tuple[str, str]:
     import vl_convert
     from altair import SCHEMA_VERSION
 
-    libraries = vl_convert.javascript_bundle(vl_version=SCHEMA_VERSION.rpartition(".")[0])
+    libraries = vl_convert.javascript_bundle(_SNIPPET, vl_version=SCHEMA_VERSION.rpartition(".")[0])
     sources = [libraries.replace("</script", "<\\/script"), asset("page.js")]
     hashes = " ".join(f"'sha256-{base64.b64encode(hashlib.sha256(s.encode()).digest()).decode()}'" for s in sources)
     return "\n".join(f'<script type="module">{source}</script>' for source in sources), f"script-src {hashes}"

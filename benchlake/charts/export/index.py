@@ -20,7 +20,8 @@ def write_index(folder: ReportFolder, scope: Scope, where: str | None, figures: 
     for name, table in tables.items():
         folder.write(f"{name}.csv", as_csv(table).encode())
     found, names = list(findings(scope)), {figure.name for figure in figures}
-    anchors = [entry and _written_as(entry.name, names) for entry in selection.behind(found, scope, Choices())]
+    behind = selection.behind(found, scope, Choices())
+    anchors = [_written_as(entry.name, names) if entry else None for entry in behind]
     listed = "".join(f'<li><a href="{name}.csv">{name}.csv</a></li>' for name in tables)
     whole = page.Page(
         title="Benchmark results",

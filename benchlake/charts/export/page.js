@@ -9,7 +9,9 @@ function draw(element) {
 async function embed(element) {
   const spec = JSON.parse(element.firstElementChild.textContent);
   for (const [name, columns] of Object.entries(spec.datasets)) spec.datasets[name] = rows(columns);
-  if (spec.autosize.type === "fit-x") spec.width = Math.max(element.clientWidth, Math.min(spec.width ?? 620, 620));
+  // In a narrow window a chart is scaled down whole, as its labels would crowd the plot out.
+  const least = element.classList.contains("small") ? 320 : 780;
+  if (spec.autosize.type === "fit-x") spec.width = Math.max(element.clientWidth, least);
   const holder = element.appendChild(document.createElement("div"));
   try {
     // With `ast`, expressions are interpreted, as the page's policy allows no `eval`.

@@ -117,26 +117,37 @@ class Caveats:
     """A caveat of one place stands there. One of several is said once, in a list, and each place refers to it."""
 
     def __init__(self, places: Iterable[Iterable[str]] = ()) -> None:
-        counts = Counter(note for place in places for note in dict.fromkeys(place))
+        notes = [note for place in places for note in dict.fromkeys(place)]
+        # One caveat may stand behind different names, as in `net, big_net: The fan was off.`
+        wordings = Counter(ending for note in set(notes) for ending in {note, note.partition(": ")[2]})
+        self._endings = {ending for ending, count in wordings.items() if count > 1 and ending[:1].isupper()}
+        counts = Counter(self._split(note)[1] for note in notes)
         self.made_up = bool(counts.pop(SYNTHETIC.text, 0))
-        shared = [note for note, count in counts.most_common() if count > 1]
-        self.numbers = {note: number for number, note in enumerate(shared, 1)}
+        shared = [caveat for caveat, count in counts.most_common() if count > 1]
+        self.numbers = {caveat: number for number, caveat in enumerate(shared, 1)}
 
     def chips(self, notes: Sequence[str]) -> str:
-        shared = [self._chip(note) for note in dict.fromkeys(notes) if note in self.numbers]
+        parts = map(self._split, dict.fromkeys(notes))
+        shared = [self._chip(names, caveat) for names, caveat in parts if caveat in self.numbers]
         return _MADE_UP * (SYNTHETIC.text in notes) + "".join(shared)
 
     def own(self, notes: Sequence[str]) -> str:
-        return paragraphs("note", (n for n in dict.fromkeys(notes) if n not in self.numbers and n != SYNTHETIC.text))
+        lone = [note for note in dict.fromkeys(notes) if self._split(note)[1] not in self.numbers]
+        return paragraphs("note", (note for note in lone if note != SYNTHETIC.text))
 
     def html(self) -> str:
         items = "".join(f'<li id="caveat-{number}">{text(note)}</li>' for note, number in self.numbers.items())
         return f'{aside("Each of these holds for several findings or charts.")}<ol class="caveats">{items}</ol>'
 
-    def _chip(self, note: str) -> str:
-        words, number = anonymous(note).split(), self.numbers[note]
-        start = " ".join(words[:_CHIP_WORDS]) + "…" * (len(words) > _CHIP_WORDS)
-        return f'<a class="chip" href="#caveat-{number}">{number}. {text(_flag(note) or start, 80)}</a>'
+    def _split(self, note: str) -> tuple[str, str]:
+        """The names that a note is about, and its caveat."""
+        names, _, caveat = note.partition(": ")
+        return (names, caveat) if caveat in self._endings else ("", note)
+
+    def _chip(self, names: str, caveat: str) -> str:
+        words, number = anonymous(caveat).split(), self.numbers[caveat]
+        start = _flag(caveat) or " ".join(words[:_CHIP_WORDS]) + "…" * (len(words) > _CHIP_WORDS)
+        return f'<a class="chip" href="#caveat-{number}">{number}. {text(start, 80)}{names and f" ({text(names)})"}</a>'
 
 
 def most_bytes(card: Card) -> int:
