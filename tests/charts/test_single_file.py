@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -100,6 +102,11 @@ def test_a_caveat_about_different_models_is_said_once(benchlake):
     benchlake.store(*rivals("net", note=NOTE), *rivals("other"))
     page = written(benchlake, "--only", "grid", "--only", "violin")
     assert (page.count(NOTE), page.count('href="#caveat-1"')) == (1, 2)
+
+
+def test_a_released_lake_gives_one(benchlake):
+    shutil.copytree(Path(__file__).parents[1] / "lake/format1/lake", benchlake.lake)
+    assert charts(written(benchlake, "--only", "violin"))
 
 
 def test_only_gives_those_figures_and_tells_of_no_other_runs(benchlake):
