@@ -12,7 +12,7 @@ from benchlake.charts.draw.axes import SCALES
 from benchlake.charts.figures.sides import ALL_OTHERS, NO_SIDES, short_names, usual_base, usual_variants
 from benchlake.pages.parts import figures, layer_links, paper, session, text, url, widgets
 
-_VIEWS = {"ratios": "Ratios and winners", "paper": "For a paper"}
+_VIEWS = {"ratios": "Ratios", "paper": "For a paper"}
 _STATISTICS = ("default", "mean", "median", "p90", "p95", "p99")
 _HELP = "By default the mean, and for a time its p99 too."
 
@@ -22,16 +22,19 @@ metrics = inventory.metrics(scope)
 if not metrics:
     widgets.nothing("measurements", "bench openvino big_dense --threads 1,2", "ingest before/ after/")
 
-for_paper = widgets.switch("Show", _VIEWS, "view", label_visibility="collapsed") == "paper"
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    metric = widgets.choose("Metric", metrics, "metric", 190)
+subject, chosen, settings = (st.container(horizontal=True, vertical_alignment="bottom") for _ in range(3))
+with subject:
+    metric = widgets.choose("Metric", metrics, "metric", "stretch")
     values = scope.of("samples", metric)
     held = dimensions(values)
-    name = widgets.choose("Sides differ in", list(held), "dimension", 150, resets=("base", "new", "variants"))
+    name = widgets.choose("Sides differ in", list(held), "dimension", "stretch", resets=("base", "new", "variants"))
+    for_paper = widgets.switch("Show", _VIEWS, "view") == "paper"
+with settings:
     statistic = widgets.choose("Statistic", _STATISTICS, "statistic", 115, _HELP)
     choices = {"metric": metric, "threshold": widgets.threshold(), "warmup": widgets.warmup() or None}
     directed = scope.lake.metric(metric).better is not None
     better = "unknown" if directed else widgets.choose("Better is", ("unknown", "lower", "higher"), "better", 130)
+    scale = widgets.switch("Scale", SCALES, "scale") if for_paper else None
 sides = choices | {"dimension": name, "statistic": None if statistic == "default" else statistic}
 sides["better"] = None if better == "unknown" else better
 
@@ -39,7 +42,7 @@ if dimension := held.get(name):
     labels = dict(zip(dimension.values, short_names(dimension, list(dimension.values)), strict=True))
     alias = partial(side_named, values, name)  # a link may give a commit by another of its hashes
     usual = usual_base(dimension, [alias(url.get("new") or "")])
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with chosen:
         base = widgets.choose("Base", labels, "base", 220 if for_paper else "stretch", None, usual, alias, ["variants"])
         others = {side: labels[side] for side in dimension.others(base)}
         if for_paper:
@@ -57,7 +60,6 @@ if dimension := held.get(name):
             layer_links.of_comparison(figure.table, picked, values.narrowed(dimension.condition(base)))
     elif news:
         sides |= {"base": base, "new": json.dumps(news)}
-        scale = widgets.switch("Scale of the bars", SCALES, "scale")
         if bars := figures.draw("speedup", scale=scale, **sides):  # else both would give the same reason
             paper.downloads(bars[0][0])
             for figure, _ in figures.draw("table", **sides):

@@ -12,6 +12,7 @@ from benchlake.charts.figure import Drawing, Style
 from benchlake.charts.paper_table import Cell, PaperTable, runs
 
 _GAP, _MOST_STRETCH = 1.5, 8  # letters between columns
+_NARROWEST_PAGE = 640  # pixels; a page squeezes a chart to its own width, but not the letters in it
 _LOOKS = {"name": ("left", "normal"), "value": ("right", "normal"), "bold": ("right", "bold")}
 _TEXTS = pl.Schema({"x": pl.Float64, "y": pl.Float64, "text": pl.String, "look": pl.String, "row": pl.Int32})
 
@@ -19,7 +20,7 @@ _TEXTS = pl.Schema({"x": pl.Float64, "y": pl.Float64, "text": pl.String, "look":
 def picture(table: PaperTable, style: Style) -> Drawing:
     """In a narrow place an interval goes below its value, and then columns go on in a block below."""
     letter, step = style.font * 0.54, style.font * 1.2
-    letters = int(style.width / letter)
+    letters = int(min(style.width, _NARROWEST_PAGE) / letter)
     corner, *names = (textwrap.wrap(name, max(int(letters * 0.4), 12)) for name in (table.corner, *table.names))
     first = _widest([line for lines in (corner, *names) for line in lines])
     for stacked in (False, True):
@@ -53,7 +54,7 @@ def picture(table: PaperTable, style: Style) -> Drawing:
         rules += [(0.0, ends[block[-1]], at) for at in (top, middle, y + 0.2 * step)]
         y += 1.2 * step
 
-    width, height = max(style.width, *(end for _, end, _ in rules)), y - step
+    width, height = max(letters * letter, *(end for _, end, _ in rules)), y - step
     x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, width], nice=False))
     down = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[0, height], reverse=True, nice=False))
     words = alt.Chart(pl.DataFrame(texts, _TEXTS, orient="row")).encode(x, down, text="text:N")
@@ -65,7 +66,9 @@ def picture(table: PaperTable, style: Style) -> Drawing:
     )
     lines = alt.Chart(pl.DataFrame(rules, ["x", "end", "y"], orient="row"))
     lines = lines.mark_rule(color=style.ink, strokeWidth=stroke(style, 0.6)).encode(x, down, x2="end:Q")
-    return alt.layer(plain, values_layer.add_params(PICK), bold, lines).properties(width=width, height=height)
+    return alt.layer(plain, values_layer.add_params(PICK), bold, lines).properties(
+        width=max(width, style.width), height=height
+    )
 
 
 def _lines(cell: Cell, stacked: bool) -> list[str]:

@@ -30,7 +30,7 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
     """
     names, variants = (table[column].unique(maintain_order=True).to_list() for column in ("benchmark", "variant"))
     room, longest = style.width / len(names), max(map(len, names))
-    upright = room * 0.8 / len(variants) >= 0.75 * style.font and room >= 1.6 * style.font
+    upright = room * 0.8 / len(variants) >= style.font and room >= 1.6 * style.font
     slanted = style.span("x" * longest) > room
     upright &= not slanted or (longest <= _LONGEST_SLANTED and style.width < 500)
 

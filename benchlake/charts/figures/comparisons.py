@@ -19,7 +19,7 @@ from benchlake.charts import paging
 from benchlake.charts.draw import comparisons as draw
 from benchlake.charts.draw.axes import SCALES, axis_for
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name
-from benchlake.charts.figures import common, paper
+from benchlake.charts.figures import common, paper_table, speedups
 from benchlake.charts.figures.sides import ALL_OTHERS, SETTINGS, Sides, advised, chosen_sides, metrics, threshold
 from benchlake.charts.figures.tiles import Names, tile
 from benchlake.charts.kind import Entry, Kind
@@ -199,7 +199,8 @@ def _trade_off(scope: Scope, groups: Groups, table: pl.DataFrame, cost: str, cho
 
 KINDS = {
     "ratios": Kind(ratios, SETTINGS, partial(ratios, unasked=True)),
-    **paper.KINDS,
+    **speedups.KINDS,
+    **paper_table.KINDS,
     "grid": Kind(_grids, ("metric", "threshold")),
     "tradeoff": Kind(trade_offs, ("metric", "cost", "scale")),
 }
