@@ -43,7 +43,7 @@ if dimension := held.get(name):
     alias = partial(side_named, values, name)  # a link may give a commit by another of its hashes
     usual = usual_base(dimension, [alias(url.get("new") or "")])
     with chosen:
-        base = widgets.choose("Base", labels, "base", 220 if for_paper else "stretch", None, usual, alias, ["variants"])
+        base = widgets.choose("Base", labels, "base", "stretch", None, usual, alias, ["variants"])
         others = {side: labels[side] for side in dimension.others(base)}
         if for_paper:
             news = widgets.several("Variants", others, "variants", usual_variants(dimension, base), MOST_VARIANTS)

@@ -68,7 +68,11 @@ def grid(table: pl.DataFrame, style: Style) -> Drawing:
     roomy = style.width / table["rival"].n_unique() > 7 * style.font
     words = {"wins": " best", "ties": " tie"} if roomy else {"wins": "*", "ties": "="}
     far = (pl.col("standing") == "ties") & (pl.col("times_best") > _CLOSE)
-    mark = pl.when(far).then(pl.lit("?")).otherwise(pl.col("standing").replace_strict(words, default=""))
+    mark = (
+        pl.when(far)
+        .then(pl.lit(" ?" if roomy else "?"))
+        .otherwise(pl.col("standing").replace_strict(words, default=""))
+    )
     cells = table.select("row", "case", "rival", "standing", "times_best", text=pl.col("text") + mark)
     cases, rivals = cells["case"].unique(maintain_order=True).to_list(), sorted(set(cells["rival"]))
     heads = alt.Axis(

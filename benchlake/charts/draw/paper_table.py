@@ -21,7 +21,9 @@ def picture(table: PaperTable, style: Style) -> Drawing:
     """In a narrow place an interval goes below its value, and then columns go on in a block below."""
     letter, step = style.font * 0.54, style.font * 1.2
     letters = int(min(style.width, _NARROWEST_PAGE) / letter)
-    corner, *names = (textwrap.wrap(name, max(int(letters * 0.4), 12)) for name in (table.corner, *table.names))
+    whole = zip(table.heads, zip(*table.rows, strict=True), strict=True)
+    spare = letters - sum(_GAP + _widest([head, *(cell.text for cell in column)]) for head, column in whole)
+    corner, *names = (textwrap.wrap(name, int(max(spare, letters * 0.4, 12))) for name in (table.corner, *table.names))
     first = _widest([line for lines in (corner, *names) for line in lines])
     for stacked in (False, True):
         cells = [[_lines(cell, stacked) for cell in row] for row in table.rows]

@@ -57,7 +57,8 @@ def _ratios(sides: Sides) -> Figure:
 
 def ratios_of(found: Comparison, choices: Choices | None = None) -> Figure:
     """A comparison's rows, the worst first, and below them its geometric means."""
-    table = found.worst_first
+    one_sided = pl.any_horizontal(pl.col("base_mean", "new_mean").is_null())
+    table = found.worst_first.sort(one_sided, maintain_order=True)
     means = found.geomeans.filter(pl.col("benchmarks") > 1)
     means = means.with_columns(label=pl.concat_str(pl.lit("Geometric mean"), "variant_name", separator=": "))
     means = means.with_columns(pl.col("label").str.strip_suffix(": "))
@@ -70,6 +71,9 @@ def ratios_of(found: Comparison, choices: Choices | None = None) -> Figure:
     telling = valued.sort(sure, pl.col("ratio").log().abs(), descending=True, maintain_order=True)
     page = paging.in_order(telling, choices or Choices(), "groups", "the surest large changes first", MAX_LINES)
     drawn, means = page.rows.sort("row"), means.select("label", "ratio", "ci_low", "ci_high", "verdict")
+    alike = _alike(found)
+    for setting in alike:
+        drawn = drawn.with_columns(pl.col("label").str.replace(f", {setting}", "", literal=True))
     remarks = [found.headline, *common.texts(found.summary)]
     if lacking := table.height - valued.height:
         remarks.append(f"The chart leaves out {counted(lacking, 'row')} with no ratio; the table says why.")
@@ -84,6 +88,7 @@ def ratios_of(found: Comparison, choices: Choices | None = None) -> Figure:
             f"{'Worst first. ' * (drawn.height > 1)}{together}, and the band is ±{100 * found.threshold:g}%.",
             f"Ratios of the {statistics.pop()}." if drawn["statistic"].n_unique() == len(statistics) == 1 else "",
             common.split_by(found.table, [key for key in found.keys if key != VARIANT]),
+            f"Every line has {', '.join(alike)}." * bool(alike),
         ),
         draw=partial(draw.ratios, drawn, means, found.threshold),
         table=table.rename(named),
@@ -94,6 +99,13 @@ def ratios_of(found: Comparison, choices: Choices | None = None) -> Figure:
         notes=common.texts(notices if choices is None else advised(notices)),
     )
     return page.on(figure)
+
+
+def _alike(found: Comparison) -> list[str]:
+    """The settings that are in every line's label only because rows without a ratio have others."""
+    rows = found.table.drop_nulls("ratio")
+    same = [f"{key}={rows[key][0]}" for key in found.keys if rows.height > 1 and rows[key].n_unique() == 1]
+    return [setting for setting in same if rows["label"].str.contains(f", {setting}", literal=True).all()]
 
 
 def _subject(found: Comparison) -> str:
@@ -180,7 +192,8 @@ def _trade_off(scope: Scope, groups: Groups, table: pl.DataFrame, cost: str, cho
     table = common.relabelled(table.with_columns(case=cases), ["device", "domain"])
     page = paging.most_telling(table, choices, "points", "time", scope.lake.metric(metric).better, most=MAX_ROWS)
     table, scale = common.numbered(page.rows), choices.one_of("scale", SCALES)
-    axes = axis_for(metric, table["time"], scale), axis_for(cost, table["cost"], scale)
+    pairs = (metric, table["time"]), (cost, table["cost"])
+    axes = [axis_for(name, values, scale, zero=values.n_unique() == 1) for name, values in pairs]  # or it has no length
     runs = inventory.runs(scope.lake, table["run_ids"].explode().to_list())
     figure = Figure(
         subtitle=common.sentences(
