@@ -23,7 +23,7 @@ def _on_data(label: str) -> Control:
 OPTIONS: Mapping[str, Control | None] = {
     "where": Control("Condition"),
     "metric": Control("Metric", ("variance", "compare", "scaling", "history")),
-    "warmup": Control("Warm-up", ("variance", "choose")),
+    "warmup": Control("Warm-up", ("variance", "compare", "choose")),
     "statistic": Control("Statistic", ("compare", "choose")),
     "threshold": Control("Threshold (%)", ("compare", "history")),
     "best": Control("Best in", ("choose",)),

@@ -23,7 +23,9 @@ from tests.analysis.sampled import sampled, steady
 
 
 def figure(benchlake, kind, **choices):
-    [found] = KINDS[kind].figures(Scope(benchlake.open(), "runs"), Choices(choices))
+    """Of the lake as it was at the first call, so that its answers are worked out once."""
+    benchlake.scope = getattr(benchlake, "scope", None) or Scope(benchlake.open(), "runs")
+    [found] = KINDS[kind].figures(benchlake.scope, Choices(choices))
     return found
 
 
@@ -125,12 +127,17 @@ def test_a_variant_with_a_setting_of_its_own_shares_its_rows_with_the_others(ben
     assert bold(table) == [("a", "TPU"), ("b", "TPU")]
 
 
-def test_the_best_variant_is_on_the_first_page_and_every_bar_on_some_page(benchlake):
+def test_the_best_variants_are_on_the_first_page_each_in_a_grey_of_its_own(benchlake):
     benchlake.store(*suite(dict.fromkeys("ab", (9, 8, 7, 6, 5, 4, 1)), devices="ABCDEFG"))
     first, second = (figure(benchlake, "speedup", page=page) for page in "12")
     assert (first.pages, set(first.table["variant"]), set(second.table["variant"])) == (2, set("CDEFG"), {"B"})
     chosen = figure(benchlake, "speedup", new=json.dumps(["G", "B"]))
     assert chosen.table["variant"].unique(maintain_order=True).to_list() == ["G", "B"]
+    png = render(first, ("png",), Sheet(points("85mm"), 150))["png"]
+    counts = np.bincount(np.asarray(Image.open(io.BytesIO(png)).convert("L")).ravel(), minlength=256)
+    greys = [Image.new("RGB", (1, 1), fill).convert("L").getpixel((0, 0)) for fill in FILLS]
+    assert min(np.diff(greys)) >= 30
+    assert min(counts[greys]) > 300
 
 
 @pytest.mark.parametrize(
@@ -167,7 +174,7 @@ NAMES = [
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
 def test_the_report_writes_a_table_that_compiles_whatever_the_names(benchlake):
     names = [*NAMES, "very_long_name/" * 5]
-    benchlake.store(*suite(dict.fromkeys(names, (4e-5, 2e-5, 3e-5, 5e-5)), devices=names[3:]))
+    benchlake.store(*suite(dict.fromkeys(names, (2e-5, 4e-5, 3e-5)), devices=names[4:]))
     folder = benchlake.folder / "out"
     assert benchlake("report", folder, "--only", "table", "--dpi", 30).status == 0
     [source], [markdown] = folder.glob("*.tex"), folder.glob("*.md")
@@ -180,17 +187,7 @@ def test_the_report_writes_a_table_that_compiles_whatever_the_names(benchlake):
     assert done.returncode == 0, done.stdout
     assert "Missing character" not in (folder / "paper.log").read_text(errors="replace")
     rows = [line for line in markdown.read_text().splitlines() if line.startswith("|")]
-    assert [line.count("|") - line.count(r"\|") for line in rows] == [6] * (len(names) + 2)
-
-
-@pytest.mark.slow
-def test_every_variants_bars_have_a_grey_of_their_own_in_one_column(benchlake):
-    benchlake.store(*suite(dict.fromkeys("abc", (9, 8, 7, 6, 5, 4)), devices="ABCDEF"))
-    png = render(figure(benchlake, "speedup"), ("png",), Sheet(points("85mm"), 150))["png"]
-    counts = np.bincount(np.asarray(Image.open(io.BytesIO(png)).convert("L")).ravel(), minlength=256)
-    greys = [Image.new("RGB", (1, 1), fill).convert("L").getpixel((0, 0)) for fill in FILLS]
-    assert min(np.diff(greys)) >= 30
-    assert min(counts[greys]) > 1000
+    assert [line.count("|") - line.count(r"\|") for line in rows] == [5] * (len(names) + 2)
 
 
 @pytest.mark.parametrize(

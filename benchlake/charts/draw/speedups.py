@@ -35,8 +35,9 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
     upright &= not slanted or (longest <= _LONGEST_SLANTED and style.width < 500)
 
     logarithmic, bottom, top = _reach(table, value, scale)
-    length = style.height if upright else style.width
-    spare = min(3.4 * style.font / length, 0.4)  # for the number beyond a whisker
+    texts = pl.Series([gain and digits(gain, 3 if 1 <= gain < 2 else 2) for gain in table[value]], dtype=pl.String)
+    length = style.height if upright else min(style.width, 24 * style.font)  # a narrow window leaves no more
+    spare = min(style.span(max(texts.drop_nulls(), key=len, default="") + " ") / length, 0.3)  # for a bar's number
     if logarithmic:
         margin = max(top / bottom, 1.1) ** (spare / (1 - 2 * spare))
         domain = [bottom / (margin if (table[value] < 1).any() else margin**0.2), top * margin]
@@ -46,7 +47,6 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
     start, gain = 1.0 if logarithmic else 0.0, pl.col(value)
     falls = (gain < 1).fill_null(False) & logarithmic
     low, high = (pl.col(end).clip(bottom, top) for end in ("low", "high"))
-    texts = pl.Series([ratio and digits(ratio, 3 if 1 <= ratio < 2 else 2) for ratio in table[value]], dtype=pl.String)
     rows = table.select(
         *("row", "benchmark", "low", "high", "verdict", "missing"),
         label="variant",
@@ -103,7 +103,12 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
         whiskers.transform_filter("datum.dashed").mark_rule(**line, strokeDash=[style.font / 5] * 2),
     ]
     for test, align, side in (("!datum.falls", "left", 1), ("datum.falls", "right", -1)):
-        look = {"align": align, "dx": side * style.font / 4, "baseline": "middle", "angle": 270 * upright}
+        look: dict[str, Any] = {
+            "align": align,
+            "dx": side * style.font / 4,
+            "baseline": "middle",
+            "angle": 270 * upright,
+        }
         if upright and room * 0.8 / len(variants) > 2.6 * style.font:
             look = {"dy": -side * style.font / 4, "baseline": "bottom" if side > 0 else "top"}
         numbers = base.transform_filter(test).mark_text(color=style.ink, fontSize=style.font, **look)

@@ -192,14 +192,15 @@ def _trade_off(scope: Scope, groups: Groups, table: pl.DataFrame, cost: str, cho
     table = common.relabelled(table.with_columns(case=cases), ["device", "domain"])
     page = paging.most_telling(table, choices, "points", "time", scope.lake.metric(metric).better, most=MAX_ROWS)
     table, scale = common.numbered(page.rows), choices.one_of("scale", SCALES)
-    pairs = (metric, table["time"]), (cost, table["cost"])
-    axes = [axis_for(name, values, scale, zero=values.n_unique() == 1) for name, values in pairs]  # or it has no length
+    # An axis of one value would have no length, so it starts from 0.
+    time_axis = axis_for(metric, table["time"], scale, zero=table["time"].n_unique() == 1)
+    cost_axis = axis_for(cost, table["cost"], scale, zero=table["cost"].n_unique() == 1)
     runs = inventory.runs(scope.lake, table["run_ids"].explode().to_list())
     figure = Figure(
         subtitle=common.sentences(
             "A point is a configuration's mean, or a tool's median.", common.split_by(table, groups.keys)
         ),
-        draw=partial(draw.trade_off, table, common.series_of(scope, table), *axes),
+        draw=partial(draw.trade_off, table, common.series_of(scope, table), time_axis, cost_axis),
         table=table.select("case", "label", pl.col("time").alias(metric), pl.col("cost").alias(cost), "row", "run_ids"),
         sql=common.grouped_sql(
             scope.of("samples").narrowed(one_of("metric", [metric, cost])), [*groups.keys, "metric"]

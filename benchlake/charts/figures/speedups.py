@@ -43,7 +43,7 @@ def _speedup(sides: Sides, scale: str) -> Figure:
     # A benchmark without a bar takes no room, unless a variant failed at it.
     shown = (pl.col("ratio").is_not_null() | (pl.col("missing") == FAILED)).any().over("benchmark")
     absent = cells.filter(~shown)["benchmark"].unique(maintain_order=True).to_list()
-    columns = ["benchmark", "variant", *_gains(board, "ratio_low", "ratio_high"), "verdict"]
+    columns: list[str | pl.Expr] = ["benchmark", "variant", *_gains(board, "ratio_low", "ratio_high"), "verdict"]
     cells = cells.filter(shown | ~shown.any()).select(*columns, "assumed_noise", "missing", "run_ids")
     cells = cells.with_columns(pl.col("benchmark").replace(board.renamed(list(dict.fromkeys(cells["benchmark"])))))
     means = board.geomeans.select("variant", *_gains(board, "ci_low", "ci_high"), "verdict", "benchmarks", "left_out")
