@@ -16,12 +16,14 @@ from benchlake.metrics import Metric
 class Census:
     """The main metrics, the usual ones first, and those of them that are worth each question.
 
-    A metric is `dated` if a model has it at enough commits or days for a history, `contested` if a model has it on
-    two devices or hosts, and `repeated` if it should be steady and some configuration has two samples of it.
+    A metric is `dated` if a model has it at enough commits or days for a history, or else `retaken` if a configuration
+    has it in two experiments. It is `contested` if a model has it on two devices or hosts, and `repeated` if it should
+    be steady and some configuration has two samples of it.
     """
 
     metrics: list[Metric]
     dated: list[Metric]
+    retaken: list[Metric]
     contested: list[Metric]
     repeated: list[Metric]
 
@@ -43,6 +45,7 @@ def _take(scope: Scope) -> Census:
     seeded = pl.any_horizontal(False, *(pl.col(n).is_not_null() for n in scope.parameters_in_use if is_seed(n)))
     runs = scope.runs.select(
         "run_id",
+        "experiment",
         *CONFIGURATION,
         *(point.alias(f"point {place}") for place, point in enumerate(points)),
         params=pl.when(~seeded.any().over(CONFIGURATION)).then("params"),
@@ -56,10 +59,13 @@ def _take(scope: Scope) -> Census:
         return [metric for metric in metrics if metric.name in names]
 
     reach = pl.max_horizontal(pl.col(f"point {place}").drop_nulls().n_unique() for place in range(len(points)))
-    rivalry = (pl.struct("device", "host").n_unique() > 1) & pl.first("model").is_not_null()
+    dated, is_named = having(reach >= SHORTEST, "model"), pl.first("model").is_not_null()
+    retaken = having((pl.n_unique("experiment") > 1) & is_named, *CONFIGURATION, "params")
+    rivalry = (pl.struct("device", "host").n_unique() > 1) & is_named
     return Census(
         metrics,
-        having(reach >= SHORTEST, "model"),
+        dated,
+        [metric for metric in retaken if metric.better and metric not in dated],
         [metric for metric in having(rivalry, "model") if metric.better],
         [metric for metric in having(pl.sum("samples") > 1, *CONFIGURATION, "params") if metric.should_be_steady],
     )

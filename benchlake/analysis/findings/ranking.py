@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from benchlake.analysis.findings import changes, doubts, failures, searches, series, shipping, winners
+from benchlake.analysis.findings import changes, doubts, failures, retakes, searches, series, shipping, winners
 from benchlake.analysis.findings.census import census
 from benchlake.analysis.findings.finding import Finding
 from benchlake.analysis.scope import Scope
@@ -22,6 +22,7 @@ def findings(scope: Scope) -> Iterator[Finding]:
     held = census(scope)
     asked: list[tuple[Question, list[Metric]]] = [
         (changes.changes, held.dated),
+        (retakes.retakes, held.retaken),
         (winners.winners, held.contested),
         (shipping.batch_sizes, shipping.rates(scope)),
         (doubts.doubts, held.repeated),
@@ -46,7 +47,7 @@ def headlines(scope: Scope) -> Iterator[Finding]:
 def _candidates(scope: Scope) -> Iterator[list[Finding]]:
     held = census(scope)
     # A regression matters in whichever metric it is.
-    yield _leading(changes.changes, scope, held.dated, _MOST_METRICS)
+    yield _leading(changes.changes, scope, held.dated, _MOST_METRICS) + _leading(retakes.retakes, scope, held.retaken)
     yield _leading(winners.winners, scope, held.contested)
     sizes = _leading(shipping.batch_sizes, scope, shipping.rates(scope))
     yield sizes if any(finding.weight for finding in sizes) else _once(searches.best_config, scope) or sizes

@@ -11,7 +11,7 @@ import polars as pl
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.contests import Contests, contests
 from benchlake.analysis.findings.census import census, stored
-from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, evidence_of, in_a_sentence, size_of
+from benchlake.analysis.findings.finding import MOST, ONE_ROUND, Bar, Bars, Finding, evidence_of, in_a_sentence, size_of
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.left_out import not_finite
 from benchlake.analysis.statistics.statistic import MEAN
@@ -142,10 +142,8 @@ def _unlike(rivals: pl.DataFrame) -> str:
 
 def _thin_evidence(rivals: pl.DataFrame, runs: pl.DataFrame, scope: Scope) -> Iterator[Notice]:
     """What a finding about these `runs` would otherwise seem to rule out."""
-    if thin := rivals.filter(unit="batch")["case"].n_unique():
-        cases = "" if thin == rivals["case"].n_unique() else "In some cases, "
-        message = f"{cases}a series has only one round, so how rounds vary is assumed."
-        yield Notice("assumed_noise", message[0].upper() + message[1:])
+    if "batch" in rivals["unit"]:
+        yield ONE_ROUND
     alike = ["experiment", "model", "device", "host"]
     if failed := scope.failed_runs.join(runs, alike, how="semi", nulls_equal=True).height:
         yield Notice("failed_runs", f"{counted(failed, 'run')} of the same model on the same device failed.")
