@@ -19,6 +19,7 @@ if scope.runs.is_empty():
         upload.form()
     widgets.nothing("runs", "ingest PATH", "bench openvino relu_act", "demo --no-app")
 
+upload.outcome()
 notes, first_screen, count = Footnotes(), st.container(key="headlines", gap=None), 0
 with st.spinner("Working out the findings"), first_screen:
     for count, headline in enumerate(headlines(scope), 1):
