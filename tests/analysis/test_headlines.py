@@ -64,10 +64,10 @@ def test_two_experiments_are_a_change_only_if_they_name_what_they_measured(bench
 
 
 def test_a_doubt_leads_to_its_series_though_it_has_no_model(benchlake):
-    found = leading(benchlake, sampled("calm", steady(1)), sampled(None, [1, 5, 2, 9]))["What to doubt"]
+    nameless = sampled(None, [1, 5, 2, 9], device="CPU"), sampled(None, steady(1), device="GPU")
+    found = leading(benchlake, sampled("calm", steady(1)), *nameless)["What to doubt"]
     table = Lake(benchlake.lake).stats(found.choices["metric"], where=found.choices["where"]).table
-    [(mean, high)] = table["unit_mean", "ci_high"].rows()
-    assert list(bars(found).values()) == [pytest.approx(high / mean - 1)] and mean == 4.25
+    assert bars(found) == pytest.approx(dict(zip(table["device"], table["ci_high"] / table["mean"] - 1, strict=True)))
 
 
 def test_the_bars_of_a_failure_add_up_to_its_runs(benchlake):

@@ -1,6 +1,5 @@
 """What to doubt: the series whose values make their mean a poor summary."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -66,12 +65,11 @@ def doubts(scope: Scope, metric: Metric) -> Iterator[Finding]:
 
 def _margins(groups: Groups, table: pl.DataFrame, row: dict[str, Any]) -> Bars | Trace:
     """The widest intervals of the worst series' model, whose chart the finding leads to."""
-    if not math.isfinite(row["margin"]):
-        return _values(groups, row)
     own = table.filter(pl.col("model").eq_missing(row["model"]))
-    if own.height > 1:
-        own = own.with_columns(label=pl.Series(labels(own, groups.keys)))
+    own = own.with_columns(label=pl.Series(labels(own, groups.keys)))
     own = own.filter(pl.col("margin").is_finite()).sort("margin", descending=True, maintain_order=True)
+    if own.height < 2 or row["group_id"] not in own["group_id"]:  # a lone bar shows nothing
+        return _values(groups, row)
     rows = own.head(MOST).select("label", "margin", has("noisy")).rows()
     bars = [Bar(name, margin, f"±{digits(100 * margin, 2)}%", is_noisy) for name, margin, is_noisy in rows]
     return Bars("Widest 95% intervals" + (f", of {row['model']}" if row["model"] else ""), "doubt", bars)
