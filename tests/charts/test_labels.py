@@ -7,6 +7,7 @@ import altair as alt
 import polars as pl
 import pytest
 
+from benchlake import Lake
 from benchlake.analysis.naming import cut, cut_apart, text_width, wrapped
 from benchlake.analysis.scope import Scope
 from benchlake.charts.catalogue import figures
@@ -57,3 +58,10 @@ def test_a_mark_of_text_keeps_its_limit_and_shows_a_control_character():
     chart = alt.Chart(rows).mark_text(limit=50).encode(text="name:N")
     figure = Figure(subtitle="", draw=lambda style: chart, table=rows, sql="", choices={})
     assert texts(figure) == ["␛🚀…🚀🚀🚀"]
+
+
+def test_a_result_saves_its_chart_whatever_the_names(benchlake):
+    samples = [Samples("latency_s", [1.0, 2.0, 4.0], [0, 1, 2])]
+    benchlake.store(*(Run(model="\x1b[1mnet", device=f"{n}\x00{'🚀' * 90}", samples=samples) for n in "ab"))
+    Lake(benchlake.lake).stats().chart().save(file := benchlake.folder / "chart.svg")
+    assert re.search(">a␀🚀+…🚀+<", file.read_text())

@@ -84,7 +84,7 @@ def knobs(table: pl.DataFrame, axis: Axis, style: Style) -> Drawing:
             base.mark_rule(color=_QUIET, strokeWidth=stroke(style)).encode(
                 axis.channel(alt.X, "worst", 4, narrow=True), x2="best:Q"
             ),
-            base.transform_fold(list(series.labels), as_=["label", "value"])
+            base.transform_fold(["median", "best"], as_=["label", "value"])
             .mark_point(filled=True, opacity=1, size=dot(style))
             .encode(x="value:Q", **series.points(style))
             .add_params(PICK),

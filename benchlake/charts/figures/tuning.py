@@ -248,17 +248,19 @@ def _searches(scope: Scope, choices: Choices) -> Iterator[tuple[Tuning, dict[str
 
 def _trial_table(points: pl.DataFrame) -> pl.DataFrame:
     spelt = pl.Series([search.spell_config(config) for config in points["config"]], dtype=pl.String)
-    return common.numbered(points.with_columns(config=spelt, run_ids=pl.concat_list("run_id")).drop("run_id"))
+    return common.numbered(
+        points.select(pl.exclude("run_id", "config"), config=spelt, run_ids=pl.concat_list("run_id"))
+    )
 
 
 def _how_it_went(row: dict[str, Any], column: str) -> list[str]:
     best, judged = readable(column, row["best"]), row["judged"]
     if judged == 1:
         return [f"Only trial {row['best_at']} has a value, {best}, so nothing is compared."]
-    remark = f"The best, {best}, came {'first ' * (row['tied'] > 1)}at trial {row['best_at']}. "
+    remark = f"The best, {best}, came {'first ' * (row['tied'] > 1)}at trial {row['best_at']}, and "
     of = f"of the {judged:,} trials{' with a value' * (judged < row['trials'])}"
     if row["within_5_pct"] == 1:
-        remark += f"No other {of} came within 5% of it."
+        remark += f"no other {of} came within 5% of it."
     else:
         remark += f"{row['within_5_pct']:,} {of} came within 5% of it, the first at trial {row['first_within_5_pct']}."
     if not (speed_up := row["speed_up"]):
