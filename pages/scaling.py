@@ -17,6 +17,7 @@ _LAW = ("law", "auto", "terms")
 
 def law_of(values: Scope) -> dict[str, str]:
     """The chosen `auto` or `terms`. A link with terms and no law is from when typed terms were the default."""
+    url.keep("auto", [name.strip() for names in url.get_all("auto") for name in names.split(",")])  # as in a report
     usual = laws.sweep(values, Choices({"series": url.get("series") or ""}))
     first = "typed" if url.get("terms") or not (usual.choices.get("auto") or url.get("auto")) else "auto"
     parameters = swept.parameters(values)
@@ -51,6 +52,7 @@ def answer(fit: SeriesFit) -> None:
     doubts = ("reason", "poor_fit", "failed_size", "no_prediction")
     if said := fit.prediction:
         text.heading(said[0], " ".join(said[1:]))
+    widgets.caveats(*common.run_caveats(fit.fits.groups.members))
     widgets.caveats(*(notice.text for notice in fit.fits.warnings(fit.group_id) if notice.code in doubts))
 
 

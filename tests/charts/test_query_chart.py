@@ -98,7 +98,7 @@ def test_the_usual_colour_is_the_label_that_parts_the_rows_of_one_x():
 
 @pytest.mark.parametrize("mark", ["lines", "bars"])
 def test_names_are_drawn_as_they_are(chart, mark):
-    figure = chart({"x": ['a"]+b', None, "c\\"], "y": [1.0, None, 2.0]}, None, mark)
+    figure = chart({"x": ['a"]+b', None, "c\\"], "y": [1.0, None, 2.0], "c": ["in the legend"] * 3}, "c", mark)
     figure.draw(Style()).to_dict(validate=True)
     drawn = render(figure, ("svg",), Sheet())["svg"].decode()
-    assert all(f">{name}<" in drawn for name in ('a"]+b', "NULL", "c\\"))
+    assert all(f">{name}<" in drawn for name in ('a"]+b', "NULL", "c\\", "in the legend"))

@@ -82,3 +82,7 @@ def test_a_download_is_of_the_query_in_the_editor_and_its_name_says_if_it_is_cut
     editor.blur()
     expect(page.get_by_text("The query cannot be run")).to_be_visible()
     expect(page.get_by_test_id("stDownloadButton")).to_have_count(0)
+    page.get_by_role("combobox", name="Examples").click()
+    page.get_by_role("option", name="The metrics in this lake").click()
+    expect(page.get_by_text("1 row", exact=True)).to_be_visible()
+    assert editor.input_value().startswith("-- The metrics")

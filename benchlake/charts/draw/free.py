@@ -30,6 +30,10 @@ class Looks:
     series: Series | None
     tips: Sequence[str]
 
+    @property
+    def tooltips(self) -> list[alt.Tooltip]:
+        return [tooltip(f"tip{place}:N", name) for place, name in enumerate(self.tips)]
+
 
 def in_shades(series: Series) -> Series:
     """A bar has no marker or dash, so a colour that comes again is darker or lighter."""
@@ -45,9 +49,7 @@ def in_shades(series: Series) -> Series:
 
 def free(rows: pl.DataFrame, x: Placed, y: Placed, looks: Looks, style: Style) -> Drawing:
     """`rows` has the places `x` and `y`, and `label`. Under its own name, a column `p99.9` would draw nothing."""
-    tips = [tooltip(f"tip{place}:N", name) for place, name in enumerate(looks.tips)]
     layers = (_bars if looks.mark == "bars" else _points)(rows, x, y, looks, style)
-    layers[-1] = layers[-1].encode(tooltip=tips).add_params(PICK)
     height = max(style.height, min(len(y.names), 60) * 1.3 * style.font)
     return alt.layer(*layers).properties(width=style.width, height=height)
 
@@ -62,13 +64,12 @@ def _bars(rows: pl.DataFrame, x: Placed, y: Placed, looks: Looks, style: Style) 
         floor = 10.0 ** math.floor(math.log10(min(rows["y"])) - 0.2)
         scale = alt.Scale(type="log", domainMin=floor)
     rows = rows.with_columns(left=pl.col("slot") - 0.45, right=pl.col("slot") + 0.45, floor=floor)
-    base = alt.Chart(rows).encode(across, _measured(alt.Y, "y", y, scale, looks.log), x2="right:Q")
+    colour = {"color": looks.series.colour(style)} if looks.series else {}
+    up = _measured(alt.Y, "y", y, scale, looks.log)
+    base = alt.Chart(rows).encode(across, up, x2="right:Q", tooltip=looks.tooltips, **colour)
     # The rule is all that shows of a bar at or near 0.
-    tops, bars = base.mark_rule(stroke=_PLAIN, strokeWidth=stroke(style)), base.mark_rect(color=_PLAIN)
-    if series := looks.series:
-        shades = alt.Scale(domain=list(series.labels), range=list(series.colours))
-        tops, bars = tops.encode(alt.Stroke("label:N", scale=shades, legend=None)), bars.encode(series.colour(style))
-    return [tops, bars.encode(y2="floor:Q")]
+    tops = base.mark_rule(color=_PLAIN, strokeWidth=stroke(style))
+    return [base.mark_rect(color=_PLAIN).encode(y2="floor:Q").add_params(PICK), tops]
 
 
 def _points(rows: pl.DataFrame, x: Placed, y: Placed, looks: Looks, style: Style) -> list[Any]:
@@ -78,6 +79,7 @@ def _points(rows: pl.DataFrame, x: Placed, y: Placed, looks: Looks, style: Style
     sizes = dot(style) * (1 + 0.6 * pl.col("under").clip(upper_bound=_MOST_RINGS)) ** 2
     points = alt.Chart(rows.drop_nulls("y").with_columns(size=sizes)).mark_point(filled=True, opacity=0.8)
     points = points.encode(*place, alt.Size("size:Q", scale=None), **(series.points(style) if series else {}))
+    points = points.encode(tooltip=looks.tooltips).add_params(PICK)
     if looks.mark != "lines":
         return [points]
     lines = alt.Chart(rows.drop_nulls("line").sort("x")).mark_line(
@@ -91,7 +93,8 @@ def _channel(channel: Any, field: str, column: Placed, log: bool, style: Style) 
         ends = (-0.5, len(column.names) - 0.5)
         return _named(channel, field, column, range(len(column.names)), ends if field == "x" else ends[::-1], style)
     if column.kind == "time":  # in the browser's own zone, a date could fall on the day before
-        return channel(f"{field}:T", title=column.title, scale=alt.Scale(type="utc", padding=12))
+        scale = alt.Scale(type="utc", padding=12)
+        return channel(f"{field}:T", title=column.title, scale=scale, axis=alt.Axis(tickCount=6))
     return _measured(channel, field, column, alt.Scale(type="log" if log else "linear", zero=False, padding=12), log)
 
 

@@ -62,8 +62,8 @@ def query_figure(lake: Snapshot, frame: pl.DataFrame, sql: str, plot: Plot, page
         rows = _side_by_side(rows, series)
     else:
         rows = rows.drop_nulls("x").with_columns(under=pl.int_range(pl.len()).reverse().over("x", "y"))
-        if covered := rows.filter(pl.col("under") > 0, pl.col("y").is_not_null()).height:
-            legend.append(f"A point is larger where others lie on it, as they do on {covered:,}.")
+        if (rows.drop_nulls("y")["under"] > 0).any():
+            legend.append("A point is larger where others lie on it.")
     if plot.mark == "lines":
         rows = _joined(rows, frame.select(apart))
         legend.append(f"There is a line for each {' and '.join(apart)}." if apart and rows["line"].count() else "")

@@ -117,8 +117,10 @@ def subjects(scope: Scope, choices: Choices) -> Iterator[Subject]:
                 raise unknown("series", series, found.sizes["label"].to_list())
             rows = rows.filter(pl.col("group_id").eq_missing(group_id))
         elif not (choices.get("auto") or choices.get("terms") or found.fittable >= set(rows["group_id"])):
-            # The same parameters give the same series.
-            plain = _sweep(values, _with(choices, terms=swept.plain_terms(found.fits.parameters)))
+            if found.fits.parameters == swept.usual_parameters(values):  # which give the same series
+                plain = _sweep(values, _with(choices, terms=swept.default_terms(values)))
+            else:
+                rows = rows.filter(pl.col("group_id").is_in(found.fittable))
         for row in rows.iter_rows(named=True):
             yield Subject(found if row["group_id"] in found.fittable else plain, **row)
 
