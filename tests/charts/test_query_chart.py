@@ -80,6 +80,12 @@ def test_each_row_is_on_one_page_whose_csv_has_it(chart, mark):
         assert len(set(scale["range"])) == len(scale["domain"]) <= 32
 
 
+def test_a_lone_bar_has_room_for_its_name_beside_a_crowd(chart):
+    bars = marks(chart({"x": ["crowd"] * 100 + list("abcdefghij"), "y": [1.0] * 110}, None, "bars"))
+    middles = bars.group_by("x").agg(pl.mean("slot"))["slot"].sort()
+    assert middles.diff().min() >= bars["right"].max() / 40
+
+
 def test_columns_with_a_figures_own_names_stay_in_its_csv(chart):
     figure = chart({"x": [1], "y": [2], "row": [3], "group_id": [4], "run_ids": [5]})
     assert pl.read_csv(io.BytesIO(figure_csv(figure))).row(0) == (1, 2, 3, 4, 5)

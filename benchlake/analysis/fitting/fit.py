@@ -127,8 +127,8 @@ class Fits:
             yield Notice("reason", law.reason)
         if law.poor:
             message = f"The fit is poor: it typically misses a size left out of it by {law.cv_error:.0%}."
-            others = "" if law.relative else Phrase("{}, ", Option("weights", "relative"))
-            yield Notice("poor_fit", message, Phrase("Try {}other terms, or a narrower range.", others))
+            weighted = Phrase("Try {}, other terms, or a narrower range.", Option("weights", "relative"))
+            yield Notice("poor_fit", message, "Try other terms, or a narrower range." if law.relative else weighted)
         if terms := ", ".join(term.text for term in law.unsupported()):
             message = f"The data does not support {terms}: the interval holds 0."
             yield Notice("unsupported_term", message, "Try a law with fewer terms.")
@@ -226,7 +226,7 @@ def fit(
     measured = means.join(sizes.drop_nulls(), ["group_id", "run_id"], maintain_order="left")
     measured = measured.select("group_id", "run_id", "round", *parameters, "value")
     emptied = set(groups.table.filter(basis="samples").join(means, "group_id", how="anti")["group_id"])
-    each = cache(partial(measured.partition_by, "group_id", as_dict=True))
+    each = cache(lambda: measured.partition_by("group_id", as_dict=True))
 
     def law_of(group_id: int) -> Law:
         own = each().get((group_id,), measured.clear())

@@ -64,7 +64,7 @@ def _bars(rows: pl.DataFrame, x: Placed, y: Placed, looks: Looks, style: Style) 
         floor = 10.0 ** math.floor(math.log10(min(rows["y"])) - 0.2)
         scale = alt.Scale(type="log", domainMin=floor)
     rows = rows.with_columns(left=pl.col("slot") - 0.45, right=pl.col("slot") + 0.45, floor=floor)
-    colour = {"color": looks.series.colour(style)} if looks.series else {}
+    colour: dict[str, Any] = {"color": looks.series.colour(style)} if looks.series else {}
     up = _measured(alt.Y, "y", y, scale, looks.log)
     base = alt.Chart(rows).encode(across, up, x2="right:Q", tooltip=looks.tooltips, **colour)
     # The rule is all that shows of a bar at or near 0.

@@ -59,7 +59,7 @@ def query_figure(lake: Snapshot, frame: pl.DataFrame, sql: str, plot: Plot, page
     if plot.mark == "bars":
         if rows.select("x", "label").is_duplicated().any():
             legend.append(f"Rows with the same {' and '.join(plot.labels)} stand side by side.")
-        rows = _side_by_side(rows, series)
+        rows = _side_by_side(rows, series, _least_room(frame[plot.x]) if rows.height > _MOST_NAMES else 1)
     else:
         rows = rows.drop_nulls("x").with_columns(under=pl.int_range(pl.len()).reverse().over("x", "y"))
         if (rows.drop_nulls("y")["under"] > 0).any():
@@ -99,8 +99,7 @@ def _page(frame: pl.DataFrame, plot: Plot, page: int) -> paging.Page:
     places = places.with_columns(turn=(pl.col("row").min().over("series").rank("dense") - 1) // MAX_SERIES)
     pages = [own["row"].to_list() for own in places.partition_by("turn")]
     if plot.mark == "bars":
-        most_names = _MOST_NAMES if placed(frame[plot.x]).kind == "category" else _MOST_BARS
-        pages = [rows for own in pages for rows in _pages_of_bars(places[own], most_names)]
+        pages = [rows for own in pages for rows in _pages_of_bars(places[own], _least_room(frame[plot.x]))]
     if len(pages) == 1:
         return paging.Page(frame)
     listed = pl.DataFrame({"rows": pages})
@@ -110,17 +109,22 @@ def _page(frame: pl.DataFrame, plot: Plot, page: int) -> paging.Page:
     return replace(chosen, rows=rows, note=note + "cannot tell them all apart.")
 
 
-def _pages_of_bars(places: pl.DataFrame, most_names: int) -> list[list[int]]:
+def _least_room(x: pl.Series) -> int:
+    """The slots that an x takes in a full chart. Each text needs its label, but an axis of numbers can skip some."""
+    return _MOST_BARS // _MOST_NAMES if placed(x).kind == "category" else 1
+
+
+def _pages_of_bars(places: pl.DataFrame, least_room: int) -> list[list[int]]:
     """The bars of one x stay on one page, unless they alone are too many."""
-    pages: list[list[int]] = [[]]
-    names = 0
+    pages: list[list[int]] = []
+    free = 0
     for own in places.sort("x", "row").partition_by("x"):
         for part in own.iter_slices(_MOST_BARS):
-            if names == most_names or len(pages[-1]) + part.height > _MOST_BARS:
+            if (room := max(part.height, least_room)) > free:
                 pages.append([])
-                names = 0
+                free = _MOST_BARS
             pages[-1] += part["row"].to_list()
-            names += 1
+            free -= room
     return pages
 
 
@@ -134,12 +138,14 @@ def _series(lake: Snapshot, frame: pl.DataFrame, plot: Plot) -> Series | None:
     return draw.in_shades(Series.plain(names, plot.colour))
 
 
-def _side_by_side(rows: pl.DataFrame, series: Series | None) -> pl.DataFrame:
+def _side_by_side(rows: pl.DataFrame, series: Series | None, least_room: int) -> pl.DataFrame:
     """Each row gets a `slot` of its own, one wide, with a gap before the next x."""
     names = list(series.labels) if series else [""]
     rows = rows.sort("x", pl.col("label").replace_strict(names, range(len(names))), "row")
     gap = 0.8 if rows["x"].is_duplicated().any() else 0.1
-    return rows.with_columns(slot=pl.int_range(pl.len()) + gap * pl.col("x"))
+    spare = (least_room - pl.len().over("x").cast(pl.Int64)).clip(0)  # half of it on either side of the bars
+    before = pl.when(pl.col("x").is_first_distinct()).then(spare).otherwise(0).cum_sum() - spare / 2
+    return rows.with_columns(slot=pl.int_range(pl.len()) + gap * pl.col("x") + before)
 
 
 def _joined(rows: pl.DataFrame, apart: pl.DataFrame) -> pl.DataFrame:

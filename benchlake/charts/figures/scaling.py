@@ -113,7 +113,7 @@ def _curves(law: SeriesFit) -> Figure:
     figure = law.figure(
         legend,
         points,
-        draw=partial(draw.curves, *map(law.placed, (points, fitted, asked)), across, series, axis),
+        draw=partial(draw.curves, law.placed(points), law.placed(fitted), law.placed(asked), across, series, axis),
         data=_drawn(measured=points, fit=fitted, prediction=asked),
         remarks=[*law.prediction, *common.texts(law.fits.about_weights(law.group_id))],
         notes=common.texts(n for n in law.fits.warnings(law.group_id) if n.code != "extrapolated"),
