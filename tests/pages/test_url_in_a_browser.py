@@ -119,10 +119,10 @@ def steady(page, part):
 
 
 def change_all(page, part):
-    """From the bottom up, since a choice may reset those below it. Gives the view at each step of the history."""
+    """A chart, then from the bottom up, as a choice may reset those below it. Gives each step of the history."""
     views, done, last = [steady(page, part)], set(), set()
     while waiting := [control for control in views[-1].controls if not {control, control[0]} & done]:
-        control = max(reversed(waiting), key=lambda own: own not in last)
+        control = max(reversed(waiting), key=lambda own: (own not in last, own[0] == "VegaLiteChart"))
         done.add(control[0] if control[0] == "VegaLiteChart" else control)  # one function makes all charts
         steps = page.evaluate("navigation.currentEntry.index")
         with redrawn(page) as expected:
@@ -131,7 +131,7 @@ def change_all(page, part):
             continue
         views.append(steady(page, part))
         assert views[-1].query != views[-2].query, f"{control} is not in the URL"
-        assert page.evaluate("navigation.currentEntry.index") == steps + 1 or steps >= 49, control
+        assert page.evaluate("navigation.currentEntry.index") == min(steps + 1, 49), control  # Chromium keeps 50
         assert [words for words in views[-1].words if "is missing" in words] == [], control
         hidden = {own for own in waiting if own not in views[-1].controls and own[0] != "VegaLiteChart"} - {control}
         if hidden - last and control not in last:
