@@ -79,7 +79,7 @@ def change(page, control, texts):
         return name.startswith("table-") and not node.click(position={"x": 16, "y": 52})
     elif kind == "VegaLiteChart":
         marks = node.locator(".mark-symbol.role-mark path, .mark-rect.role-mark path")
-        return bool(marks.count()) and not marks.last.dispatch_event("click")
+        return name.startswith("chart-") and bool(marks.count()) and not marks.last.dispatch_event("click")
     else:
         node.locator("summary, label").first.click()
     return True
