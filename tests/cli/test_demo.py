@@ -18,7 +18,7 @@ def test_the_demo_measures_for_real_marks_what_is_made_up_and_its_commands_run(b
     origins = "SELECT DISTINCT split_part(experiment, '-', 1), kind FROM runs JOIN sources USING (source_id) ORDER BY 1"
     assert benchlake.sql(origins) == [("demo", "capture"), ("recorded", "file"), ("synthetic", "file")]
     suggested = [shlex.split(line)[1:] for line in result.err.splitlines() if line.startswith("  benchlake ")]
-    assert len(suggested) == 5
+    assert len(suggested) == 6
     for words in suggested:
         assert benchlake(*words, *(["--list"] if words[0] == "report" else [])).status == 0, words
 
