@@ -26,11 +26,16 @@ _MOST_PARTS = 20  # of one sweep, in a whole report
 _WORDS = {"median": "The median", "max": "The highest", "mean": "The mean"}
 
 
-def parts(scope: Scope, sweep: SweepChart) -> dict[str, Groups]:
-    """The lines of each figure of a sweep, by what sets that figure apart."""
-    if (groups := sweep_groups(scope, sweep)) is None:
-        return {}
-    return {part: groups.only(ids) for part, ids in _parts(groups, sweep).select("part", "group_ids").rows()}
+def parts(scope: Scope, sweep: SweepChart) -> dict[str, list[int]]:
+    """The runs of each figure of a sweep, by what sets that figure apart."""
+    return {} if (found := _swept(scope, sweep)) is None else dict(found[1].select("part", "run_ids").iter_rows())
+
+
+def _swept(scope: Scope, sweep: SweepChart) -> tuple[Groups, pl.DataFrame] | None:
+    def work() -> tuple[Groups, pl.DataFrame] | None:
+        return None if (groups := sweep_groups(scope, sweep)) is None else (groups, _parts(groups, sweep))
+
+    return scope.lake.remember(("sweep", scope.conditions, sweep), work)
 
 
 def _parts(groups: Groups, sweep: SweepChart) -> pl.DataFrame:
@@ -44,8 +49,8 @@ def _parts(groups: Groups, sweep: SweepChart) -> pl.DataFrame:
     return each.sort(pl.col("run_ids").list.len(), descending=True, maintain_order=True)
 
 
-def named_parts(scope: Scope, found: dict[str, Groups]) -> identity.Named:
-    return identity.of_runs(scope.lake, [groups.members["run_id"].to_list() for groups in found.values()])
+def named_parts(scope: Scope, found: dict[str, list[int]]) -> identity.Named:
+    return identity.of_runs(scope.lake, list(found.values()))
 
 
 def named_runs(scope: Scope, runs: pl.DataFrame) -> identity.Named:
@@ -55,9 +60,9 @@ def named_runs(scope: Scope, runs: pl.DataFrame) -> identity.Named:
 def sweeps(scope: Scope, choices: Choices, whole_report: bool = False) -> Iterator[Entry]:
     charts, must = sweep_charts(scope), bool(choices.get("sweep"))
     for name in choices.each_of("sweep", list(charts)):
-        if (groups := sweep_groups(scope, chart := charts[name])) is None:
+        if (swept := _swept(scope, chart := charts[name])) is None:
             continue
-        found = _parts(groups, chart)
+        groups, found = swept
         named = identity.of_runs(scope.lake, found["run_ids"].to_list())
         places = common.places(choices, "part", named, found["part"].to_list(), must)
         if whole_report and not choices.get("part"):  # a table of many settings has thousands of lone points
