@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, TypeVar, cast
 
 import typer
@@ -12,6 +13,7 @@ from benchlake.api.result import Result, Unanswered
 from benchlake.cli.messages import in_words, say
 from benchlake.cli.options import Format
 from benchlake.cli.output import print_rows
+from benchlake.cli.waiting import waiting
 from benchlake.notices import Notice, Phrase
 
 if TYPE_CHECKING:
@@ -23,10 +25,11 @@ _WORSE = 3
 _COLOURS = {"warning": "yellow", "error": "red"}
 
 
-def answered(ask: Callable[[], R]) -> R:
+def answered(ask: Callable[[], R], has_own_progress: bool = False) -> R:
     """The result, even one that the library would not return: a command prints what there is, and then fails."""
     try:
-        return ask()
+        with nullcontext() if has_own_progress else waiting():
+            return ask()
     except Unanswered as error:
         return cast(R, error.result)
 

@@ -1,11 +1,13 @@
 """`benchlake sql`."""
 
+from itertools import chain, islice
 from typing import Annotated
 
 import typer
 
 from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
 from benchlake.cli.output import print_json, print_rows
+from benchlake.cli.waiting import waiting
 
 commands = typer.Typer()
 
@@ -27,11 +29,20 @@ def sql(
 ) -> None:
     """Run a read-only SQL query on the lake's views."""
     from benchlake.analysis.user_queries import question
+    from benchlake.lake.query.wrapping import Wrapped
     from benchlake.lake.snapshot import open_lake
 
-    snapshot = open_lake(lake)
-    asked = question(snapshot, query, where, saved)
-    if format is Format.JSON:  # scripts ask for this, and plain rows spare them the loading of Polars and Arrow
-        snapshot.fetch(asked, lambda rows: print_json(rows.columns, rows.relation.iter_rows(), rows.json_columns))
-    else:
-        print_rows(snapshot.ask(asked.query, where=asked.where, run_ids=asked.run_ids).frame, format)
+    def print_plain(found: Wrapped) -> None:
+        rows = iter(found.relation.iter_rows())
+        first = list(islice(rows, 1))
+        end_waiting()
+        print_json(found.columns, chain(first, rows), found.json_columns)
+
+    with waiting() as end_waiting:
+        snapshot = open_lake(lake)
+        asked = question(snapshot, query, where, saved)
+        if format is Format.JSON:  # scripts ask for this, and plain rows spare them the loading of Polars and Arrow
+            snapshot.fetch(asked, print_plain)
+            return
+        frame = snapshot.ask(asked.query, where=asked.where, run_ids=asked.run_ids).frame
+    print_rows(frame, format)

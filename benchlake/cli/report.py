@@ -48,7 +48,7 @@ def report(
         print_answer(ask, format)
         return
     with progress_bar("Drawing") as progress:
-        result = answered(lambda: ask(_cores(), progress))
+        result = answered(lambda: ask(_cores(), progress), has_own_progress=True)
     if reporting.is_one_file(out):
         if all(notice.code != "no_figures" for notice in result.notices):
             size = out.stat().st_size / 1e6
@@ -76,5 +76,5 @@ def print_findings(
     from benchlake.api import questions
     from benchlake.lake.snapshot import open_lake
 
-    result = questions.findings(open_lake(lake), where, as_flag)
+    result = answered(lambda: questions.findings(open_lake(lake), where, as_flag))
     print_rows(result.table, format, result.readable)

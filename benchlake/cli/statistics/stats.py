@@ -1,7 +1,5 @@
 """`benchlake stats`."""
 
-from importlib import import_module
-from threading import Thread
 from typing import Annotated
 
 import typer
@@ -33,7 +31,4 @@ def stats(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Describe a metric for each group: its quantiles, a 95% interval for its mean, and flags for noise."""
-    # SciPy takes a third of a second to load, which it can do while DuckDB reads the samples.
-    import_module("benchlake.api.questions")
-    Thread(target=import_module, args=["scipy.ndimage"]).start()
     print_answer(lambda: Lake(lake).stats(metric, by=by, where=where, warmup=warmup), format)
