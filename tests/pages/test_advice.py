@@ -19,7 +19,6 @@ NOT_SHOWN = (
     "benchlake/api/ingesting.py",
     "lake/upkeep/copying.py",
 )
-PLAIN_COMMANDS = ("remarks.py", "history.py", "undo.py", "snapshot.py")
 
 
 @cache
@@ -66,7 +65,7 @@ def test_no_message_spells_out_a_command_that_a_page_has_a_control_for():
     docstrings = {id(node.value) for _, node in nodes() if isinstance(node, ast.Expr)}
     spelt = re.compile(rf"`(?:benchlake )?(?:{'|'.join(COMMANDS)}|ingest|lake relabel|lake undo)\b")
     texts = ((p, n.value) for p, n in nodes() if isinstance(n, ast.Constant) and id(n) not in docstrings)
-    assert [(p.name, text) for p, text in texts if spelt.search(str(text)) and p.name not in PLAIN_COMMANDS] == []
+    assert [(p.name, text) for p, text in texts if spelt.search(str(text))] == []
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from benchlake.analysis.parameters import PREFIX
 from benchlake.analysis.scope import Scope, no_runs
 from benchlake.analysis.statistics.verdicts import THRESHOLD, Tolerances
 from benchlake.metrics import Metric
-from benchlake.notices import Notice, Option, Phrase, counted, some
+from benchlake.notices import Command, Notice, Option, Phrase, counted, some
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,11 @@ class History:
             yield Notice("too_short", message, "`compare` judges two of them.")
         yield from self._on_newest()
         if self.metric.better is None:
-            remedy = Phrase("Say so with {}, or store it with `lake metric`.", Option("higher_is_better", True))
+            remedy = Phrase(
+                "Say which way is better with {}. For this answer only, pass {}.",
+                Command("lake metric"),
+                Option("higher_is_better", True),
+            )
             yield Notice("no_direction", f"It is not known which way {self.metric.name} is better.", remedy)
         if self.moving:
             message = f"A series goes on where these change: {some(self.moving, 8)}."

@@ -14,7 +14,7 @@ from benchlake.analysis.statistics.flags import EXPLANATIONS
 from benchlake.analysis.statistics.left_out import left_out, nothing_left
 from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.metrics import Metric
-from benchlake.notices import Notice, Option, Phrase, joined, some
+from benchlake.notices import Command, Notice, Option, Phrase, joined, some
 
 _SAID_BY = {"more_failures": "failed_runs", "void_values": "not_finite"}
 
@@ -76,7 +76,9 @@ def side_notices(pairs: Pairs, warmup: int, losses: Sequence[Loss]) -> Iterator[
 def direction_notices(known: Sequence[Metric], directed: Sequence[Metric]) -> Iterator[Notice]:
     """`directed` are the metrics as they are judged, which an option may have changed."""
     if unknown := [metric.name for metric in directed if metric.better is None]:
-        remedy = f"Store it with `benchlake lake metric {unknown[0]} --better higher`, or lower."
+        remedy = Phrase(
+            "Say which way is better with {}.", Command("lake metric", f"{unknown[0]} --better higher|lower")
+        )
         yield Notice("no_direction", f"There is no verdict on {some(unknown)}, as no direction is known.", remedy)
     for before, after in zip(known, directed, strict=True):
         if before.better not in (None, after.better):
