@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import os
 import time
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -85,7 +84,7 @@ class Change:
                 self.on_delete(table, frame.filter(doomed))
             return frame.remove(doomed)
 
-        for path in files_holding(self.manifest, table, wanted):
+        for path in self.manifest.files_holding(table, wanted):
             rest = rest_of(files.read(self.folder, path))
             if rest.height < self.manifest.files[path].rows:
                 self._replace(table, path, rest)
@@ -242,16 +241,6 @@ def publish(folder: Path, manifest: Manifest) -> None:
 
 def read_table(folder: Path, manifest: Manifest, table: str) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(schema=TABLES[table]), *(files.read(folder, p) for p in manifest.tables[table])])
-
-
-def files_holding(manifest: Manifest, table: str, sorted_ids: Sequence[int]) -> list[str]:
-    """The live files whose range of ids takes in one of these."""
-
-    def may_hold(path: str) -> bool:
-        first = bisect_left(sorted_ids, manifest.files[path].min_id)
-        return first < len(sorted_ids) and sorted_ids[first] <= manifest.files[path].max_id
-
-    return list(filter(may_hold, manifest.tables[table]))
 
 
 def undoable_since() -> float:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_left
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -44,6 +46,15 @@ class Manifest(msgspec.Struct):
 
     def rows(self, table: str) -> int:
         return sum(self.files[path].rows for path in self.tables[table])
+
+    def files_holding(self, table: str, sorted_ids: Sequence[int]) -> list[str]:
+        """The live files whose range of ids takes in one of these."""
+
+        def may_hold(path: str) -> bool:
+            first = bisect_left(sorted_ids, self.files[path].min_id)
+            return first < len(sorted_ids) and sorted_ids[first] <= self.files[path].max_id
+
+        return list(filter(may_hold, self.tables[table]))
 
     def encode(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1)

@@ -8,7 +8,7 @@ from functools import partial
 
 import polars as pl
 
-from benchlake.lake.change import Change, files_holding
+from benchlake.lake.change import Change
 from benchlake.lake.given import with_given
 from benchlake.lake.manifest import Manifest
 from benchlake.lake.schema import RUN_TABLES, TABLES, VALUE_TABLES, Row
@@ -20,7 +20,7 @@ def stored_values(read: Callable[[str], pl.DataFrame], manifest: Manifest, runs:
     """These runs' values, as the manifest has them now. `read` reads one of its files."""
     runs = list(runs)
     ids = sorted(run["run_id"] for run in runs)
-    paths = [(table, path) for table in VALUE_TABLES for path in files_holding(manifest, table, ids)]
+    paths = [(table, path) for table in VALUE_TABLES for path in manifest.files_holding(table, ids)]
 
     def frames() -> Iterator[tuple[str, pl.DataFrame]]:
         return ((table, read(path).filter(among("run_id", ids))) for table, path in paths)

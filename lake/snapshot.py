@@ -5,10 +5,11 @@ from __future__ import annotations
 import glob
 import json
 import os
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -25,12 +26,15 @@ from benchlake.lake.query.wrapping import Question, Wrapped, without_wrapper, wr
 from benchlake.lake.quoting import literal
 from benchlake.lake.stored import checksums
 from benchlake.metrics import Metric, metric
+from benchlake.notices import Command, Phrase
 
 if TYPE_CHECKING:
     import polars as pl
 
 T = TypeVar("T")
+Batches = Iterator[dict[str, Any]]  # of rows, with a NumPy array for each column
 
+_BATCH_ROWS = 2**16
 _MISTAKES = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException)
 
 
@@ -81,6 +85,42 @@ class Snapshot:
                 cursor.register(name, table)
             frame: pl.DataFrame = interruptible(cursor, lambda: cursor.sql(query).pl())
         return frame
+
+    def consume(self, query: str, consumer: Callable[[Batches], T], **tables: pl.DataFrame) -> T:
+        """As `frame`, but `consumer` gets the rows as they come. They must be numbers, and none of them NULL."""
+        self._verify(tables_read(query, ours=True))
+
+        def batches() -> Batches:
+            try:
+                for batch in filter(len, cursor.sql(query).to_arrow_reader(_BATCH_ROWS)):
+                    yield {name: batch[name].to_numpy() for name in batch.schema.names}
+            except OSError as error:  # as which Arrow hands on DuckDB's errors
+                raise self._explain(error) from error
+
+        with self._cursor() as cursor:
+            for name, table in tables.items():
+                cursor.register(name, table)
+            return interruptible(cursor, lambda: consumer(batches()))
+
+    def scan(self, table: str, ids: Sequence[int], select: Callable[[pl.LazyFrame], pl.LazyFrame]) -> Batches:
+        """What `select` makes of a stored table's rows with these ids, in the lake's order, as for `consume`.
+
+        Polars hands rows over in less than half of DuckDB's time.
+        """
+        import polars as pl
+
+        from benchlake.lake.schema import id_column
+
+        self._verify([table])
+        wanted = pl.col(id_column(table)).is_in(pl.Series(ids, dtype=pl.Int64).implode())
+        for path in self.manifest.files_holding(table, sorted(ids)):
+            try:
+                with open(self.folder / path, "rb") as file:  # by its name, Polars would look for globs and URLs
+                    rows = select(pl.scan_parquet(file).filter(wanted)).collect()
+            except (OSError, pl.exceptions.PolarsError) as error:
+                raise self._explain(error) from error
+            for start, end in pairwise(accumulate(filter(None, rows[:, 0].chunk_lengths()), initial=0)):
+                yield {column.name: column.to_numpy() for column in rows[start:end]}
 
     def ask(
         self, query: str, max_rows: int | None = None, where: str | None = None, run_ids: Collection[int] | None = None
@@ -149,14 +189,18 @@ class Snapshot:
             if self._limits is None:
                 return KeyboardInterrupt()
             return QueryError(
-                f"The query was stopped after {self._limits.seconds:g} s.", "`benchlake sql` has no limit."
+                f"The query was stopped after {self._limits.seconds:g} s.",
+                "Narrow it with a condition, or aggregate sooner. `benchlake sql` has no limit.",
             )
         if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
             return QueryError("The query ran out of memory.", "Narrow it with a condition, or aggregate sooner.")
         if not isinstance(error, _MISTAKES) and (damage := self._damage()):
             return damage
         if isinstance(error, duckdb.PermissionException):
-            return QueryError("A query reads the lake's views and no other file.", "Bring a file in with `ingest`.")
+            return QueryError(
+                "A query reads the lake's views and no other file.",
+                Phrase("Bring a file in with {}.", Command("ingest")),
+            )
         return QueryError(text or str(error))
 
     def _verify(self, tables: Iterable[str]) -> None:

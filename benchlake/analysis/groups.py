@@ -5,9 +5,10 @@ A run's configuration is its host, tool, model, device and parameters.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import polars as pl
 
@@ -17,7 +18,10 @@ from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import has_one_round_a_run, seeds_of
 from benchlake.lake.quoting import identifier
+from benchlake.lake.snapshot import Batches
 from benchlake.notices import Notice, counted, some
+
+T = TypeVar("T")
 
 CONFIGURATION = ("model", "device", "host", "tool")
 # One file of these formats is a single step, so it is their folder that tells runs apart.
@@ -121,13 +125,21 @@ class Groups:
 
         `columns` adds run columns or parameters. Values that are not finite are left out.
         """
-        return self._frame(query, columns, "isfinite(value)" if "value" in self.scope.own_columns else "true", tables)
+        test = "isfinite(value)" if "value" in self.scope.own_columns else "true"
+        statement, members = self._statement(query, columns, test)
+        return self.scope.lake.frame(statement, members=members, **tables)
+
+    def consume(self, query: str, consumer: Callable[[Batches], T]) -> T:
+        """As `frame`, for a query of samples that gives too many rows to hold."""
+        statement, members = self._statement(query, (), "isfinite(value)")
+        return self.scope.lake.consume(statement, consumer, members=members)
 
     def not_finite(self, query: str) -> pl.DataFrame:
         """As `frame`, on the values that it leaves out."""
-        return self._frame(query, (), "NOT isfinite(value)", {})
+        statement, members = self._statement(query, (), "NOT isfinite(value)")
+        return self.scope.lake.frame(statement, members=members)
 
-    def _frame(self, query: str, columns: Sequence[str], test: str, tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    def _statement(self, query: str, columns: Sequence[str], test: str) -> tuple[str, pl.DataFrame]:
         scope = self.scope
         row_keys = [key for key in self.keys if key in scope.own_columns and scope.view != "runs"]
         needed = list(dict.fromkeys(["run_id", "group_id", *row_keys, *columns, *scope.row_condition_needs]))
@@ -137,8 +149,7 @@ class Groups:
         chosen += [f"v.{name}" for name in scope.own_columns]
         grouped = f"""FROM (SELECT {", ".join(chosen)} FROM {source} v JOIN members m ON v.run_id = m.run_id{same})
                       WHERE {scope.row_condition} AND {test}"""
-        statement = f"WITH grouped AS NOT MATERIALIZED ({grouped}) FROM (\n{query}\n)"
-        return scope.lake.frame(statement, members=self.members.select(needed), **tables)
+        return f"WITH grouped AS NOT MATERIALIZED ({grouped}) FROM (\n{query}\n)", self.members.select(needed)
 
     def labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rows that have a `group_id`, after their group's label and keys, and in the groups' order."""

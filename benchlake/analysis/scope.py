@@ -173,6 +173,12 @@ class Scope:
         own = [f"metric = {literal(self.metric)}"] if self.metric else []
         return " AND ".join(own + [sql for sql, names in self._tests if names & set(self.own_columns)]) or "true"
 
+    @property
+    def is_stored_whole(self) -> bool:
+        """Whether the rows are all that `runs` have stored of a metric's samples, and no others."""
+        is_plain = self.view == "samples" and self.row_condition == f"metric = {literal(self.metric)}"
+        return is_plain and (SOURCE not in self.runs.columns or not self.runs[SOURCE].count())
+
     @cached_property
     def row_condition_needs(self) -> list[str]:
         """The run columns and parameters that `row_condition` names."""

@@ -67,7 +67,7 @@ class Settings:
 
     def columns(self, run_ids: pl.Series, parameters: Collection[Parameter]) -> dict[str, pl.Series]:
         """For these runs, what the `sql` of each parameter would give, by column."""
-        settings, height, found = self._of(run_ids), len(run_ids), {}
+        settings, height, found = self._of(run_ids), len(run_ids), dict[str, pl.Series]()
         for kind in {parameter.sql_type for parameter in parameters}:
             own = [parameter for parameter in parameters if parameter.sql_type == kind]
             numbers = [self._holders[parameter.name].of(settings, len(self._values)) for parameter in own]
@@ -81,7 +81,8 @@ class Settings:
         return {self._values[number][0] for number in held.tolist()}
 
     def _of(self, run_ids: pl.Series) -> Numbers:
-        return self._runs["setting"].to_numpy()[self._runs["run_id"].search_sorted(run_ids).to_numpy()].astype(np.int32)
+        places = self._runs["run_id"].to_numpy().searchsorted(run_ids.to_numpy())
+        return np.asarray(self._runs["setting"].to_numpy()[places], np.int32)
 
     def _marked(self, settings: Numbers) -> NDArray[np.bool_]:
         return np.bincount(settings, minlength=len(self._texts)) > 0

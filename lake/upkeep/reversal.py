@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
 
-from benchlake.lake.change import Change, files_holding
+from benchlake.lake.change import Change
 from benchlake.lake.given import labels_of, last_given, relabels_of, remembering, with_labels
 from benchlake.lake.journal import ADDED, CAME, DIRECTIONS, WENT
 from benchlake.lake.labels import RELABELLED_COLUMNS, to_json
@@ -28,7 +28,7 @@ class Reversal:
     def __init__(self, lake: Change, change_id: int) -> None:
         self._lake, self._change_id = lake, change_id
         self._parts = defaultdict(list)
-        for path in files_holding(lake.manifest, "undo", [change_id]):
+        for path in lake.manifest.files_holding("undo", [change_id]):
             for _, part, rows in files.read(lake.folder, path).filter(change_id=change_id).iter_rows():
                 self._parts[part].append(rows)
 

@@ -15,12 +15,7 @@ _FEWEST_ROWS = 4  # a group, even if that makes more than `max_rows`
 
 def violins(groups: Groups, warmup: int = 0, log: bool = True, max_rows: int = MAX_ROWS) -> pl.DataFrame:
     """`group_id`, `value` and `density`, which peaks at 1. Groups with few values, or all alike, are in `points`."""
-    values = Values(groups, warmup)
-    found = list(curves(values, log))
-    ends = {i: (lowest, highest) for i, lowest, highest in spread(values).select("group_id", "min", "max").rows()}
-    outlines = [_outline(curve, *ends[curve.group_id], _share(max_rows, len(found))) for curve in found]
-    schema = pl.Schema({"group_id": pl.Int32, "value": pl.Float64, "density": pl.Float64})
-    return pl.concat([pl.DataFrame(schema=schema), *outlines], how="vertical_relaxed").cast(schema)
+    return _violins(Values(groups, warmup), log, max_rows)
 
 
 def points(groups: Groups, warmup: int = 0, max_rows: int = MAX_ROWS) -> pl.DataFrame:
@@ -74,6 +69,15 @@ def _thinned(rows: pl.DataFrame, share: pl.Expr, most: int) -> pl.DataFrame:
     """At most so many of each group's sorted rows: the first and last of each equal step of `share`, from 0 to 1."""
     step = (share * (most // 2)).ceil()
     return rows.filter(((pl.len() <= most) | step.is_first_distinct() | step.is_last_distinct()).over("group_id"))
+
+
+@remembered
+def _violins(values: Values, log: bool, max_rows: int) -> pl.DataFrame:
+    found = list(curves(values, log))
+    ends = {i: (lowest, highest) for i, lowest, highest in spread(values).select("group_id", "min", "max").rows()}
+    outlines = [_outline(curve, *ends[curve.group_id], _share(max_rows, len(found))) for curve in found]
+    schema = pl.Schema({"group_id": pl.Int32, "value": pl.Float64, "density": pl.Float64})
+    return pl.concat([pl.DataFrame(schema=schema), *outlines], how="vertical_relaxed").cast(schema)
 
 
 @remembered

@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
-from benchlake.analysis.statistics.density import Array, curves
-from benchlake.analysis.statistics.intervals import SHORTEST_FOR_WARMUP, leading_sums, places_squared, t_quantile
-from benchlake.analysis.statistics.values import Values, remembered, rounds, spread
+from benchlake.analysis.statistics.density import curves
+from benchlake.analysis.statistics.intervals import places_squared, t_quantile
+from benchlake.analysis.statistics.pools import Floats
+from benchlake.analysis.statistics.values import Values, remembered, spread
 from benchlake.metrics import SECONDS, metric
 from benchlake.notices import Notice, Option, Phrase
 
@@ -34,6 +35,7 @@ _TOLERANCE = 0.05
 _ENOUGH_UNITS = 5
 _FEWEST_FOR_TIMER, _GLANCE, _FIRST_FOR_TIMER = 20, 50, 1000
 _FEWEST_FOR_MODES = 100
+_SHORTEST_FOR_WARMUP = 10
 
 
 def column(**conditions: pl.Expr) -> pl.Expr:
@@ -82,15 +84,17 @@ def _among(group_ids: list[int]) -> pl.Expr:
     return pl.col("group_id").is_in(group_ids)
 
 
+@remembered
 def _warming_up(values: Values) -> list[int]:
     """The groups in which a round's first tenth is much slower than its second half, or surely somewhat slower."""
     known = values.groups.scope.lake.metric(values.groups.scope.metric or "")
     if not known.should_be_steady:  # a loss falls, and that is no warm-up
         return []
-    first, total = values.flipped(pl.col("sum_head") / pl.col("head")), values.flipped(pl.col("mean")) * pl.col("count")
-    later = values.flipped((total - pl.col("sum_half")) / (pl.col("count") - pl.col("half")))
-    slowness = later / first if known.better == "higher" else first / later
-    each = leading_sums(values).filter(pl.col("count") >= SHORTEST_FOR_WARMUP).select("group_id", h=slowness)
+    start, count = pl.col("start"), pl.col("count")
+    long = values.stretches.filter("ordered", count >= _SHORTEST_FOR_WARMUP).select("group_id", start, count)
+    first = values.means(long.with_columns(count // 10))
+    later = values.means(long.with_columns(start + count // 2, count - count // 2))
+    each = long.select("group_id", h=later / first if known.better == "higher" else first / later)
     found = each.filter(pl.col("h").is_finite()).group_by("group_id").agg(pl.mean("h"), k=pl.len(), sd=pl.std("h"))
     h, k = pl.col("h"), pl.col("k")
     sure = h > 1 + t_quantile(0.99, k - 1) * pl.col("sd") / k.sqrt()
@@ -110,9 +114,12 @@ def _coarse_timer(values: Values) -> list[int]:
 
 def _without_small_steps(values: Values, suspects: pl.DataFrame, first: int) -> pl.DataFrame:
     """The suspects whose `first` values are equal or over 1% apart. `repeats` says that at most half are distinct."""
-    early = rounds(values).filter(pl.col("before") < first).join(suspects, "group_id", how="semi")
-    early = early.with_columns(stop=(first - pl.col("before")).clip(upper_bound=pl.col("count")))
-    distinct = values.placed("SELECT group_id, value, count(*) AS n FROM placed GROUP BY ALL", early)
+    early = values.stretches.filter(pl.col("before") < first).join(suspects, "group_id", "semi", maintain_order="left")
+    early = early.with_columns(pl.min_horizontal("count", first - pl.col("before")))
+    pools = values.pools(early, ["group_id"])
+    each = pools.table.select(pl.col("group_id").repeat_by("count").explode().drop_nulls())
+    each = each.with_columns(value=np.concatenate([np.empty(0), *pools]))
+    distinct = each.group_by("group_id", "value").len("n")
     step = pl.col("value").sort().diff().min().fill_null(float("inf"))
     found = distinct.group_by("group_id").agg(repeats=pl.len() <= pl.sum("n") / 2, step=step)
     return suspects.join(found, "group_id").filter(pl.col("step") > 0.01 * pl.col("median").abs()).drop("step")
@@ -123,7 +130,7 @@ def _multimodal(values: Values) -> list[int]:
     return [curve.group_id for curve in curves(values, fewest=_FEWEST_FOR_MODES) if _dips(curve.density)]
 
 
-def _dips(density: Array) -> bool:
+def _dips(density: Floats) -> bool:
     """Whether, away from the tails, the curve falls below half of the lower of the peaks on its two sides."""
     area = density.cumsum() / density.sum()
     peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])

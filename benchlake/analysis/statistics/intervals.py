@@ -3,12 +3,10 @@
 import polars as pl
 import scipy
 
-from benchlake.analysis.statistics.values import Values, remembered, rounds
+from benchlake.analysis.statistics.values import Values, remembered
 
 BATCHES = 5
 RUNS_AS_UNITS = 3
-SHORTEST_FOR_WARMUP = 10
-_CUTS = [f"cut{n}" for n in range(1, BATCHES)]
 
 
 def t_quantile(share: float, df: pl.Expr) -> pl.Expr:
@@ -19,33 +17,17 @@ def t_quantile(share: float, df: pl.Expr) -> pl.Expr:
 
 
 @remembered
-def leading_sums(values: Values) -> pl.DataFrame:
-    """The rounds that are long, or `alone` in their group, with the sums of their first values, from one scan.
-
-    `sum_head` is of the first `head`, a tenth, and `sum_half` of the first `half`. `sum_cut1` to `sum_cut4` are of a
-    lone round's values up to the end of each batch, as `ntile` cuts them. The sums are of `flipped` values.
-    """
-    count, alone = pl.col("count"), pl.col("alone")
-    wanted = rounds(values).filter("ordered").with_columns(head=count // 10, half=count // 2)
-    wanted = wanted.filter(alone | (count >= SHORTEST_FOR_WARMUP))
-    ends = {name: n * (count // BATCHES) + (count % BATCHES).clip(upper_bound=n) for n, name in enumerate(_CUTS, 1)}
-    wanted = wanted.with_columns(**ends).with_columns(stop=pl.when(alone).then(_CUTS[-1]).otherwise("half"))
-    needed = ["head", "half", *(_CUTS if wanted["alone"].any() else ())]
-    sums = ", ".join(f"sum({values.flipped_sql()}) FILTER (place < {name}) AS sum_{name}" for name in needed)
-    found = values.placed(f"SELECT round_id, {sums} FROM placed GROUP BY round_id", wanted)
-    return wanted.join(found, "round_id")
-
-
 def batches(values: Values) -> pl.DataFrame:
     """The means of consecutive fifths, for each group that is one round whose order is known."""
-    lone = leading_sums(values).filter("alone")
-    if lone.is_empty():
-        return lone.select("group_id", "mean")
-    ends = [pl.lit(0), *map(pl.col, _CUTS), pl.col("count")]
-    sums = [pl.lit(0.0), *(pl.col(f"sum_{name}") for name in _CUTS), values.flipped(pl.col("mean")) * pl.col("count")]
-    sizes = [ends[n + 1] - ends[n] for n in range(BATCHES)]
-    means = (pl.when(size > 0).then(values.flipped((sums[n + 1] - sums[n]) / size)) for n, size in enumerate(sizes))
-    return lone.select("group_id", mean=pl.concat_list(means)).explode("mean").drop_nulls()
+    count, n = pl.col("count"), pl.col("n")
+    lone = values.stretches.filter("alone", "ordered")
+    cut = lone.join(pl.DataFrame({"n": range(BATCHES)}), how="cross", maintain_order="left_right").select(
+        "group_id",
+        start=pl.col("start") + n * (count // BATCHES) + pl.min_horizontal(n, count % BATCHES),
+        count=count // BATCHES + (n < count % BATCHES),
+    )
+    cut = cut.filter(count > 0)
+    return cut.select("group_id", values.means(cut))
 
 
 def unit_kind() -> pl.Expr:

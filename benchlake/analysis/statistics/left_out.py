@@ -35,8 +35,8 @@ def nothing_left(warmup: int) -> tuple[str, str]:
 
 
 @remembered
-def _counts(values: Values) -> pl.DataFrame:
-    """Only the groups that have fewer values than the lake holds for their runs are scanned again."""
+def short_runs(values: Values) -> pl.DataFrame:
+    """The `group_id` and `run_id` of the runs that have fewer values than the lake holds. No other has any left out."""
     groups = values.groups
     lake, derived = groups.scope.lake, derived_runs(groups.scope.lake, groups.scope.metric)
     query = f"""SELECT run_id, sum(count)::BIGINT AS stored FROM stored.contents LEFT JOIN derived d USING (run_id)
@@ -45,8 +45,12 @@ def _counts(values: Values) -> pl.DataFrame:
     stored = lake.remember(query, lambda: lake.frame(query, derived=derived))
     kept = rounds(values).group_by("group_id", "run_id").agg(pl.sum("count"))
     runs = groups.members.select("group_id", "run_id").join(stored, "run_id").join(kept, ["group_id", "run_id"], "left")
-    short = runs.filter(pl.col("count").fill_null(0) < pl.col("stored"))
-    if short.is_empty():
-        return short.select("group_id", "count")
+    return runs.filter(pl.col("count").fill_null(0) < pl.col("stored")).select("group_id", "run_id")
+
+
+@remembered
+def _counts(values: Values) -> pl.DataFrame:
+    if (short := short_runs(values)).is_empty():
+        return short.select("group_id", count=pl.lit(0, pl.Int64))
     query = f"SELECT group_id, count(*) AS count FROM grouped WHERE coalesce(iteration >= {values.warmup}, true)"
-    return groups.only(short["group_id"].to_list()).not_finite(f"{query} GROUP BY 1")
+    return values.groups.only(short["group_id"].to_list()).not_finite(f"{query} GROUP BY 1")

@@ -1,10 +1,11 @@
 """A percentile of all a group's values, with an error that comes from its units."""
 
+import numpy as np
 import polars as pl
 
 from benchlake.analysis.statistics.intervals import BATCHES, unit_kind
 from benchlake.analysis.statistics.statistic import share_below
-from benchlake.analysis.statistics.values import Values, remembered, rounds, spread, sql
+from benchlake.analysis.statistics.values import Values, remembered, spread
 
 _FEWEST_CALLS = 3  # the median of fewer is their mean
 
@@ -18,11 +19,13 @@ def percentile(values: Values, name: str) -> pl.DataFrame:
     their own, and a lone round, get the error of independent values instead, plus the spread of their medians.
     """
     share = share_below(name) or 0.0
-    kinds = rounds(values).select("group_id", unit=unit_kind()).unique()
     whole = spread(values)
     if name not in whole.columns:
-        whole = values.frame(f'SELECT group_id, quantile_cont(value, {share}) AS "{name}" FROM kept GROUP BY 1')
-    each = values.frame(sql("unit_quantiles", share=share), kinds=kinds)
+        whole = values.quantiles(values.stretches, ["group_id"], **{name: share})
+    kinds = values.stretches.with_columns(unit=unit_kind()).with_columns(
+        round=pl.when(unit="run").then(0).otherwise("round")
+    )
+    each = values.quantiles(kinds, ["group_id", "unit", "run_id", "round"], median=0.5, own=share)
     each = each.join(whole.select("group_id", unit_mean=name), "group_id")
     level, units, calls = pl.col("unit_mean"), pl.col("units"), pl.col("count") / pl.col("units")
     table = each.group_by("group_id", "unit", "unit_mean").agg(
@@ -45,14 +48,17 @@ def _independent_errors(values: Values, groups: pl.DataFrame, share: float) -> p
     if groups.is_empty():
         return groups.select("group_id", error=pl.lit(None, pl.Float64))
     last, error = pl.col("count") - 1, (share * (1 - share) / pl.col("count")).sqrt()
-    ranks = groups.select(
+    ranks = groups.sort("group_id").select(
         "group_id",
         "unit_mean",
         rank_error=error * last,
         low_rank=((share - 2 * error).clip(0, 1) * last).floor().cast(pl.Int64),
         high_rank=((share + 2 * error).clip(0, 1) * last).ceil().cast(pl.Int64),
     )
-    ends = values.only(groups["group_id"]).frame(sql("ranked"), ranks=ranks)
+    pools = values.pools(values.stretches.join(groups, "group_id", how="semi", maintain_order="left"), ["group_id"])
+    ends = pools.map(
+        lambda block, *own: block.ranked(np.column_stack(own)).T, ["low", "high"], ranks["low_rank"], ranks["high_rank"]
+    ).join(ranks, "group_id")
     step = _apart(pl.col("low"), pl.col("high"), pl.col("unit_mean")) / (pl.col("high_rank") - pl.col("low_rank"))
     return ends.select("group_id", error=(step * pl.col("rank_error")).fill_nan(0))
 

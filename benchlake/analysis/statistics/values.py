@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from benchlake.analysis.derived import SOURCE
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.queries import query_beside
+from benchlake.analysis.statistics.pools import Block, Floats, Pools
+from benchlake.analysis.statistics.scanning import Scan, kept_sql, scanned
 from benchlake.analysis.statistics.statistic import MEAN, share_below
 from benchlake.analysis.statistics.summaries import commonest, printed_rounds
 from benchlake.errors import UsageError
-from benchlake.lake.quoting import one_of
 from benchlake.metrics import DERIVED
 
 P = ParamSpec("P")
@@ -31,7 +34,7 @@ def sql(name: str, **blanks: object) -> str:
 
 
 class Values:
-    """Queries here read `kept`: the finite samples of the groups, less each round's first `warmup` iterations.
+    """The finite samples of the groups, less each round's first `warmup` iterations.
 
     `calls` has the groups of whose rounds only the first values are kept, with how many. Of those,
     `later` keeps only the second half.
@@ -44,9 +47,18 @@ class Values:
             raise UsageError("The warm-up is a number of iterations, 0 or more.")
         self.groups, self.warmup, self._calls, self._later = groups, int(warmup), dict(calls or {}), later
         scope, members = groups.scope, groups.members
-        membership = members.select("group_id", "run_id", *(set(groups.keys) & set(scope.own_columns)))
-        chosen = membership.hash_rows().to_numpy().tobytes(), tuple(self._calls.items())
-        self.key = (scope.view, scope.metric, scope.conditions, warmup, later, *chosen)
+        row_keys = [key for key in groups.keys if key in scope.own_columns]
+        chosen = members.select("group_id", "run_id", *row_keys).hash_rows().sort().to_numpy().tobytes()
+        self.key = (
+            scope.view,
+            scope.metric,
+            scope.row_condition,
+            warmup,
+            later,
+            chosen,
+            *row_keys,
+            *self._calls.items(),
+        )
 
     def only(self, group_ids: pl.Series) -> Values:
         return Values(self.groups.only(group_ids.to_list()), self.warmup, self._calls, self._later)
@@ -64,19 +76,30 @@ class Values:
         """A value in the form that can be added up, or back from it: its reciprocal, in the groups of `rates`."""
         return pl.when(pl.col("group_id").is_in(self.rates)).then(1 / value).otherwise(value) if self.rates else value
 
-    def flipped_sql(self, value: str = "value") -> str:
-        return f"if({one_of('group_id', self.rates)}, 1 / {value}, {value})" if self.rates else value
-
     @property
-    def mean_sql(self) -> str:
-        return f"if({one_of('group_id', self.rates)}, 1 / avg(1 / value), avg(value))" if self.rates else "avg(value)"
+    def stretches(self) -> pl.DataFrame:
+        """The rows of `rounds`, without their means, and with the `start` by which `pools` finds their values."""
+        return self._scan.rounds
+
+    def pools(self, stretches: pl.DataFrame, by: Sequence[str] = ()) -> Pools:
+        """The values of some `stretches`, or of parts of them."""
+        return Pools(self._scan.values, stretches, by)
+
+    def are_rates(self, rows: pl.DataFrame) -> pl.Series:
+        return rows["group_id"].is_in(self.rates)
+
+    def means(self, stretches: pl.DataFrame) -> pl.Series:
+        pools = self.pools(stretches.select("start", "count"))
+        return pools.map(lambda block, rates: [block.means(rates)], ["mean"], self.are_rates(stretches))["mean"]
+
+    def quantiles(self, stretches: pl.DataFrame, by: Sequence[str], **shares: float) -> pl.DataFrame:
+        """`by`, `count`, and a column for each share."""
+        return self.pools(stretches, by).map(lambda block: block.quantiles(list(shares.values())), list(shares))
 
     def frame(self, query: str, **tables: pl.DataFrame) -> pl.DataFrame:
-        kept = "FROM grouped" + (f" WHERE iteration IS NULL OR iteration >= {self.warmup}" if self.warmup else "")
-        if self._calls:
-            kept = sql("shortened", whole=kept, first="calls // 2 + 1" if self._later else 1)
-            tables["lengths"] = pl.DataFrame({"group_id": [*self._calls], "calls": [*self._calls.values()]})
-        return self.groups.frame(f"WITH kept AS NOT MATERIALIZED (\n{kept}) FROM (\n{query}\n)", (), **tables)
+        """Run a query on `kept`, which has these values with their rounds whole. It scans the lake again."""
+        kept = f"WITH kept AS NOT MATERIALIZED ({kept_sql(self.warmup)})"
+        return self.groups.frame(f"{kept} FROM (\n{query}\n)", (), **tables)
 
     def placed(self, query: str, wanted: pl.DataFrame) -> pl.DataFrame:
         """Run a query on `placed`: the first `stop` values of some of `rounds()`, with those rows' columns."""
@@ -87,9 +110,21 @@ class Values:
         placed = f"WITH placed AS NOT MATERIALIZED (\n{' UNION ALL '.join(parts)})"
         return self.frame(f"{placed}\n{query}", gapless=gapless, gapped=gapped)
 
+    @cached_property
+    def _scan(self) -> Scan:
+        scan = scanned(self.groups, self.warmup)
+        found = scan.rounds
+        if self._calls:
+            calls = pl.col("group_id").replace_strict(self._calls, default=None, return_dtype=pl.Int64)
+            skipped = (calls // 2 * self._later).fill_null(0)
+            found = found.with_columns(pl.col("start") + skipped, pl.min_horizontal("count", calls) - skipped)
+            found = found.filter(pl.col("count") > 0)
+        found = _in_time_order(found, self.groups).with_row_index("round_id")
+        return Scan(scan.values, found.with_columns(before=before(), alone=pl.len().over("group_id") == 1))
+
 
 def remembered(work: Callable[Concatenate[Values, P], T]) -> Callable[Concatenate[Values, P], T]:
-    """Scan the samples for this once a snapshot, however many statistics and charts ask."""
+    """Work this out once a snapshot, however many statistics and charts ask."""
 
     @wraps(work)
     def once(values: Values, /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -102,24 +137,26 @@ def remembered(work: Callable[Concatenate[Values, P], T]) -> Callable[Concatenat
 @remembered
 def spread(values: Values) -> pl.DataFrame:
     """The count, moments and quantiles of each group that has values."""
+    pools = values.pools(values.stretches, ["group_id"])
+    found = pools.map(_spread, ["min", "mean", "max", "variance", *_QUANTILES], values.are_rates(pools.table))
     count, variance = pl.col("count"), pl.col("variance")
-    return (
-        values.frame(sql("spread", mean=values.mean_sql, shares=list(_QUANTILES.values())))
-        .with_columns(
-            *(pl.col("quantiles").list.get(place).alias(name) for place, name in enumerate(_QUANTILES)),
-            std=pl.when(count > 1).then((variance * count / (count - 1)).sqrt()),
-            std_pop=variance.sqrt(),
-        )
-        .drop("quantiles", "variance")
-        .sort("group_id")
-    )
+    std = pl.when(count > 1).then((variance * count / (count - 1)).sqrt())
+    return found.with_columns(std=std, std_pop=variance.sqrt()).drop("variance")
+
+
+def _spread(block: Block, rates: NDArray[np.bool_]) -> list[Floats]:
+    lowest, highest = (block.reduce(how, block.values) for how in (np.minimum, np.maximum))
+    quantiles = block.quantiles(list(_QUANTILES.values()))
+    # A sum of equal values is rounded, and they must still have no spread at all.
+    off = block.values - block.each(block.means(np.zeros_like(rates)).clip(lowest, highest))
+    variance = block.reduce(np.add, np.square(off, out=off)) / block.counts
+    return [lowest, block.means(rates), highest, variance, *quantiles]
 
 
 @remembered
 def rounds(values: Values) -> pl.DataFrame:
     """Each round's `count` and `mean`, in the order of measuring. `before` counts its group's earlier values."""
-    found = _in_time_order(values.frame(sql("rounds", mean=values.mean_sql)), values.groups)
-    return found.with_row_index("round_id").with_columns(before=before(), alone=pl.len().over("group_id") == 1)
+    return values.stretches.with_columns(values.means(values.stretches)).drop("start")
 
 
 def round_means(values: Values, statistics: pl.DataFrame | None = None) -> pl.DataFrame:
@@ -137,8 +174,8 @@ def round_means(values: Values, statistics: pl.DataFrame | None = None) -> pl.Da
     found = [printed.filter(statistic=pl.col("statistic_wanted").fill_null(MEAN)).select(columns)]
     found.append(sampled.join(others, "group_id", how="anti"))
     for (name,), own in others.join(sampled, "group_id", how="semi").group_by("statistic"):
-        query = f"SELECT group_id, run_id, round, quantile_cont(value, {share_below(name)}) AS mean FROM kept"
-        found.append(values.only(own["group_id"]).frame(f"{query} GROUP BY ALL"))
+        wanted = values.stretches.join(own, "group_id", how="semi")
+        found.append(values.quantiles(wanted, (), mean=share_below(name) or 0.0).select(columns))
     return _in_time_order(pl.concat(found), values.groups)
 
 

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import polars as pl
-from scipy import special
 
 from benchlake.analysis.statistics.intervals import t_quantile
 from benchlake.errors import UsageError
@@ -72,9 +72,9 @@ def judge(pairs: pl.DataFrame, tolerances: Tolerances, tests: int | None = None)
     worse_by = pl.when(higher).then(pl.coalesce(1 / ratio - 1, -growth)).when(~higher).then(growth)
     assumed = ratio.is_not_null() & (base.assumed | new.assumed)
     spread = base.units * base.variance + new.units * new.variance
-    z = float(special.ndtri(level))
+    z = NormalDist().inv_cdf(level)
     # The last term is Guenther's, for a spread that is itself estimated. The rounds at hand were not enough.
-    needed = ((z + float(special.ndtri(_POWER))) ** 2 * spread / math.log(limit) ** 2 + z**2 / 4).ceil()
+    needed = ((z + NormalDist().inv_cdf(_POWER)) ** 2 * spread / math.log(limit) ** 2 + z**2 / 4).ceil()
     needed = needed.clip(lower_bound=pl.min_horizontal(base.units, new.units) + 1)
     open_case = (pl.col("verdict") == "inconclusive") & ratio.is_not_null() & ~assumed & (limit > 1)
     needed = pl.when(open_case).then(needed).cast(pl.Int64, strict=False)

@@ -51,8 +51,10 @@ def _shifts(values: Values, longer: pl.DataFrame) -> pl.DataFrame:
     """The groups in which the mean of a round's first `calls` is not that of the whole, and by what share."""
     if longer.is_empty():
         return longer.select("group_id", "calls", shift=pl.lit(None, pl.Float64))
-    wanted = rounds(values).join(longer.select("group_id", stop="calls"), "group_id")
-    heads = wanted.join(values.placed("SELECT round_id, avg(value) AS head FROM placed GROUP BY 1", wanted), "round_id")
+    wanted = values.stretches.with_columns(rounds(values)["mean"]).join(
+        longer.select("group_id", stop="calls"), "group_id"
+    )
+    heads = wanted.with_columns(head=values.means(wanted.with_columns(pl.min_horizontal("count", "stop"))))
     each = (pl.col("head") - pl.col("mean")) / pl.mean("mean").abs()
     found = heads.group_by("group_id", calls="stop").agg(shift=each.mean(), spread=each.std(), k=pl.len())
     size, error = pl.col("shift").fill_nan(0).abs(), pl.col("spread") / pl.col("k").sqrt()

@@ -10,8 +10,9 @@ from benchlake.analysis.commits import COMMIT
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.seeds import is_seed
 from benchlake.analysis.statistics.comparing.pairing import Pairs
+from benchlake.analysis.statistics.left_out import short_runs
 from benchlake.analysis.statistics.summaries import printed_rounds
-from benchlake.analysis.statistics.values import Values, rounds, sql
+from benchlake.analysis.statistics.values import Values, rounds, spread, sql
 from benchlake.lake.quoting import literal
 
 # A tool that sends many requests gives one failed run for all that failed, and its error starts with their count.
@@ -124,7 +125,9 @@ def _attempts(values: Values, failed: pl.DataFrame) -> pl.DataFrame:
     known = scope.lake.metric(scope.metric or "")
     # Scripts write 0 or -1 where there was nothing to measure. A secondary metric may be a difference.
     zero = "value <= 0" if known.should_be_steady and not known.secondary else "false"
-    sources = {"samples": scope.sql(["run_id", "value"]), "summaries": scope.source("stored.summaries")}
+    is_sound = short_runs(values).is_empty() and (zero == "false" or (spread(values)["min"] > 0).all())
+    samples = "SELECT 0::BIGINT AS run_id, 0::DOUBLE AS value LIMIT 0" if is_sound else scope.sql(["run_id", "value"])
+    sources = {"samples": samples, "summaries": scope.source("stored.summaries")}
     query = sql("void", **sources, metric=literal(scope.metric), zero=zero)
     void = scope.lake.frame(query, summarised=scope.runs.filter(basis="summary").select("run_id"))
     counts = _rounds_by_run(values).group_by("run_id").agg(pl.sum("n_rounds", "n_values"))

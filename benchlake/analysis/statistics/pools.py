@@ -1,0 +1,126 @@
+"""Many series of values that lie in one array, and their sums and quantiles, with no loop over the short ones."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+_BLOCK = 2**17  # values that are worked on together, so that they stay in the processor's cache
+_THREADS_FROM_BLOCKS = 8
+_LONG_STRETCH = 50  # from this length, a slice is quicker than a list of places
+_LONGEST_SORTED = 4096  # of more values, selecting a few ranks is quicker than sorting
+
+
+def gathered(values: Floats, starts: Integers, counts: Integers) -> Floats:
+    """Stretches of the values, one after another. If they lie so already, it is no copy."""
+    if not len(starts):
+        return values[:0]
+    ends = starts + counts
+    gaps = np.flatnonzero(starts[1:] != ends[:-1])
+    if not len(gaps):
+        return values[starts[0] : ends[-1]]
+    if counts.sum() < _LONG_STRETCH * len(gaps):
+        return values[np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)]
+    joined = zip([starts[0], *starts[gaps + 1].tolist()], [*ends[gaps].tolist(), ends[-1]], strict=True)
+    return np.concatenate([values[start:end] for start, end in joined])
+
+
+@dataclass(frozen=True)
+class Block:
+    """The `values` of some pools, one pool after another. None of their `counts` is 0."""
+
+    values: Floats
+    counts: Integers
+
+    @cached_property
+    def starts(self) -> Integers:
+        return self.counts.cumsum() - self.counts
+
+    def each(self, of_pools: NDArray[Any]) -> NDArray[Any]:
+        """For each value, its pool's item."""
+        return of_pools if len(of_pools) == 1 else of_pools.repeat(self.counts)
+
+    def reduce(self, how: np.ufunc, of_values: NDArray[Any]) -> NDArray[Any]:
+        return how.reduceat(of_values, self.starts)
+
+    def means(self, harmonic: NDArray[np.bool_]) -> Floats:
+        if not harmonic.any():
+            return self.reduce(np.add, self.values) / self.counts
+        means = self.reduce(np.add, np.where(self.each(harmonic), 1 / self.values, self.values)) / self.counts
+        return np.where(harmonic, 1 / means, means)
+
+    def ranked(self, ranks: Integers) -> Floats:
+        """Each pool's values at its row of ranks, which count from 0."""
+        found = np.empty(ranks.shape)
+        for count in np.unique(self.counts).tolist():
+            own = self.counts == count
+            rows = gathered(self.values, self.starts[own], self.counts[own]).reshape(-1, count)
+            rows = np.sort(rows) if count <= _LONGEST_SORTED else np.partition(rows, np.unique(ranks[own]))
+            found[own] = np.take_along_axis(rows, ranks[own], 1)
+        return found
+
+    def quantiles(self, shares: Sequence[float]) -> Floats:
+        """A row a share. They are exact, and lie between their two nearest values as NumPy's and DuckDB's do."""
+        places = np.outer(self.counts - 1, shares)
+        low, high = np.hsplit(self.ranked(np.hstack([np.floor(places), np.ceil(places)]).astype(np.int64)), 2)
+        found: Floats = low + places % 1 * (high - low)
+        return found.T
+
+
+class Pools:
+    """Each row of `stretches` is `count` values from `start`. Neighbours that are equal in `by` make one pool.
+
+    `table` has a row a pool, with `by` and its `count`. Without `by`, each stretch is a pool, and keeps its columns.
+    """
+
+    def __init__(self, values: Floats, stretches: pl.DataFrame, by: Sequence[str] = ()) -> None:
+        self._values = values
+        self._starts, self._counts = (stretches[name].cast(pl.Int64).to_numpy() for name in ("start", "count"))
+        self.table, sizes = stretches, np.ones(stretches.height, np.int64)
+        if by:
+            table = stretches.group_by(by, maintain_order=True).agg(pl.sum("count"), stretches=pl.len())
+            self.table, sizes = table.drop("stretches"), table["stretches"].cast(pl.Int64).to_numpy()
+        self._edges = np.concatenate([[0], sizes.cumsum()])
+        self._totals = self.table["count"].cast(pl.Int64).to_numpy()
+
+    def map(self, work: Callable[..., Any], names: Sequence[str], *columns: pl.Series) -> pl.DataFrame:
+        """`table` with more columns. `work` gives an array for each, from a `Block` and its part of `columns`."""
+        arrays, spans = [column.to_numpy() for column in columns], self._spans()
+
+        def of_span(span: slice) -> Floats:
+            with np.errstate(all="ignore"):
+                return np.array(work(self._block(span), *(array[span] for array in arrays)), np.float64)
+
+        if len(spans) < _THREADS_FROM_BLOCKS:
+            found = list(map(of_span, spans))
+        else:
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
+                found = list(threads.map(of_span, spans))
+        whole = np.hstack([np.empty((len(names), 0)), *found])
+        return self.table.hstack([pl.Series(name, own) for name, own in zip(names, whole, strict=True)])
+
+    def __iter__(self) -> Iterator[Floats]:
+        """Each pool's values."""
+        for block in map(self._block, self._spans()):
+            yield from np.split(block.values, block.starts[1:])
+
+    def _spans(self) -> list[slice]:
+        """The pools of each block."""
+        firsts = np.flatnonzero(np.diff((self._totals.cumsum() - 1) // _BLOCK, prepend=-1)).tolist()
+        return [slice(*ends) for ends in pairwise([*firsts, len(self._totals)])]
+
+    def _block(self, span: slice) -> Block:
+        own = slice(self._edges[span.start], self._edges[span.stop])
+        return Block(gathered(self._values, self._starts[own], self._counts[own]), self._totals[span])
