@@ -163,7 +163,7 @@ class Scoreboard:
 
     def _names(self, lines: list[_Line]) -> list[str]:
         """`path` stands for a variant's experiment, and like a run is named only if need be."""
-        schema = {key: self.scope.runs.schema.get(key, pl.String) for key in self.keys}
+        schema: dict[str, Any] = {key: self.scope.runs.schema.get(key, pl.String) for key in self.keys}
         schema |= {"experiment": pl.String, "path": pl.String, "run_id": pl.Int64}
         return labels(pl.DataFrame([line.settings | line.origins for line in lines], schema), list(schema))
 

@@ -45,7 +45,7 @@ def _character(character: str) -> str:
         return " "
     if character.isascii() and character.isprintable():
         return character
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
         dotless = letter == "i" and _ACCENTS[marks[0]] not in "dc"
         return "\\" + _ACCENTS[marks[0]] + (r"{\i}" if dotless else f"{{{letter}}}")

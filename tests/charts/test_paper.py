@@ -215,3 +215,13 @@ def test_two_models_can_be_the_sides(benchlake):
     assert (ratios.choices["base"], ratios.choices["new"]) == ("small", "large")
     assert dict(ratios.table.select("label", "ratio").rows()) == pytest.approx({"CPU": 3, "GPU": 5}, 0.03)
     assert drawn_rows(ratios).filter(label=GEOMEAN)["ratio"].item() == pytest.approx(15**0.5, 0.03)
+
+
+@pytest.mark.parametrize("warmup", ["0", "9"])
+def test_sides_without_any_ratio_are_drawn_with_the_reason(benchlake, warmup):
+    benchlake.store(sampled("net", [0, 0, 0], device="CPU"), sampled("net", [1, 2, 1], device="GPU"))
+    for kind in ("ratios", "speedup", "table"):
+        found = figure(benchlake, kind, warmup=warmup)
+        assert render(found, ("svg",), Sheet())["svg"]
+        assert found.notes
+    assert bold(found) == []

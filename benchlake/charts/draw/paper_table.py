@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 import polars as pl
@@ -13,7 +14,7 @@ from benchlake.charts.paper_table import Cell, PaperTable, runs
 
 _GAP, _MOST_STRETCH = 1.5, 8  # letters between columns
 _NARROWEST_PAGE = 640  # pixels; a page squeezes a chart to its own width, but not the letters in it
-_LOOKS = {"name": ("left", "normal"), "value": ("right", "normal"), "bold": ("right", "bold")}
+_LOOKS: dict[str, Any] = {"name": ("left", "normal"), "value": ("right", "normal"), "bold": ("right", "bold")}
 _TEXTS = pl.Schema({"x": pl.Float64, "y": pl.Float64, "text": pl.String, "look": pl.String, "row": pl.Int32})
 
 

@@ -91,7 +91,7 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
         for field, name in (("value", value), ("low", "low"), ("high", "high"))
     ]
     base = alt.Chart(rows).encode(place, offset("label:N", scale=alt.Scale(domain=variants)))
-    line = {"color": style.ink, "strokeWidth": stroke(style, 0.7)}
+    line: dict[str, Any] = {"color": style.ink, "strokeWidth": stroke(style, 0.7)}
     whiskers = base.encode(along("near:Q"), far("far:Q"))
     layers = [
         base.mark_bar(stroke=style.ink, strokeWidth=stroke(style, 0.4), orient="vertical" if upright else "horizontal")
