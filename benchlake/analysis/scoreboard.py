@@ -21,7 +21,7 @@ from benchlake.analysis.statistics.verdicts import THRESHOLD, WORSE
 from benchlake.metrics import Metric
 
 # Why a cell has no value.
-FAILED, NOT_MEASURED, DISAGREE = "failed", "not measured", "experiments disagree"
+FAILED, NOT_MEASURED, NO_VALUE, DISAGREE = "failed", "not measured", "no value", "experiments disagree"
 
 _CELL = {"value": pl.Float64, "ci_low": pl.Float64, "ci_high": pl.Float64, "statistic": pl.String, "units": pl.Int64}
 _RATIO = {"ratio": pl.Float64, "ratio_low": pl.Float64, "ratio_high": pl.Float64, "verdict": pl.String}
@@ -189,12 +189,11 @@ class Scoreboard:
         # `compare` parts the experiments of a pair, and has no need to where the other side has none.
         alone = groups.only(groups.table.join(other.table, "group_id", how="anti")["group_id"].to_list())
         torn = set(agreeing_runs(Values(alone, self.warmup)).filter(pl.col("set") > 0)["group_id"])
-        return [
-            {"missing": DISAGREE, "run_ids": row["run_ids"]}
-            if row.pop("group_id") in torn
-            else (None if row["value"] is None else row)
-            for row in rows.join(runs, "group_id", how="left", maintain_order="left").rows(named=True)
-        ]
+        cells: list[dict[str, Any] | None] = []
+        for row in rows.join(runs, "group_id", how="left", maintain_order="left").rows(named=True):
+            missing = DISAGREE if row.pop("group_id") in torn else NO_VALUE if row["value"] is None else None
+            cells.append(row["run_ids"] and ({"missing": missing, "run_ids": row["run_ids"]} if missing else row))
+        return cells
 
     def _empty(self, line: _Line, variant: str) -> dict[str, Any]:
         """A run that failed early may lack some of a benchmark's settings."""

@@ -1,13 +1,12 @@
 """The picture of a finished table, for a page, a slide or a report."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
 import polars as pl
 
-from benchlake.analysis.naming import text_width
+from benchlake.analysis.naming import text_width, wrapped
 from benchlake.charts.draw.series import PICK, stroke
 from benchlake.charts.figure import Drawing, Style
 from benchlake.charts.paper_table import Cell, PaperTable, runs
@@ -24,13 +23,13 @@ def picture(table: PaperTable, style: Style) -> Drawing:
     letters = int(min(style.width, _NARROWEST_PAGE) / letter)
     whole = zip(table.heads, zip(*table.rows, strict=True), strict=True)
     spare = letters - sum(_GAP + _widest([head, *(cell.text for cell in column)]) for head, column in whole)
-    corner, *names = (textwrap.wrap(name, int(max(spare, letters * 0.4, 12))) for name in (table.corner, *table.names))
+    corner, *names = (wrapped(name, int(max(spare, letters * 0.4, 12))) for name in (table.corner, *table.names))
     first = _widest([line for lines in (corner, *names) for line in lines])
     for stacked in (False, True):
         cells = [[_lines(cell, stacked) for cell in row] for row in table.rows]
         values = [_widest([line for cell in column for line in cell]) for column in zip(*cells, strict=True)]
         share = int((letters - first) / len(values) - _GAP)
-        heads = [textwrap.wrap(head, int(max(own, share, 8))) for head, own in zip(table.heads, values, strict=True)]
+        heads = [wrapped(head, int(max(own, share, 8))) for head, own in zip(table.heads, values, strict=True)]
         widths = [_GAP + max(own, _widest(head)) for head, own in zip(heads, values, strict=True)]
         if len(blocks := runs(widths, letters - first)) == 1:
             break

@@ -1,11 +1,11 @@
 """Grouped bars of speed-up, which must read in a grey print of one column."""
 
-import textwrap
 from typing import Any
 
 import altair as alt
 import polars as pl
 
+from benchlake.analysis.naming import wrapped
 from benchlake.analysis.scoreboard import FAILED
 from benchlake.analysis.units import digits
 from benchlake.charts.draw.axes import tooltip
@@ -63,12 +63,12 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
     across, along, offset, far = (alt.X, alt.Y, alt.XOffset, alt.Y2) if upright else (alt.Y, alt.X, alt.YOffset, alt.X2)
     slant: dict[str, Any] = {"labelAngle": -40 if slanted else 0} if upright else {}
     # Names often differ only in their last setting, so they wrap rather than being cut.
-    wrapped = [[name] if upright else textwrap.wrap(name, style.letters(style.label_room)) for name in names]
-    tall = min(max(map(len, wrapped)), _MOST_LINES)
+    lines = [[name] if upright else wrapped(name, style.letters(style.label_room)) for name in names]
+    tall = min(max(map(len, lines)), _MOST_LINES)
     if tall > 1:
-        wrapped = [[*own[: tall - 1], " ".join(own[tall - 1 :])] if own[tall:] else own for own in wrapped]
-        wrapped = [[" "] * ((tall - len(own)) // 2) + own for own in wrapped]
-        slant = {"labelExpr": labels_by_value(wrapped, names), "labelLineHeight": style.font}
+        lines = [[*own[: tall - 1], " ".join(own[tall - 1 :])] if own[tall:] else own for own in lines]
+        lines = [[" "] * ((tall - len(own)) // 2) + own for own in lines]
+        slant = {"labelExpr": labels_by_value(lines, names), "labelLineHeight": style.font}
         slant["labelOffset"] = -style.font * (tall - 1) / 2
     heavy = {"condition": {"test": f"datum.value == '{GEOMEAN}'", "value": "bold"}, "value": "normal"}
     axis = alt.Axis(labelLimit=style.label_room, ticks=False, labelPadding=4, labelFontWeight=heavy, **slant)

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.scoreboard import DISAGREE, FAILED, NOT_MEASURED, Scoreboard
+from benchlake.analysis.scoreboard import DISAGREE, FAILED, NO_VALUE, NOT_MEASURED, Scoreboard
 from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.units import DisplayUnit, unit_for
 from benchlake.charts.draw.paper_table import picture
@@ -20,8 +20,8 @@ from benchlake.charts.kind import Entry, Kind
 from benchlake.charts.paper_table import Cell, PaperTable, TableFigure, rounded
 
 _MOST_TABLE_ROWS = 36
-_MARKS = {NOT_MEASURED: "–", FAILED: "failed", DISAGREE: "?"}
-_MEANINGS = {NOT_MEASURED: "not measured", DISAGREE: "its experiments disagree"}
+_MARKS = {NOT_MEASURED: "–", FAILED: "failed", NO_VALUE: "n/a", DISAGREE: "?"}
+_MEANINGS = {NOT_MEASURED: "not measured", NO_VALUE: "ran, but has no such value", DISAGREE: "its experiments disagree"}
 
 
 def tables(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[Entry]:
