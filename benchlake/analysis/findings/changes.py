@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from benchlake.analysis.history.wording import Event
 
 TOPIC = "What changed"
+REGRESSION = 0.5  # the weight that only a regression reaches
 _AROUND = 30  # values drawn on each side of a step
 _TONES: dict[str | None, Tone] = {"slower": "bad", "worse": "bad", "faster": "good", "better": "good", None: "plain"}
 

@@ -46,8 +46,9 @@ def headlines(scope: Scope) -> Iterator[Finding]:
 
 def _candidates(scope: Scope) -> Iterator[list[Finding]]:
     held = census(scope)
-    # A regression matters in whichever metric it is.
-    yield _leading(changes.changes, scope, held.dated, _MOST_METRICS) + _leading(retakes.retakes, scope, held.retaken)
+    # A regression matters in whichever metric it is, so a gain does not end the search.
+    histories = _leading(changes.changes, scope, held.dated, changes.REGRESSION)
+    yield histories + _leading(retakes.retakes, scope, held.retaken, changes.REGRESSION)
     yield _leading(winners.winners, scope, held.contested)
     sizes = _leading(shipping.batch_sizes, scope, shipping.rates(scope))
     yield sizes if any(finding.weight for finding in sizes) else _once(searches.best_config, scope) or sizes
@@ -55,10 +56,10 @@ def _candidates(scope: Scope) -> Iterator[list[Finding]]:
     yield [f for f in _once(failures.failed_runs, scope) + _once(failures.failed_trials, scope) if f.numbers]
 
 
-def _leading(question: Question, scope: Scope, metrics: Sequence[Metric], first: int = _FIRST_METRICS) -> list[Finding]:
+def _leading(question: Question, scope: Scope, metrics: Sequence[Metric], enough: float = 0) -> list[Finding]:
     found: list[Finding] = []
     for place, metric in enumerate(metrics[:_MOST_METRICS]):
-        if found and place >= first:
+        if place >= _FIRST_METRICS and any(finding.weight >= enough for finding in found):
             break
         found += [finding for finding in _ask(question, scope, metric) if finding.numbers]
     return found
