@@ -9,13 +9,20 @@ function draw(element) {
 async function embed(element) {
   const spec = JSON.parse(element.firstElementChild.textContent);
   for (const [name, columns] of Object.entries(spec.datasets)) spec.datasets[name] = rows(columns);
-  // In a narrow window a chart is scaled down whole, as its labels would crowd the plot out.
-  const least = element.classList.contains("small") ? 320 : 780;
-  if (spec.autosize.type === "fit-x") spec.width = Math.max(element.clientWidth, least);
+  const fits = spec.autosize.type === "fit-x";
+  const plot = element.classList.contains("small") ? 0 : spec.width;
   const holder = element.appendChild(document.createElement("div"));
+  // With `ast`, expressions are interpreted, as the page's policy allows no `eval`.
+  const options = { mode: "vega-lite", renderer: "svg", actions: false, ast: true };
   try {
-    // With `ast`, expressions are interpreted, as the page's policy allows no `eval`.
-    await vegaEmbed(holder, spec, { mode: "vega-lite", renderer: "svg", actions: false, ast: true });
+    const width = fits ? Math.max(element.clientWidth, 320) : spec.width;
+    const first = await vegaEmbed(holder, { ...spec, width }, options);
+    // Names were cut to fit a plot of the given width. Where labels leave less, draw wider; the page scales it down.
+    const lacking = plot - first.view.width();
+    if (fits && lacking > 10) {
+      first.finalize();
+      await vegaEmbed(holder, { ...spec, width: width + lacking }, options);
+    }
   } catch (error) {
     holder.className = "note";
     holder.textContent = `This chart cannot be drawn here (${error.message}). Its numbers are below.`;

@@ -26,7 +26,7 @@ from benchlake.lake.upkeep.anonymous import anonymous
 # The kinds of figure that answer each question. A kind that is not listed compares.
 _COMPARING = "Which is best"
 _QUESTIONS = {
-    "What changed": ("change", "history"),
+    "Over time": ("change", "history"),
     _COMPARING: ("grid", "speedup", "table", "ratios", "across", "tradeoff", "choice"),
     "How values vary": ("rounds", "violin", "histogram", "ecdf", "order"),
     "How it scales": ("curves", "surface", "residuals", "sweep", "share"),

@@ -19,7 +19,7 @@ from benchlake.errors import BenchlakeError
 MOST_METRICS = 20
 # How many figures of a kind that sums up, such as a grid, are worth one of these.
 _DETAIL = {
-    **dict.fromkeys(("ratios", "speedup", "table", "curves", "sweep"), 2),
+    **dict.fromkeys(("ratios", "speedup", "table", "curves", "sweep", "layers"), 2),
     **dict.fromkeys(("trials", "knobs", "pareto", "trace", "history", "surface", "share"), 3),
     **dict.fromkeys(("histogram", "ecdf", "order", "residuals"), 8),
 }
