@@ -1,6 +1,7 @@
 """Short names for series, which say what sets each apart from the others."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import accumulate, takewhile
@@ -55,6 +56,8 @@ def cut_apart(names: Sequence[str], width: int) -> list[str]:
 
 def wrapped(text: str, width: int) -> list[str]:
     """Lines of so many letters. A longer word is broken between whole characters."""
+    if text.isascii():
+        return textwrap.wrap(text, max(width, 1))  # it also breaks at hyphens
     lines: list[str] = []
     for word in text.split():
         if lines and text_width(lines[-1]) + 1 + text_width(word) <= width:
