@@ -65,3 +65,10 @@ def test_a_result_saves_its_chart_whatever_the_names(benchlake):
     benchlake.store(*(Run(model="\x1b[1mnet", device=f"{n}\x00{'🚀' * 90}", samples=samples) for n in "ab"))
     Lake(benchlake.lake).stats().chart().save(file := benchlake.folder / "chart.svg")
     assert re.search(">a␀🚀+…🚀+<", file.read_text())
+
+
+def test_each_of_many_violins_has_its_name(benchlake):
+    samples = [Samples("latency_s", [1.0, 2.0, 4.0], [0, 1, 2])]
+    benchlake.store(*(Run(model="net", params={"threads": n}, samples=samples) for n in range(32)))
+    [figure] = figures(Scope(benchlake.open(), "runs"), Choices(), ["violin"])
+    assert {f"threads={n}" for n in range(32)} <= set(texts(figure))

@@ -75,14 +75,15 @@ class Series:
         return alt.Scale(domain=list(self.labels), range=list(looks))
 
     def _legend(self, style: Style) -> alt.Legend:
-        widest = min(max(map(style.span, self.labels), default=0), style.width)
+        room = min(style.width, 50 * style.font)  # a narrow window squeezes the plot, but not its legend
+        widest = min(max(map(style.span, self.labels), default=0), room)
         columns = max(int((style.width + 3 * style.font) // (widest + 2.4 * style.font)), 1)
         return alt.Legend(
             title=self.title,
             orient="bottom",
             direction="horizontal",
             columns=columns,
-            labelLimit=style.width,
+            labelLimit=room,
             symbolLimit=0,
             symbolOpacity=1,
             symbolSize=style.font**2 * 0.55,
