@@ -17,11 +17,11 @@ SIDES = ("device", "model", "host", "tool", "round", "variant", "batch_size")
 Change = Callable[[Callable[[Hints], Hints]], None]
 
 _AT_ONCE = 15
-_WIDTHS = (6, 5, 5, 4, 7)
+_WIDTHS = (5, 7, 5, 4, 6)
 _TITLES = ("Column", "Role", "Name", "Unit", "Taken for")
 _ROLES = {
-    "day_first": "date, day first",
-    "month_first": "date, month first",
+    "day_first": "day first",
+    "month_first": "month first",
     "started_at": "date",
     "env": "environment",
 }

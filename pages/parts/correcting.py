@@ -13,8 +13,8 @@ from benchlake.ingest.options import Hints, Labels, Options
 from benchlake.ingest.outcome import Fate, Outcome
 from benchlake.ingest.staging import StagedUpload
 from benchlake.lake.labels import device_name, pairs, param_value
-from benchlake.notices import Option, Phrase, counted, joined, options_in
-from benchlake.pages.parts import column_controls, text
+from benchlake.notices import Option, counted, joined, options_in
+from benchlake.pages.parts import advice, column_controls, text
 from benchlake.pages.parts.held import held, show_error
 
 _MOST_PROBLEMS = 3
@@ -58,6 +58,11 @@ def labels(staged: StagedUpload) -> None:
     _labels(lambda: staged.labels, f"all {id(staged)}", partial(setattr, staged, "labels"))
 
 
+def worded(said: str) -> str:
+    """A preview has the Data page's controls, on whichever page it is shown."""
+    return advice.for_page(said, "data")
+
+
 def _describe(outcome: Outcome) -> None:
     if outcome.fate is Fate.READ:
         failed = f", of which {outcome.failed_runs:,} failed" if outcome.failed_runs else ""
@@ -67,12 +72,12 @@ def _describe(outcome: Outcome) -> None:
     elif outcome.fate is Fate.UNCHANGED:
         text.plain(f"{outcome.path} is in the lake already.")
     else:
-        said = Phrase("{} is not read: {}.", outcome.path, outcome.reason)
+        said = f"{outcome.path} is not read: {worded(outcome.reason)}."
         (text.plain if outcome.fate is Fate.DUPLICATE or outcome.holds_no_results else text.problem)(said)
     if outcome.skipped_lines:
         skipped = f"It is read without {counted(outcome.skipped_lines, 'line')}."
         text.problem(joined([skipped, *outcome.problems[:_MOST_PROBLEMS]], "\n"))
-    text.notes(*(Phrase("Note: {}.", message) for message in outcome.messages))
+    text.notes(*(f"Note: {worded(message)}." for message in outcome.messages))
 
 
 def _asked(outcome: Outcome) -> list[Option]:

@@ -12,7 +12,7 @@ from benchlake.analysis.arrivals import Arrival, arrivals
 from benchlake.ingest.outcome import Fate, Outcome
 from benchlake.ingest.staging import StagedUpload
 from benchlake.ingest.uploads import MAX_UPLOAD_MIB
-from benchlake.notices import Phrase, counted, joined
+from benchlake.notices import counted, joined
 from benchlake.pages.parts import correcting, held, session, text, url, widgets
 
 _MOST_TROUBLE = 5
@@ -116,7 +116,7 @@ def _show_staged(upload: _Upload) -> None:
 def _chosen(outcomes: Sequence[Outcome]) -> Outcome:
     if len(outcomes) == 1:
         return outcomes[0]
-    _list(outcomes, "would be")
+    _list(outcomes)
     by_path = {outcome.path: outcome for outcome in outcomes}
     # In an order that a correction does not change, and at first the file that most needs a look.
     if st.session_state.get("previewed file") not in by_path:
@@ -148,7 +148,7 @@ def _show_stored(upload: _Upload) -> None:
             st.button("Dismiss", icon=":material/close:", type="tertiary", on_click=_forget)
         if len(outcomes) > 1:
             with st.expander("What became of each file"):
-                _list(outcomes, "outcome")
+                _list(outcomes)
 
 
 def _view_of(arrival: Arrival) -> dict[str, url.Values]:
@@ -164,7 +164,7 @@ def _is_refused(outcome: Outcome) -> bool:
 
 def _trouble(outcome: Outcome) -> str:
     if _is_refused(outcome):
-        return Phrase("{} was not read: {}", outcome.path, outcome.reason)
+        return f"{outcome.path} was not read: {correcting.worded(outcome.reason)}."
     if outcome.fate is Fate.READ and outcome.skipped_lines:
         lines = counted(outcome.skipped_lines, "line")
         return joined([f"{outcome.path} was read without {lines}.", *outcome.problems[:1]])
@@ -177,13 +177,13 @@ def _totals(outcomes: Sequence[Outcome]) -> str:
     return f"Of {len(outcomes):,} files: {listed}." if len(outcomes) > 1 else ""
 
 
-def _list(outcomes: Sequence[Outcome], fate: str) -> None:
+def _list(outcomes: Sequence[Outcome]) -> None:
     rows = [
         (o.path, str(o.fate), o.format, o.runs, o.skipped_lines, joined([o.reason, *o.problems, *o.messages], "; "))
         for o in outcomes
     ]
-    worded = [(*row[:-1], text.in_words(row[-1])) for row in rows]
-    names = ["file", fate, "format", "runs", "bad lines", "why"]
+    worded = [(*row[:-1], correcting.worded(row[-1])) for row in rows]
+    names = ["file", "outcome", "format", "runs", "bad lines", "why"]
     frame = pl.DataFrame(worded, names, orient="row", infer_schema_length=None)
     st.dataframe(frame, hide_index=True, placeholder="", height=35 * (min(len(rows), 6) + 1) + 3)
 
