@@ -50,7 +50,7 @@ OPTIONS: Mapping[str, Control | None] = {
     "replace": _on_data("replace its rows"),
     "keep": _on_data("keep both"),
     "better": _on_data("Better is"),
-    "higher_is_better": _on_data("Better is"),
+    "higher_is_better": Control("Better is", ("data", "compare")),
     **dict.fromkeys(("by", "noise", "top", "strict", "profile", "list", "dpi", "width", "only", "set")),
 }
 # An option with this value, or with a mapping that has it, has a control of its own.

@@ -13,9 +13,9 @@ from benchlake.pages.parts import session, text, widgets
 
 _PARAMETER = "a parameter"
 _DIRECTIONS: dict[Literal["higher", "lower", "auto"], str] = {
-    "higher": "higher",
-    "lower": "lower",
-    "auto": "as its name says",
+    "higher": "Better is higher",
+    "lower": "Better is lower",
+    "auto": "As its name says",
 }
 
 
@@ -56,18 +56,15 @@ def directions() -> None:
     better = dict(table.sort(pl.col("better").is_not_null(), "metric").select("metric", "better").rows())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = widgets.choose("Metric", list(better), "metric", 260)
-        text.plain(
-            f"{better[name].capitalize()} is better." if better[name] else "It is not known which way is better."
-        )
-    if session.read_only():
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        text.plain("Better is")
-        for way, label in _DIRECTIONS.items():
-            if st.button(label, key=f"better {way} {name}"):
-                with text.errors_in_words():
-                    metric(session.lake, name, way)
-                    st.rerun()
+        ways = {} if session.read_only() else _DIRECTIONS
+        pressed = [way for way, label in ways.items() if st.button(label, key=f"better {way} {name}")]
+    for way in pressed:
+        with text.errors_in_words():
+            metric(session.lake, name, way)
+            st.rerun()
+    text.plain(
+        f"For {name}, {better[name]} is better." if better[name] else f"For {name}, neither way is known to be better."
+    )
 
 
 def remove_sources(source_ids: list[int]) -> None:

@@ -102,7 +102,7 @@ def test_a_refusal_is_answered_on_the_page_even_after_the_rest_is_stored(lake, v
         zipped.writestr("comma.csv", 'model,latency_s\na,"1,250"\n')
         zipped.writestr("gpus.csv", "timestamp, utilization.gpu [%]\n" + polls)
         zipped.writestr("plot.py", "print(1)\n")
-    page = visit("/data")
+    page = visit("/")  # of an empty lake, which it no longer is after the first file
     choose_files(page, {"results.zip": archive.getvalue()})
     expect(page.locator(".bl-problem")).to_contain_text("results.zip/comma.csv")
     page.get_by_role("radio", name="comma").click()
