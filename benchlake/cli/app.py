@@ -61,7 +61,8 @@ def app(
     }
     flags = [f"--{name}={value}" for name, value in settings.items()]
     # Another site could otherwise reach a loopback server, by pointing its own name at this machine.
-    flags += [f"--server.allowedHosts={host}" for host in {LOOPBACK, "localhost", address} if local]
+    # Colleagues may know a shared one by any name, which a checkout's config.toml would refuse.
+    flags += [f"--server.allowedHosts={host}" for host in ({LOOPBACK, "localhost", address} if local else ["*"])]
     command = [sys.executable, "-P", "-m", "streamlit", "run", str((ROOT / "app.py").resolve()), *flags]
     if os.name == "nt":  # it has no exec
         raise typer.Exit(subprocess.call(command))
