@@ -39,7 +39,9 @@ def named_by(call):
 def source_of(page):
     """With the parts that it draws. Every page has the sidebar."""
     own = (ROOT / "pages" / f"{page}.py").read_text()
-    parts = {"filters", *re.findall(r"\w+", " ".join(re.findall(r"pages\.parts import (.*)", own)))} - {"widgets"}
+    parts = {"filters", *re.findall(r"(\w+)(?: as \w+)?", " ".join(re.findall(r"pages\.parts import (.*)", own)))} - {
+        "widgets"
+    }
     parts |= {"correcting", "column_controls"} if "upload" in parts else set()
     shared = {
         "widgets.warmup()": '"Warm-up"',

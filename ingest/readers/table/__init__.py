@@ -135,12 +135,13 @@ def read(log: Log) -> Iterator[Run]:
         log.say("one of its tables was left out, since it is a profile or does not surely hold results")
     # A block that is not full yet may be decided otherwise when it is, and a total may turn out to be a name.
     if search.count == 1 and decided_at < log.last_block.start and table.further and not runs.has_totals:
-        log.sequel = partial(_added_rows, table.further, runs, *readings.values())
+        log.sequel = partial(_added_rows, log, table.further, runs, *readings.values())
 
 
-def _added_rows(further: Callable[[], Iterator[Table]], runs: Runs, reading: Reading) -> list[Run] | None:
-    """None for anything but more good rows of the file's one table."""
+def _added_rows(log: Log, further: Callable[[], Iterator[Table]], runs: Runs, reading: Reading) -> list[Run] | None:
+    """None for anything but more good rows of the file's one table. A comment may be the title of another."""
     pieces: list[Run] = []
+    lines: set[int] = set()
     layout = reading.layout
     for table in further():
         block = table.block
@@ -148,9 +149,8 @@ def _added_rows(further: Callable[[], Iterator[Table]], runs: Runs, reading: Rea
             return None
         reading.numbers.settle(block, [column.place for column in layout.values])
         pieces += runs.pieces(block, reading)
-        if block.bad:
-            return None
-    return pieces
+        lines |= set(block.lines) - block.bad.keys()
+    return pieces if len(lines) == len(log.last_block) else None
 
 
 def first_table(log: Log) -> TableDecisions | None:
