@@ -59,6 +59,7 @@ def _link(finding: Finding) -> None:
 
 
 def _spec(found: Headline, style: Style) -> dict[str, Any]:
-    spec = vega_lite(found.draw(style), style) | {"background": "transparent"}
+    spec = vega_lite(found.draw(style), style)
+    spec["background"] = "transparent"
     spec["config"]["font"] = "Source Sans, sans-serif"
     return spec
