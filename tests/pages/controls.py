@@ -79,7 +79,14 @@ def change(page, control, texts):
         return name.startswith("table-") and not node.click(position={"x": 16, "y": 52})
     elif kind == "VegaLiteChart":
         marks = node.locator(".mark-symbol.role-mark path, .mark-rect.role-mark path")
-        return name.startswith("chart-") and bool(marks.count()) and not marks.last.dispatch_event("click")
+        if not (name.startswith("chart-") and marks.count()):
+            return False
+        before = page.evaluate("location.href")
+        for _ in range(20):  # marks are drawn before they listen, and a second click picks the same one
+            marks.last.dispatch_event("click")
+            page.wait_for_timeout(500)
+            if page.evaluate("location.href") != before:
+                break
     else:
         node.locator("summary, label").first.click()
     return True

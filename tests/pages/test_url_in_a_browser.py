@@ -113,7 +113,9 @@ def shows(page, wanted, part):
 def steady(page, part):
     settle(page)
     seen = None
-    while seen != (seen := view(page, part)):
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while seen != (seen := view(page, part)) or "0," in seen.controls.values():  # a chart that is not drawn yet
+        assert time.monotonic() < deadline, seen
         page.wait_for_timeout(300)
     return seen
 
