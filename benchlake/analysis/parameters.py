@@ -1,20 +1,10 @@
 """Parameters as typed columns."""
 
-import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from benchlake.lake.quoting import literal
 
-_DECIMAL = re.compile(r"[0-9]+\.[0-9]+")
-_SQL_TYPES = {
-    frozenset({int}): "BIGINT",
-    frozenset({float}): "DOUBLE",
-    frozenset({int, float}): "DOUBLE",
-    frozenset({bool}): "BOOLEAN",
-}
-SQL_TYPES = ("BIGINT", "DOUBLE", "BOOLEAN", "VARCHAR")
 # Names that results have beside their keys. A parameter so named is `params.K`, as one named like a column is.
 _RESERVED = {
     *("basis", "group_id", "label", "mixed", "varied", "experiments", "notes", "runs", "flags", "status", "error"),
@@ -48,28 +38,13 @@ class Parameter:
         return text if self.sql_type == "VARCHAR" else f"TRY_CAST({text[1:-1]} AS {self.sql_type})"
 
 
-def typed_parameters(
-    values: Iterable[tuple[tuple[str, object], bool]], columns: Collection[str]
-) -> dict[str, Parameter]:
-    """By column, from each name and value and whether a run in scope has it. Those decide a type, if there are any."""
-    held: dict[bool, dict[str, set[tuple[type, str]]]] = {True: defaultdict(set), False: defaultdict(set)}
-    for (name, value), in_scope in values:
-        held[in_scope][name].add((type(value), str(value)))
-    parameters: dict[str, Parameter] = {}
-    taken = {*columns, *_RESERVED}
-    for name, own in sorted({**held[False], **held[True]}.items()):
+def column_names(names: Iterable[str], columns: Collection[str]) -> dict[str, str]:
+    """The column of each parameter, in the order of their names. None is one of `columns`."""
+    found, taken = {}, {*columns, *_RESERVED}
+    for name in sorted(names):
         column = name
         while column.lower() in taken:  # DuckDB's names ignore case
             column = PREFIX + column
         taken.add(column.lower())
-        sql_type = _SQL_TYPES.get(frozenset(kind for kind, _ in own), "VARCHAR")
-        numeric = sql_type in ("BIGINT", "DOUBLE") or _are_distinct_numbers(own)
-        parameters[column] = Parameter(name, column, sql_type, numeric)
-    return parameters
-
-
-def _are_distinct_numbers(values: Collection[tuple[type, str]]) -> bool:
-    """`0.25` and `0.50` are. `2.1` and `2.10` are versions."""
-    spelt = {text for _, text in values}
-    are_numbers = all(kind in (int, float) or _DECIMAL.fullmatch(text) for kind, text in values)
-    return are_numbers and len(set(map(float, spelt))) == len(spelt)
+        found[name] = column
+    return found

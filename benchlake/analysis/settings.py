@@ -4,62 +4,72 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 
 import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchlake.analysis.parameters import SQL_TYPES, Parameter, typed_parameters
+from benchlake.analysis.parameters import Parameter, column_names
 from benchlake.lake.snapshot import Snapshot
 
 Numbers = NDArray[np.int32]
+Marks = NDArray[np.bool_]
 
 _BY_NAME = msgspec.json.Decoder(dict[str, msgspec.Raw])
-
-
-@dataclass(frozen=True)
-class _Holders:
-    """The settings that have a parameter, and the number of the value that each has."""
-
-    settings: Numbers
-    values: Numbers
-
-    def of(self, settings: Numbers, otherwise: int) -> Numbers:
-        places = np.minimum(self.settings.searchsorted(settings), len(self.settings) - 1)
-        return np.where(self.settings[places] == settings, self.values[places], otherwise)
+# What a value is, by the first pattern that its JSON matches. A `decimal` is text that keeps a number's spelling.
+_KINDS = {"int": r"^-?\d+$", "float": r"^[-\d]", "bool": "^[tf]", "decimal": r'^"[0-9]+\.[0-9]+"$', "other": ""}
+_SQL_TYPES = {("int",): "BIGINT", ("float",): "DOUBLE", ("int", "float"): "DOUBLE", ("bool",): "BOOLEAN"}
 
 
 class Settings:
-    """A setting is one text of `params`. Each distinct value of each parameter has a number."""
+    """A setting is one text of `params`, and a cell is one parameter of one setting.
+
+    There may be millions of cells, so each is only three numbers: of its setting, its name and its value.
+    """
 
     def __init__(self, lake: Snapshot) -> None:
         self._lake = lake
-        runs = lake.frame("SELECT params, list(run_id) AS run_id FROM stored.runs GROUP BY 1")
-        self._texts = runs["params"]
-        self._runs = runs.with_row_index("setting").select("setting", "run_id").explode("run_id").sort("run_id")
-        numbers: dict[tuple[str, bytes], int] = defaultdict(count().__next__)
-        each = [
-            np.fromiter(map(numbers.__getitem__, zip(own, map(bytes, own.values()), strict=True)), np.int32, len(own))
-            for own in map(_BY_NAME.decode, self._texts)
-        ]
-        self._values = list(numbers)
-        self._held = np.concatenate([np.empty(0, np.int32), *each])
-        self._holder = np.arange(len(each), dtype=np.int32).repeat([len(own) for own in each])
+        stored = lake.frame("SELECT params, list(run_id) AS run_id FROM stored.runs GROUP BY 1")
+        runs = stored.with_row_index("setting").select("setting", "run_id").explode("run_id").sort("run_id")
+        self._texts, self._run_ids = stored["params"], runs["run_id"].to_numpy()
+        self._run_settings = runs["setting"].cast(pl.Int32).to_numpy()
+        self._numbers: dict[str, int] = defaultdict(count().__next__)
+        names, values = [], []
+        for own in map(_BY_NAME.decode, self._texts):
+            names.append(np.fromiter(map(self._numbers.__getitem__, own), np.int32, len(own)))
+            values += [b"\0".join(own.values()).decode()] if own else []  # JSON has that character only as an escape
+        cells = pl.Series("json", values, pl.String).str.split("\0").explode().drop_nulls()
+        self._values = cells.unique().to_frame().with_row_index()
+        value = cells.to_frame().join(self._values, "json", maintain_order="left")["index"].cast(pl.Int32).to_numpy()
+        name = np.concatenate([np.empty(0, np.int32), *names])
+        setting = np.arange(len(names), dtype=np.int32).repeat([len(own) for own in names])
+        order = name.argsort(stable=True)
+        self._name, self._setting, self._value = name[order], setting[order], value[order]
+        self._starts = self._name.searchsorted(np.arange(len(self._numbers) + 1, dtype=np.int32)).tolist()
 
     def parameters(self, run_ids: pl.Series, columns: Collection[str]) -> dict[str, Parameter]:
         """All parameters, by column. Where these runs have one, their values decide its type."""
-        chosen = self._marked(self._of(run_ids))
+        chosen = self._marked(run_ids)
 
         def find() -> dict[str, Parameter]:
-            in_scope = np.zeros(len(self._values), bool)
-            in_scope[self._held[chosen[self._holder]]] = True
-            return typed_parameters(zip(self._decoded, in_scope.tolist(), strict=True), columns)
+            in_scope = chosen[self._setting]
+            deciding = in_scope | ~self._named(in_scope)[self._name]
+            has = np.zeros((len(self._numbers), len(_KINDS)), bool)
+            has[self._name[deciding], self._kinds[self._value[deciding]]] = True
+            kinds = [tuple(compress(_KINDS, own)) for own in has.tolist()]
+            return {
+                column: self._typed(name, column, kinds[self._numbers[name]], deciding)
+                for name, column in column_names(self._numbers, columns).items()
+            }
 
         return self._lake.remember(("typed parameters", chosen.tobytes(), frozenset(columns)), find)
+
+    def names(self, run_ids: pl.Series) -> set[str]:
+        """The parameters that some of these runs have."""
+        return set(compress(self._numbers, self._named(self._marked(run_ids)[self._setting])))
 
     def texts(self, run_ids: pl.Series) -> pl.Series:
         """The column `params` of these runs. Frames share its long texts."""
@@ -68,42 +78,56 @@ class Settings:
     def columns(self, run_ids: pl.Series, parameters: Collection[Parameter]) -> dict[str, pl.Series]:
         """For these runs, what the `sql` of each parameter would give, by column."""
         settings, height, found = self._of(run_ids), len(run_ids), dict[str, pl.Series]()
-        for kind in {parameter.sql_type for parameter in parameters}:
-            own = [parameter for parameter in parameters if parameter.sql_type == kind]
-            numbers = [self._holders[parameter.name].of(settings, len(self._values)) for parameter in own]
-            typed = self._typed[kind].gather(np.concatenate(numbers))  # one call costs as much as a short column
+        for sql_type in {parameter.sql_type for parameter in parameters}:
+            own = [parameter for parameter in parameters if parameter.sql_type == sql_type]
+            values = np.concatenate([self._values_of(parameter.name, settings) for parameter in own])
+            typed = self._cast(sql_type).gather(values)  # for all at once, as a call costs more than a short column
             found |= {p.column: typed.slice(n * height, height).alias(p.column) for n, p in enumerate(own)}
         return found
 
-    def names(self, run_ids: pl.Series) -> set[str]:
-        """The parameters that some of these runs have."""
-        held = np.flatnonzero(np.bincount(self._held[self._marked(self._of(run_ids))[self._holder]]))
-        return {self._values[number][0] for number in held.tolist()}
-
     def _of(self, run_ids: pl.Series) -> Numbers:
-        places = self._runs["run_id"].to_numpy().searchsorted(run_ids.to_numpy())
-        return np.asarray(self._runs["setting"].to_numpy()[places], np.int32)
+        return np.asarray(self._run_settings[self._run_ids.searchsorted(run_ids.to_numpy())], np.int32)
 
-    def _marked(self, settings: Numbers) -> NDArray[np.bool_]:
-        return np.bincount(settings, minlength=len(self._texts)) > 0
+    def _marked(self, run_ids: pl.Series) -> Marks:
+        """For each setting, whether one of these runs has it."""
+        return np.bincount(self._of(run_ids), minlength=len(self._texts)) > 0
+
+    def _named(self, cells: Marks) -> Marks:
+        """For each name, whether one of these cells has it."""
+        return np.logical_or.reduceat(cells, self._starts[:-1]) if len(cells) else cells
+
+    def _cells(self, name: str) -> slice:
+        number = self._numbers[name]
+        return slice(self._starts[number], self._starts[number + 1])
+
+    def _values_of(self, name: str, settings: Numbers) -> Numbers:
+        """A setting that lacks the parameter gets the number after the last value's."""
+        holders, values = self._setting[self._cells(name)], self._value[self._cells(name)]
+        places = np.minimum(holders.searchsorted(settings), len(holders) - 1)
+        return np.where(holders[places] == settings, values[places], self._values.height)
+
+    def _typed(self, name: str, column: str, kinds: tuple[str, ...], deciding: Marks) -> Parameter:
+        if sql_type := _SQL_TYPES.get(kinds):
+            return Parameter(name, column, sql_type, sql_type != "BOOLEAN")
+        if "bool" in kinds or "other" in kinds:
+            return Parameter(name, column, "VARCHAR")
+        values = np.unique(self._value[self._cells(name)][deciding[self._cells(name)]])
+        spelt = {text.strip('"') for text in self._values["json"].gather(values)}
+        # `0.25` and `0.50` are numbers. `2.1` and `2.10` are versions.
+        return Parameter(name, column, "VARCHAR", len(set(map(float, spelt))) == len(spelt))
 
     @cached_property
-    def _decoded(self) -> list[tuple[str, object]]:
-        return [(name, msgspec.json.decode(text)) for name, text in self._values]
+    def _kinds(self) -> NDArray[np.int8]:
+        """Of each value, as a place in `_KINDS`."""
+        tests = (pl.when(pl.col("json").str.contains(pattern)).then(n) for n, pattern in enumerate(_KINDS.values()))
+        return self._values.select(pl.coalesce(tests).cast(pl.Int8)).to_series().to_numpy()
 
-    @cached_property
-    def _holders(self) -> dict[str, _Holders]:
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        names = np.array([numbers[name] for name, _ in self._values], np.int32)[self._held]
-        order = np.split(names.argsort(stable=True), np.bincount(names).cumsum())
-        return {name: _Holders(self._holder[own], self._held[own]) for name, own in zip(numbers, order, strict=False)}
-
-    @cached_property
-    def _typed(self) -> pl.DataFrame:
-        """Each value in each type, and then NULL. DuckDB casts them, so that they agree with a condition."""
-        texts = pl.DataFrame({"text": [*(text.decode() for _, text in self._values), None]}, {"text": pl.String})
-        casts = ", ".join(f"TRY_CAST(text::JSON->>'$' AS {kind}) AS \"{kind}\"" for kind in SQL_TYPES)
-        return self._lake.frame(f"SELECT {casts} FROM texts ORDER BY index", texts=texts.with_row_index())
+    def _cast(self, sql_type: str) -> pl.Series:
+        """Each value, and then NULL. DuckDB casts them, so that they agree with a condition."""
+        query = f"SELECT TRY_CAST(json::JSON->>'$' AS {sql_type}) FROM texts ORDER BY index"
+        return self._lake.remember(
+            query, lambda: self._lake.frame(query, texts=self._values).to_series().extend_constant(None, 1)
+        )
 
 
 def settings_of(lake: Snapshot) -> Settings:
