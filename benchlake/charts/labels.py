@@ -102,6 +102,8 @@ def _cut_labels(channel: dict[str, Any], guide_name: str, frames: list[pl.DataFr
         if expression.startswith(('["', '[["')):
             labels, end = json.JSONDecoder().raw_decode(expression)
             settings["labelExpr"] = json.dumps(_cut_lines(labels, style.letters(room))) + expression[end:]
+            if ticks := _given(settings, "values"):
+                settings["tickCount"] = len(ticks)  # or Vega drops every second name of a long list
         return
     if "labelLimit" in settings:
         settings["labelLimit"] = 0

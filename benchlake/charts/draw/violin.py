@@ -28,7 +28,6 @@ def violins(
     place, place2, value, value2 = (alt.X, alt.X2, alt.Y, alt.Y2) if upright else (alt.Y, alt.Y2, alt.X, alt.X2)
     names = alt.Axis(
         values=list(range(len(lines))),
-        tickCount=len(lines),  # or Vega drops every second name of a long list
         labelExpr=f"{json.dumps(lines if upright else list(series.labels))}[datum.value]",
         labelOverlap=False,
         labelFlush=False,

@@ -46,7 +46,7 @@ def _parts(groups: Groups, sweep: SweepChart) -> pl.DataFrame:
     each = runs.group_by("part", maintain_order=True).agg(
         group_ids=pl.col("group_id").unique(), run_ids="run_id", points=pl.n_unique("x")
     )
-    return each.sort(pl.col("run_ids").list.len(), descending=True, maintain_order=True)
+    return each.sort(pl.col("points") > 1, pl.col("run_ids").list.len(), descending=True, maintain_order=True)
 
 
 def named_parts(scope: Scope, found: dict[str, list[int]]) -> identity.Named:
