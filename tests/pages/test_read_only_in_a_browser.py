@@ -80,6 +80,6 @@ def test_no_page_offers_a_way_to_write(tmp_path, monkeypatch):
             "sql?query=DELETE+FROM+runs",
         ]
         assert {path: ways_to_write(page, f"{url}/{path}") for path in paths} == {path: [] for path in paths}
-        expect(page.locator(".bl-problem")).to_be_visible()
+        expect(page.get_by_text("Only one read-only query")).to_be_visible()
         assert (lake.folder / "manifest.json").read_bytes() == manifest
         assert not (lake.folder / "queries").exists()
