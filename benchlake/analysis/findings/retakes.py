@@ -49,7 +49,10 @@ def retakes(scope: Scope, metric: Metric) -> Iterator[Finding]:
         text = f"In {names[1]}, the {what} is {row['verdict']} than in {names[0]}"
         if table.height > 1:
             text += f" for {own.height:,} of {table.height:,} series"
-        text += f". On {subject}, its {row['statistic']} went {step}."
+            opposite = table.filter(pl.col("verdict").is_in(BETTER if verdicts is WORSE else WORSE))["verdict"]
+            text += f", and {opposite[0]} for {opposite.len():,}" if opposite.len() else ""
+        brief, text = f"{text}.", f"{text}. On {subject}, its {row['statistic']} went {step}."
+        caption = f"Most changed: {subject}" if own.height > 1 else f"{subject}: {row['statistic']} {what}"
         is_assumed, is_worse = "assumed_noise" in row["flags"], verdicts is WORSE
         yield Finding(
             TOPIC,
@@ -59,6 +62,6 @@ def retakes(scope: Scope, metric: Metric) -> Iterator[Finding]:
             [*caveats(runs), *[ONE_ROUND] * own.select(flags.has("assumed_noise").any()).item()],
             chart="ratios",
             weight=(size_of(row["ratio"]) * (0.2 if is_assumed else 1) + is_worse) / 2,
-            brief=text,
-            numbers=partial(Bars, f"{subject}: {row['statistic']} {what}", "bad" if is_worse else "good", bars),
+            brief=brief if table.height > 1 else text,
+            numbers=partial(Bars, caption, "bad" if is_worse else "good", bars),
         )
