@@ -76,7 +76,11 @@ def change(page, control, texts):
     elif kind == "Slider":
         node.get_by_role("slider").press("ArrowRight")
     elif kind == "DataFrame":
-        return name.startswith("table-") and not node.click(position={"x": 16, "y": 52})
+        if not name.startswith("table-"):
+            return False
+        node.hover(position={"x": 60, "y": 52})
+        page.wait_for_timeout(500)  # the grid takes no click until it has come to rest
+        node.click(position={"x": 16, "y": 52}, delay=50)
     elif kind == "VegaLiteChart":
         marks = node.locator(".mark-symbol.role-mark path, .mark-rect.role-mark path")
         if not (name.startswith("chart-") and marks.count()):
