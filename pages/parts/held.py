@@ -20,7 +20,8 @@ def held(key: str, value: object, choose: Callable[[Any], None]) -> dict[str, An
         except BenchlakeError as error:
             st.session_state[_ERROR] = error.text
 
-    if key not in st.session_state or st.session_state[key] != value:
+    # An empty one is left alone, since a value that is sent may arrive after the user has begun to type.
+    if (st.session_state.get(key) or None) != (value or None):
         st.session_state[key] = value
     return {"key": key, "on_change": on_change}
 

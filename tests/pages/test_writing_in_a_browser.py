@@ -105,10 +105,12 @@ def test_a_refusal_is_answered_on_the_page_even_after_the_rest_is_stored(lake, v
     page = visit("/")  # of an empty lake, which it no longer is after the first file
     choose_files(page, {"results.zip": archive.getvalue()})
     expect(page.locator(".bl-problem")).to_contain_text("results.zip/comma.csv")
+    settle(page)
     page.get_by_role("radio", name="comma").click()
     press(page, "Store 1 file")
     expect(page.get_by_role("heading", name="Not stored")).to_be_visible()
     assert lake.sql("SELECT value FROM samples").item() == 1.25
+    settle(page)
     gpus = page.get_by_role("textbox", name="Number of GPUs")
     gpus.fill("2")
     gpus.press("Enter")
