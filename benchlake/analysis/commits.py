@@ -46,7 +46,10 @@ def commit_parameter(lake: Snapshot) -> CommitParameter | None:
     """None if no run has a hash: a parameter that numbers its commits is an ordinary one."""
 
     def find() -> CommitParameter | None:
-        texts = lake.frame(f"SELECT DISTINCT {_AS_STORED} FROM stored.runs").to_series().drop_nulls().sort().to_list()
+        # Parsing long JSON takes several times its size, and most has no commit.
+        may_have = """contains(params, '"commit"') OR contains(env, '"git_commit"')"""
+        found = lake.frame(f"SELECT DISTINCT {_AS_STORED} FROM stored.runs WHERE {may_have}")
+        texts = found.to_series().drop_nulls().sort().to_list()
         if not any(map(_HASH.fullmatch, texts)):
             return None
         names = _shortest_names(filter(_HASH.fullmatch, texts))

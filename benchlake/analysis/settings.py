@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import compress, count
+from itertools import chain, compress, count, pairwise
 
 import msgspec
 import numpy as np
@@ -19,6 +19,7 @@ Numbers = NDArray[np.int32]
 Marks = NDArray[np.bool_]
 
 _BY_NAME = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_BYTES_AT_ONCE = 2**21
 # What a value is, by the first pattern that its JSON matches. A `decimal` is text that keeps a number's spelling.
 _KINDS = {"int": r"^-?\d+$", "float": r"^[-\d]", "bool": "^[tf]", "decimal": r'^"[0-9]+\.[0-9]+"$', "other": ""}
 _SQL_TYPES = {("int",): "BIGINT", ("float",): "DOUBLE", ("int", "float"): "DOUBLE", ("bool",): "BOOLEAN"}
@@ -37,15 +38,21 @@ class Settings:
         self._texts, self._run_ids = stored["params"], runs["run_id"].to_numpy()
         self._run_settings = runs["setting"].cast(pl.Int32).to_numpy()
         self._numbers: dict[str, int] = defaultdict(count().__next__)
-        names, values = [], []
-        for own in map(_BY_NAME.decode, self._texts):
-            names.append(np.fromiter(map(self._numbers.__getitem__, own), np.int32, len(own)))
-            values += [b"\0".join(own.values()).decode()] if own else []  # JSON has that character only as an escape
-        cells = pl.Series("json", values, pl.String).str.split("\0").explode().drop_nulls()
-        self._values = cells.unique().to_frame().with_row_index()
-        value = cells.to_frame().join(self._values, "json", maintain_order="left")["index"].cast(pl.Int32).to_numpy()
-        name = np.concatenate([np.empty(0, np.int32), *names])
-        setting = np.arange(len(names), dtype=np.int32).repeat([len(own) for own in names])
+        sizes, names, values = list[int](), [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+        distinct = pl.Series([], dtype=pl.String)
+        for texts in _in_parts(self._texts):
+            part = list(map(_BY_NAME.decode, texts))
+            sizes += [len(own) for own in part]
+            names.append(np.fromiter(map(self._numbers.__getitem__, chain.from_iterable(part)), np.int32))
+            # JSON has this character only as an escape.
+            joined = pl.Series([b"\0".join(own.values()).decode() for own in part if own], dtype=pl.String)
+            found, numbers = _numbered(joined.str.split("\0").explode().drop_nulls())
+            values.append(numbers + len(distinct))
+            distinct.append(found)
+        distinct, renumbered = _numbered(distinct)
+        self._values = distinct.to_frame("json").with_row_index()
+        name, value = np.concatenate(names), renumbered[np.concatenate(values)]
+        setting = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
         order = name.argsort(stable=True)
         self._name, self._setting, self._value = name[order], setting[order], value[order]
         self._starts = self._name.searchsorted(np.arange(len(self._numbers) + 1, dtype=np.int32)).tolist()
@@ -128,6 +135,20 @@ class Settings:
         return self._lake.remember(
             query, lambda: self._lake.frame(query, texts=self._values).to_series().extend_constant(None, 1)
         )
+
+
+def _in_parts(texts: pl.Series) -> Iterator[pl.Series]:
+    """Decoded, a text takes many times its size."""
+    parts = texts.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy() // _BYTES_AT_ONCE
+    firsts = np.flatnonzero(np.diff(parts, prepend=-1)).tolist()
+    return (texts[start:end] for start, end in pairwise([*firsts, len(texts)]))
+
+
+def _numbered(texts: pl.Series) -> tuple[pl.Series, Numbers]:
+    """The distinct texts, and each text's place among them."""
+    distinct = texts.unique().to_frame("text").with_row_index()
+    places = texts.to_frame("text").join(distinct, "text", maintain_order="left")["index"]
+    return distinct["text"], places.cast(pl.Int32).to_numpy()
 
 
 def settings_of(lake: Snapshot) -> Settings:

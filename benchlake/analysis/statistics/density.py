@@ -78,4 +78,4 @@ def _smoothed(counts: NDArray[np.intp], sigma: float) -> Floats:
     """As SciPy's `gaussian_filter1d`, which takes longer to load than this takes to run."""
     radius = int(4 * sigma + 0.5)
     kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
-    return np.convolve(counts, kernel / kernel.sum())[radius:-radius]
+    return np.convolve(counts.astype(np.float64), kernel / kernel.sum())[radius:-radius]

@@ -32,7 +32,8 @@ def gathered(values: Floats, starts: Integers, counts: Integers) -> Floats:
     if not len(gaps):
         return values[starts[0] : ends[-1]]
     if counts.sum() < _LONG_STRETCH * len(gaps):
-        return values[np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)]
+        places: Integers = np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)
+        return values[places]
     joined = zip([starts[0], *starts[gaps + 1].tolist()], [*ends[gaps].tolist(), ends[-1]], strict=True)
     return np.concatenate([values[start:end] for start, end in joined])
 
@@ -46,7 +47,7 @@ class Block:
 
     @cached_property
     def starts(self) -> Integers:
-        return self.counts.cumsum() - self.counts
+        return np.asarray(self.counts.cumsum() - self.counts)
 
     def each(self, of_pools: NDArray[Any]) -> NDArray[Any]:
         """For each value, its pool's item."""
@@ -56,10 +57,10 @@ class Block:
         return how.reduceat(of_values, self.starts)
 
     def means(self, harmonic: NDArray[np.bool_]) -> Floats:
-        if not harmonic.any():
-            return self.reduce(np.add, self.values) / self.counts
-        means = self.reduce(np.add, np.where(self.each(harmonic), 1 / self.values, self.values)) / self.counts
-        return np.where(harmonic, 1 / means, means)
+        added = np.where(self.each(harmonic), 1 / self.values, self.values) if harmonic.any() else self.values
+        means: Floats = self.reduce(np.add, added) / self.counts
+        means[harmonic] = 1 / means[harmonic]
+        return means
 
     def ranked(self, ranks: Integers) -> Floats:
         """Each pool's values at its row of ranks, which count from 0."""
