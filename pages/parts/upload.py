@@ -140,7 +140,8 @@ def _show_stored(upload: _Upload) -> None:
     read = [outcome for outcome in outcomes if outcome.fate is Fate.READ]
     with st.container(border=True):
         text.plain(f"Stored {counted(len(read), 'file')}, with {counted(sum(o.runs for o in read), 'run')}.")
-        text.problem(*list(filter(None, map(_trouble, outcomes)))[:_MOST_TROUBLE])
+        settled = (outcome for outcome in outcomes if outcome.path not in (upload.staged or ()))
+        text.problem(*list(filter(None, map(_trouble, settled)))[:_MOST_TROUBLE])
         with st.container(horizontal=True, vertical_alignment="center"):
             for arrival in upload.arrivals:
                 page, label = _CHARTS[arrival.view]
