@@ -57,6 +57,8 @@ def change(page, control, texts):
     kind, name = control
     node = page.locator(f'[data-control="{kind} {name}"]').first
     if kind in ("Selectbox", "MultiSelect"):
+        node.hover()
+        page.wait_for_timeout(500)  # a scroll that is under way closes the list
         node.get_by_role("combobox").click()
         page.get_by_role("listbox").wait_for()
         others = page.get_by_role("option", selected=False).filter(has_not_text="Select ").filter(has_not_text="No ")

@@ -23,7 +23,7 @@ TEXTS = {
     "Repository": ".",
     "Base": "model = 'net'",
     "New": "model = 'rnn'",
-    "Terms": "1, batch_size, threads",
+    "Terms": "1, batch_size^2, threads^2",
     "Predict at": "batch_size=64, threads=2",
     "Query": "SELECT model, device, count(*) AS n, avg(run_id) AS m FROM runs GROUP BY ALL ORDER BY ALL",
 }
