@@ -3,7 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
+from benchlake.analysis.groups import split
 from benchlake.analysis.statistics.describe import describe
 from benchlake.errors import LakeError
 from benchlake.lake.quoting import identifier
@@ -43,6 +45,15 @@ def test_many_values_have_numpys_quantiles(benchlake):
         own = values[row["model"]]
         wanted = [len(own), own.mean(), own.std(), *np.quantile(own, list(SHARES.values()))]
         assert [row[name] for name in ("count", "mean", "std_pop", *SHARES)] == pytest.approx(wanted, rel=1e-12)
+
+
+def test_an_earlier_question_changes_no_later_answer(benchlake):
+    rng = np.random.default_rng(0)
+    calls = [rng.lognormal(0, 0.01, (3, 40)) * np.where(np.arange(40) < n, 2, 1) for n in range(6)]
+    scope = scope_of(benchlake, *(sampled(f"m{n // 2}", own, size=n % 2) for n, own in enumerate(calls)))
+    for where, by, warmup in [("model = 'm2'", None, 0), (None, None, 0), ("size = 1", ["model"], 0), (None, None, 4)]:
+        afresh = describe(groups_of(benchlake, by=by, where=where), warmup)
+        assert_frame_equal(describe(split(scope.narrowed(where), by), warmup), afresh)
 
 
 def test_equal_values_have_no_spread(benchlake):

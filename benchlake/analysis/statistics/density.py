@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchlake.analysis.statistics.pools import Block, Floats
-from benchlake.analysis.statistics.values import Values, remembered, spread
+from benchlake.analysis.statistics.values import Values, remembered_by_group, spread
 
 BINS = 512
 FEWEST = 10
@@ -42,7 +42,7 @@ def grids(values: Values, log: bool) -> pl.DataFrame:
     )
 
 
-@remembered
+@remembered_by_group
 def whiskers(values: Values) -> pl.DataFrame:
     """The outermost values within 1.5 IQR of the quartiles, never inside the box, and the `inner_mean` of those."""
     boxes, pools = spread(values), values.pools(values.stretches, ["group_id"])

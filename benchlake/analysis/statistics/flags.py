@@ -6,7 +6,7 @@ import polars as pl
 from benchlake.analysis.statistics.density import curves
 from benchlake.analysis.statistics.intervals import places_squared, t_quantile
 from benchlake.analysis.statistics.pools import Floats
-from benchlake.analysis.statistics.values import Values, remembered, spread
+from benchlake.analysis.statistics.values import Values, remembered_by_group, spread
 from benchlake.metrics import SECONDS, metric
 from benchlake.notices import Notice, Option, Phrase
 
@@ -80,16 +80,20 @@ def flags(values: Values) -> pl.Expr:
     )
 
 
-def _among(group_ids: list[int]) -> pl.Expr:
-    return pl.col("group_id").is_in(group_ids)
+def _among(groups: pl.DataFrame) -> pl.Expr:
+    return pl.col("group_id").is_in(groups["group_id"].to_list())
 
 
-@remembered
-def _warming_up(values: Values) -> list[int]:
+def _groups(group_ids: list[int]) -> pl.DataFrame:
+    return pl.DataFrame({"group_id": group_ids}, {"group_id": pl.Int32})
+
+
+@remembered_by_group
+def _warming_up(values: Values) -> pl.DataFrame:
     """The groups in which a round's first tenth is much slower than its second half, or surely somewhat slower."""
     known = values.groups.scope.lake.metric(values.groups.scope.metric or "")
     if not known.should_be_steady:  # a loss falls, and that is no warm-up
-        return []
+        return _groups([])
     start, count = pl.col("start"), pl.col("count")
     long = values.stretches.filter("ordered", count >= _SHORTEST_FOR_WARMUP).select("group_id", start, count)
     first = values.means(long.with_columns(count // 10))
@@ -98,18 +102,18 @@ def _warming_up(values: Values) -> list[int]:
     found = each.filter(pl.col("h").is_finite()).group_by("group_id").agg(pl.mean("h"), k=pl.len(), sd=pl.std("h"))
     h, k = pl.col("h"), pl.col("k")
     sure = h > 1 + t_quantile(0.99, k - 1) * pl.col("sd") / k.sqrt()
-    return found.filter((h > 1.25) | ((h > 1 + _TOLERANCE) & sure))["group_id"].to_list()
+    return found.filter((h > 1.25) | ((h > 1 + _TOLERANCE) & sure)).select("group_id")
 
 
-@remembered
-def _coarse_timer(values: Values) -> list[int]:
+@remembered_by_group
+def _coarse_timer(values: Values) -> pl.DataFrame:
     """The groups of times whose first values repeat, with wide steps between them."""
     if metric(values.groups.scope.metric or "").unit is not SECONDS:
-        return []
+        return _groups([])
     suspects = spread(values).filter(pl.col("count") >= _FEWEST_FOR_TIMER).select("group_id", "median")
     # One small step clears a group, and nearly every group has one among its first few values.
     suspects = _without_small_steps(values, suspects, _GLANCE).drop("repeats")
-    return _without_small_steps(values, suspects, _FIRST_FOR_TIMER).filter("repeats")["group_id"].to_list()
+    return _without_small_steps(values, suspects, _FIRST_FOR_TIMER).filter("repeats").select("group_id")
 
 
 def _without_small_steps(values: Values, suspects: pl.DataFrame, first: int) -> pl.DataFrame:
@@ -125,9 +129,9 @@ def _without_small_steps(values: Values, suspects: pl.DataFrame, first: int) -> 
     return suspects.join(found, "group_id").filter(pl.col("step") > 0.01 * pl.col("median").abs()).drop("step")
 
 
-@remembered
-def _multimodal(values: Values) -> list[int]:
-    return [curve.group_id for curve in curves(values, fewest=_FEWEST_FOR_MODES) if _dips(curve.density)]
+@remembered_by_group
+def _multimodal(values: Values) -> pl.DataFrame:
+    return _groups([own.group_id for own in curves(values, fewest=_FEWEST_FOR_MODES) if _dips(own.density)])
 
 
 def _dips(density: Floats) -> bool:

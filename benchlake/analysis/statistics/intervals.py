@@ -3,7 +3,7 @@
 import polars as pl
 import scipy
 
-from benchlake.analysis.statistics.values import Values, remembered
+from benchlake.analysis.statistics.values import Values, remembered_by_group
 
 BATCHES = 5
 RUNS_AS_UNITS = 3
@@ -16,7 +16,7 @@ def t_quantile(share: float, df: pl.Expr) -> pl.Expr:
     )
 
 
-@remembered
+@remembered_by_group
 def batches(values: Values) -> pl.DataFrame:
     """The means of consecutive fifths, for each group that is one round whose order is known."""
     count, n = pl.col("count"), pl.col("n")

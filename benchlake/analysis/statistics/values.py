@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
@@ -46,19 +46,23 @@ class Values:
         if warmup < 0:
             raise UsageError("The warm-up is a number of iterations, 0 or more.")
         self.groups, self.warmup, self._calls, self._later = groups, int(warmup), dict(calls or {}), later
-        scope, members = groups.scope, groups.members
-        row_keys = [key for key in groups.keys if key in scope.own_columns]
-        chosen = members.select("group_id", "run_id", *row_keys).hash_rows().sort().to_numpy().tobytes()
-        self.key = (
-            scope.view,
-            scope.metric,
-            scope.row_condition,
-            warmup,
-            later,
-            chosen,
-            *row_keys,
-            *self._calls.items(),
-        )
+        scope = groups.scope
+        self._row_keys = [key for key in groups.keys if key in scope.own_columns]
+        self.subject = (scope.view, scope.metric, scope.row_condition, warmup, later, *self._row_keys)
+
+    @cached_property
+    def marks(self) -> pl.DataFrame:
+        """Each `group_id` with a `mark`. Two groups of one `subject` that have the same mark have the same values."""
+        calls = pl.col("group_id").replace_strict(self._calls, default=0) if self._calls else pl.lit(0)
+        members = self.groups.members.select("group_id", "run_id", *self._row_keys, calls=calls.cast(pl.Int64))
+        members = members.sort("group_id")
+        ids, firsts = np.unique(members["group_id"].to_numpy(), return_index=True)
+        marks = np.add.reduceat(members.drop("group_id").hash_rows().to_numpy(), firsts)
+        return pl.DataFrame({"group_id": ids, "mark": marks}, {"group_id": pl.Int32, "mark": pl.UInt64})
+
+    @cached_property
+    def key(self) -> Hashable:
+        return self.subject, *(column.to_numpy().tobytes() for column in self.marks)
 
     def only(self, group_ids: pl.Series) -> Values:
         return Values(self.groups.only(group_ids.to_list()), self.warmup, self._calls, self._later)
@@ -103,6 +107,7 @@ class Values:
 
     def placed(self, query: str, wanted: pl.DataFrame) -> pl.DataFrame:
         """Run a query on `placed`: the first `stop` values of some of `rounds()`, with those rows' columns."""
+        wanted = wanted.with_row_index("round_id")
         gapless, gapped = wanted.filter("gapless"), wanted.filter(~pl.col("gapless"))
         end = gapless.select((pl.col("first") + pl.col("stop")).max()).item() or 0
         parts = [sql("placed", bound="true" if gapless["first"].has_nulls() else f"iteration < {end}")]
@@ -119,7 +124,7 @@ class Values:
             skipped = (calls // 2 * self._later).fill_null(0)
             found = found.with_columns(pl.col("start") + skipped, pl.min_horizontal("count", calls) - skipped)
             found = found.filter(pl.col("count") > 0)
-        found = _in_time_order(found, self.groups).with_row_index("round_id")
+        found = _in_time_order(found, self.groups)
         return Scan(scan.values, found.with_columns(before=before(), alone=pl.len().over("group_id") == 1))
 
 
@@ -134,7 +139,32 @@ def remembered(work: Callable[Concatenate[Values, P], T]) -> Callable[Concatenat
     return once
 
 
-@remembered
+def remembered_by_group(work: Callable[[Values], pl.DataFrame]) -> Callable[[Values], pl.DataFrame]:
+    """As `remembered`, for rows that each follow from one group alone. Questions that share a group share its rows."""
+
+    @wraps(work)
+    def of_groups(values: Values) -> pl.DataFrame:
+        known: dict[int, pl.DataFrame] = values.groups.scope.lake.remember((work, values.subject), dict)
+        marks = values.marks["mark"].to_list()
+        holders = [known.get(mark) for mark in marks]
+        parts = []
+        for holder in {id(own): own for own in holders if own is not None}.values():
+            wanted = values.marks.filter(pl.Series([own is holder for own in holders]))
+            parts.append(holder.join(wanted, "mark", maintain_order="left").drop("mark"))
+        new = values.marks.filter(pl.Series([own is None for own in holders], dtype=pl.Boolean))
+        if new.height or not parts:
+            found = work(values.only(new["group_id"]) if parts else values)
+            holder = found.join(new.unique("mark"), "group_id", maintain_order="left").drop("group_id")
+            known.update(dict.fromkeys(new["mark"].to_list(), holder))
+            parts.append(found)
+        return pl.concat(part.select("group_id", pl.exclude("group_id")) for part in parts).sort(
+            "group_id", maintain_order=True
+        )
+
+    return remembered(of_groups)
+
+
+@remembered_by_group
 def spread(values: Values) -> pl.DataFrame:
     """The count, moments and quantiles of each group that has values."""
     pools = values.pools(values.stretches, ["group_id"])
@@ -153,7 +183,7 @@ def _spread(block: Block, rates: NDArray[np.bool_]) -> list[Floats]:
     return [lowest, block.means(rates), highest, variance, *quantiles]
 
 
-@remembered
+@remembered_by_group
 def rounds(values: Values) -> pl.DataFrame:
     """Each round's `count` and `mean`, in the order of measuring. `before` counts its group's earlier values."""
     return values.stretches.with_columns(values.means(values.stretches)).drop("start")
