@@ -24,7 +24,7 @@ from benchlake.notices import Option, Phrase, counted
 
 MAX_RUNS = 250_000
 MAX_ROUNDS = 5_000_000
-MAX_LABELS = 5_000_000  # of all runs together; each takes about 100 bytes of memory
+MAX_LABELS = 2_500_000  # of all runs together; each takes up to about 200 bytes of memory
 MAX_FAILURES = 100  # failed runs of one configuration
 
 H = TypeVar("H", bound=Hashable)
