@@ -3,6 +3,10 @@
 from pathlib import Path
 
 import streamlit as st
+from streamlit import net_util
+
+# To judge a request from another origin, Streamlit would ask a public server for this machine's address.
+vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
 
 # Each menu is a question. With more of them, or with icons, they would not fit the bar at 1024 px.
 MENUS = {
