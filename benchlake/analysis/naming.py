@@ -5,7 +5,6 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import accumulate, takewhile
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -126,7 +125,7 @@ def labels(table: pl.DataFrame, keys: Sequence[str], form: Callable[[Sequence[st
     if not columns:
         return [text or "all runs" for text in (_spelt(table[keys[0]], False) if keys else [""] * table.height)]
     names = [form([part for part in parts if part]) or UNNAMED for parts in zip(*columns, strict=True)]
-    return _distinct(names, table.select(keys).rows())
+    return _distinct(names, table.select(keys).hash_rows().to_list())
 
 
 def _telling(table: pl.DataFrame, keys: Sequence[str]) -> list[str]:
@@ -158,9 +157,9 @@ def _spelt(column: pl.Series, varies: bool = True) -> list[str]:
     return [unknown if text is None else str(text) if key in _BARE else f"{key}={text}" for text in texts]
 
 
-def _distinct(names: list[str], rows: list[tuple[Any, ...]]) -> list[str]:
+def _distinct(names: list[str], rows: list[int]) -> list[str]:
     """A model may be named as another row's host is. A chart would draw the two as one."""
-    owners: dict[str, dict[tuple[Any, ...], int]] = {}
+    owners: dict[str, dict[int, int]] = {}
     numbers = [
         (own := owners.setdefault(n, {})).setdefault(row, len(own) + 1) for n, row in zip(names, rows, strict=True)
     ]

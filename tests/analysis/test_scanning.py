@@ -56,6 +56,12 @@ def test_an_earlier_question_changes_no_later_answer(benchlake):
         assert_frame_equal(describe(split(scope.narrowed(where), by), warmup), afresh)
 
 
+def test_a_short_series_has_the_mean_that_sql_gives_to_the_last_bit(benchlake):
+    values = np.random.default_rng(0).integers(100, 200, (30, 6)) / 1e5
+    table = describe(groups_of(benchlake, *(sampled(f"m{n:02}", own) for n, own in enumerate(values))))
+    assert table.select("mean").rows() == benchlake.sql("SELECT mean FROM results ORDER BY model")
+
+
 def test_equal_values_have_no_spread(benchlake):
     [row] = describe(groups_of(benchlake, sampled("net", [[0.1] * 3] * 7))).to_dicts()
     assert (row["std"], row["p99"], row["whisker_lo"]) == (0, 0.1, 0.1)

@@ -20,6 +20,7 @@ Integers = NDArray[np.int64]
 _BLOCK = 2**17  # values that are worked on together, so that they stay in the processor's cache
 _THREADS_FROM_BLOCKS = 8
 _LONG_STRETCH = 50  # from this length, a slice is quicker than a list of places
+_LONGEST_IN_TURN = 40
 _LONGEST_SORTED = 4096  # of more values, selecting a few ranks is quicker than sorting
 
 
@@ -58,7 +59,7 @@ class Block:
 
     def means(self, harmonic: NDArray[np.bool_]) -> Floats:
         added = np.where(self.each(harmonic), 1 / self.values, self.values) if harmonic.any() else self.values
-        means: Floats = self.reduce(np.add, added) / self.counts
+        means: Floats = self._sums(added) / self.counts
         means[harmonic] = 1 / means[harmonic]
         return means
 
@@ -78,6 +79,14 @@ class Block:
         low, high = np.hsplit(self.ranked(np.hstack([np.floor(places), np.ceil(places)]).astype(np.int64)), 2)
         found: Floats = low + places % 1 * (high - low)
         return found.T
+
+    def _sums(self, added: Floats) -> Floats:
+        """A few values are added in turn, as SQL adds them. Their mean may end in 5, and should round alike in both."""
+        sums, few = self.reduce(np.add, added), self.counts <= _LONGEST_IN_TURN
+        if few.any():
+            counts = self.counts[few]
+            sums[few] = np.bincount(np.arange(len(counts)).repeat(counts), gathered(added, self.starts[few], counts))
+        return sums
 
 
 class Pools:
