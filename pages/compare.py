@@ -24,14 +24,14 @@ if not metrics:
 
 subject, chosen, settings = (st.container(horizontal=True, vertical_alignment="bottom") for _ in range(3))
 with subject:
-    metric = widgets.choose("Metric", metrics, "metric", "stretch")
+    metric = widgets.judged_metric(metrics, "stretch")
     values = scope.of("samples", metric)
     held = dimensions(values)
     name = widgets.choose("Sides differ in", list(held), "dimension", "stretch", resets=("base", "new", "variants"))
     for_paper = widgets.switch("Show", _VIEWS, "view") == "paper"
 with settings:
     statistic = widgets.choose("Statistic", _STATISTICS, "statistic", 115, _HELP)
-    choices = {"metric": metric, "threshold": widgets.threshold(), "warmup": widgets.warmup() or None}
+    choices = {"metric": metric, "threshold": widgets.threshold(metric), "warmup": widgets.warmup() or None}
     directed = scope.lake.metric(metric).better is not None
     better = "unknown" if directed else widgets.choose("Better is", ("unknown", "lower", "higher"), "better", 130)
     scale = widgets.switch("Scale", SCALES, "scale") if for_paper else None

@@ -23,8 +23,8 @@ if not metrics:
     widgets.nothing("measurements", *_EXAMPLES)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    metric = widgets.choose("Metric", metrics, "metric", 190)
-    choices = {"metric": metric, "threshold": str(widgets.threshold())}
+    metric = widgets.judged_metric(metrics, 190)
+    choices = {"metric": metric, "threshold": str(widgets.threshold(metric))}
     # Whoever may not change the lake may not look into the server's other folders either.
     if session.read_only():
         url.keep("repo", None)

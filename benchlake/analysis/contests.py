@@ -33,7 +33,7 @@ class Contests:
     unlike: pl.DataFrame
 
 
-def contests(scope: Scope, threshold: float) -> Contests:
+def contests(scope: Scope, threshold: float | None = None) -> Contests:
     """For each model and amount of work, which device is best."""
     groups = split(scope.narrowed("model IS NOT NULL"), always=["model", "device"])
     cases = ["model", *(key for key in groups.keys if key in scope.parameters and _parts_cases(groups, key))]

@@ -17,7 +17,7 @@ from benchlake.analysis.statistics.comparing.measured import Measured, measured
 from benchlake.analysis.statistics.comparing.pairing import differences, pair_each
 from benchlake.analysis.statistics.intervals import t_quantile
 from benchlake.analysis.statistics.values import Values
-from benchlake.analysis.statistics.verdicts import THRESHOLD, WORSE
+from benchlake.analysis.statistics.verdicts import WORSE
 from benchlake.metrics import Metric
 
 # Why a cell has no value.
@@ -48,7 +48,7 @@ class Scoreboard:
     dimension: str
     sides: Mapping[str, str]
     metric: Metric
-    threshold: float = THRESHOLD
+    threshold: float | None = None
     warmup: int = 0
     statistic: str | None = None
 

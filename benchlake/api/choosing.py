@@ -22,7 +22,7 @@ def choose(
     require: Sequence[str],
     by: Sequence[str] | None,
     where: str | None,
-    threshold: float,
+    threshold: float | None,
     higher_is_better: bool | None,
     warmup: int,
 ) -> ChooseResult:

@@ -25,7 +25,7 @@ def history(
     repo: Path | None,
     by: Sequence[str] | None,
     where: str | None,
-    threshold: float,
+    threshold: float | None,
     higher_is_better: bool | None,
     warmup: int,
     recent: int,

@@ -143,7 +143,7 @@ class Lake:
         by: Names | None = None,
         where: str | None = None,
         statistic: str | None = None,
-        threshold: float = 0.03,
+        threshold: float | None = None,
         noise: float = 0.10,
         higher_is_better: bool | None = None,
         warmup: int = 0,
@@ -152,7 +152,8 @@ class Lake:
         """Say for each group whether the runs that meet `new` are worse than those that meet `base`.
 
         `new` may be several conditions. `statistic` is `mean`, `median` or such as `p99`: by default the mean, and
-        for a time its p99 too. With `gate`, a change that does not pass raises `GateFailed`.
+        for a time its p99 too. With `gate`, a change that does not pass raises `GateFailed`. The `threshold` is by
+        default 0.03, and 0.005 for a quality such as accuracy or loss.
         """
         from benchlake.api import questions
 
@@ -169,7 +170,7 @@ class Lake:
         repo: PathLike | None = None,
         by: Names | None = None,
         where: str | None = None,
-        threshold: float = 0.03,
+        threshold: float | None = None,
         higher_is_better: bool | None = None,
         warmup: int = 0,
         gate: bool = False,
@@ -194,7 +195,7 @@ class Lake:
         require: str | Iterable[str] = (),
         by: Names | None = None,
         where: str | None = None,
-        threshold: float = 0.03,
+        threshold: float | None = None,
         higher_is_better: bool | None = None,
         warmup: int = 0,
     ) -> ChooseResult:

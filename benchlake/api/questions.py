@@ -57,7 +57,7 @@ def compare(
     new: Sequence[str],
     by: Sequence[str] | None,
     where: str | None,
-    threshold: float,
+    threshold: float | None,
     noise: float,
     higher_is_better: bool | None,
     warmup: int,

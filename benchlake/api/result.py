@@ -62,13 +62,17 @@ class Result:
         shown, rows = self.readable.head(_SHOWN_ROWS), self.readable.height
         lines = [terminal.text_table(shown.columns, tables.cells(shown), tables.right_aligned(shown)).text]
         lines += [f"These are the first {_SHOWN_ROWS} of {rows:,} rows."] if rows > _SHOWN_ROWS else []
-        return "\n".join([*lines, *(terminal.printable(notice.text) for notice in self.notices)])
+        return "\n".join([*lines, *map(terminal.printable, self._said())])
+
+    def _said(self) -> list[str]:
+        """What the command prints below the table. Some kinds of result start that with a headline."""
+        return [text for text in (getattr(self, "headline", ""), *(notice.text for notice in self.notices)) if text]
 
     def _repr_html_(self) -> str:
         from benchlake.charts import html
         from benchlake.charts.standalone import picture
 
-        parts = [html.table(self.readable, _SHOWN_ROWS), html.notes(notice.text for notice in self.notices)]
+        parts = [html.table(self.readable, _SHOWN_ROWS), html.notes(self._said())]
         with suppress(BenchlakeError):  # there is no chart, or its files have left the lake since
             parts.append(picture(self._figures()))
         return "".join(parts)

@@ -7,7 +7,16 @@ import typer
 
 from benchlake.api.lake import Lake
 from benchlake.cli.answers import answered, print_judged
-from benchlake.cli.options import DEFAULT_LAKE, ByOption, Format, FormatOption, LakeOption, WarmupOption, WhereOption
+from benchlake.cli.options import (
+    DEFAULT_LAKE,
+    ByOption,
+    Format,
+    FormatOption,
+    LakeOption,
+    ThresholdOption,
+    WarmupOption,
+    WhereOption,
+)
 
 commands = typer.Typer()
 
@@ -24,7 +33,7 @@ def choose(
     ] = None,
     by: ByOption = None,
     where: WhereOption = None,
-    threshold: Annotated[float, typer.Option(help="A rival within this of the winner is a tie: 0.03 is 3%.")] = 0.03,
+    threshold: ThresholdOption = None,
     higher_is_better: Annotated[
         bool | None,
         typer.Option("--higher-is-better/--lower-is-better", help="By default, as `lake metric` lists."),

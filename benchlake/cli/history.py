@@ -15,6 +15,7 @@ from benchlake.cli.options import (
     FormatOption,
     LakeOption,
     MetricOption,
+    ThresholdOption,
     WarmupOption,
     WhereOption,
 )
@@ -31,7 +32,7 @@ def history(
     ] = None,
     by: ByOption = None,
     where: WhereOption = None,
-    threshold: Annotated[float, typer.Option(help="The least change that matters: 0.03 is 3%.")] = 0.03,
+    threshold: ThresholdOption = None,
     higher_is_better: Annotated[
         bool | None,
         typer.Option("--higher-is-better/--lower-is-better", help="By default, as `lake metric` lists."),

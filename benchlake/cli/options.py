@@ -37,7 +37,10 @@ MetricOption = Annotated[
 WarmupOption = Annotated[
     int, typer.Option("--warmup", metavar="K", min=0, max=2**62, help="Drop the first K iterations of every round.")
 ]
-
-
-def comma_list(text: str | None) -> list[str] | None:
-    return None if text is None else [item.strip() for item in text.split(",") if item.strip()]
+ThresholdOption = Annotated[
+    float | None,
+    typer.Option(
+        "--threshold",
+        help="The least change that matters. By default 0.03 (3%), or 0.005 for accuracy or loss.",
+    ),
+]

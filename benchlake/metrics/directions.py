@@ -8,7 +8,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Literal
 
-from benchlake.metrics.words import ERRORS, QUALITIES
+from benchlake.metrics.units import BYTES, JOULES, SECONDS, Unit
+from benchlake.metrics.words import COUNTED, ERRORS, QUALITIES
 
 Direction = Literal["lower", "higher"]
 
@@ -44,6 +45,12 @@ def _about(words: str) -> str:
     return rf"{_word(words)}([^a-z]+({qualifiers}|pct|ms|us|ns|sec|seconds|kb|mb|gb|kib|mib|gib|mj))*[^a-z]*$"
 
 
+def _in_unit(*units: Unit) -> str:
+    """The end of a name that is plainly one of their spellings. `min` may be a minimum, and one letter anything."""
+    plain = [spelling for unit in units for spelling in unit.spellings if len(spelling) > 1 and spelling != "min"]
+    return rf"(^|[^a-z0-9])({'|'.join(plain)})[\])]?(_(mean|avg|median|p[0-9]+))?$"
+
+
 # What goes wrong. A rate of one is no speed.
 _SPOILT = (
     "failed failing errored unsuccessful dropped missed lost rejected refused denied evicted preempted retried aborted "
@@ -57,6 +64,8 @@ _MISHAPS = (
 MISHAP_WORDS = frozenset(f"{_SPOILT} {_MISHAPS}".split())
 _RATE_END = "_per_(s|sec|second)$"
 _ANY_MISHAP = _word(f"{_SPOILT} {_MISHAPS} timed_out [45]xx")
+# `images_sec` may be a time, or images a second.
+_COUNTS = " ".join([*(noun for noun in COUNTED if noun.endswith(("s", "b"))), "tok img it req"])
 PERF_MODIFIERS = "(_[ukhgp]+)?"  # as in `cycles:u`
 # The first that matches holds. Where none does, the direction is unknown, and is never assumed.
 NAME_RULES = (
@@ -72,11 +81,17 @@ NAME_RULES = (
     NameRule("_bytes$", Quantity.MEMORY, "lower"),
     NameRule(_about("latency time duration elapsed runtime ttft tpot itl"), Quantity.TIME, "lower"),
     NameRule(_about("throughput fps qps tps speedup [gt]flops per_sec per_second"), Quantity.RATE, "higher"),
+    NameRule("^(latency|time)_(per|to)_", Quantity.TIME, "lower"),
+    NameRule(_word("per") + _in_unit(SECONDS, JOULES, BYTES), Quantity.OTHER, None),
+    NameRule(_word(_COUNTS) + "[^a-z](sec|second)$", Quantity.OTHER, None),
+    NameRule(_word("bandwidth bw speed rate") + _in_unit(BYTES), Quantity.OTHER, None),
+    NameRule(_in_unit(SECONDS), Quantity.TIME, "lower"),
+    NameRule(_in_unit(JOULES), Quantity.ENERGY, "lower"),
+    NameRule(_in_unit(BYTES), Quantity.MEMORY, "lower"),
     NameRule(_about("energy"), Quantity.ENERGY, "lower"),
     NameRule(_about("memory mem rss vram"), Quantity.MEMORY, "lower"),
     NameRule(_about(f"{ERRORS} error err error_rate"), Quantity.QUALITY, "lower"),
     NameRule(_about(f"{QUALITIES} top_?[15] precision ap m?iou rouge_?l? exact_match"), Quantity.QUALITY, "higher"),
-    NameRule("^(latency|time)_(per|to)_", Quantity.TIME, "lower"),
     NameRule(_word("cycles instructions") + f"{PERF_MODIFIERS}$", Quantity.OTHER, "lower"),
 )
 

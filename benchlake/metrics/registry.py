@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from benchlake.metrics.directions import PERF_MODIFIERS, Direction, Quantity, rule_of
-from benchlake.metrics.units import UNITS, Unit
+from benchlake.metrics.units import PERCENT, UNITS, Unit
 
 # The parts of a process's time, and of a request's as Triton's perf_analyzer splits it.
 _SECONDARY = re.compile(
@@ -63,6 +63,12 @@ class Metric:
     def is_cost(self) -> bool:
         """Whether it is something that speed is bought with."""
         return self.quantity in (Quantity.ENERGY, Quantity.MEMORY)
+
+    @property
+    def is_quality(self) -> bool:
+        """An accuracy, an error or a loss. So is a score: a plain figure of which more is said to be better."""
+        is_score = self.quantity is Quantity.OTHER and self.better == "higher" and self.unit in (None, PERCENT)
+        return self.quantity is Quantity.QUALITY or is_score
 
     @property
     def should_be_steady(self) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 import streamlit as st
 
 from benchlake.analysis.identity import Named
-from benchlake.analysis.statistics.verdicts import THRESHOLD
+from benchlake.analysis.statistics.verdicts import threshold_of
 from benchlake.pages.parts import session, url
 from benchlake.pages.parts.controls import (
     caveats,
@@ -28,10 +28,20 @@ from benchlake.pages.parts.selection import Selection
 __all__ = ["caveats", "choose", "fold", "number", "one_of", "series", "several", "slider", "switch", "toggle", "typed"]
 
 
-def threshold() -> float:
+def judged_metric(metrics: Sequence[str], width: int | str) -> str:
+    """The choice of a metric, on a page with a `threshold`. That follows the metric, unless the user has changed it."""
+    is_usual = url.get("threshold") in (None, f"{_usual_threshold(url.get('metric') or metrics[0]):g}")
+    return choose("Metric", metrics, "metric", width, resets=["threshold"] * is_usual)
+
+
+def threshold(metric: str) -> float:
     """The least change that matters, as a fraction."""
     help = "A smaller change does not count."
-    return number("Threshold (%)", "threshold", 100 * THRESHOLD, 0.0, 1000.0, 1.0, help=help) / 100
+    return number("Threshold (%)", "threshold", _usual_threshold(metric), 0.0, 1000.0, 0.5, help=help) / 100
+
+
+def _usual_threshold(metric: str) -> float:
+    return 100 * threshold_of(session.scope().lake.metric(metric))
 
 
 def warmup() -> int:

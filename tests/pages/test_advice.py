@@ -45,7 +45,8 @@ def source_of(page):
     parts |= {"correcting", "column_controls"} if "upload" in parts else set()
     shared = {
         "widgets.warmup()": '"Warm-up"',
-        "widgets.threshold()": '"Threshold (%)"',
+        "widgets.threshold(": '"Threshold (%)"',
+        "widgets.judged_metric(": '"Metric"',
         "key.capitalize()": '"Base" "New"',
     }
     texts = [(ROOT / "pages/parts" / f"{part}.py").read_text() for part in parts]

@@ -16,7 +16,7 @@ from benchlake.analysis.derived import derived_runs
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope, no_runs, samples_of
 from benchlake.analysis.statistics import flags
-from benchlake.analysis.statistics.verdicts import NOISE, SIDE, THRESHOLD, Tolerances, is_worse, judge, side
+from benchlake.analysis.statistics.verdicts import NOISE, SIDE, Tolerances, is_worse, judge, side, threshold_of
 from benchlake.errors import UsageError
 from benchlake.metrics import COUNT_BATCHES, DERIVED, THROUGHPUT, Metric, Quantity, in_order
 from benchlake.notices import Notice, Option, Phrase, gathered, some
@@ -38,6 +38,7 @@ class Choice:
     others: Mapping[str, Criterion]
     higher: Mapping[str, bool]
     table: pl.DataFrame
+    threshold: float
     notices: list[Notice]
 
     @property
@@ -52,7 +53,7 @@ def choose(
     best: str | None,
     require: Sequence[str] = (),
     by: Sequence[str] | None = None,
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     higher_is_better: bool | None = None,
     warmup: int = 0,
 ) -> Choice:
@@ -88,13 +89,14 @@ def choose(
     table = with_meets(table.with_columns(value="unit_mean"), [(need, figures[need.criterion]) for need in budget])
     sound = table.with_columns(value=pl.when(~pl.col("failed")).then("value"))
     table = _ranked(table.with_columns(pareto=on_front(sound, ups)), higher)
-    table = table.with_columns(tie=_ties(table, goal.metric, higher, tolerances))
+    threshold = threshold_of(replace(goal.metric, stored_direction="higher" if higher else "lower"), threshold)
+    table = table.with_columns(tie=_ties(table, goal.metric, higher, replace(tolerances, threshold=threshold)))
 
     notices = [*found.notices, *groups.pooling, *_remarks(table)]
     notices += [notice for own in figures.values() for notice in own.notices]
     if not table["value"].count():
         notices = [_nothing(scope, goal, table), *notices]
-    return Choice(groups, goal, budget, others, ups, table, gathered(notices))
+    return Choice(groups, goal, budget, others, ups, table, threshold, gathered(notices))
 
 
 def _goal(scope: Scope, best: str | None) -> Criterion:
@@ -153,9 +155,9 @@ def _ties(table: pl.DataFrame, metric: Metric, higher: bool, tolerances: Toleran
     rivals = table.filter(pl.col("rank") > 1)
     if rivals.is_empty():
         return pl.Series([False] * table.height, dtype=pl.Boolean)
-    # One accuracy or size is no noisy draw, and a point of accuracy matters.
+    # One accuracy or size is no noisy draw.
     noise = NOISE if metric.should_be_steady and metric.quantity is not Quantity.MEMORY else 0
-    tolerances = replace(tolerances, noise=noise, threshold=tolerances.threshold * metric.should_be_steady)
+    tolerances = replace(tolerances, noise=noise)
     pairs = side(rivals, "new", "group_id").join(side(table.head(1).select(SIDE), "base"), how="cross")
     pairs = judge(pairs.with_columns(higher_is_better=higher, is_speed=metric.is_speed), tolerances)
     return table["group_id"].is_in(pairs.filter(~is_worse())["group_id"].implode())

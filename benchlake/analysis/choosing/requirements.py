@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
@@ -43,6 +43,7 @@ _NUMBER = r"[-+]?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?|\d+(?:_\d+)*\.?\d*|\.\d+)(
 _AMOUNT = re.compile(rf"(?P<number>{_NUMBER})\s*(?P<unit>(?:[^\d.,_\s].*)?)")
 _APART = re.compile(r"\s+and\s+|&&|[;\n]|,(?!\d)", re.IGNORECASE)
 _RATE = re.compile(r"(?P<thousands>k\b)? ?(?P<noun>[a-z]*) ?(?:/|\bper[ _]) ?(?P<of>[a-z]+)")
+_ERROR_RATE = re.compile(r"(?<![a-z])(wer|cer|top_?[15]_err(or)?|(err(or)?|fail(ure)?|miss)_rate)(?![a-z])")
 _ROUNDING = 1e-12  # a mean of equal values may be this far from them
 ONE_SCALE = "Write every file's values as fractions, or every file's as percentages, and ingest them again."
 _EXAMPLE = 'Write it as "latency_s.p99 <= 20ms" or "accuracy >= 75%".'
@@ -50,13 +51,17 @@ _EXAMPLE = 'Write it as "latency_s.p99 <= 20ms" or "accuracy >= 75%".'
 
 @dataclass(frozen=True)
 class Requirement:
-    """`limit` is in the stored unit. If that is none, `in_percent` says that it was typed so, until it is `scaled`."""
+    """`limit` is in the stored unit. If that is none, `in_percent` says that it was typed so, until it is `scaled`.
+
+    One that `is_bare` was typed as a number alone.
+    """
 
     criterion: Criterion
     sign: str
     limit: float
     typed: str
     in_percent: bool = False
+    is_bare: bool = False
 
     @property
     def is_ceiling(self) -> bool:
@@ -77,10 +82,12 @@ class Requirement:
 
     def scaled(self, values: Iterable[float]) -> Self:
         """An accuracy without a unit may be a fraction or a percentage, which only its values can tell."""
-        known, fractions = self.criterion.metric, {abs(value) <= 1 for value in values}
-        if known.unit or not fractions:
+        known, sizes = self.criterion.metric, [abs(value) for value in values]
+        fractions = {size <= 1 for size in sizes}
+        if not fractions:
             return self
-        if len(fractions) > 1 and (self.in_percent or (may_be_percent(known) and 0 < self.limit <= 1)):
+        is_share = may_be_percent(known) and 0 < self.limit <= 1
+        if len(fractions) > 1 and (self.in_percent or is_share):
             raise UsageError(
                 f"Some values of {known.name} are above 1 and some are not, so {self.typed} could mean two things.",
                 f"If all are percentages, give the limit as a number above 1, without %. If not: {ONE_SCALE}",
@@ -88,14 +95,32 @@ class Requirement:
         if self.in_percent:
             limit = float(Decimal(repr(self.limit)) / 100) if True in fractions else self.limit
             return replace(self, limit=limit, in_percent=False)
-        if may_be_percent(known):
-            if fractions == {False} and 0 < self.limit < 1:
-                cause = f"Every value of {known.name} is above 1, so {self.limit:g} is on another scale."
-                raise UsageError(cause, f"If they are percentages, write {self.limit * 100:g}%.")
-            if fractions == {True} and self.limit > 1:
-                cause = f"No value of {known.name} is above 1, so {self.limit:g} is on another scale."
-                raise UsageError(cause, f"If it is a percentage, write {self.limit:g}%.")
+        if self.is_bare:
+            _require_one_scale(known, self.limit, sizes)
         return self
+
+
+def _require_one_scale(known: Metric, limit: float, sizes: Sequence[float]) -> None:
+    """Refuse a fraction against percentages, and a percentage against fractions."""
+    is_score = known.quantity is Quantity.QUALITY and known.better == "higher"
+    if known.unit is PERCENT:  # one broken model may score under 1%, and a use or an error well may in all
+        too_low, too_high = (max if is_score else min)(sizes) > 1, is_score and max(sizes) <= 1
+    elif known.unit is None and (is_score or _ERROR_RATE.search(known.name.lower())):
+        too_low, too_high = min(sizes) > 1, max(sizes) <= 1
+    elif known.unit is None and known.quantity is Quantity.OTHER and known.better != "lower":
+        # Nothing says that it is a share, so the gap must be wide.
+        too_low = min(sizes) >= 10 and max(sizes) <= 100 and limit < 1
+        too_high = max(sizes) <= 1 and any(size % 1 for size in sizes) and 10 <= limit <= 100
+    else:
+        return
+    if too_low and 0 < limit <= 1:
+        cause = f"The values of {known.name} reach {max(sizes):g}, so {limit:g} is on another scale."
+        raise UsageError(cause, f"If they are percentages, write {limit * 100:g}%, or {limit:g}% if that is meant.")
+    if too_high and limit > 1:
+        cause = f"No value of {known.name} is above 1, so {limit:g} is on another scale."
+        if known.unit is PERCENT:
+            raise UsageError(cause, f"If they are fractions in spite of the name, write {limit / 100:g}.")
+        raise UsageError(cause, f"If it is a percentage, write {limit:g}%.")
 
 
 def may_be_percent(known: Metric) -> bool:
@@ -126,7 +151,7 @@ def _parse(lake: Snapshot, text: str) -> Iterator[Requirement]:
         if not math.isfinite(number):
             raise UsageError(f"The limit in '{text}' is too large.", _EXAMPLE)
         typed = limit if amount["unit"] or not named_unit else f"{limit} {named_unit.replace('per_', '/')}"
-        yield Requirement(found, sign, number, typed, in_percent and found.metric.unit is None)
+        yield Requirement(found, sign, number, typed, in_percent and found.metric.unit is None, not amount["unit"])
 
 
 def _is_percent(unit: str) -> bool:

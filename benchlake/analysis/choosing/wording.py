@@ -6,6 +6,7 @@ import polars as pl
 
 from benchlake.analysis.choosing.choose import Choice
 from benchlake.analysis.choosing.meeting import NO, UNSURE
+from benchlake.analysis.statistics.verdicts import in_percent
 from benchlake.analysis.units import readable
 from benchlake.notices import some
 
@@ -24,6 +25,7 @@ def headline(found: Choice) -> str:
     text = f"{first['label']} has the {best}, {_amount(found, first)}" + (f", of those with {budget}" if budget else "")
     if table["tie"].any():
         text += f", tied with {some(table.filter('tie')['label'].to_list(), 3)}"
+        text += f" at a threshold of {in_percent(found.threshold)}"
     better = pl.col("value") > first["value"] if found.higher["value"] else pl.col("value") < first["value"]
     if (doubtful := table.filter(better, meets=UNSURE)).height:
         rival = doubtful.row(0, named=True)

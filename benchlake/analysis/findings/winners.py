@@ -16,7 +16,7 @@ from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.left_out import not_finite
 from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.values import Values
-from benchlake.analysis.statistics.verdicts import THRESHOLD
+from benchlake.analysis.statistics.verdicts import threshold_of
 from benchlake.analysis.units import readable
 from benchlake.lake.quoting import one_of
 from benchlake.metrics import Metric
@@ -27,7 +27,7 @@ _NO_DEVICE = re.compile("^(no device|other runs)")
 
 
 def winners(scope: Scope, metric: Metric) -> Iterator[Finding]:
-    found = contests(_contested(scope, metric), THRESHOLD)
+    found = contests(_contested(scope, metric))
     table = found.table
     if found.unlike.height and (uncalled := found.unlike.filter("seems_best")).height:
         table = table.join(uncalled, "case", how="anti", maintain_order="left")
@@ -41,7 +41,8 @@ def winners(scope: Scope, metric: Metric) -> Iterator[Finding]:
         yield _win(found, metric, own)
     if (ties := table.filter(standing="ties").join(wins, "case", "anti")).height:
         # Between lone values, neither closeness nor noise was seen.
-        unrepeated = ((pl.col("unit") == "batch").all() & (pl.max("times_best") > 1 + THRESHOLD)).over("case")
+        apart = pl.max("times_best") > 1 + threshold_of(metric)
+        unrepeated = ((pl.col("unit") == "batch").all() & apart).over("case")
         for own in ties.with_columns(unrepeated=unrepeated.fill_null(False)).partition_by("unrepeated"):
             yield _tie(found, metric, own)
 

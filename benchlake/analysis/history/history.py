@@ -20,7 +20,7 @@ from benchlake.analysis.history.timeline import Timeline, timeline
 from benchlake.analysis.history.tracks import Track, detected, measured, tracks_of
 from benchlake.analysis.parameters import PREFIX
 from benchlake.analysis.scope import Scope, no_runs
-from benchlake.analysis.statistics.verdicts import THRESHOLD, Tolerances
+from benchlake.analysis.statistics.verdicts import Tolerances, in_percent, threshold_of
 from benchlake.metrics import Metric
 from benchlake.notices import Command, Notice, Option, Phrase, counted, some
 
@@ -132,7 +132,7 @@ class History:
         places = self.line.points.join(self.rows, "place", "semi")
         span = counted(places["commit"].drop_nulls().n_unique(), "commit") if places["commit"].count() else ""
         found = counted(events.height, "change") if events.height else "No change"
-        over = span or counted(places.height, "date")
+        over = f"{span or counted(places.height, 'date')}, at a threshold of {in_percent(self.threshold)}"
         return (
             f"{found} in {len(self.tracks):,} series of {self.metric.name}, over {over}{verdicts and ': '}{verdicts}."
         )
@@ -142,7 +142,7 @@ def history(
     scope: Scope,
     by: Sequence[str] | None = None,
     repo: Path | None = None,
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     higher_is_better: bool | None = None,
     warmup: int = 0,
 ) -> History:
@@ -152,7 +152,8 @@ def history(
             metric = replace(metric, stored_direction="higher" if higher_is_better else "lower")
         line = timeline(scope, repo)
         groups, moving = split_series(scope, line, by)
-        return History(metric, Tolerances(threshold).threshold, line, groups, moving, measured(groups, line, warmup))
+        least = threshold_of(metric, Tolerances(threshold).threshold)
+        return History(metric, least, line, groups, moving, measured(groups, line, warmup))
 
     asked = scope.metric, scope.conditions, by if by is None else tuple(by), repo, threshold, higher_is_better, warmup
     return scope.lake.remember(("history", *asked), find)

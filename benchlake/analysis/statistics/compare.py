@@ -22,10 +22,12 @@ from benchlake.analysis.statistics.comparing.rounds import worse_unless_wild
 from benchlake.analysis.statistics.comparing.tails import judge_tails
 from benchlake.analysis.statistics.comparing.variants import Variant, variants
 from benchlake.analysis.statistics.statistic import parse_statistic
-from benchlake.analysis.statistics.verdicts import NOISE, THRESHOLD, Tolerances, is_worse, judge
+from benchlake.analysis.statistics.verdicts import NOISE, Tolerances, is_worse, judge, threshold_of
 from benchlake.errors import UsageError
 from benchlake.metrics import Metric
 from benchlake.notices import gathered
+
+_SCORE_ONCE = 0.02
 
 
 def compare(
@@ -33,7 +35,7 @@ def compare(
     base: str,
     new: str | Sequence[str],
     by: Sequence[str] | None = None,
-    threshold: float = THRESHOLD,
+    threshold: float | None = None,
     noise: float = NOISE,
     higher_is_better: bool | None = None,
     warmup: int = 0,
@@ -70,8 +72,8 @@ def compare(
     return Comparison(
         keys,
         table.hstack(rows.select(*COLUMNS, *INTERNAL_COLUMNS)),
-        each.join(geomeans(suites, threshold), "variant_name", maintain_order="right"),
-        threshold,
+        each.join(geomeans(suites), "variant_name", maintain_order="right"),
+        {metric.name: threshold_of(metric, threshold) for metric in directed},
         gathered([*direction_notices(known, directed), *(n for v, part in parts for n in part.caveats_of(v.name))]),
         list(loss_notices((variant.name, loss) for variant, part in parts for loss in part.losses)),
         [why_uncompared(part.pairs, v.name, warmup) for v, part in parts if (v.name, part.metric.name) not in answered],
@@ -89,9 +91,10 @@ def _directed(known: Sequence[Metric], higher_is_better: bool | None) -> list[Me
 def judged(parts: Sequence[Measured], tolerances: Tolerances, tests: int | None = None) -> pl.DataFrame:
     """The rows of all parts, with their verdicts. `tests` is as for `judge`."""
     place = ["part", "group_id"]
+    own = [part.rows.with_columns(**_limits(part.metric, tolerances.threshold)) for part in parts]
     rows, tails = (
         pl.concat((frame.with_columns(part=n) for n, frame in enumerate(frames)), how="diagonal_relaxed")
-        for frames in ([part.rows for part in parts], [part.tails for part in parts])
+        for frames in (own, [part.tails for part in parts])
     )
     tails = tails.select(place).hstack(judge_tails(tails, tolerances, tests))
     rows = judge(rows, tolerances, tests).join(tails, place, how="left", maintain_order="left")
@@ -104,6 +107,17 @@ def judged(parts: Sequence[Measured], tolerances: Tolerances, tests: int | None 
         flags=flags.list.drop_nulls().list.unique().list.sort(),
         reason=reason(),
     )
+
+
+def _limits(metric: Metric, threshold: float | None) -> dict[str, pl.Expr]:
+    """`least_once` is how much worse a lone round must seem to stop the gate.
+
+    No test guards that rule, so by default it leaves room for what another seed does, which is more to a loss.
+    """
+    least = threshold_of(metric, threshold)
+    is_score = metric.is_quality and metric.better == "higher"
+    once = _SCORE_ONCE if threshold is None and is_score else threshold_of(None, threshold)
+    return {"least_change": pl.lit(least, pl.Float64), "least_once": pl.lit(once, pl.Float64)}
 
 
 def _names(variant: Variant, part: Measured) -> pl.DataFrame:

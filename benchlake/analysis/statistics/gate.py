@@ -47,7 +47,7 @@ def gate(comparison: Comparison) -> Gate:
     # A metric that has no answer at all has been named once, and its rows need not be.
     has_both = pl.col("base_mean").is_not_null() & pl.col("new_mean").is_not_null()
     table = comparison.table.filter((has_both | pl.col("base_never_ran")).any().over("metric"))
-    unchecked = [*comparison.uncompared, *told, *_met(table, doubts(comparison.threshold))]
+    unchecked = [*comparison.uncompared, *told, *_met(table, doubts(max(comparison.thresholds.values())))]
     return Gate(tuple(_met(table, regressions())), tuple(unchecked))
 
 
@@ -69,7 +69,8 @@ def doubts(threshold: float) -> list[Cause]:
     unsettled = ~has("mixed") & ~is_worse() & ~is_worse("tail_verdict")
     far_worse = (pl.col("verdict") == "inconclusive") & (pl.col("worse_by") > far)
     # The noise that is assumed for one round is that of a timing, and would hide any likely loss of accuracy.
-    once = (pl.col("verdict") == "inconclusive") & pl.col("unrepeated_quality") & (pl.col("worse_by") > threshold)
+    seems_worse = pl.col("worse_by") > pl.col("least_once")
+    once = (pl.col("verdict") == "inconclusive") & pl.col("unrepeated_quality") & seems_worse
     repeat = Phrase("Measure more rounds, or say how much they vary: {} if not at all.", Option("noise", 0))
     in_common, finer = (
         Phrase("Choose a {} that both have.", Option("statistic")),

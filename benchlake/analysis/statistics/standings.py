@@ -9,12 +9,12 @@ from benchlake.analysis.statistics.describe import described
 from benchlake.analysis.statistics.statistic import MEAN, MEDIAN
 from benchlake.analysis.statistics.summaries import commonest, printed_rounds
 from benchlake.analysis.statistics.values import Values, round_means
-from benchlake.analysis.statistics.verdicts import SIDE, THRESHOLD, Tolerances, is_worse, judge, side
+from benchlake.analysis.statistics.verdicts import SIDE, Tolerances, is_worse, judge, side, threshold_of
 
 _LEADERS = 5
 
 
-def winners(groups: Groups, entries: pl.DataFrame, threshold: float = THRESHOLD) -> pl.DataFrame:
+def winners(groups: Groups, entries: pl.DataFrame, threshold: float | None = None) -> pl.DataFrame:
     """Rows of `describe` with their `statistic`, `times_best`, a `standing`, and for a winner its `lead`.
 
     `entries` gives each `group_id` a `case_id`, within which groups compete, an `entrant`, which its repeats share,
@@ -40,7 +40,7 @@ def winners(groups: Groups, entries: pl.DataFrame, threshold: float = THRESHOLD)
     pairs = side(entries, "new", *names).join(best, "contest", suffix="_best")
     is_best, is_rival = pl.col("group_id") == pl.col("group_id_best"), pl.col("entrant") != pl.col("entrant_best")
     pairs = pairs.with_columns(higher_is_better=higher, is_speed=metric.is_speed)
-    tolerances, tests = Tolerances(threshold), pairs.filter(~is_best).height
+    tolerances, tests = Tolerances(threshold_of(metric, threshold)), pairs.filter(~is_best).height
     pairs = judge(pairs, tolerances, tests).filter(is_rival.any().over("contest"))
     # A best that is noisy beats nobody, and what a steadier rival beats is no tie for first place.
     leaders = side(entries.filter(pl.int_range(pl.len()).over("contest").is_between(1, _LEADERS)), "base", "contest")

@@ -8,8 +8,10 @@ import polars as pl
 
 from benchlake.analysis.statistics.intervals import t_quantile
 from benchlake.errors import UsageError
+from benchlake.metrics import Metric
 
 THRESHOLD = 0.03
+QUALITY_THRESHOLD = 0.005  # 3% would be nearly three points of accuracy
 NOISE = 0.10
 FALSE_ALARMS = 0.025
 FAR_WORSE = 0.5  # so large a change matters even where the rounds cannot prove it
@@ -25,17 +27,28 @@ _FALSE_PAIRINGS = 0.005
 class Tolerances:
     """`threshold` is the least change that matters. `noise` is how much rounds are taken to vary if a side has one.
 
-    `false_alarms` is how often unchanged code may be called worse.
+    Without a `threshold`, each metric has its own. `false_alarms` is how often unchanged code may be called worse.
     """
 
-    threshold: float = THRESHOLD
+    threshold: float | None = None
     noise: float = NOISE
     false_alarms: float = FALSE_ALARMS
 
     def __post_init__(self) -> None:
         for name, value in (("threshold", self.threshold), ("noise", self.noise)):
-            if not 0 <= value < math.inf:
+            if value is not None and not 0 <= value < math.inf:
                 raise UsageError(f"The {name} cannot be {value}.", "Give a fraction, 0 or more, such as 0.05 for 5%.")
+
+
+def threshold_of(metric: Metric | None, given: float | None = None) -> float:
+    """The least change that matters. One that is `given` holds for every metric. No `metric` stands for a timing."""
+    if given is not None:
+        return given
+    return QUALITY_THRESHOLD if metric and metric.is_quality else THRESHOLD
+
+
+def in_percent(threshold: float) -> str:
+    return f"{threshold * 100:g}%"
 
 
 def side(described: pl.DataFrame, name: str, *columns: str) -> pl.DataFrame:
@@ -54,11 +67,13 @@ def judge(pairs: pl.DataFrame, tolerances: Tolerances, tests: int | None = None)
     is shared among `tests`: by default, all the rows that have a ratio. It also adds `worse_by`, the estimated change
     for the worse as a fraction, and the `variance` of the ratio's logarithm with its degrees of freedom, `df`.
     Rows whose units match may have their `correlation`. Where that is no chance, the test is `paired`.
+    Rows of several metrics have each one's threshold as `least_change`.
     """
     base, new = _Side("base"), _Side("new")
     pairs = pairs.with_columns(ratio=pl.when(base.mean > 0, new.mean > 0).then(new.mean / base.mean))
     level = 1 - tolerances.false_alarms / max(pairs["ratio"].count() if tests is None else tests, 1)
-    ratio, limit, higher = pl.col("ratio"), 1 + tolerances.threshold, pl.col("higher_is_better")
+    least = pl.col("least_change") if "least_change" in pairs else pl.lit(threshold_of(None, tolerances.threshold))
+    ratio, limit, higher = pl.col("ratio"), 1 + least.cast(pl.Float64), pl.col("higher_is_better")
 
     variance = sum(
         (s.variance + s.assumed.cast(int) * (tolerances.noise * s.size) ** 2 for s in (base, new)), pl.lit(0)
@@ -74,7 +89,7 @@ def judge(pairs: pl.DataFrame, tolerances: Tolerances, tests: int | None = None)
     spread = base.units * base.variance + new.units * new.variance
     z = NormalDist().inv_cdf(level)
     # The last term is Guenther's, for a spread that is itself estimated. The rounds at hand were not enough.
-    needed = ((z + NormalDist().inv_cdf(_POWER)) ** 2 * spread / math.log(limit) ** 2 + z**2 / 4).ceil()
+    needed = ((z + NormalDist().inv_cdf(_POWER)) ** 2 * spread / limit.log() ** 2 + z**2 / 4).ceil()
     needed = needed.clip(lower_bound=pl.min_horizontal(base.units, new.units) + 1)
     open_case = (pl.col("verdict") == "inconclusive") & ratio.is_not_null() & ~assumed & (limit > 1)
     needed = pl.when(open_case).then(needed).cast(pl.Int64, strict=False)
@@ -100,13 +115,13 @@ def with_interval(rows: pl.DataFrame, level: float) -> pl.DataFrame:
     return rows.with_columns(ci_low=pl.col("ratio") / stretch, ci_high=pl.col("ratio") * stretch)
 
 
-def by_ratio(limit: float) -> pl.Expr:
+def by_ratio(limit: pl.Expr) -> pl.Expr:
     """The verdict on a ratio and its interval, where a change counts if it is by a factor of over `limit`."""
     ratio, low, high = pl.col("ratio"), pl.col("ci_low"), pl.col("ci_high")
     return _verdict((low > 1) & (ratio > limit), (high < 1) & (ratio < 1 / limit), (low >= 1 / limit) & (high <= limit))
 
 
-def _by_difference(limit: float) -> pl.Expr:
+def _by_difference(limit: pl.Expr) -> pl.Expr:
     """Where a mean is 0 or less, as a count of errors or a reward may be, the same test is made of the difference."""
     base, new, margin = pl.col("base_unit_mean"), pl.col("new_unit_mean"), pl.col("margin")
     least = (limit - 1) * base.abs()

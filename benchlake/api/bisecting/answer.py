@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from benchlake.analysis.statistics.verdicts import threshold_of
 from benchlake.analysis.units import digits, readable
 from benchlake.api.bisecting.duels import BisectQuestion, Duels
 from benchlake.api.bisecting.search import Narrowed, narrow
 from benchlake.api.result import Result
 from benchlake.bench.past.bench import NOT_MEASURED, PastBench
 from benchlake.errors import BenchlakeError
+from benchlake.metrics import metric
 from benchlake.notices import Notice, Option, Phrase, counted, some
 
 _TEXTS = ("commit", "subject", "previous", "outcome", "metric", "benchmark", "verdict", "merge")
@@ -80,7 +82,7 @@ def _conclusion(found: Narrowed) -> Notice:
     return Notice(outcome, message, remedy, level="error")
 
 
-def _remarks(bench: PastBench, found: Narrowed, threshold: float) -> Iterator[Notice]:
+def _remarks(bench: PastBench, found: Narrowed, threshold: float | None) -> Iterator[Notice]:
     ends, last, commits = found.ends, found.last, bench.work.commits
     if (ends.old, ends.new) != (commits[0], commits[-1]):
         yield Notice("ends_moved", f"An end failed, so only {ends.old.short}..{ends.new.short} was searched.")
@@ -91,6 +93,6 @@ def _remarks(bench: PastBench, found: Narrowed, threshold: float) -> Iterator[No
         yield Notice("merge", f"It came in with the merge {found.merge}.", level="info")
     if found.outcome == "found" and ends.ratio and last.ratio:
         rest = abs(math.log(ends.ratio)) - abs(math.log(last.ratio))
-        if rest > max(math.hypot(ends.margin, last.margin), math.log1p(threshold)):
+        if rest > max(math.hypot(ends.margin, last.margin), math.log1p(threshold_of(metric(last.metric), threshold))):
             message = f"That is only a part: over the whole range, {last.metric} is {ends.figures}."
             yield Notice("more_commits", message, "Bisect the commits before and after it for the rest.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.compare import compare
 from benchlake.analysis.statistics.statistic import parse_statistic
-from benchlake.analysis.statistics.verdicts import THRESHOLD, WORSE, Tolerances, is_worse
+from benchlake.analysis.statistics.verdicts import WORSE, Tolerances, is_worse
 from benchlake.analysis.units import digits, readable
 from benchlake.bench.past.bench import PastBench, PastWork
 from benchlake.bench.past.ranges import PastCommit
@@ -32,7 +32,7 @@ class BisectQuestion:
     metric: str | None = None
     where: str | None = None
     statistic: str | None = None
-    threshold: float = THRESHOLD
+    threshold: float | None = None
     higher_is_better: bool | None = None
     warmup: int = 0
 

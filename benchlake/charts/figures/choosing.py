@@ -13,7 +13,6 @@ from benchlake.analysis.choosing.front import on_front
 from benchlake.analysis.choosing.meeting import NO, UNSURE
 from benchlake.analysis.choosing.wording import headline
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.charts import paging
 from benchlake.charts.draw import choosing as draw
 from benchlake.charts.draw.axes import SCALES, Axis, axis_for
@@ -34,7 +33,7 @@ def goals(scope: Scope) -> list[str]:
 def chosen(scope: Scope, choices: Choices) -> Choice:
     """What a page's or a report's choices ask."""
     asked = choices.get("best") or next(iter(goals(scope)), None), tuple(choices.several("require"))
-    threshold, warmup = choices.number("threshold", THRESHOLD, 0, 10), common.warmup(choices)
+    threshold, warmup = common.threshold(choices), common.warmup(choices)
     key = ("choice", scope.conditions, *asked, threshold, warmup)
     return scope.lake.remember(key, lambda: choose(scope, *asked, threshold=threshold, warmup=warmup))
 

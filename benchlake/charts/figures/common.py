@@ -93,6 +93,11 @@ def places(choices: Choices, setting: str, named: Named, labels: Sequence[str], 
     return [] if place is None else [place]
 
 
+def threshold(choices: Choices) -> float | None:
+    """None leaves each metric its usual one."""
+    return choices.number("threshold", 0, 0, 10) if choices.get("threshold") else None
+
+
 def warmup(choices: Choices) -> int:
     return int(choices.number("warmup", 0, 0, 1e9))
 

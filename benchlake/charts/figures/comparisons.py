@@ -13,14 +13,14 @@ from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.comparing.comparison import INTERNAL_COLUMNS, VARIANT, Comparison
 from benchlake.analysis.statistics.comparing.experiments import ORIGINS
 from benchlake.analysis.statistics.statistic import MEAN
-from benchlake.analysis.statistics.verdicts import BETTER, WORSE, is_worse
+from benchlake.analysis.statistics.verdicts import BETTER, WORSE, in_percent, is_worse
 from benchlake.analysis.units import readable, title
 from benchlake.charts import paging
 from benchlake.charts.draw import comparisons as draw
 from benchlake.charts.draw.axes import SCALES, axis_for
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name
 from benchlake.charts.figures import common, paper_table, speedups
-from benchlake.charts.figures.sides import ALL_OTHERS, SETTINGS, Sides, advised, chosen_sides, metrics, threshold
+from benchlake.charts.figures.sides import ALL_OTHERS, SETTINGS, Sides, advised, chosen_sides, metrics
 from benchlake.charts.figures.tiles import Names, tile
 from benchlake.charts.kind import Entry, Kind
 from benchlake.lake.quoting import one_of
@@ -79,18 +79,19 @@ def ratios_of(found: Comparison, choices: Choices | None = None) -> Figure:
         remarks.append(f"The chart leaves out {counted(lacking, 'row')} with no ratio; the table says why.")
     together = "The groups' intervals hold together at 95%" if valued.height > 1 else "The interval is at 95%"
     statistics = set(drawn["statistic"]) - {MEAN}
+    band = min(found.thresholds.values())
     named = {"ci_low": "ratio_low", "ci_high": "ratio_high"}
     notices = [*found.losses, *found.caveats, *found.uncompared]
     figure = Figure(
         name="ratios",
         title=f"{_subject(found)}: new against base",
         subtitle=common.sentences(
-            f"{'Worst first. ' * (drawn.height > 1)}{together}, and the band is ±{100 * found.threshold:g}%.",
+            f"{'Worst first. ' * (drawn.height > 1)}{together}, and the band is ±{in_percent(band)}.",
             f"Ratios of the {statistics.pop()}." if drawn["statistic"].n_unique() == len(statistics) == 1 else "",
             common.split_by(found.table, [key for key in found.keys if key != VARIANT]),
             f"Every line has {', '.join(alike)}." * bool(alike),
         ),
-        draw=partial(draw.ratios, drawn, means, found.threshold),
+        draw=partial(draw.ratios, drawn, means, band),
         table=table.rename(named),
         data=pl.concat([drawn, means], how="diagonal").rename(named),
         sql="",
@@ -125,7 +126,7 @@ def _grids(scope: Scope, choices: Choices) -> Iterator[Entry]:
         if scope.lake.metric(metric).better is None:
             choices.refuse("metric", f"Nothing is best in {metric}, as nobody has said which way it is better.")
             continue
-        found = contests.contests(values, threshold(choices))
+        found = contests.contests(values, common.threshold(choices))
         if found.table.is_empty():
             choices.refuse("metric", "No model was run in the same way on two devices or hosts.")
             continue

@@ -14,7 +14,6 @@ from benchlake.analysis.history.history import History, history
 from benchlake.analysis.history.reach import has_history
 from benchlake.analysis.history.wording import Event
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.analysis.units import DisplayUnit, digits, title
 from benchlake.charts import paging
 from benchlake.charts.draw import history as draw
@@ -65,7 +64,7 @@ def figures_of(found: History) -> Iterator[Figure]:
 
 def chosen_history(values: Scope, choices: Choices) -> History:
     repo = Path(folder).expanduser() if (folder := choices.get("repo")) else None
-    return history(values, None, repo, choices.number("threshold", THRESHOLD, 0, 10), None, common.warmup(choices))
+    return history(values, None, repo, common.threshold(choices), None, common.warmup(choices))
 
 
 def models(found: History, judged: bool = False) -> list[str]:

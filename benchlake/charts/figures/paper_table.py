@@ -9,6 +9,7 @@ import polars as pl
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.scoreboard import DISAGREE, FAILED, NO_VALUE, NOT_MEASURED, Scoreboard
 from benchlake.analysis.statistics.statistic import MEAN
+from benchlake.analysis.statistics.verdicts import in_percent, threshold_of
 from benchlake.analysis.units import DisplayUnit, unit_for
 from benchlake.charts.draw.paper_table import picture
 from benchlake.charts.figure import Choices, Figure
@@ -46,12 +47,12 @@ def _table(sides: Sides) -> Figure:
         [row["benchmark"][0] for row in rows],
         [[_cell(cell, unit, usual) for cell in row.iter_rows(named=True)] for row in rows],
     )
+    least = in_percent(threshold_of(board.metric, board.threshold))
     better, worse = board.metric.better, "slower" if board.metric.is_speed else "worse"
     subtitle = common.sentences(
         usual.capitalize() + " ± half its 95% interval" * bool(table["ci_high"].count()) + ".",
         f"{better.capitalize()} is better." if better else "Nothing is bold, as it is not known which way is better.",
-        f"Bold: every other value in the row is significantly {worse}, by over {100 * board.threshold:g}%."
-        * bool(better),
+        f"Bold: every other value in the row is significantly {worse}, by over {least}." * bool(better),
         "† one round, so no interval." * table.select((pl.col("units") == 1).any()).item(),
         "‡ another statistic." * table.select((pl.col("statistic") != usual).any()).item(),
         *(

@@ -11,7 +11,6 @@ from benchlake.analysis.scope import Scope
 from benchlake.analysis.scoreboard import Scoreboard
 from benchlake.analysis.sides import Dimension, dimensions, side_named
 from benchlake.analysis.statistics.comparing.pairing import pair_each
-from benchlake.analysis.statistics.verdicts import THRESHOLD
 from benchlake.charts.figure import Choices
 from benchlake.charts.figures import common
 from benchlake.errors import UsageError, unknown
@@ -44,7 +43,7 @@ class Sides:
             metric = replace(metric, stored_direction="higher" if higher else "lower")
         whole = [self.base, *self.news]
         sides = dict(zip(short_names(self.dimension, whole), map(self.dimension.condition, whole), strict=True))
-        settings = threshold(choices), common.warmup(choices), choices.get("statistic")
+        settings = common.threshold(choices), common.warmup(choices), choices.get("statistic")
         key = ("scoreboard", metric, values.conditions, *sides.values(), *settings)
         return values.lake.remember(key, lambda: Scoreboard(values, self.dimension.name, sides, metric, *settings))
 
@@ -109,10 +108,6 @@ def metrics(scope: Scope, choices: Choices) -> list[Scope]:
     held = inventory.metrics(scope)
     names = choices.each_of("metric", held) if choices.get("metric") else inventory.main_metrics(scope)
     return [scope.of("samples", name) for name in names]
-
-
-def threshold(choices: Choices) -> float:
-    return choices.number("threshold", THRESHOLD, 0, 10)
 
 
 def advised(notices: Iterable[Notice]) -> Iterator[Notice]:

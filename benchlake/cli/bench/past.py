@@ -16,7 +16,16 @@ from benchlake.bench.settings import SweepSettings
 from benchlake.cli.answers import finish
 from benchlake.cli.bench.runners import DryRunOption, with_options_of
 from benchlake.cli.messages import progress_bar, say, warn
-from benchlake.cli.options import DEFAULT_LAKE, INTERRUPTED, Format, FormatOption, LakeOption, WarmupOption, WhereOption
+from benchlake.cli.options import (
+    DEFAULT_LAKE,
+    INTERRUPTED,
+    Format,
+    FormatOption,
+    LakeOption,
+    ThresholdOption,
+    WarmupOption,
+    WhereOption,
+)
 from benchlake.cli.output import print_rows
 from benchlake.notices import counted, some
 
@@ -68,7 +77,7 @@ def bisect(
     statistic: Annotated[
         str | None, typer.Option(metavar="mean|median|pNN", help="What to compare. By default, the mean.")
     ] = None,
-    threshold: Annotated[float, typer.Option(help="The least change that matters: 0.03 is 3%.")] = 0.03,
+    threshold: ThresholdOption = None,
     higher_is_better: Annotated[
         bool | None,
         typer.Option("--higher-is-better/--lower-is-better", help="By default, as `lake metric` lists."),

@@ -14,6 +14,7 @@ from benchlake.cli.options import (
     Format,
     FormatOption,
     LakeOption,
+    ThresholdOption,
     WarmupOption,
     WhereOption,
 )
@@ -39,7 +40,7 @@ def compare(
         str | None,
         typer.Option(metavar="mean|median|pNN", help="What to compare. By default the mean, and a time's p99 too."),
     ] = None,
-    threshold: Annotated[float, typer.Option(help="The least change that matters: 0.03 is 3%.")] = 0.03,
+    threshold: ThresholdOption = None,
     noise: Annotated[float, typer.Option(help="How much rounds are taken to vary when a side has only one.")] = 0.10,
     higher_is_better: Annotated[
         bool | None,

@@ -9,7 +9,7 @@ from benchlake.ingest.readers.figures import once
 from benchlake.ingest.spelling import normalised
 from benchlake.lake.labels import device_name, param_value
 from benchlake.lake.records import Param, Run
-from benchlake.metrics import Quantity, metric
+from benchlake.metrics import TERMS, Quantity, metric
 
 _SECRET = re.compile(r"(?:^|_)(?:key|token|secret|password|auth|authorization|headers?)$")
 _COMMIT = re.compile(r"(?:git_)?(?:commit|sha)(?:_hash|_id|_sha)?")
@@ -39,7 +39,11 @@ def _is_measured(name: str, value: float, given: Any) -> bool:
     """A setting such as `gpu_memory_utilization=0.9` has few digits, and its name tells of no quantity."""
     if not (isinstance(value, float) or isinstance(given, float)):
         return False
-    is_quantity = name.endswith("_ms") or metric(name).unit or metric(name).quantity is not Quantity.OTHER
+    known = metric(name)
+    # A unit alone does not tell, as `cpu_offload_gb` is a setting.
+    is_amount = known.quantity is Quantity.TIME or known.is_cost
+    is_named = not TERMS.keys().isdisjoint(name.split("_")) if is_amount else known.quantity is not Quantity.OTHER
+    is_quantity = name.endswith("_ms") or known.unit or is_named
     return bool(is_quantity) or (isinstance(value, float) and float(f"{value:.4g}") != value)
 
 

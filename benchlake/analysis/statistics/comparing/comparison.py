@@ -1,5 +1,6 @@
 """The answer of `compare`, and what must be said about it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -8,8 +9,8 @@ from benchlake.analysis.statistics import flags
 from benchlake.analysis.statistics.comparing.experiments import ORIGINS
 from benchlake.analysis.statistics.comparing.geomeans import geomean_notices
 from benchlake.analysis.statistics.comparing.tails import TAIL_COLUMNS
-from benchlake.analysis.statistics.verdicts import BETTER, VERDICTS, is_worse
-from benchlake.notices import Notice, counted, gathered
+from benchlake.analysis.statistics.verdicts import BETTER, VERDICTS, in_percent, is_worse
+from benchlake.notices import Notice, counted, gathered, some
 
 VARIANT = "new_side"  # the key that has a row's condition, where there are several
 COLUMNS = (
@@ -19,7 +20,7 @@ COLUMNS = (
 # For the gate and the charts. `unmatched` says that a side has runs, and none printed the statistic.
 INTERNAL_COLUMNS = (
     *("worse_by", "tail_far_worse", "unmatched", "unrepeated_quality", "run_ids"),
-    *("is_speed", "base_never_ran", "stopped_short", "worse_unless_wild"),
+    *("is_speed", "base_never_ran", "stopped_short", "worse_unless_wild", "least_change", "least_once"),
 )
 
 
@@ -29,12 +30,13 @@ class Comparison:
 
     It has `ORIGINS` too, if experiments disagree. `geomeans` has a row a variant and metric. `caveats` are about the
     two sides, `losses` say what the new one has lost, and `uncompared` why some metric has no answer at all.
+    `thresholds` are those that applied, by metric.
     """
 
     keys: list[str]
     table: pl.DataFrame
     geomeans: pl.DataFrame
-    threshold: float
+    thresholds: Mapping[str, float]
     caveats: list[Notice]
     losses: list[Notice]
     uncompared: list[Notice]
@@ -53,6 +55,13 @@ class Comparison:
         return self.table.select(is_answered().any()).item() is True
 
     @property
+    def threshold_text(self) -> str:
+        """Such as `3%`, or `3% (0.5% for accuracy)`."""
+        widest, least = max(self.thresholds.values()), min(self.thresholds.values())
+        finer = [name for name, threshold in self.thresholds.items() if threshold < widest]
+        return in_percent(widest) + (f" ({in_percent(least)} for {some(finer)})" if finer else "")
+
+    @property
     def headline(self) -> str:
         others = ("without a verdict", "with a side missing")
         missing = pl.any_horizontal(pl.col("base_mean", "new_mean").is_null())
@@ -61,7 +70,7 @@ class Comparison:
         counts = [f"{verdicts.count(word):,} {word}" for word in (*VERDICTS, *others) if word in verdicts]
         compared = counted(self.table.height, "comparison")
         tails = self.table.filter(is_worse("tail_verdict"), ~is_worse()).height
-        return f"{compared} at a threshold of {self.threshold * 100:g}%: {', '.join(counts) or 'none'}." + (
+        return f"{compared} at a threshold of {self.threshold_text}: {', '.join(counts) or 'none'}." + (
             f" In {tails:,} of them only the tail is slower." if tails else ""
         )
 
@@ -75,7 +84,7 @@ class Comparison:
         table, told = self.table, {loss.code for loss in self.losses}
         found = [*self.summary, *(notice for notice in flags.notices(table) if notice.code not in told)]
         if table["rounds_needed"].count():
-            change = f"a change of {self.threshold * 100:g}%"
+            change = f"a change of {self.threshold_text}"
             message = f"So many rounds (or runs) a side, in all, would find {change} 4 times in 5."
             found.append(Notice("rounds_needed", f"needs: {message}", level="info"))
         several = table["metric"].n_unique() > 1

@@ -12,12 +12,12 @@ from benchlake.notices import Notice, counted, some
 GEOMEAN_COLUMNS = ("metric", "ratio", "ci_low", "ci_high", "verdict", "benchmarks", "left_out")
 
 
-def geomeans(rows: pl.DataFrame, threshold: float) -> pl.DataFrame:
+def geomeans(rows: pl.DataFrame) -> pl.DataFrame:
     """A row for each variant and metric of `judge`'s rows, which have a `benchmark` and a `variant_name` too.
 
     The interval is for these very benchmarks, whose errors it takes to be independent.
     """
-    suite = ["variant_name", "metric", "higher_is_better", "is_speed"]
+    suite = ["variant_name", "metric", "higher_is_better", "is_speed", "least_change"]
     why_not = {
         "its experiments disagree": pl.len().over(*suite, "benchmark") > 1,
         "no new value": pl.col("new_unit_mean").is_null(),
@@ -36,7 +36,7 @@ def geomeans(rows: pl.DataFrame, threshold: float) -> pl.DataFrame:
         benchmarks=count.cast(pl.Int64),
         left_out=pl.format("{} ({})", "benchmark", "reason").drop_nulls().unique(maintain_order=True),
     )
-    table = with_interval(table, 1 - FALSE_ALARMS).with_columns(verdict=by_ratio(1 + threshold))
+    table = with_interval(table, 1 - FALSE_ALARMS).with_columns(verdict=by_ratio(1 + pl.col("least_change")))
     return table.select("variant_name", *GEOMEAN_COLUMNS)
 
 

@@ -57,6 +57,7 @@ def worse_unless_wild(rows: pl.DataFrame, tolerances: Tolerances, tests: int | N
     if not any(rows.select(tame).count().row(0) if rows.select(tame).width else ()):
         return pl.repeat(False, rows.height, eager=True)
     sides = (pl.coalesce(_TAME + column, column).alias(column) for column in _COLUMNS)
-    looked = rows.select(*sides, "higher_is_better", "is_speed", wild=pl.any_horizontal(tame.is_not_null()))
+    about = "higher_is_better", "is_speed", "least_change"
+    looked = rows.select(*sides, *about, wild=pl.any_horizontal(tame.is_not_null()))
     looked = judge(looked, replace(tolerances, false_alarms=_STRICT_ALARMS), tests)
     return looked.select(is_worse() & pl.col("wild")).to_series()

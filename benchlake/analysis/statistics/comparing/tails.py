@@ -43,10 +43,11 @@ def tail_estimates(pairs: Pairs, sides: Sequence[Values], judged: pl.DataFrame) 
 def judge_tails(rows: pl.DataFrame, tolerances: Tolerances, tests: int | None = None) -> pl.DataFrame:
     """`TAIL_COLUMNS` for rows of `tail_estimates`, and `tail_far_worse`. The interval is that row's own, at 95%."""
     rows = rows.with_columns(higher_is_better=False, is_speed=True)
-    lenient = replace(tolerances, threshold=max(tolerances.threshold, TAIL_THRESHOLD), false_alarms=FALSE_ALARMS)
+    threshold = max(tolerances.threshold or 0, TAIL_THRESHOLD)
+    lenient = replace(tolerances, threshold=threshold, false_alarms=FALSE_ALARMS)
     tests = max(rows.height, 1) if tests is None else tests
     strict = judge(rows, replace(lenient, false_alarms=_STRICT_ALARMS), tests)
-    large = max(_LARGE_RATIO * tests**_GROWTH, 1 + lenient.threshold)
+    large = max(_LARGE_RATIO * tests**_GROWTH, 1 + threshold)
     ratio, verdict = pl.col("ratio"), pl.col("verdict")
     unproved = is_worse() & ~is_worse("strict") & (ratio <= large)
     found = judge(rows, lenient, tests=1).with_columns(strict=strict["verdict"])
