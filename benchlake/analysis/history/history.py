@@ -20,7 +20,7 @@ from benchlake.analysis.history.timeline import Timeline, timeline
 from benchlake.analysis.history.tracks import Track, detected, measured, tracks_of
 from benchlake.analysis.parameters import PREFIX
 from benchlake.analysis.scope import Scope, no_runs
-from benchlake.analysis.statistics.verdicts import Tolerances, in_percent, threshold_of
+from benchlake.analysis.statistics.verdicts import THRESHOLD, Tolerances, in_percent, threshold_of
 from benchlake.metrics import Metric
 from benchlake.notices import Command, Notice, Option, Phrase, counted, some
 
@@ -132,7 +132,9 @@ class History:
         places = self.line.points.join(self.rows, "place", "semi")
         span = counted(places["commit"].drop_nulls().n_unique(), "commit") if places["commit"].count() else ""
         found = counted(events.height, "change") if events.height else "No change"
-        over = f"{span or counted(places.height, 'date')}, at a threshold of {in_percent(self.threshold)}"
+        over = span or counted(places.height, "date")
+        if events.is_empty() or self.threshold != THRESHOLD:
+            over += f", at a threshold of {in_percent(self.threshold)}"
         return (
             f"{found} in {len(self.tracks):,} series of {self.metric.name}, over {over}{verdicts and ': '}{verdicts}."
         )
@@ -146,14 +148,15 @@ def history(
     higher_is_better: bool | None = None,
     warmup: int = 0,
 ) -> History:
+    metric = scope.lake.metric(scope.metric or "")
+    if higher_is_better is not None:
+        metric = replace(metric, stored_direction="higher" if higher_is_better else "lower")
+    threshold = threshold_of(metric, Tolerances(threshold).threshold)
+
     def find() -> History:
-        metric = scope.lake.metric(scope.metric or "")
-        if higher_is_better is not None:
-            metric = replace(metric, stored_direction="higher" if higher_is_better else "lower")
         line = timeline(scope, repo)
         groups, moving = split_series(scope, line, by)
-        least = threshold_of(metric, Tolerances(threshold).threshold)
-        return History(metric, least, line, groups, moving, measured(groups, line, warmup))
+        return History(metric, threshold, line, groups, moving, measured(groups, line, warmup))
 
     asked = scope.metric, scope.conditions, by if by is None else tuple(by), repo, threshold, higher_is_better, warmup
     return scope.lake.remember(("history", *asked), find)
