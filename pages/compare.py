@@ -71,5 +71,5 @@ else:
 
 if not for_paper:
     if directed:
-        figures.draw("grid", **choices)
+        figures.draw("grid", dimension=name, **choices)
     figures.draw("tradeoff", **choices)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from benchlake.analysis import inventory
-from benchlake.analysis.findings import findings
+from benchlake.analysis.findings import findings, why_none
 from benchlake.analysis.findings.footnotes import Footnotes
 from benchlake.charts.headlines import headlines
 from benchlake.pages.parts import findings as show
@@ -35,7 +35,7 @@ with (more := widgets.fold("All findings", "findings")):
         show.listed(found, notes)
         show.footnotes(notes)
         if not found:
-            text.aside("There are none. Findings are about changes, rival devices, unsteady series and failures.")
+            text.aside(why_none(scope).text)
 
 with (holdings := widgets.fold("Experiments and totals", "contents")):
     if holdings.open:

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
+from benchlake.analysis import rivals
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import labels, qualified
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.describe import moments
 from benchlake.analysis.statistics.standings import winners
 from benchlake.analysis.statistics.summaries import printed_rounds
-
-# They say how much work was done or what a figure covers, so runs that differ in one never compete.
-WORK = {"batch_size", "input_px", "n", "i", "accumulation", "shape", "image", "scenario", "phase", "mode", "timed"}
-_DOMAINS = {"energy_domain", "memory_domain"}
 
 
 @dataclass(frozen=True)
@@ -26,33 +24,45 @@ class Contests:
 
     `subject` is the rival as a sentence names it. `unlike` has the `case` and `subject` of the rivals that lack
     their case's statistic, and whether what they printed `seems_best`. Such a case has no winner.
+    The rivals differ in `dimension`.
     """
 
+    dimension: str
     groups: Groups
     table: pl.DataFrame
     unlike: pl.DataFrame
 
 
-def contests(scope: Scope, threshold: float | None = None) -> Contests:
-    """For each model and amount of work, which device is best."""
+def contests(scope: Scope, threshold: float | None = None) -> Iterator[Contests]:
+    """For each model and amount of work, which device is best, then which tool and which variant.
+
+    Each is judged only when it is asked for. Where nothing but the model differs, the models compete.
+    """
     groups = split(scope.narrowed("model IS NOT NULL"), always=["model", "device"])
-    cases = ["model", *(key for key in groups.keys if key in scope.parameters and _parts_cases(groups, key))]
-    rivals = [key for key in groups.keys if key in ("device", "host", "experiment")]
-    entrant = [key for key in rivals if key != "experiment"]
-    contested = groups.table.filter(pl.struct(entrant).n_unique().over(cases) > 1)
+    if (devices := rivals.of_devices(groups)).rows.height:
+        yield _judged(groups, devices, threshold)
+    nameless = scope.runs.filter(pl.col("model").is_null())
+    ways = [name for name in ("tool", *scope.parameters_in_use) if name == "tool" or rivals.is_variant(name)]
+    has_rivals = any(nameless[name].drop_nulls().n_unique() > 1 for name in ways)
+    whole = split(scope, always=["model", "device"]) if has_rivals else groups
+    yield from (_judged(whole, rivalry, threshold) for rivalry in rivals.of_variants(whole))
+    yield from (_judged(groups, rivalry, threshold) for rivalry in rivals.of_models(groups))
+
+
+def _judged(groups: Groups, rivalry: rivals.Rivalry, threshold: float | None) -> Contests:
+    contested, cases, entrant = rivalry.rows, rivalry.cases, rivalry.entrant
+    named = [*rivalry.named, *(key for key in groups.keys if key == "experiment")]
     groups = groups.only(contested["group_id"].to_list())
-    if contested.select(*cases, *rivals).is_duplicated().any():
-        rivals += [key for key in groups.keys if key not in (*cases, *rivals)] + ["basis"]
+    if contested.select(*cases, *named).is_duplicated().any():
+        named += [key for key in groups.keys if key not in (*cases, *named)] + ["basis"]
     names = contested.select("group_id").with_columns(
-        case=pl.Series(labels(contested, cases), dtype=pl.String),
-        rival=pl.Series(labels(contested, rivals), dtype=pl.String),
-        subject=pl.Series(labels(contested, rivals, qualified), dtype=pl.String),
+        case=pl.Series(_case_names(contested, cases), dtype=pl.String),
+        rival=pl.Series(labels(contested, named), dtype=pl.String),
+        subject=pl.Series(labels(contested, named, qualified), dtype=pl.String),
     )
-    if contested.is_empty():
-        return Contests(groups, names, names)
     entries = contested.select(
         "group_id",
-        case_id=pl.struct(cases).rank("dense"),
+        case_id=pl.struct(cases).rank("dense") if cases else pl.lit(1, pl.UInt32),
         entrant=pl.struct(entrant).rank("dense"),  # a device that ties only with its own repeat has still won
         origin=pl.col("experiments").list.first(),
     )
@@ -60,7 +70,14 @@ def contests(scope: Scope, threshold: float | None = None) -> Contests:
     unlike = _unlike(groups, names, table)
     doubted = pl.col("case").is_in(unlike.filter("seems_best")["case"].implode()) & (pl.col("standing") == "wins")
     table = table.with_columns(standing=pl.when(doubted).then(pl.lit("ties")).otherwise("standing"))
-    return Contests(groups, table.filter((pl.col("standing") != "alone").any().over("case")), unlike)
+    table = table.filter((pl.col("standing") != "alone").any().over("case"))
+    return Contests(rivalry.dimension, groups, table, unlike)
+
+
+def _case_names(rows: pl.DataFrame, cases: Sequence[str]) -> list[str]:
+    if not cases:
+        return [f"the {rows['model'].n_unique():,} models"] * rows.height
+    return labels(rows, cases if rows["model"].count() else ["path", *(key for key in cases if key != "path")])
 
 
 def _unlike(groups: Groups, names: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
@@ -70,12 +87,6 @@ def _unlike(groups: Groups, names: pl.DataFrame, judged: pl.DataFrame) -> pl.Dat
     best = judged.group_by("case").agg(best=(sign * pl.col("unit_mean")).min())
     found = names.join(own, "group_id", maintain_order="left").join(best, "case", maintain_order="left")
     return found.select("case", "subject", seems_best=pl.col("own") < pl.col("best"))
-
-
-def _parts_cases(groups: Groups, key: str) -> bool:
-    """A setting that only differs between devices, as precision may, is part of what a device is."""
-    swept = groups.table.select(pl.col(key).n_unique().over("model", "device").max()).item()
-    return key in WORK | _DOMAINS or (swept or 0) > 1
 
 
 def time_against_cost(scope: Scope, cost: str) -> tuple[Groups, pl.DataFrame]:
@@ -88,7 +99,7 @@ def time_against_cost(scope: Scope, cost: str) -> tuple[Groups, pl.DataFrame]:
     measured: dict[tuple[object, ...], list[tuple[str, float, int]]] = defaultdict(list)
     means = costs.members.join(moments(costs).select("run_id", "mean").drop_nulls(), "run_id")
     for run in means.iter_rows(named=True):
-        domain = ", ".join(str(run[name]) for name in sorted(_DOMAINS) if run.get(name))
+        domain = ", ".join(str(run[name]) for name in sorted(rivals.DOMAINS) if run.get(name))
         measured[_configuration(run)].append((domain, run["mean"], run["run_id"]))
     rows = {
         (run["group_id"], *found)
@@ -104,5 +115,5 @@ def time_against_cost(scope: Scope, cost: str) -> tuple[Groups, pl.DataFrame]:
 
 
 def _configuration(run: dict[str, object]) -> tuple[object, ...]:
-    params = {name: value for name, value in json.loads(str(run["params"])).items() if name not in _DOMAINS}
+    params = {name: value for name, value in json.loads(str(run["params"])).items() if name not in rivals.DOMAINS}
     return (run["experiment"], *(run[name] for name in CONFIGURATION), json.dumps(params))

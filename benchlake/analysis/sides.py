@@ -9,8 +9,8 @@ from itertools import combinations
 import polars as pl
 
 from benchlake.analysis.commits import COMMIT, CommitParameter
-from benchlake.analysis.contests import WORK
 from benchlake.analysis.groups import CONFIGURATION
+from benchlake.analysis.rivals import WORK
 from benchlake.analysis.scope import Scope
 from benchlake.lake.quoting import identifier, one_of
 from benchlake.lake.records import Param

@@ -134,4 +134,6 @@ def findings(lake: Snapshot, where: str | None, spell: Spelling = str) -> Result
     marked = [(f.topic, worded(f.text, spell) + "".join(f" [{n}]" for n in notes.marks(f))) for f in found]
     marked += [(f"[{number}]", worded(note.text, spell)) for number, note in notes.unsaid()]
     shown = pl.DataFrame(marked, dict.fromkeys(("topic", "finding"), pl.String), orient="row")
+    if not found:
+        return Result(table, [finding.why_none(scope)], pl.DataFrame(), figures)
     return Result(table, gathered(note for f in found for note in f.notes), shown, figures)

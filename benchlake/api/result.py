@@ -60,7 +60,8 @@ class Result:
         from benchlake.charts import tables, terminal
 
         shown, rows = self.readable.head(_SHOWN_ROWS), self.readable.height
-        lines = [terminal.text_table(shown.columns, tables.cells(shown), tables.right_aligned(shown)).text]
+        parts = shown.columns, tables.cells(shown), tables.right_aligned(shown)
+        lines = [terminal.text_table(*parts).text] if shown.width else []
         lines += [f"These are the first {_SHOWN_ROWS} of {rows:,} rows."] if rows > _SHOWN_ROWS else []
         return "\n".join([*lines, *map(terminal.printable, self._said())])
 

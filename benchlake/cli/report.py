@@ -72,9 +72,12 @@ def _cores() -> int:
 def print_findings(
     where: WhereOption = None, lake: LakeOption = DEFAULT_LAKE, format: FormatOption = Format.TABLE
 ) -> None:
-    """Say which device wins where, which series are not to be trusted, and what failed."""
+    """Say what wins where, which series are not to be trusted, and what failed."""
     from benchlake.api import questions
     from benchlake.lake.snapshot import open_lake
 
     result = answered(lambda: questions.findings(open_lake(lake), where, as_flag))
-    print_rows(result.table, format, result.readable)
+    if result.table.height or format in (Format.JSON, Format.CSV):
+        print_rows(result.table, format, result.readable)
+    if result.table.is_empty():  # else each finding has its notes with it
+        finish(result.notices)

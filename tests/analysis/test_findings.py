@@ -50,7 +50,7 @@ def test_a_device_that_ties_only_with_its_own_repeat_has_won(benchlake):
 def test_what_a_steady_rival_beats_does_not_tie_with_a_noisy_best(benchlake):
     runs = {"NPU": [0.1, 1.5], "CPU": [1, 1.01, 1.02], "GPU": [3, 3.01, 3.02]}
     scope = scope_of(benchlake, *(sampled("net", values, device=device) for device, values in runs.items()))
-    assert dict(contests(scope, 0.03).table["rival", "standing"].rows()) == {
+    assert dict(next(contests(scope)).table["rival", "standing"].rows()) == {
         "NPU": "ties",
         "CPU": "ties",
         "GPU": "loses",

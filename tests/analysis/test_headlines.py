@@ -77,7 +77,7 @@ def test_the_bars_of_a_failure_add_up_to_its_runs(benchlake):
 
 
 def test_a_lake_with_no_finding_shows_what_was_measured(benchlake):
-    [found] = leading(benchlake, *(sampled("net", [n], library=f"l{n}") for n in range(1, 10))).values()
+    [found] = leading(benchlake, *(sampled("net", [n], text=f"l{n}") for n in range(1, 10))).values()
     assert list(bars(found).values()) == [1, 3, 5, 7, 9]
 
 

@@ -7,6 +7,7 @@ import polars as pl
 from benchlake.analysis import inventory
 from benchlake.analysis.groups import CONFIGURATION
 from benchlake.analysis.history.reach import NAMES_A_COMMIT, SHORTEST
+from benchlake.analysis.rivals import is_variant
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import is_seed
 from benchlake.metrics import Metric
@@ -17,7 +18,7 @@ class Census:
     """The main metrics, the usual ones first, and those of them that are worth each question.
 
     A metric is `dated` if a model has it at enough commits or days for a history, or else `retaken` if a configuration
-    has it in two experiments. It is `contested` if a model has it on two devices or hosts, and `repeated` if it should
+    has it in two experiments. It is `contested` if it may have rivals (see `contests`), and `repeated` if it should
     be steady and some configuration has two samples of it.
     """
 
@@ -40,6 +41,7 @@ def stored(scope: Scope, metric: Metric) -> Scope:
 def _take(scope: Scope) -> Census:
     metrics = [scope.lake.metric(name) for name in inventory.main_metrics(scope)]
     commits = [name for name in scope.parameters if name in scope.runs.columns and NAMES_A_COMMIT.fullmatch(name)]
+    variants = [name for name in scope.parameters_in_use if is_variant(name)]
     points = [pl.col("started_at").dt.date(), *map(pl.col, commits)]
     # Runs that a seed numbers may be one series, whatever their parameters.
     seeded = pl.any_horizontal(False, *(pl.col(n).is_not_null() for n in scope.parameters_in_use if is_seed(n)))
@@ -48,6 +50,7 @@ def _take(scope: Scope) -> Census:
         "experiment",
         *CONFIGURATION,
         *(point.alias(f"point {place}") for place, point in enumerate(points)),
+        way=pl.struct("tool", *variants).hash(),
         params=pl.when(~seeded.any().over(CONFIGURATION)).then("params"),
     )
     held = scope.lake.frame("""
@@ -61,11 +64,13 @@ def _take(scope: Scope) -> Census:
     reach = pl.max_horizontal(pl.col(f"point {place}").drop_nulls().n_unique() for place in range(len(points)))
     dated, is_named = having(reach >= SHORTEST, "model"), pl.first("model").is_not_null()
     retaken = having((pl.n_unique("experiment") > 1) & is_named, *CONFIGURATION, "params")
-    rivalry = (pl.struct("device", "host").n_unique() > 1) & is_named
+    rivalry = ((pl.struct("device", "host").n_unique() > 1) & is_named) | (pl.n_unique("way") > 1)
+    only_models = (pl.n_unique("model") > 1) & (pl.struct("experiment", "device", "host", "way").n_unique() == 1)
+    contested = {*having(rivalry, "model"), *having(only_models)}
     return Census(
         metrics,
         dated,
         [metric for metric in retaken if metric.better and metric not in dated],
-        [metric for metric in having(rivalry, "model") if metric.better],
+        [metric for metric in metrics if metric.better and metric in contested],
         [metric for metric in having(pl.sum("samples") > 1, *CONFIGURATION, "params") if metric.should_be_steady],
     )

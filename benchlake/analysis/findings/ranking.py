@@ -7,6 +7,7 @@ from benchlake.analysis.findings.census import census
 from benchlake.analysis.findings.finding import Finding
 from benchlake.analysis.scope import Scope
 from benchlake.metrics import Metric
+from benchlake.notices import Notice, joined, some
 
 Question = Callable[[Scope, Metric], Iterable[Finding]]
 
@@ -42,6 +43,25 @@ def headlines(scope: Scope) -> Iterator[Finding]:
             yield max(candidates, key=lambda finding: finding.weight)
     for metric in census(scope).metrics[: max(_FEWEST_HEADLINES - count, 0)]:
         yield from _ask(series.measured, scope, metric)
+
+
+def why_none(scope: Scope) -> Notice:
+    """What to say in the place of findings."""
+    if scope.runs.is_empty():
+        cause = "no run meets the condition" if any(scope.conditions) else "the lake has no runs"
+        return Notice("no_findings", f"There are no findings, as {cause}.", level="info")
+    held = census(scope)
+    undirected = [metric.name for metric in held.metrics if metric.better is None]
+    said = [
+        "There are no findings.",
+        "Nothing has surely changed."
+        if held.dated or held.retaken
+        else "No model was measured over enough commits or days, or in two experiments, to show a change.",
+        "No two devices, hosts, tools or variants are known to have done the same work, so none wins.",
+        f"It is not known which way {some(undirected)} is better." * bool(undirected),
+        "No series is flagged for its values, and no run failed.",
+    ]
+    return Notice("no_findings", joined(said), "`stats` describes each series, and `compare` judges two.", level="info")
 
 
 def _candidates(scope: Scope) -> Iterator[list[Finding]]:

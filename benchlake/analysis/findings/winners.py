@@ -1,4 +1,4 @@
-"""What wins: for each model and amount of work, the best device or host."""
+"""What wins: for each model and amount of work, the best device, host, tool or variant. Or else the best model."""
 
 import re
 from collections.abc import Iterator
@@ -27,12 +27,16 @@ _NO_DEVICE = re.compile("^(no device|other runs)")
 
 
 def winners(scope: Scope, metric: Metric) -> Iterator[Finding]:
-    found = contests(_contested(scope, metric))
+    for found in contests(_contested(scope, metric)):
+        yield from _findings(found, metric)
+
+
+def _findings(found: Contests, metric: Metric) -> Iterator[Finding]:
     table = found.table
     if found.unlike.height and (uncalled := found.unlike.filter("seems_best")).height:
         table = table.join(uncalled, "case", how="anti", maintain_order="left")
         cases = some(uncalled["case"].unique(maintain_order=True).to_list(), MOST)
-        yield _plain(metric, f"The {_best(metric)} cannot be called on {cases}. {_unlike(uncalled)}")
+        yield _plain(found, metric, f"The {_best(metric)} cannot be called {_on(found)} {cases}. {_unlike(uncalled)}")
     if table.is_empty():
         return
     found = replace(found, table=table)
@@ -64,7 +68,7 @@ def _win(found: Contests, metric: Metric, own: pl.DataFrame) -> Finding:
     where = f"{case}, where {_lead(metric, lead)}" if lead else case
     tally = f"{subject} has the {_best(metric)} in {own.height:,} of its {entered:,} cases"
     if entered == 1:
-        text = f"{subject} has the {_best(metric)} on {where}."
+        text = f"{subject} has the {_best(metric)} {_on(found)} {where}."
     elif own.height == 1:
         text = f"{tally}: {where}."
     else:
@@ -103,15 +107,31 @@ def _bars(table: pl.DataFrame, metric: Metric, winner: pl.DataFrame) -> Bars:
 def _tie(found: Contests, metric: Metric, own: pl.DataFrame) -> Finding:
     cases, first = some(own["case"].unique(maintain_order=True).to_list(), MOST), own["case"][0]
     if not own["unrepeated"][0]:
-        return _about(found, metric, own, f"The {_best(metric)} is too close or too noisy to call on {cases}.")
+        return _about(
+            found, metric, own, f"The {_best(metric)} is too close or too noisy to call {_on(found)} {cases}."
+        )
     ahead = own.sort("times_best").filter(case=first)
     figures = some([f"{rival} {readable(metric.name, v)}" for rival, v in ahead["subject", "unit_mean"].rows()])
-    text = f"One round of each is too little to call the {_best(metric)} on {cases}. On {first}: {figures}."
+    on = _on(found).capitalize()
+    text = f"One round of each is too little to call the {_best(metric)} {_on(found)} {cases}. {on} {first}: {figures}."
     return _about(found, metric, own, text)
 
 
-def _plain(metric: Metric, text: str) -> Finding:
-    return Finding(FASTEST if metric.is_speed else BEST, text, "compare", {"metric": metric.name}, chart="grid")
+def _plain(found: Contests, metric: Metric, text: str, **sides: str) -> Finding:
+    choices = {"metric": metric.name, "dimension": found.dimension, **sides}
+    return Finding(FASTEST if metric.is_speed else BEST, text, "compare", choices, chart="grid")
+
+
+def _sides(found: Contests, rows: pl.DataFrame) -> dict[str, str]:
+    """The best of the first case among `rows` as the new side, and its nearest rival as the base."""
+    case = rows["case"][0]
+    ranked = found.table.filter(case=case).sort(pl.col("standing") != "wins", "times_best", nulls_last=True)
+    values = ranked[found.dimension].unique(maintain_order=True).head(2)
+    return {"new": str(values[0]), "base": str(values[1])} if values.count() == 2 else {}
+
+
+def _on(found: Contests) -> str:
+    return "among" if found.dimension == "model" else "on"
 
 
 def _about(found: Contests, metric: Metric, rows: pl.DataFrame, text: str) -> Finding:
@@ -123,7 +143,7 @@ def _about(found: Contests, metric: Metric, rows: pl.DataFrame, text: str) -> Fi
     if (unlike := found.unlike.join(rows, "case", how="semi", maintain_order="left")).height:
         text += f" {_unlike(unlike)}"
     notes = [*caveats(members), *_thin_evidence(rivals, members, found.groups.scope), *gaps]
-    return replace(_plain(metric, text), notes=notes)
+    return replace(_plain(found, metric, text, **_sides(found, rows)), notes=notes)
 
 
 def _best(metric: Metric) -> str:

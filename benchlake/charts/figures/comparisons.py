@@ -29,7 +29,7 @@ from benchlake.notices import counted, some
 MAX_LINES = 60
 _MOST_RIVALS = 12  # more would leave no room for their values
 _REPEATS = (
-    "Where a device's experiments disagree, rivals from one experiment meet first, and each experiment has its own "
+    "Where a rival's experiments disagree, rivals from one experiment meet first, and each experiment has its own "
     "best. Filter by experiment to leave the old ones out."
 )
 
@@ -126,12 +126,15 @@ def _grids(scope: Scope, choices: Choices) -> Iterator[Entry]:
         if scope.lake.metric(metric).better is None:
             choices.refuse("metric", f"Nothing is best in {metric}, as nobody has said which way it is better.")
             continue
-        found = contests.contests(values, common.threshold(choices))
-        if found.table.is_empty():
-            choices.refuse("metric", "No model was run in the same way on two devices or hosts.")
-            continue
-        name = figure_name("grid", metric)
-        yield Entry(name, f"{title(metric)}: the best for each model", partial(_grid, found, metric, choices))
+        held = [found for found in contests.contests(values, common.threshold(choices)) if found.table.height]
+        if not held:
+            choices.refuse("metric", "No two devices, hosts, tools or variants did the same work.")
+        wanted = choices.get("dimension")
+        for found in [own for own in held if own.dimension == wanted] or held[: 1 if wanted else None]:
+            name = figure_name("grid", metric, None if found is held[0] else found.dimension)
+            which = {"device": "for each model", "host": "for each model", "model": "model"}.get(found.dimension)
+            words = f"{title(metric)}: the best {which or f'{found.dimension} for each model'}"
+            yield Entry(name, words, partial(_grid, found, metric, choices))
 
 
 def _grid(found: contests.Contests, metric: str, choices: Choices) -> Figure:
@@ -164,7 +167,7 @@ def _grid(found: contests.Contests, metric: str, choices: Choices) -> Figure:
         draw=partial(draw.grid, table.with_columns(text=texts)),
         table=table,
         sql=common.grouped_sql(found.groups.scope, [*keys, "run_id", "round"]),
-        choices=choices.keeping("threshold", metric=metric),
+        choices=choices.keeping("threshold", metric=metric, dimension=found.dimension),
         metric=metric,
         remarks=[_REPEATS] if "experiment" in keys else [],
         notes=common.texts(found.groups.notices),
@@ -216,6 +219,6 @@ KINDS = {
     "ratios": Kind(ratios, SETTINGS, partial(ratios, unasked=True)),
     **speedups.KINDS,
     **paper_table.KINDS,
-    "grid": Kind(_grids, ("metric", "threshold")),
+    "grid": Kind(_grids, ("metric", "dimension", "threshold")),
     "tradeoff": Kind(trade_offs, ("metric", "cost", "scale")),
 }

@@ -1,7 +1,7 @@
 """The answer of `compare`, and what must be said about it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -10,7 +10,7 @@ from benchlake.analysis.statistics.comparing.experiments import ORIGINS
 from benchlake.analysis.statistics.comparing.geomeans import geomean_notices
 from benchlake.analysis.statistics.comparing.tails import TAIL_COLUMNS
 from benchlake.analysis.statistics.verdicts import BETTER, VERDICTS, in_percent, is_worse
-from benchlake.notices import Notice, counted, gathered, some
+from benchlake.notices import Notice, Option, Phrase, counted, gathered, some
 
 VARIANT = "new_side"  # the key that has a row's condition, where there are several
 COLUMNS = (
@@ -20,7 +20,13 @@ COLUMNS = (
 # For the gate and the charts. `unmatched` says that a side has runs, and none printed the statistic.
 INTERNAL_COLUMNS = (
     *("worse_by", "tail_far_worse", "unmatched", "unrepeated_quality", "run_ids"),
-    *("is_speed", "base_never_ran", "stopped_short", "worse_unless_wild", "least_change", "least_once"),
+    *("is_speed", "base_never_ran", "stopped_short", "worse_unless_wild", "one_round_table"),
+    *("least_change", "least_once"),
+)
+_NUMBER_ROUNDS = Phrase(
+    "To catch a small change, a table needs a column `round` that numbers its repeats. "
+    "If another column does that, ingest it again with {}.",
+    Option("column", {"NAME": "round"}),
 )
 
 
@@ -83,6 +89,8 @@ class Comparison:
     def notices(self) -> list[Notice]:
         table, told = self.table, {loss.code for loss in self.losses}
         found = [*self.summary, *(notice for notice in flags.notices(table) if notice.code not in told)]
+        if table["one_round_table"].any():
+            found = [replace(n, remedy=_NUMBER_ROUNDS) if n.code == "assumed_noise" else n for n in found]
         if table["rounds_needed"].count():
             change = f"a change of {self.threshold_text}"
             message = f"So many rounds (or runs) a side, in all, would find {change} 4 times in 5."

@@ -78,6 +78,7 @@ def measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) -
         unmatched=pl.any_horizontal(lacking),
         unrepeated_quality=pl.any_horizontal(pl.col("base_unit", "new_unit") == "batch")
         & (not metric.should_be_steady),
+        one_round_table=_one_round_table(pairs),
         stopped_short=pl.col("group_id").is_in(short.implode()),
         base_never_ran=pl.col("group_id").is_in(mended(pairs).implode()) & pl.col("new_unit_mean").is_not_null(),
         calls=pl.col("group_id").replace_strict(calls, default=None, return_dtype=pl.Int64),
@@ -96,6 +97,17 @@ def _about_runs(pairs: Pairs, sides: list[Values], losses: list[Loss]) -> pl.Dat
     flags = pl.concat(raised).group_by("group_id").all()
     table = runs.group_by("group_id").agg(run_ids="run_id").join(flags, "group_id", how="left")
     return table.with_columns(pl.col("flags").fill_null([]))
+
+
+def _one_round_table(pairs: Pairs) -> pl.Expr:
+    """Whether a side has one round and came from a table, whose rows may be repeats that nothing numbers."""
+    lake, query = pairs.base.scope.lake, "SELECT source_id FROM sources WHERE format = 'table'"
+    tables = lake.remember(query, lambda: lake.frame(query))
+    return pl.any_horizontal(
+        (pl.col(f"{name}_unit") == "batch").fill_null(False)
+        & pl.col("group_id").is_in(groups.members.join(tables, "source_id", how="semi")["group_id"].implode())
+        for name, groups in (("base", pairs.base), ("new", pairs.new))
+    )
 
 
 def _benchmarks(whole: Pairs, pairs: Pairs) -> pl.Series:
