@@ -155,7 +155,7 @@ def test_requirements_are_read_as_people_type_them(parsed):
         assert parsed(text) == [("latency_s.p99", "≤", 0.02)], text
     assert parsed("accuracy ≥ 75 %") == parsed("Accuracy>=.75") == [("accuracy", "≥", 0.75)]
     assert parsed("accuracy >= 75%", [76.1]) == [("accuracy", "≥", 75)]
-    assert parsed("top1 > 75%") == parsed("top1 over 75") == [("top1_pct", ">", 75)]
+    assert parsed("top1 > 75%") == parsed("top1 over 75", [76.1]) == [("top1_pct", ">", 75)]
     assert parsed("peak memory.max < 2GiB, decode > 1,500 tok/s and throughput >= 600 images/min") == [
         *[("peak_memory_bytes.max", "<", 2**31), ("decode_tokens_per_s", ">", 1500), (RATE, "≥", 10)]
     ]

@@ -119,7 +119,7 @@ def _require_one_scale(known: Metric, limit: float, sizes: Sequence[float]) -> N
     if too_high and limit > 1:
         cause = f"No value of {known.name} is above 1, so {limit:g} is on another scale."
         if known.unit is PERCENT:
-            raise UsageError(cause, f"If they are fractions in spite of the name, write {limit / 100:g}.")
+            raise UsageError(cause, f"If they are fractions in spite of the name, write {limit / 100:g}%.")
         raise UsageError(cause, f"If it is a percentage, write {limit:g}%.")
 
 
