@@ -19,6 +19,7 @@ _DAY = re.compile(
     re.IGNORECASE,
 )
 _TIME = re.compile(r"(?:[T _,-]+(\d\d?)[-:_.]?(\d\d)(?:[-:_.]?(\d\d)([.,]\d+)?)?(?: ?([ap])m)?[ \w:+-]{0,10})?", re.I)
+_PLAIN_TIME = re.compile(r"T?[\d\W_]*(?:[AaPp][Mm])? ?(?:Z|UTC|[A-Z]{2,3}T)?[\d :+-]*")
 _OFFSET = re.compile(r"(?: |(?<=:\d\d))([-+])([01]\d):?([0-5]\d)$")
 _SERIAL = re.compile(r"([3-6]\d{4})(?:[.,](\d+))?")  # a spreadsheet's count of days, from 1982 to 2091
 _EPOCH = re.compile(r"(1[2-9]\d{8}|2[01]\d{8})(?:\d{3}|\d{6}|\d{9})?(?:\.\d+)?")
@@ -27,6 +28,14 @@ _EPOCH = re.compile(r"(1[2-9]\d{8}|2[01]\d{8})(?:\d{3}|\d{6}|\d{9})?(?:\.\d+)?")
 def is_date(cell: str) -> bool:
     match = _DAY.match(cell)
     return bool(match and _TIME.fullmatch(cell, match.end()))
+
+
+def is_surely_date(cell: str) -> bool:
+    """Even under a name that does not say so. `80/10/10` is a split, and `2031-01-02_1200_fp16` a name."""
+    match = _DAY.match(cell)
+    if not (match and re.search(r"(?:19|20)\d\d", match[0]) and moment(cell, True)):
+        return False
+    return _PLAIN_TIME.fullmatch(cell, match.end()) is not None
 
 
 def is_epoch(cell: str) -> bool:

@@ -86,7 +86,9 @@ def read(reader: Reader, log: Log) -> Iterator[Run]:
             _check_finite(run)
             log.metrics.update(record.metric for records in (run.samples, run.summaries) for record in records)
             log.metrics.update(() if run.trials is None else ("mean_cost_s",))
-            yield log.labels.fill(run)
+            yield log.labels.fill(
+                replace(run, device=log.folder_device) if log.folder_device and not run.device else run
+            )
     except (BenchlakeError, OSError):
         raise
     except RecursionError as error:

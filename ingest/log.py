@@ -72,7 +72,7 @@ class Log:
 
     `head` is the clean text of the first 8 KiB, and is empty when `head_bytes` is not text.
     `first_line` is the head's first line that is not blank, trimmed.
-    Folders above `top` are not the user's, and give no labels.
+    Folders above `top` are not the user's, and give no labels. `folder_device` is for runs that name none.
 
     A reader that can go on where the file ended leaves a `sequel`, which reads the lines that `go_on` is given. It
     gives None if only a reading of the whole file can tell what they mean. `last_block` has the lines last read.
@@ -88,8 +88,9 @@ class Log:
         growing: bool = False,
         top: str = "",
         named: bool = False,
+        folder_device: str | None = None,
     ) -> None:
-        self.path, self.labels, self.hints = path, labels, hints
+        self.path, self.labels, self.hints, self.folder_device = path, labels, hints, folder_device
         self.name = plain_name(path)
         self.skipped = 0
         self.decisions: list[TableDecisions] = []

@@ -17,8 +17,8 @@ if sources.is_empty():
     editing.changes()
     widgets.nothing("sources", "ingest PATH")
 
-text.heading("Sources", "The newest first. Select some to list only their runs, and the lines that were skipped.")
-if widgets.toggle("Only those with failed runs or skipped lines", "troubled"):
+text.heading("Sources", "The newest first. Select some to list only their runs, and their bad lines.")
+if widgets.toggle("Only those with failed runs or bad lines", "troubled"):
     sources = sources.filter((pl.col("failed_runs") > 0) | (pl.col("skipped_lines") > 0))
 named = sources.select(
     "source_id",

@@ -21,7 +21,7 @@ def files(scope: Scope) -> pl.DataFrame:
     """Those with the most runs first. The start of a checksum lets a reader tell whether a file is the same."""
     return _ask(
         scope,
-        """SELECT own.path, format, count(*) AS runs, nullif(skipped_lines, 0) AS "lines skipped",
+        """SELECT own.path, format, count(*) AS runs, nullif(skipped_lines, 0) AS "bad lines",
                   left(sha256, 12) AS sha256
            FROM own JOIN sources USING (source_id) GROUP BY ALL ORDER BY runs DESC, own.path, sha256""",
     )

@@ -153,6 +153,16 @@ class Scope:
 
         return self.lake.remember(("failed runs", self.view, self.metric, *tests), find)
 
+    @cached_property
+    def blank_runs(self) -> pl.DataFrame:
+        """As `failed_runs`, for those that did not fail and have no value at all, or none of their file's metric."""
+        tests = [sql for sql, names in self._tests if not names & set(self.own_columns)]
+        held = f"SELECT run_id FROM ({self._holding})"
+        blank = f"""runs WHERE status != 'failed' AND run_id NOT IN ({held})
+                    AND (run_id NOT IN (SELECT run_id FROM stored.contents)
+                         OR source_id IN (SELECT source_id FROM stored.runs WHERE run_id IN ({held})))"""
+        return self._with_parameters(self._select([*RUN_COLUMNS, *_OUTCOME], blank, tests), self.parameters.values())
+
     @property
     def named_columns(self) -> set[str]:
         """The columns and parameters that the conditions name."""

@@ -121,7 +121,9 @@ def _tell(outcomes: Sequence[Outcome], verbose: bool) -> None:
     _list_by_reason("Not read", [(o.reason, o.path) for o in passed if not o.holds_no_results], limit, "yellow")
     for outcome in read:
         if outcome.problems:
-            warn(f"{_short(outcome.path)}: skipped {counted(outcome.skipped_lines, 'bad line')}")
+            # A line that says OOM in a value's place counts as bad, but is stored, as a failed run.
+            verb = "found" if outcome.failed_runs else "skipped"
+            warn(f"{_short(outcome.path)}: {verb} {counted(outcome.skipped_lines, 'bad line')}")
             for problem in outcome.problems[: None if verbose else _PROBLEMS]:
                 warn(f"  {problem}")
     for outcome in outcomes:

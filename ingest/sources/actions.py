@@ -65,9 +65,11 @@ class Writer:
             again = Recipe.again(candidate.file, self._options, source.details)
             is_copy = standing.situation.is_copy
             recipe, experiment = (replace(recipe, hints=again.hints), None) if is_copy else (again, source.experiment)
+        elif source and not source.details.folder_device:  # the file's new results go on from its old ones
+            recipe = replace(recipe, folder_device=None)
         reading = self._checked(candidate.read(recipe))
         experiment = recipe.labels.experiment or experiment
-        experiment = experiment or self._experiments.of(candidate.file, reading.log.label_folders, self._index)
+        experiment = experiment or self._experiments.of(candidate.file, reading, self._index)
         entry = Entry(self._source(candidate, reading, experiment), reading.rows, given=recipe.given)
         outcome = reading.outcome(candidate.file)
         is_changed = source and standing.situation.match is Match.CHANGED
@@ -97,7 +99,7 @@ class Writer:
             gained = gained.less(index.values(*family), files, tombstones)
         experiment, stored = source.experiment, index.runs(source)
         if is_fork and _lies_apart(candidate, source):
-            experiment = self._experiments.of(candidate.file, reading.log.label_folders, index)
+            experiment = self._experiments.of(candidate.file, reading, index)
             stored = stored if experiment == source.experiment else list(map(less_its_place, stored))
             experiment = recipe.labels.experiment or experiment
         planner = RunPlanner(reading, stored, experiment)
@@ -257,6 +259,7 @@ class Writer:
             opening=candidate.opening,
             direct=recipe.direct,
             named=recipe.named,
+            folder_device=recipe.folder_device,
             held_back=log.held_back,
             unended=not (log.held_back or candidate.ends_a_line),
             labels=recipe.labels.given(),

@@ -131,6 +131,8 @@ class Comparer:
         is_whole = origin.content == candidate.content
         if source.path == candidate.file.name and is_whole:
             return True
+        if recipe.folder_device and candidate.recipe.folder_device not in (None, recipe.folder_device):
+            return False
         try:
             here = (
                 candidate.read(recipe)

@@ -19,6 +19,7 @@ from benchlake.ingest.outcome import Fate, Outcome
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.sources.content import FileContent, copy_of
 from benchlake.ingest.sources.finding import InputFile
+from benchlake.ingest.sources.folder_names import device_of_folder
 from benchlake.ingest.sources.index import SourceDetails
 from benchlake.lake.given import Given, flattened
 from benchlake.lake.records import Run
@@ -29,27 +30,34 @@ from benchlake.lake.values import Frames, RunValues
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    """All that a reading depends on, other than the bytes, the path and the files beside them."""
+    """All that a reading depends on, other than the bytes, the path and the files beside them.
+
+    `folder_device` is settled when a file is first read, so that its values keep one device wherever it then lies.
+    """
 
     labels: Labels
     hints: Hints
     direct: bool
     named: bool
     growing: bool
+    folder_device: str | None = None
 
     @classmethod
     def of_call(cls, file: InputFile, options: Options) -> Self:
-        return cls(options.labels, options.hints, file.direct, file.is_meant, options.growing)
+        device = None if options.labels.device else device_of_folder(file)
+        return cls(options.labels, options.hints, file.direct, file.is_meant, options.growing, device)
 
     @classmethod
     def stored(cls, details: SourceDetails) -> Self:
         labels, hints = Labels().over(details.labels), Hints().over(details.hints)
-        return cls(labels, hints, details.direct, details.named, details.held_back)
+        return cls(labels, hints, details.direct, details.named, details.held_back, details.folder_device)
 
     @classmethod
     def again(cls, file: InputFile, options: Options, details: SourceDetails) -> Self:
         """The call's labels and options over those that a source was last read with."""
         recipe = cls.stored(details).with_labels(file, options.labels).with_hints(file, options)
+        if options.replace and recipe.folder_device:  # it may have been moved to mend that
+            recipe = replace(recipe, folder_device=cls.of_call(file, options).folder_device)
         return replace(recipe, growing=options.growing, named=recipe.named or file.is_meant)
 
     def with_labels(self, file: InputFile, labels: Labels) -> Self:
@@ -68,7 +76,16 @@ class Recipe:
         return flattened(self.labels.given())
 
     def open(self, path: str, top: str) -> Log:
-        return Log(path, self.labels, self.hints, direct=self.direct, growing=self.growing, top=top, named=self.named)
+        return Log(
+            path,
+            self.labels,
+            self.hints,
+            direct=self.direct,
+            growing=self.growing,
+            top=top,
+            named=self.named,
+            folder_device=self.folder_device,
+        )
 
 
 class FileReading:

@@ -75,8 +75,8 @@ def _describe(outcome: Outcome) -> None:
         said = f"{outcome.path} is not read: {worded(outcome.reason)}."
         (text.plain if outcome.fate is Fate.DUPLICATE or outcome.holds_no_results else text.problem)(said)
     if outcome.skipped_lines:
-        skipped = f"It is read without {counted(outcome.skipped_lines, 'line')}."
-        text.problem(joined([skipped, *outcome.problems[:_MOST_PROBLEMS]], "\n"))
+        found = f"It has {counted(outcome.skipped_lines, 'bad line')}."
+        text.problem(joined([found, *outcome.problems[:_MOST_PROBLEMS]], "\n"))
     text.notes(*(f"Note: {worded(message)}." for message in outcome.messages))
 
 

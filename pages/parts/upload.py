@@ -167,8 +167,8 @@ def _trouble(outcome: Outcome) -> str:
     if _is_refused(outcome):
         return f"{outcome.path} was not read: {correcting.worded(outcome.reason)}."
     if outcome.fate is Fate.READ and outcome.skipped_lines:
-        lines = counted(outcome.skipped_lines, "line")
-        return joined([f"{outcome.path} was read without {lines}.", *outcome.problems[:1]])
+        lines = counted(outcome.skipped_lines, "bad line")
+        return joined([f"{outcome.path} has {lines}.", *outcome.problems[:1]])
     return ""
 
 

@@ -13,6 +13,7 @@ import polars as pl
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.history import changes
+from benchlake.analysis.history.gaps import newly_blank
 from benchlake.analysis.history.reach import SHORTEST
 from benchlake.analysis.history.series import split_series
 from benchlake.analysis.history.steps import Detected
@@ -27,7 +28,10 @@ from benchlake.notices import Command, Notice, Option, Phrase, counted, some
 
 @dataclass(frozen=True)
 class History:
-    """`groups` are the series, and `moving` the settings that change along them. `rows` are those of `measured`."""
+    """`groups` are the series, and `moving` the settings that change along them. `rows` are those of `measured`.
+
+    `blank` has the series whose row in the newest job has a gap in the place of its value.
+    """
 
     metric: Metric
     threshold: float
@@ -35,6 +39,7 @@ class History:
     groups: Groups
     moving: Sequence[str]
     rows: pl.DataFrame
+    blank: Sequence[int] = ()
 
     @cached_property
     def tracks(self) -> list[Track]:
@@ -114,12 +119,16 @@ class History:
         points = self.line.points
         newest = points.filter(pl.col("place") == pl.max("place").over(pl.col("commit").is_null())).select("place")
         ran = self.groups.members.join(self.line.runs, "run_id").join(newest, "place", "semi")
-        void = ran.join(self.rows, ["group_id", "place"], "anti")["group_id"].to_list()
+        void = ran.join(self.rows, ["group_id", "place"], "anti")["group_id"].to_list() + list(self.blank)
         last = self.rows.unique("group_id", keep="last").join(newest - 1, "place", "semi")
         absent = last.join(ran, "group_id", "anti").join(newest, "place", "anti")["group_id"].to_list()
         for code, group_ids, text in (
             ("newest_not_finite", void, "The newest job gave no finite value for"),
-            ("newest_absent", absent, "The newest job has no value, so nothing new is judged, for"),
+            (
+                "newest_absent",
+                sorted(set(absent) - set(void)),
+                "The newest job has no value, so nothing new is judged, for",
+            ),
         ):
             if group_ids:
                 yield Notice(code, f"{text} {some(self.groups.only(group_ids).table['label'].to_list())}.")
@@ -156,7 +165,8 @@ def history(
     def find() -> History:
         line = timeline(scope, repo)
         groups, moving = split_series(scope, line, by)
-        return History(metric, threshold, line, groups, moving, measured(groups, line, warmup))
+        rows, blank = measured(groups, line, warmup), newly_blank(groups, repo)
+        return History(metric, threshold, line, groups, moving, rows, blank)
 
     asked = scope.metric, scope.conditions, by if by is None else tuple(by), repo, threshold, higher_is_better, warmup
     return scope.lake.remember(("history", *asked), find)

@@ -49,13 +49,14 @@ class Timeline:
     notices: list[Notice]
 
 
-def timeline(scope: Scope, repo: Path | None) -> Timeline:
-    """Without a `repo`, the working folder is asked."""
+def timeline(scope: Scope, repo: Path | None, others: pl.DataFrame | None = None) -> Timeline:
+    """Without a `repo`, the working folder is asked. `others` are more runs to place."""
     column = commit_column(scope)
     point = (pl.col(column) if column else pl.lit(None)).cast(pl.String)
     failed = scope.failed_runs.join(scope.runs, "model", "semi", nulls_equal=True).join(scope.runs, "run_id", "anti")
     needed = ("run_id", "model", "host", "device", "params", "started_at", "path", point.alias("point"))
-    runs = _by_file_number(pl.concat([scope.runs.select(needed), failed.select(needed)]).sort("run_id"))
+    parts = [part.select(needed) for part in (scope.runs, failed, others) if part is not None]
+    runs = _by_file_number(pl.concat(parts).sort("run_id"))
     facts = scope.lake.frame(_FACTS, chosen=runs.select("run_id"))
     runs = runs.join(facts, "run_id", how="left", maintain_order="left").with_columns(pl.col("dirty").fill_null(False))
     by_commit = pl.col("point").drop_nulls().n_unique().over("model") > 1
@@ -106,13 +107,14 @@ def _commits(runs: pl.DataFrame, repo: Path | None) -> tuple[pl.DataFrame, pl.Da
         commit=pl.coalesce(pl.col("hash").drop_nulls().first(), pl.first("point")),
         date=pl.coalesce(pl.min("committed_at"), pl.min("started_at")),
         subject=pl.col("subject").drop_nulls().first(),
+        is_committed=pl.col("committed_at").count() > 0,
     )
-    commits = _by_date(commits, runs)
+    commits, order = _by_date(commits, runs)
     known = _ask_git(repo, commits["commit"].to_list())
     found = pl.DataFrame([(name, *astuple(commit)) for name, commit in known.items()], _KNOWN, orient="row")
     commits = commits.join(found.rename({"point": "commit"}), "commit", how="left", maintain_order="left")
     aside = pl.col("hash").is_not_null() & pl.col("depth").is_null()
-    notices = _on_order(commits.filter(aside).height, commits["hash"].null_count(), commits.height, repo)
+    notices = _on_order(commits.filter(aside).height, commits["hash"].null_count(), commits.height, repo, order)
     commits = _by_git(commits.filter(~aside))
     commits = commits.with_columns(date=pl.coalesce("time", "date"), subject=pl.coalesce("title", "subject"))
     # A tag and a hash may name one commit.
@@ -138,30 +140,34 @@ def _ask_git(repo: Path | None, names: list[str]) -> dict[str, KnownCommit]:
         return {}
 
 
-def _on_order(aside: int, unknown: int, count: int, repo: Path | None) -> list[Notice]:
+def _on_order(aside: int, unknown: int, count: int, repo: Path | None, order: str) -> list[Notice]:
     found = []
     if aside:
         found.append(Notice("side_branch", f"Left out: {counted(aside, 'commit')} on other branches.", level="info"))
     if unknown and (repo or unknown < count):
-        message = f"The repository lacks {unknown:,} of the {count:,} commits, so those are placed by date."
+        message = f"The repository lacks {unknown:,} of the {count:,} commits, so those are {order}."
         found.append(Notice("unknown_commits", message, "Fetch its whole history."))
     elif unknown:
         remedy = Phrase("For git's order, give its folder as {}.", Option("repo"))
-        found.append(
-            Notice("order", "The commits are in the order of their dates, else as read.", remedy, level="info")
-        )
+        found.append(Notice("order", f"The commits are {order}.", remedy, level="info"))
     return found
 
 
-def _by_date(commits: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
-    """A commit with no date stays beside those that were read with it."""
+def _by_date(commits: pl.DataFrame, runs: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    """Also says which order that is. A commit with no date stays beside those that were read with it."""
+    dates = "their dates" if commits["is_committed"].any() else "the dates of measuring"
+    order = f"in the order of {dates}"
     if commits["date"].null_count() or commits["date"].n_unique() < commits.height:
         if _are_counted(numbers := commits["point"].cast(pl.Int32, strict=False)):
-            return commits[numbers.arg_sort()]
+            return commits[numbers.arg_sort()], "in the order of their numbers"
         commits = commits[_as_read(commits["point"].to_list(), runs)]
         moves = commits["date"].drop_nulls().diff().dt.total_microseconds().sign()
         commits = commits.reverse() if (moves.sum() or 0) < 0 else commits  # listed as `git log` does, newest first
-    return commits.sort(pl.col("date").forward_fill().backward_fill(), maintain_order=True)
+        if commits["date"].drop_nulls().n_unique() > 1:
+            order += ", and of reading where those are equal or missing"
+        else:
+            order = "in the order of reading, with the first taken for the oldest, since no dates tell them apart"
+    return commits.sort(pl.col("date").forward_fill().backward_fill(), maintain_order=True), order
 
 
 def _are_counted(numbers: pl.Series) -> bool:

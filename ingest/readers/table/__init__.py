@@ -19,7 +19,7 @@ from benchlake.ingest.decisions import TableDecisions
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.table import totals
-from benchlake.ingest.readers.table.deciding import evidence
+from benchlake.ingest.readers.table.deciding import dating, evidence
 from benchlake.ingest.readers.table.deciding.columns import Caption, Rules
 from benchlake.ingest.readers.table.deciding.layout import Layout, decide
 from benchlake.ingest.readers.table.deciding.profile import Content
@@ -178,6 +178,8 @@ def _tell(log: Log, table: Table, layout: Layout) -> None:
     if not any(earlier.columns == layout.decisions for earlier in log.decisions[-20:]):
         log.decisions.append(_decisions(table, layout))
     if note := _without_unit(layout):
+        log.say(note)
+    if note := dating.note(layout.date):
         log.say(note)
 
 

@@ -50,12 +50,21 @@ ROUND = _named(
     f"(?:round run repeat repetition rep trial attempt replicate replication fold seed){_ID} (?:random rng)_seed"
 )
 STEP = _named(f"(?:global_ train_)?(?:step epoch iteration iter){_ID} (?:batch)_(?:id idx index no num number)")
+ITERATION = _named(f"(?:iteration iter measurement){_ID}")
+TRAINING = _with_word("loss lr learning_rate epoch grad reward perplexity ppl train training")
 REPEAT = _named(
     "(?:request req prompt sample query image img frame trace session question item example row record call inference"
     f" utterance response measurement){_ID} num number no nr idx index id uuid guid pid index_level_\\d unnamed_\\d+"
     " (?:image img file)_?(?:name path)? (?:job process)_id"
 )
-DATE = _with_word("date datetime timestamp time ts created started start end finished when day utc at stamp")
+DATE = _with_word(
+    "date datetime timestamp time ts created started start end finished when day night nightly utc at stamp"
+)
+# A date under such a name says what was measured, and not when.
+DATED_THING = _with_word(
+    "model snapshot checkpoint ckpt weights cutoff released published trained dataset data partition api toolchain"
+    " compiler firmware image edition vintage expiry"
+)
 CLOCK = _named("(?:(?:elapsed wall rel relative cumulative total)_)?(?:time elapsed timestamp t ts)?")
 STATUS = _named("(?:.*_)?(?:status state outcome) result")
 SUCCESS = _named("(?:.*_)?(?:success successful successfully succeeded ok passed completed)")

@@ -85,16 +85,22 @@ class Runs:
         if common:
             sides[None] = [values for values in sides[None] if values.column.name.is_speed]
         shared = RowFacts.of(block, layout, table.numbers, series)
+        # A history has to know of a night that gave no value. A file of nothing but bad lines is still refused.
+        keeps_blanks = self._is_history(layout) and any(line not in block.bad for line in block.lines)
         for configuration, rows in self._grouped(block, table).items():
             for side, own in sides.items():
                 target = configuration.beside(side)
                 self._rounds -= target.round_count
                 made = records(target, own, common if side else [], shared, rows) if own else []
                 self._rounds += target.round_count
-                if made:
+                failures = list(_failures(own, failed, rows)) if own else []
+                if made or (own and keeps_blanks and not failures):
                     yield target.run(made)
-                for row, cause in _failures(own, failed, rows) if own else ():
+                for row, cause in failures:
                     yield from self._failure(target, f"{cause} (line {block.lines[row]})")
+
+    def _is_history(self, layout: Layout) -> bool:
+        return layout.by_day or "commit" in (*self._log.labels.params, *(column.target for column in layout.labels))
 
     def _failure(self, configuration: Configuration, error: str) -> Iterator[Run]:
         configuration.failures += 1

@@ -82,9 +82,10 @@ def read(block: Block, column: Column, numbers: Numbers) -> ColumnValues:
         try:
             _read_cell(values, row, cell, numbers, notation)
         except ValueError as error:
-            block.bad.setdefault(block.lines[row], f"{error} (under {column.written or column.key})")
+            cause = str(error)
             if spelt.FAILURE.search(cell[:200]):
-                values.failures[row] = cell[:200]
+                values.failures[row], cause = cell[:200], f"'{cell[:40]}' is no value, and counts as a failed run"
+            block.bad.setdefault(block.lines[row], f"{cause} (under {column.written or column.key})")
     if "-" in "".join(cells).replace("−", "-") and _is_never_negative(column):
         for row, number in enumerate(values.numbers):
             if number < 0:

@@ -81,7 +81,7 @@ def test_strict_fails_a_file_with_a_bad_line(benchlake):
     files = {"bad.csv": "time_s\n2\nOOM\n", "good.csv": GOOD}
     assert "line 3" in benchlake.ingest(files, "--strict", status=1).said
     assert benchlake.sql("SELECT value FROM samples") == [(1,)]
-    assert "skipped 1 bad line" in benchlake.ingest(files).said
+    assert "found 1 bad line" in benchlake.ingest(files).said
 
 
 def test_a_dry_run_reports_and_writes_nothing(benchlake):

@@ -7,6 +7,7 @@ from benchlake.ingest.decisions import Use
 from benchlake.ingest.readers.table import roles
 from benchlake.ingest.readers.table.cells import IN_SECONDS
 from benchlake.ingest.readers.table.deciding.columns import Column, Rules
+from benchlake.ingest.readers.table.deciding.dating import BY_ITS_CELLS, names_what_was_measured
 from benchlake.ingest.readers.table.deciding.profile import Content
 from benchlake.ingest.readers.table.deciding.wide import is_side
 from benchlake.ingest.readers.table.names import Name
@@ -83,6 +84,8 @@ def _marker(column: Column) -> Column | None:
     if roles.REPEAT.fullmatch(name) and (numbered or _is_identifier(column)):
         # An index of 1, 8 and 32 may be a batch size that lost its name.
         return column.becomes(Use.REPEAT, "it numbers the rows", doubtful=counts and not column.written)
+    if cells.surely_dates and not names_what_was_measured(column):
+        return column.becomes(Use.DATE, BY_ITS_CELLS)
     return None
 
 

@@ -40,7 +40,10 @@ class Caption:
 
 @dataclass(frozen=True)
 class Column:
-    """`target` is the label or parameter that it fills. A `doubtful` one waits for a look at how the rows vary."""
+    """`target` is the label or parameter that it fills. A `doubtful` one waits for a look at how the rows vary.
+
+    A date `parts_steps` if each day is a job of its own, although the rows count steps.
+    """
 
     place: int
     written: str
@@ -53,6 +56,7 @@ class Column:
     side: Side | None = None
     given: bool = False
     doubtful: bool = False
+    parts_steps: bool = False
 
     @classmethod
     def of(cls, place: int, written: str, profile: Profile) -> Self:

@@ -30,6 +30,12 @@ _COMPARED = ("tool", "device", "precision")
 _GLUED = ("Ms", "Time", "Latency", "Sec", "time", "latency")
 _OF_RESULTS = re.compile("result|latenc|timing|throughput")
 _OF_A_CONFIG = re.compile("config|cfg|args|param|setting|option|schema|threshold|budget")
+_FEW_COLUMNS = 8
+_OF_WORK = roles.words(
+    "wall real user sys cpu gpu took taken elapsed exec execution run compute kernel e2e train training infer",
+    "inference eval forward backward prefill decode encode load compile build fit predict solve",
+)
+_OF_A_RECORDING = roles.words("t ts timestamp start begin end stop onset offset position length audio video clip age")
 _LAYER = re.compile(r"(?:layer|node)_?(?:name|id)?|layer_?type|exec_?type")
 _PART_NAME = re.compile(r"name|(?:op|operator|kernel|function)(?:_?(?:name|type))?|unnamed_0")
 _SHARE = re.compile(
@@ -165,9 +171,11 @@ def _weight(column: Column, layout: Layout) -> int:
     if scale and column.measure:
         usual = column.measure.metric in BUILT_IN and column.measure.metric not in ("power_w", "temperature_c")
         if usual:  # a catalogue of songs has a `duration_ms` too, among many other columns
-            return 1 if name.stem == ("duration",) and len(layout.columns) > 8 else 3
+            return 1 if name.stem == ("duration",) and len(layout.columns) > _FEW_COLUMNS else 3
         if scale.unit in (PER_SECOND, PER_JOULE):
             return 3 if scale.counted else max(weight, 1)
+        if scale.unit is SECONDS and _is_time_taken(column, layout):
+            return 3
         if scale.unit is SECONDS and scale.times == 1:
             return 3 if weight and roles.PHASES.intersection(name.stem) else max(weight, 2 if scale.over > 1 else 1)
     if name.unit is SECONDS and {"inference", "infer", "forward", "train", "training", "exec", "execution"} & {
@@ -177,6 +185,16 @@ def _weight(column: Column, layout: Layout) -> int:
     if weight and {"gpu", "cpu", "peak", "used"}.intersection(name.stem):
         return max(weight, 2)
     return weight or int(bool(column.side or name.statistic or column.profile.precise or column.profile.spread))
+
+
+def _is_time_taken(column: Column, layout: Layout) -> bool:
+    """`wall_s`, or `parse_seconds` that varies as measured times do. A recording's `start_s` and `length_s` are not."""
+    stem, cells = column.name.stem, column.profile
+    if _OF_A_RECORDING.intersection(stem):
+        return False
+    if _OF_WORK.intersection(stem):
+        return True
+    return len(layout.columns) <= _FEW_COLUMNS and not (cells.whole or cells.round or cells.constant)
 
 
 def _is_rival(column: Column) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from benchlake.ingest.columnar import Block
 from benchlake.ingest.decisions import Decision, Use
 from benchlake.ingest.readers.table import names, roles
-from benchlake.ingest.readers.table.deciding import alone, kin, together, variation, wide
+from benchlake.ingest.readers.table.deciding import alone, dating, kin, repeats, together, variation, wide
 from benchlake.ingest.readers.table.deciding.columns import LABELLING, Caption, Column, Rules
 from benchlake.ingest.readers.table.deciding.profile import Content, Profile, profile
 from benchlake.ingest.readers.table.metric_names import measure_of
@@ -27,8 +27,9 @@ class Layout:
         self.date, self.clock, self.metric, self.unit = (
             next(iter(self._of(use)), None) for use in (Use.DATE, Use.CLOCK, Use.METRIC, Use.UNIT)
         )
+        self.date = self.date or next((column for column in self.rounds if column.profile.surely_dates), None)
         self.side_count = len({column.side for column in self.values})
-        self.by_day = self.date is not None and not self._of(Use.STEP)
+        self.by_day = self.date is not None and (self.date.parts_steps or not self._of(Use.STEP))
         self.summarised = any(c.name.statistic or c.profile.content is Content.ARRAYS for c in self.values)
         # Only beside a deviation is `runs` surely the number of values behind the mean.
         deviates = any(c.name.statistic == "std" or c.profile.spread for c in self.values)
@@ -100,7 +101,7 @@ def decide(block: Block, rules: Rules, caption: Caption | None, earlier: Layout 
     profiles = tuple(map(profile, block.columns))
     columns, tokens, ready = _draft(tuple(block.names), profiles, rules, caption)
     if ready is None:
-        ready = _finish(variation.settle(columns, block), block, rules, caption, tokens)
+        ready = _finish(dating.settle(variation.settle(columns, block), block), block, rules, caption, tokens)
     assert ready
     if ready.clash and rules.values and not rules.wide:
         ready = _with_own_sides(ready, decide(block, rules._replace(values=()), caption))
@@ -126,7 +127,7 @@ def _draft(
     columns = [alone.decide(column, rules, tokens) for column in columns]
     columns = kin.with_all_rounds(kin.with_percentiles(columns, caption))
     columns = together.with_one_of_each(together.with_long_form(wide.with_bare_values(columns, caption)))
-    if variation.needs_rows(columns):
+    if variation.needs_rows(columns) or dating.needs_rows(columns):
         return columns, tokens, None
     any_row = Block(header, [0], [[""]] * len(header))
     return columns, tokens, _finish(variation.settle(columns, any_row), None, rules, caption, tokens)
@@ -139,4 +140,5 @@ def _finish(
         return None
     columns, captioned = together.with_subjects(completed, caption)
     named = together.with_metrics(wide.spread(columns, rules, captioned), block, tokens)
+    named = named and repeats.with_rounds_of_rates(named, block)
     return None if named is None else Layout(named, rules)

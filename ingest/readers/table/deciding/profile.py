@@ -59,6 +59,7 @@ class Profile(NamedTuple):
     gaps: bool = False
     rival: str | None = None
     only_tools: bool = False
+    surely_dates: bool = False
     quantities: int = 0
     units: frozenset[str] = frozenset()
 
@@ -85,7 +86,7 @@ def _of(distinct: tuple[str, ...]) -> Profile:
     if not sound:
         return Profile(Content.FAILURES if filled else Content.NOTHING, constant, gaps=len(filled) < len(distinct))
     if all(dates.is_date(cell) and not cell.isdigit() for cell in sound):
-        return Profile(Content.DATES, constant)
+        return Profile(Content.DATES, constant, surely_dates=all(map(dates.is_surely_date, sound[:_GLANCED_AT])))
     figures = [found for cell in sound if (found := spelt.figure(cell))]
     if 2 * len(figures) >= len(sound):
         return _of_numbers(figures, constant, stray=len(figures) < len(sound))

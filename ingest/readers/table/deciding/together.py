@@ -67,8 +67,6 @@ def with_one_of_each(columns: Sequence[Column]) -> list[Column]:
             reason = f"another column is the {column.target}"
             changed[column.place] = column.becomes(use, reason, target, column.doubtful)
         taken.add(target)
-    for column in sorted((c for c in columns if c.use is Use.DATE), key=lambda c: not c.given)[1:]:
-        changed[column.place] = column.becomes(Use.IGNORED, "another column is the date")
     return [changed.get(column.place, column) for column in columns]
 
 
