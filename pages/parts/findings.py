@@ -1,5 +1,6 @@
 """Findings on a page: a headline beside its small chart, the list of the rest, and their footnotes."""
 
+import json
 from collections.abc import Sequence
 from copy import deepcopy
 from html import escape
@@ -55,7 +56,10 @@ def _sentence(words: str, marks: Sequence[int]) -> str:
 
 
 def _link(finding: Finding) -> None:
-    widgets.link(finding.page, finding.page.capitalize(), {**finding.choices, "chart": finding.chart})
+    choices: dict[str, Any] = {**finding.choices, "chart": finding.chart}
+    if finding.chart == "across":  # in a URL, `models` is the sidebar's filter
+        choices["across"] = json.loads(choices.pop("models"))
+    widgets.link(finding.page, finding.page.capitalize(), choices)
 
 
 def _spec(found: Headline, style: Style) -> dict[str, Any]:

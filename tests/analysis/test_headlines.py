@@ -81,6 +81,12 @@ def test_a_lake_with_no_finding_shows_what_was_measured(benchlake):
     assert list(bars(found).values()) == [1, 3, 5, 7, 9]
 
 
+def test_a_range_over_several_models_leads_to_the_chart_across_them(benchlake):
+    [found] = leading(benchlake, sampled("small", [1], threads=1), sampled("large", [9], threads=2)).values()
+    [figure] = KINDS[found.chart].figures(Scope(benchlake.open(), "runs"), Choices(found.choices))
+    assert set(figure.table["model"]) == {"small", "large"}
+
+
 def test_a_caveat_is_said_once(benchlake):
     notes = {"a": "The fan was broken.", "b": "The room was warm. The fan was broken."}
     levels = {"a": {"CPU": 1, "GPU": 2}, "b": {"CPU": 2, "GPU": 1}}

@@ -1,6 +1,8 @@
 """The way to some series' chart, and what a lake with nothing else to say still shows: its series."""
 
+import json
 from collections.abc import Iterator
+from functools import partial
 
 import polars as pl
 
@@ -47,4 +49,8 @@ def measured(scope: Scope, metric: Metric) -> Iterator[Finding]:
         text = f"Over {table.height:,} series, the {name} goes from {bars[0].text} to {bars[-1].text}."
     caption = name[0].upper() + name[1:] + (f", in {len(bars)} of the series" if len(bars) < table.height else "")
     choices, notes = series_link(scope, groups, shown), caveats(groups.members)
-    yield Finding(TOPIC, text, "variance", choices, notes, brief=text, numbers=lambda: Bars(caption, "plain", bars))
+    chart = None
+    if len(models := shown["model"].drop_nulls().unique(maintain_order=True).to_list()) > 1:
+        choices, chart = {"metric": metric.name, "models": json.dumps(models, ensure_ascii=False)}, "across"
+    numbers = partial(Bars, caption, "plain", bars)
+    yield Finding(TOPIC, text, "variance", choices, notes, chart, brief=text, numbers=numbers)
