@@ -16,7 +16,7 @@ def levels(round_means: pl.DataFrame) -> pl.DataFrame:
     """A row for each `group_id` and `origin` of some rounds: how many `rounds`, and the columns of a side."""
     own = round_means.with_columns(level_id=pl.struct("group_id", "origin").rank("dense"))
     units = own.select("run_id", "mean", group_id="level_id")
-    found = intervals(unit_means(units, units.select("group_id", "mean").clear())).rename({"group_id": "level_id"})
+    found = intervals(unit_means(units)).rename({"group_id": "level_id"})
     counts = own.group_by("level_id", "group_id", "origin").agg(rounds=pl.len())
     return counts.join(found.select("level_id", *SIDE), "level_id").sort("group_id", "unit_mean", "origin")
 

@@ -27,4 +27,4 @@ def printed_beside(values: Values) -> pl.DataFrame:
 def as_estimates(printed: pl.DataFrame) -> pl.DataFrame:
     """One statistic's rows as each group's estimate, in which a figure is a round."""
     each = printed.select("group_id", "run_id", mean="value")
-    return intervals(unit_means(each, each.select("group_id", "mean").clear()))
+    return intervals(unit_means(each))

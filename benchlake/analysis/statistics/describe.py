@@ -5,7 +5,7 @@ import polars as pl
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.statistics.density import whiskers
 from benchlake.analysis.statistics.flags import flags
-from benchlake.analysis.statistics.intervals import batches, intervals, unit_means
+from benchlake.analysis.statistics.intervals import batches, intervals, mean_of_units, unit_means
 from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.summaries import commonest, printed, printed_rounds
 from benchlake.analysis.statistics.values import Values, round_means, spread
@@ -24,12 +24,12 @@ def moments(groups: Groups, warmup: int = 0) -> pl.DataFrame:
 
 def describe(groups: Groups, warmup: int = 0) -> pl.DataFrame:
     """The columns of `moments`, then `INFERRED`, and `unit_std`, the standard deviation of the units' means."""
-    return groups.labelled(described(Values(groups, warmup)))
+    return groups.labelled(described(Values(groups, warmup), even=True))
 
 
-def described(values: Values, statistics: pl.DataFrame | None = None) -> pl.DataFrame:
+def described(values: Values, statistics: pl.DataFrame | None = None, even: bool = False) -> pl.DataFrame:
     """As `describe`, without the labels and keys. `statistics` are those of `round_means`."""
-    table = _moments(values).join(inferred(values, statistics), "group_id", how="left", maintain_order="left")
+    table = _moments(values).join(inferred(values, statistics, even), "group_id", how="left", maintain_order="left")
     table = table.with_columns(flags=flags(values))
     if values.groups.scope.lake.metric(values.groups.scope.metric or "").should_be_steady:
         # A time, a rate or an amount that was never measured below 0 has no bound there.
@@ -39,12 +39,16 @@ def described(values: Values, statistics: pl.DataFrame | None = None) -> pl.Data
     return table.select("group_id", *MOMENTS, *INFERRED, "unit_std")
 
 
-def inferred(values: Values, statistics: pl.DataFrame | None = None) -> pl.DataFrame:
-    """The `intervals` of the groups' units."""
+def inferred(values: Values, statistics: pl.DataFrame | None = None, even: bool = False) -> pl.DataFrame:
+    """The `intervals` of the groups' units.
+
+    With `even`, batches weigh alike. That is the public `unit_mean`, which stands beside the plain `mean`.
+    """
     statistics = commonest(printed_rounds(values.groups)) if statistics is None else statistics
     cut = batches(values).join(
         statistics.filter(pl.col("statistic") != MEAN), "group_id", "anti", maintain_order="left"
     )
+    cut = cut.with_columns(weight=1) if even else cut
     if not values.rates:
         return intervals(unit_means(round_means(values, statistics), cut))
     mean, is_rate = pl.col("mean"), pl.col("group_id").is_in(values.rates)
@@ -52,7 +56,7 @@ def inferred(values: Values, statistics: pl.DataFrame | None = None) -> pl.DataF
         *(rows.with_columns(mean=values.flipped(mean)) for rows in (round_means(values, statistics), cut))
     )
     # The reciprocal's tangent at the mean time: its mean is the rate, and its relative error that of the time.
-    centre = mean.mean().over("group_id")
+    centre = mean_of_units().over("group_id")
     found = intervals(units.with_columns(mean=pl.when(is_rate).then((2 - mean / centre) / centre).otherwise(mean)))
     return found.with_columns(least=pl.when(is_rate).then(0.0).otherwise("least"))
 

@@ -18,7 +18,7 @@ def t_quantile(share: float, df: pl.Expr) -> pl.Expr:
 
 @remembered_by_group
 def batches(values: Values) -> pl.DataFrame:
-    """The means of consecutive fifths, for each group that is one round whose order is known."""
+    """The `mean` and `weight` of consecutive fifths, for each group that is one round whose order is known."""
     count, n = pl.col("count"), pl.col("n")
     lone = values.stretches.filter("alone", "ordered")
     cut = lone.join(pl.DataFrame({"n": range(BATCHES)}), how="cross", maintain_order="left_right").select(
@@ -27,7 +27,7 @@ def batches(values: Values) -> pl.DataFrame:
         count=count // BATCHES + (n < count % BATCHES),
     )
     cut = cut.filter(count > 0)
-    return cut.select("group_id", values.means(cut))
+    return cut.select("group_id", values.means(cut), weight=count)
 
 
 def unit_kind() -> pl.Expr:
@@ -41,14 +41,29 @@ def unit_kind() -> pl.Expr:
     )
 
 
-def unit_means(round_means: pl.DataFrame, batch_means: pl.DataFrame) -> pl.DataFrame:
-    """`group_id`, `unit` and `mean` for each unit, in the order of the rounds, which is that of time."""
+def unit_means(round_means: pl.DataFrame, batch_means: pl.DataFrame | None = None) -> pl.DataFrame:
+    """`group_id`, `unit`, `mean` and `weight` for each unit, in the order of the rounds, which is that of time.
+
+    Runs and rounds weigh alike. Batches weigh by their length, so that their mean is the round's.
+    """
     every = round_means.select("group_id", "run_id", "mean", unit=unit_kind())
     of_runs = every.filter(unit="run").group_by("group_id", "run_id", "unit", maintain_order=True).agg(pl.mean("mean"))
     lone = every.filter(unit="batch")
-    cut = batch_means.join(lone.drop("mean"), "group_id", maintain_order="left")
+    cut = lone.clear()
+    if batch_means is not None:
+        cut = batch_means.join(lone.drop("mean"), "group_id", maintain_order="left")
     kinds = [of_runs, every.filter(unit="round"), cut, lone.join(cut, "group_id", how="anti")]
-    return pl.concat(rows.select("group_id", "unit", "mean") for rows in kinds)
+    weight = (pl.col("weight") if "weight" in rows.columns else pl.lit(1) for rows in kinds)
+    return pl.concat(
+        rows.select("group_id", "unit", "mean", weight=own.cast(pl.Float64))
+        for rows, own in zip(kinds, weight, strict=True)
+    )
+
+
+def mean_of_units() -> pl.Expr:
+    mean, weight = pl.col("mean"), pl.col("weight")
+    weighted = (mean * weight).sum() / weight.sum()
+    return pl.when(weight.min() < weight.max()).then(weighted).otherwise(mean.mean())
 
 
 def intervals(units: pl.DataFrame) -> pl.DataFrame:
@@ -62,7 +77,7 @@ def intervals(units: pl.DataFrame) -> pl.DataFrame:
     table = table.group_by("group_id").agg(
         pl.first("unit"),
         units=pl.len().cast(pl.Int64),
-        unit_mean=mean.mean(),
+        unit_mean=mean_of_units(),
         unit_std=mean.std(),
         least=mean.min(),
         moment=(pl.col("place") * pl.col("off")).sum(),

@@ -44,7 +44,7 @@ def with_tame_sides(rows: pl.DataFrame, sides: Sequence[Values], statistics: pl.
     wild = pl.sum("wild").over("group_id")
     for name, values in zip(_SIDES, sides, strict=True):
         means = round_means(values, statistics)
-        units = unit_means(means, means.select("group_id", "mean").clear())
+        units = unit_means(means)
         units = units.with_columns(off=(pl.col("mean") - median).abs()).with_columns(wild=is_wild)
         tame = intervals(units.filter(~pl.col("wild"), wild > 0, wild * _ONE_IN <= pl.len().over("group_id")))
         rows = rows.join(side(tame, _TAME + name, "group_id"), "group_id", how="left", maintain_order="left")
