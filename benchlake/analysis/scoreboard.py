@@ -14,7 +14,7 @@ from benchlake.analysis.statistics.compare import compare
 from benchlake.analysis.statistics.comparing.comparison import VARIANT, Comparison
 from benchlake.analysis.statistics.comparing.experiments import ORIGINS, agreeing_runs
 from benchlake.analysis.statistics.comparing.measured import Measured, measured
-from benchlake.analysis.statistics.comparing.pairing import differences, pair_each
+from benchlake.analysis.statistics.comparing.pairing import differences, pair_each, with_file_names
 from benchlake.analysis.statistics.intervals import t_quantile
 from benchlake.analysis.statistics.values import Values
 from benchlake.analysis.statistics.verdicts import WORSE
@@ -139,7 +139,7 @@ class Scoreboard:
     @cached_property
     def _all_lines(self) -> list[_Line]:
         """Each variant is paired by keys of its own, so it is the base's runs that tell a benchmark."""
-        runs = {run["run_id"]: run for run in self.scope.runs.iter_rows(named=True)}
+        runs = {run["run_id"]: run for run in self._by_file(self.scope.runs).iter_rows(named=True)}
         lines: dict[tuple[Any, ...], _Line] = {}
         placed: set[int] = set()
         # A base that was cut to one variant's shorter rounds, or gave another statistic for it, is the last resort.
@@ -155,17 +155,21 @@ class Scoreboard:
             while new and identity in lines and row["variant"] in lines[identity].cells:
                 identity += (fresh,)
             line = lines.setdefault(
-                identity, _Line(settings, {"experiment": old, "path": fresh, "run_id": own[0]["run_id"]})
+                identity, _Line(settings, {"experiment": old, "model_path": fresh, "run_id": own[0]["run_id"]})
             )
             line.cells = {name: cell for name, cell in ((self.base, base), (row["variant"], new)) if cell} | line.cells
             placed.update(base["run_ids"] if base else ())
         return sorted(lines.values(), key=lambda line: [(v is None, v) for v in line.settings.values()])
 
     def _names(self, lines: list[_Line]) -> list[str]:
-        """`path` stands for a variant's experiment, and like a run is named only if need be."""
+        """`model_path` stands for a variant's experiment, and like a run is named only if need be."""
         schema: dict[str, Any] = {key: self.scope.runs.schema.get(key, pl.String) for key in self.keys}
-        schema |= {"experiment": pl.String, "path": pl.String, "run_id": pl.Int64}
+        schema |= {"experiment": pl.String, "model_path": pl.String, "run_id": pl.Int64}
         return labels(pl.DataFrame([line.settings | line.origins for line in lines], schema), list(schema))
+
+    def _by_file(self, runs: pl.DataFrame) -> pl.DataFrame:
+        names = {run_id: name for part in self._parts.values() for run_id, name in part.pairs.file_names.items()}
+        return with_file_names(runs, names) if names else runs
 
     def _rows(self) -> Iterator[dict[str, Any]]:
         """The comparison's rows, each with a cell for its `base` and its `new` side, or None."""
@@ -207,7 +211,7 @@ class Scoreboard:
     @cached_property
     def _failed(self) -> dict[str, list[dict[str, Any]]]:
         related = pl.col("experiment").is_in(self.scope.runs["experiment"].implode())
-        each = {name: self.scope.narrowed(condition).failed_runs for name, condition in self.sides.items()}
+        each = {name: self._by_file(self.scope.narrowed(own).failed_runs) for name, own in self.sides.items()}
         return {name: runs.filter(related).unique(self.keys).rows(named=True) for name, runs in each.items()}
 
     def _winner(self, line: _Line, relatives: list[_Line]) -> str | None:

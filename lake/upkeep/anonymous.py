@@ -6,13 +6,11 @@ Runs are cleaned before any question is asked of them. A series' name is made of
 
 from __future__ import annotations
 
-import json
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 from msgspec.structs import replace
@@ -23,9 +21,8 @@ from benchlake.lake.migrations import columns_since
 from benchlake.lake.secrets import frame_without_secrets, masked
 from benchlake.lake.snapshot import Snapshot
 from benchlake.lake.stored import files
-from benchlake.lake.upkeep.homes import frame_without_homes, without_homes
+from benchlake.lake.upkeep.homes import Aliases, without_homes
 
-_LABELS = ("path", "experiment", "host", "tool", "model", "device")
 _WITH_TEXT = ("trials", "layers")  # beside the runs
 
 
@@ -35,8 +32,9 @@ def anonymous(text: str) -> str:
     return masked(without_homes(text))
 
 
-def anonymous_frame(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame_without_secrets(frame_without_homes(frame))
+def anonymous_frame(frame: pl.DataFrame, aliases: Aliases | None = None) -> pl.DataFrame:
+    """An older lake may hold secrets, which were not masked when it was written."""
+    return frame_without_secrets((aliases or Aliases(frame)).frame(frame))
 
 
 class AnonymousLake:
@@ -44,16 +42,14 @@ class AnonymousLake:
 
     def __init__(self, lake: Snapshot, scratch: Path) -> None:
         self._scratch = scratch
-        self._labels: dict[str, str] = {}
-        self._taken: set[str] = set()
         (scratch / DATA).mkdir()
         runs = read_table(lake.folder, lake.manifest, "runs")
-        runs = runs.with_columns(self._renamed(runs[name]) for name in (*_LABELS, "params"))
-        stand_ins = {"runs": anonymous_frame(runs)}
+        self._aliases = aliases = Aliases(runs)
+        stand_ins = {"runs": anonymous_frame(runs, aliases)}
         for table in _WITH_TEXT:
             parts = (files.read(lake.folder, path) for path in lake.manifest.tables[table])
-            if not all(part.equals(anonymous_frame(part)) for part in parts):
-                stand_ins[table] = anonymous_frame(read_table(lake.folder, lake.manifest, table))
+            if not all(part.equals(anonymous_frame(part, aliases)) for part in parts):
+                stand_ins[table] = anonymous_frame(read_table(lake.folder, lake.manifest, table), aliases)
         self.whole = self._with(lake, stand_ins)
 
     def with_metrics(self, names: Collection[str]) -> Snapshot:
@@ -64,7 +60,7 @@ class AnonymousLake:
 
     def label(self, text: str) -> str:
         """What one of the lake's labels is called here. Any other text stays as it is."""
-        return self._labels.get(text, text)
+        return self._aliases.known(text)
 
     def _with(self, lake: Snapshot, stand_ins: Mapping[str, pl.DataFrame]) -> Snapshot:
         new = replace(lake.manifest, tables=dict(lake.manifest.tables), files=dict(lake.manifest.files))
@@ -73,34 +69,6 @@ class AnonymousLake:
             path = str(self._scratch / name)  # being absolute, it is not sought in the lake's folder
             new.tables[table], new.files[path] = [path], facts
         return Snapshot(lake.folder, new)
-
-    def _renamed(self, column: pl.Series) -> pl.Series:
-        values = column.drop_nulls().unique().sort()
-        cleaned = frame_without_homes(values.to_frame())[column.name]
-        self._taken.update(values.filter(values == cleaned))
-        rename = self._parameters if column.name == "params" else self._label
-        changes = {text: rename(text) for text in values.filter(values != cleaned)}
-        return column.replace(changes) if changes else column
-
-    def _parameters(self, text: str) -> str:
-        def renamed(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {renamed(key): renamed(item) for key, item in value.items()}
-            if isinstance(value, list):
-                return [renamed(item) for item in value]
-            return self._label(value) if isinstance(value, str) else value
-
-        return json.dumps(renamed(json.loads(text)), separators=(",", ":"), ensure_ascii=False)
-
-    def _label(self, text: str) -> str:
-        """Two people's `~/net.onnx` may be two models, which must not pool, so the second is `~2/net.onnx`."""
-        if text not in self._labels and (plain := without_homes(text)) != text:
-            name, number = plain, 1
-            while name in self._taken:
-                name = plain.replace("~", f"~{(number := number + 1)}", 1)
-            self._taken.add(name)
-            self._labels[text] = name
-        return self.label(text)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -14,10 +15,10 @@ from benchlake.lake.given import last_given, relabels_of, remembering, with_give
 from benchlake.lake.labels import to_json
 from benchlake.lake.manifest import Manifest
 from benchlake.lake.schema import TABLES, Row
-from benchlake.lake.secrets import frame_without_secrets
 from benchlake.lake.upkeep import queries
+from benchlake.lake.upkeep.anonymous import anonymous_frame
 from benchlake.lake.upkeep.copying import copy_values, lacking, new_lake
-from benchlake.lake.upkeep.homes import frame_without_homes
+from benchlake.lake.upkeep.homes import Aliases
 
 
 def export(folder: Path, manifest: Manifest, destination: Path, run_ids: Collection[int] | None = None) -> int:
@@ -31,13 +32,16 @@ def export(folder: Path, manifest: Manifest, destination: Path, run_ids: Collect
         sources = sources.join(runs, on="source_id", how="semi")
     left_out = pl.concat([rows.select("source_id", "mark") for rows in (all_runs.remove(chosen), tombstones)])
     sources, runs = _with_present_labels(lacking(sources, left_out), runs)
+    aliases = Aliases(all_runs)
+    for_others = partial(anonymous_frame, aliases=aliases)
     with new_lake(destination, folder, manifest.next_id) as lake:
         lake.set_directions(manifest.directions)
-        lake.append("sources", _for_others(sources))
-        lake.append("runs", _for_others(runs))
+        lake.append("sources", for_others(sources))
+        lake.append("runs", for_others(runs))
         lake.append("versions", versions.join(sources, on="source_id", how="semi", maintain_order="left"))
-        copy_values(lake, folder, manifest.tables, {run_id: run_id for run_id in runs["run_id"]}, _for_others)
-    queries.carry(destination, {name: queries.as_exported(sql) for name, sql in queries.saved(folder).items()})
+        copy_values(lake, folder, manifest.tables, {run_id: run_id for run_id in runs["run_id"]}, for_others)
+    saved = queries.saved(folder).items()
+    queries.carry(destination, {name: queries.as_exported(aliases.in_query(sql)) for name, sql in saved})
     return runs.height
 
 
@@ -70,8 +74,3 @@ def _source_as_it_is(source: Row, runs: Sequence[Row]) -> Row:
         details = json.loads(source["details"])
         source = source | {"details": to_json({k: v for k, v in details.items() if k not in ("problems", "lost")})}
     return source
-
-
-def _for_others(frame: pl.DataFrame) -> pl.DataFrame:
-    """An older lake may hold secrets, which were not masked when it was written."""
-    return frame_without_secrets(frame_without_homes(frame))

@@ -49,7 +49,7 @@ def apart(pairs: Pairs, warmup: int, statistics: pl.DataFrame) -> tuple[Pairs, l
     table = _parted(pairs.table, meetings)
     parted = [_regrouped(*each, table) for each in zip(sides, runs, ORIGINS, strict=True)]
     notices = list(_notices(pairs.table, base, meetings))
-    return Pairs(table.drop("whole_id"), parted[0], parted[1], pairs.seeds), notices
+    return Pairs(table.drop("whole_id"), parted[0], parted[1], pairs.seeds, pairs.file_names), notices
 
 
 def agreeing_runs(values: Values) -> pl.DataFrame:

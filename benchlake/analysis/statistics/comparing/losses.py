@@ -55,9 +55,10 @@ def mended(pairs: Pairs) -> pl.Series:
     base = pairs.base
     if (failed := base.scope.failed_runs).is_empty():
         return base.table["group_id"].clear()
-    fresh = pairs.new.members.join(base.table, "group_id", how="anti")
+    fresh = pairs.named(pairs.new.members).join(base.table, "group_id", how="anti")
     alike = ["model", *(key for key in base.keys if key != "model" and key in failed.columns and key in fresh.columns)]
-    tried = _relevant(failed, pairs).select(alike).cast({name: fresh.schema[name] for name in alike}, strict=False)
+    tried = pairs.named(_relevant(failed, pairs)).select(alike)
+    tried = tried.cast({name: fresh.schema[name] for name in alike}, strict=False)
     return fresh.join(tried, alike, how="semi", nulls_equal=True)["group_id"]
 
 
@@ -169,7 +170,7 @@ def _benchmarks(pairs: Pairs, failed: Sequence[pl.DataFrame]) -> pl.DataFrame:
     }
     varying = [name for name, (old, fresh) in held.items() if old & fresh and len(old | fresh) > 1]
     settings = list(dict.fromkeys([*(key for key in pairs.base.keys if key in base.columns), *varying]))
-    runs = pl.concat([base, new], how="diagonal_relaxed").unique("run_id")
+    runs = pairs.named(pl.concat([base, new], how="diagonal_relaxed").unique("run_id"))
     usual = runs.join(pl.concat(own.select("run_id") for own in measured), "run_id", how="semi")
     labelled = pl.all_horizontal(True, *(pl.col(n).is_not_null() for n in settings if not usual[n].has_nulls()))
     return runs.select("run_id", label=pl.Series(labels(runs, settings), dtype=pl.String), labelled=labelled)

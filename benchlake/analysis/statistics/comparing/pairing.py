@@ -1,7 +1,7 @@
 """Which runs of the base are set against which of the new side."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import seeds_of
+from benchlake.analysis.statistics.comparing.file_names import benchmark_names
 from benchlake.analysis.statistics.values import Values, round_means
 
 
@@ -18,13 +19,23 @@ from benchlake.analysis.statistics.values import Values, round_means
 class Pairs:
     """`table` has `group_id`, `label` and the keys. The groups of `base` and `new` have the id of their pair.
 
-    `seeds` are the parameters that only number the rounds.
+    `seeds` are the parameters that only number the rounds. Where a file's name is the benchmark, the key `path` has
+    that name, and `file_names` has it by `run_id`.
     """
 
     table: pl.DataFrame
     base: Groups
     new: Groups
     seeds: Sequence[str] = ()
+    file_names: Mapping[int, str] = field(default_factory=dict)
+
+    def named(self, runs: pl.DataFrame) -> pl.DataFrame:
+        """Runs of either side, with the `path` that the keys have."""
+        return with_file_names(runs, self.file_names) if self.file_names else runs
+
+
+def with_file_names(runs: pl.DataFrame, names: Mapping[int, str]) -> pl.DataFrame:
+    return runs.with_columns(path=pl.col("run_id").replace_strict(dict(names), default=None, return_dtype=pl.String))
 
 
 def pair_each(sides: Sequence[tuple[Scope, Scope]], by: Sequence[str] | None) -> list[Pairs]:
@@ -69,7 +80,27 @@ def _without_followers(base: pl.DataFrame, new: pl.DataFrame) -> list[str]:
 
 
 def _pair(base: Scope, new: Scope, by: Sequence[str], seeds: Sequence[str]) -> Pairs:
-    sides = [split(scope, by, seeds, repeats=True) for scope in (base, new)]
+    pairs = _paired([split(scope, by, seeds, repeats=True) for scope in (base, new)], seeds)
+    if "path" in pairs.base.keys or not (names := benchmark_names(pairs.base, pairs.new)):
+        return pairs
+    return replace(_paired([_by_file(groups, names) for groups in (pairs.base, pairs.new)], seeds), file_names=names)
+
+
+def _by_file(groups: Groups, names: Mapping[int, str]) -> Groups:
+    """Each group parted by its runs' names."""
+    place = ["group_id", "path"]
+    runs = with_file_names(groups.members.select("group_id", "run_id", "basis", "experiment"), names)
+    parts = runs.group_by(place).agg(
+        pl.col("basis").min(), runs=pl.col("run_id").n_unique(), experiments=pl.col("experiment").unique().sort()
+    )
+    parts = parts.sort(place).with_columns(part_id=pl.int_range(pl.len(), dtype=pl.Int32))
+    ids = runs.join(parts, place, how="left", nulls_equal=True, maintain_order="left")["part_id"]
+    table = groups.table.drop("basis", "runs", "experiments").join(parts, "group_id")
+    table = table.with_columns(group_id="part_id").drop("part_id")
+    return Groups(groups.scope, [*groups.keys, "path"], table, groups.members.with_columns(group_id=ids))
+
+
+def _paired(sides: Sequence[Groups], seeds: Sequence[str]) -> Pairs:
     keys = sides[0].keys
     found = pl.concat([groups.table.select(*keys, "group_id") for groups in sides], how="vertical_relaxed")
     table = found.unique(keys).sort(keys, nulls_last=True) if keys else found.head(1)
