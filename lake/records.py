@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 Param = str | int | float | bool
 
+# In the `env` of a table's row that failed in one cell: the metrics that it has values of all the same.
+SPARED = "also_measured"
+
 
 @dataclass(frozen=True, slots=True)
 class Samples:

@@ -8,6 +8,7 @@ import streamlit as st
 from benchlake.analysis import inventory
 from benchlake.analysis.sides import dimensions, side_named
 from benchlake.analysis.statistics.comparing.variants import MOST_VARIANTS
+from benchlake.analysis.statistics.verdicts import NOISE
 from benchlake.charts.draw.axes import SCALES
 from benchlake.charts.figures.sides import ALL_OTHERS, NO_SIDES, short_names, usual_base, usual_variants
 from benchlake.pages.parts import figures, layer_links, paper, session, text, url, widgets
@@ -15,6 +16,7 @@ from benchlake.pages.parts import figures, layer_links, paper, session, text, ur
 _VIEWS = {"ratios": "Ratios", "paper": "For a paper"}
 _STATISTICS = ("default", "mean", "median", "p90", "p95", "p99")
 _HELP = "By default the mean, and for a time its p99 too."
+_NOISE_HELP = "How much rounds are taken to vary where a side has only one."
 
 st.title("Compare")
 scope = session.scope()
@@ -32,10 +34,11 @@ with subject:
 with settings:
     statistic = widgets.choose("Statistic", _STATISTICS, "statistic", 115, _HELP)
     choices = {"metric": metric, "threshold": widgets.threshold(metric), "warmup": widgets.warmup() or None}
+    noise = widgets.number("Noise (%)", "noise", 100 * NOISE, 0.0, 1000.0, 1.0, help=_NOISE_HELP) / 100
     directed = scope.lake.metric(metric).better is not None
     better = "unknown" if directed else widgets.choose("Better is", ("unknown", "lower", "higher"), "better", 130)
     scale = widgets.switch("Scale", SCALES, "scale") if for_paper else None
-sides = choices | {"dimension": name, "statistic": None if statistic == "default" else statistic}
+sides = choices | {"dimension": name, "noise": noise, "statistic": None if statistic == "default" else statistic}
 sides["better"] = None if better == "unknown" else better
 
 if dimension := held.get(name):
@@ -46,7 +49,8 @@ if dimension := held.get(name):
         base = widgets.choose("Base", labels, "base", "stretch", None, usual, alias, ["variants"])
         others = {side: labels[side] for side in dimension.others(base)}
         if for_paper:
-            news = widgets.several("Variants", others, "variants", usual_variants(dimension, base), MOST_VARIANTS)
+            usual_news = usual_variants(values, dimension, base, sides["better"])
+            news = widgets.several("Variants", others, "variants", usual_news, MOST_VARIANTS)
         else:
             swap = st.container(width="content")
             others |= {ALL_OTHERS: ALL_OTHERS} if 1 < len(others) <= MOST_VARIANTS else {}

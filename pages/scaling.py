@@ -47,13 +47,14 @@ def place_of(sweep: laws.Sweep, group_id: int) -> str:
     return widgets.typed("Predict at", "predict", places.spelt(usual), width=160)
 
 
-def answer(fit: SeriesFit) -> None:
+def answer(fit: SeriesFit) -> list[str]:
     """The prediction, with what speaks against it, comes before the chart."""
     doubts = ("reason", "poor_fit", "failed_size", "no_prediction")
     if said := fit.prediction:
         text.heading(said[0], " ".join(said[1:]))
     widgets.caveats(*common.run_caveats(fit.fits.groups.members))
     widgets.caveats(*(notice.text for notice in fit.fits.warnings(fit.group_id) if notice.code in doubts))
+    return said
 
 
 st.title("Scaling")
@@ -86,11 +87,12 @@ with subject:
 group_id = sweep.sizes.filter(label=choices["series"])["group_id"].item()
 with predict:
     place = place_of(sweep, group_id)
+said: list[str] = []
 with top, text.errors_in_words():  # a place that cannot be read leaves the figures as they are without one
-    answer(SeriesFit.of(sweep.fits, group_id, Choices({"predict": place})))
+    said = answer(SeriesFit.of(sweep.fits, group_id, Choices({"predict": place})))
     choices["predict"] = place
 
-figures.draw("curves", **choices)
+figures.draw("curves", said=said, **choices)
 hidden = ("group_id", *sweep.fits.groups.keys)
 if sweep.fits.laws[group_id].solution:
     text.heading("Coefficients", f"In the stored unit of {metric}, with 95% intervals.")

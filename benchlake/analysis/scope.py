@@ -20,6 +20,7 @@ from benchlake.analysis.settings import settings_of
 from benchlake.errors import BenchlakeError, QueryError, UsageError, unknown
 from benchlake.lake.query import guard
 from benchlake.lake.quoting import identifier, literal, one_of
+from benchlake.lake.records import SPARED
 from benchlake.lake.snapshot import Snapshot
 from benchlake.lake.views import RUN_COLUMNS
 from benchlake.metrics import DERIVED
@@ -144,11 +145,15 @@ class Scope:
 
     @cached_property
     def failed_runs(self) -> pl.DataFrame:
-        """The failed runs that meet what the conditions say of runs, with `status`, `error` and every parameter."""
+        """The failed runs that meet what the conditions say of runs, with `status`, `error` and every parameter.
+
+        A row that failed in another metric's cell, and has a value of this one, is not among them.
+        """
         tests = [sql for sql, names in self._tests if not names & set(self.own_columns)]
 
         def find() -> pl.DataFrame:
-            failed = self._select([*RUN_COLUMNS, *_OUTCOME], "runs WHERE status = 'failed'", tests)
+            spared = f"coalesce(list_contains(env->>'$.{SPARED}[*]', {literal(self.metric or '')}), false)"
+            failed = self._select([*RUN_COLUMNS, *_OUTCOME], f"runs WHERE status = 'failed' AND NOT {spared}", tests)
             return self._with_parameters(failed, self.parameters.values())
 
         return self.lake.remember(("failed runs", self.view, self.metric, *tests), find)

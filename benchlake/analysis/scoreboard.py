@@ -17,8 +17,8 @@ from benchlake.analysis.statistics.comparing.measured import Measured, measured
 from benchlake.analysis.statistics.comparing.pairing import differences, pair_each, with_file_names
 from benchlake.analysis.statistics.intervals import t_quantile
 from benchlake.analysis.statistics.values import Values
-from benchlake.analysis.statistics.verdicts import WORSE
-from benchlake.metrics import Metric
+from benchlake.analysis.statistics.verdicts import NOISE, WORSE
+from benchlake.metrics import Metric, Quantity
 
 # Why a cell has no value.
 FAILED, NOT_MEASURED, NO_VALUE, DISAGREE = "failed", "not measured", "no value", "experiments disagree"
@@ -29,6 +29,16 @@ _SCHEMA = pl.Schema(
     {"benchmark": pl.String, "variant": pl.String, **_CELL, **_RATIO, "assumed_noise": pl.Boolean}
     | {"missing": pl.String, "run_ids": pl.List(pl.Int64)}
 )
+
+
+def ratio_at_zero(base: str, new: str) -> pl.Expr:
+    """What a chart shows of a fall to 0 or a rise from it, where `compare` has no ratio: 0 or infinity.
+
+    A time of 0 measures nothing.
+    """
+    old, fresh = pl.col(base), pl.col(new)
+    is_time = pl.col("metric").map_elements(lambda name: Metric(name).quantity is Quantity.TIME, pl.Boolean)
+    return pl.when(pl.min_horizontal(old, fresh) == 0, old + fresh > 0, ~is_time).then(fresh / old)
 
 
 @dataclass
@@ -51,6 +61,7 @@ class Scoreboard:
     threshold: float | None = None
     warmup: int = 0
     statistic: str | None = None
+    noise: float = NOISE
 
     @property
     def base(self) -> str:
@@ -61,6 +72,7 @@ class Scoreboard:
         conditions = [self.sides[base], *(condition for name, condition in self.sides.items() if name != base)]
         higher = None if self.metric.better is None else self.metric.better == "higher"
         settings: dict[str, Any] = {"threshold": self.threshold, "warmup": self.warmup, "statistic": self.statistic}
+        settings["noise"] = self.noise
         key = ("against", self.scope.metric, self.scope.conditions, *conditions, higher, *settings.values())
         return self.scope.lake.remember(
             key, lambda: compare(self.scope, conditions[0], conditions[1:], higher_is_better=higher, **settings)

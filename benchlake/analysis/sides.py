@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import combinations
@@ -9,36 +10,44 @@ from itertools import combinations
 import polars as pl
 
 from benchlake.analysis.commits import COMMIT, CommitParameter
-from benchlake.analysis.groups import CONFIGURATION
-from benchlake.analysis.rivals import WORK
+from benchlake.analysis.groups import CONFIGURATION, split
+from benchlake.analysis.rivals import WORK, is_variant
 from benchlake.analysis.scope import Scope
+from benchlake.analysis.seeds import is_seed
+from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.lake.quoting import identifier, one_of
 from benchlake.lake.records import Param
 
 _MAX_SIDES = 200
 _ONE_SITTING = timedelta(hours=1)  # within it, the order of measuring says less than the names do
 _EARLIER = {"old", "older", "before", "base", "baseline", "previous", "prev", "reference", "original", "main", "master"}
-_EARLIER |= {"cpu", "fp32"}  # the customary baselines
+_EARLIER |= {"cpu", "eager", "default", "dense", "unoptimized", "unoptimised"}  # the customary baselines
 _LATER = {"new", "newer", "after", "latest", "candidate"}
+# Such as fp32, BF16, int8, Q4_K_M and 4bit. A bare Q4 may be a quarter of a year.
+_BITS = re.compile(
+    r"(?<![a-z0-9])(?:(?:fp|b?f|b?float|u?int)(64|32|16|8|4)(?![a-z0-9])"
+    r"|i?q([1-8])_[01a-z](?![0-9])|([1-8])-?bit)"
+)
 
 
 @dataclass(frozen=True)
 class Dimension:
     """`values` are by their text, and start with the default base and new side.
 
-    `shared` counts the configurations that two of them have in common.
+    `held` has each side's configurations by number. They differ in the settings `rest`.
     """
 
     name: str
     values: dict[str, Param]
-    shared: Counter[frozenset[str]]
+    held: Mapping[str, frozenset[int]]
+    rest: Sequence[str] = ()
 
     def others(self, side: str) -> list[str]:
         """The other sides, those with most in common first."""
         return sorted((text for text in self.values if text != side), key=lambda text: -self.in_common(side, text))
 
     def in_common(self, first: str, second: str) -> int:
-        return self.shared[frozenset((first, second))]
+        return len(self.held.get(first, frozenset()) & self.held.get(second, frozenset()))
 
     def condition(self, side: str) -> str:
         column = self.name if self.name in ("experiment", *CONFIGURATION) else identifier(self.name)
@@ -55,7 +64,14 @@ class _Side:
     def named_age(self) -> int:
         """Below 0 for such as `before`, and above for `after`."""
         words = Counter(re.findall("[a-z]+", str(self.value).lower()))
-        return sum(words[word] for word in _LATER) - sum(words[word] for word in _EARLIER)
+        age = sum(words[word] for word in _LATER) - sum(words[word] for word in _EARLIER)
+        return age or -(self.bits >= 32)
+
+    @property
+    def bits(self) -> int:
+        """Of the number format that its name gives, or 0."""
+        found = _BITS.search(str(self.value).lower())
+        return int("".join(found.groups(""))) if found else 0
 
 
 def dimensions(scope: Scope) -> dict[str, Dimension]:
@@ -69,17 +85,35 @@ def side_named(scope: Scope, dimension: str, typed: str) -> str:
     return known.named(typed) if isinstance(known, CommitParameter) else typed
 
 
+def leaders(scope: Scope, dimension: Dimension, base: str, higher: bool) -> tuple[list[str], list[str]]:
+    """The base's rivals that are best at some benchmark, and all its rivals, each time the best on average first."""
+    groups, side = split(scope, [dimension.name, *dimension.rest], repeats=True), dimension.name
+    means = round_means(Values(groups)).group_by("group_id").agg(pl.mean("mean"))
+    table = groups.table.join(means, "group_id", maintain_order="left").drop_nulls(side)
+    case = pl.struct(*dimension.rest, pl.lit(0)).rank("dense")
+    table = table.select("mean", case=case, side=pl.Series(list(map(str, table[side])), dtype=pl.String))
+    table = table.filter(pl.col("side") != base).join(table.filter(side=base), "case", maintain_order="left")
+    mean, of_base, sign = pl.col("mean"), pl.col("mean_right"), 1 if higher else -1
+    gain = sign * ((mean - of_base) / (mean.abs() + of_base.abs())).fill_nan(0)  # it holds for 0 and below too
+    table = table.with_columns(gain=gain, wins=(sign * mean).rank("ordinal", descending=True).over("case") == 1)
+    table = table.group_by("side", maintain_order=True).agg(pl.mean("gain"), pl.any("wins"))
+    table = table.sort("gain", descending=True, maintain_order=True)
+    return table.filter("wins")["side"].to_list(), table["side"].to_list()
+
+
 def _dimensions(scope: Scope) -> dict[str, Dimension]:
     runs, found = scope.runs, []
     parameters = [name for name in scope.parameters_in_use if name != COMMIT]
     if COMMIT in runs.columns and len(commits := _latest_commits(runs)) > 1:
         values = {str(value): value for value in (commits[1], commits[0], *commits[2:])}
         # A commit that only the environment names was not what the user set out to vary.
-        found.append((0 if COMMIT in scope.parameters_in_use else 2, Dimension(COMMIT, values, Counter())))
-    for name in ("experiment", "device", "host", "tool", *parameters, "model"):
+        found.append((0 if COMMIT in scope.parameters_in_use else 2, Dimension(COMMIT, values, {})))
+    # Ways to do the same work come before amounts of work, and those before mere repeats.
+    ways = sorted(parameters, key=lambda name: (is_seed(name), name in WORK))
+    for name in ("experiment", "device", "host", "tool", *ways, "model"):
         if runs[name].drop_nulls().n_unique() > 1:
             dimension = _dimension(runs, name, parameters)
-            apart = not dimension.shared
+            apart = sum(map(len, dimension.held.values())) == len(frozenset().union(*dimension.held.values()))
             found.append((int(apart) if name != "model" else 3 * (apart or COMMIT in runs.columns), dimension))
     ranked = sorted(found, key=lambda item: item[0])
     return {dimension.name: dimension for _, dimension in ranked}
@@ -87,33 +121,36 @@ def _dimensions(scope: Scope) -> dict[str, Dimension]:
 
 def _dimension(runs: pl.DataFrame, name: str, parameters: list[str]) -> Dimension:
     ages = runs.drop_nulls(name).group_by(name).agg(pl.min("started_at", "run_id"), last=pl.max("started_at"))
-    ages = ages.sort(name if ages[name].dtype.is_numeric() else ["started_at", "run_id"]).tail(_MAX_SIDES)
+    ages = ages.sort(name if ages[name].dtype.is_numeric() else ["started_at", "run_id"])
+    ages = ages.tail(_MAX_SIDES) if name == "experiment" else ages
     sides = {str(value): _Side(value, first, last) for value, first, _, last in ages.rows()}
     # A tool follows its device, and a parameter that some devices or models lack would keep them all apart.
     rest = [c for c in ("model", "device", "host", *parameters) if c != name]
     if name in ("device", "host", "model"):
         rest = [c for c in rest if c in ("model", *WORK) or (name == "model" and c in ("device", "host"))]
-    held = runs.filter(pl.col(name).is_in(ages[name].implode())).group_by(rest).agg(pl.col(name).unique())[name]
-    shared: Counter[frozenset[str]] = Counter()
-    for values, count in Counter(frozenset(map(str, values)) for values in held.to_list()).items():
-        shared.update(dict.fromkeys(map(frozenset, combinations(values, 2)), count))
+    numbered = runs.select(side=name, case=pl.struct(*rest, pl.lit(0)).rank("dense")).join(
+        ages.select(side=name), "side", how="semi"
+    )
+    held = {str(side): frozenset(cases) for side, cases in numbered.group_by("side").agg("case").iter_rows()}
 
     # Of pairs that have much in common, the last two experiments are the news. Other sides start from the first.
     order = list(sides)[::-1] if name == "experiment" else list(sides)
-    places = {text: place for place, text in enumerate(order)}
-    baseline = min(sides, key=lambda text: sides[text].named_age)
-    if name != "experiment" and sides[baseline].named_age < 0:
-        places[baseline] = -1
-    most = max(shared.values(), default=0)
-    close = (pair for pair, count in shared.items() if 2 * count > most)
-    pair = min(close, key=lambda own: sorted(places[text] for text in own), default=frozenset(order[:2]))
+    baseline = min(
+        sides, key=lambda text: (sides[text].named_age >= 0, -sides[text].bits, min(sides[text].named_age, 0))
+    )
+    first_tried = order if name == "experiment" else list(dict.fromkeys([baseline, *order]))[:_MAX_SIDES]
+    shared = {pair: len(held[pair[0]] & held[pair[1]]) for pair in combinations(first_tried, 2)}
+    most = max(shared.values())
+    pair = next((pair for pair, count in shared.items() if 2 * count > most), first_tried[:2])
     first, second = (text for text in sides if text in pair)
     base, new = (second, first) if _is_older(sides[second], sides[first]) else (first, second)
-    return Dimension(name, {text: sides[text].value for text in (base, new, *order)}, shared)
+    return Dimension(name, {text: sides[text].value for text in (base, new, *order)}, held, rest)
 
 
 def _is_older(side: _Side, other: _Side) -> bool:
-    """Whether dates, words such as `old`, or a version's number say so."""
+    """Whether dates, words such as `old`, or a version's number say so. So does a wider number format."""
+    if side.bits and other.bits and side.bits != other.bits:
+        return side.bits > other.bits
     if _is_long_before(side, other) or _is_long_before(other, side):
         return _is_long_before(side, other)
     if side.named_age != other.named_age:

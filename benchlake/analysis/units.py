@@ -14,12 +14,15 @@ class DisplayUnit:
     size: float
 
     def axis(self, title: str) -> str:
-        return f"{title} ({self.name})" if self.name else title
+        is_said = title.lower().endswith(self.name.replace("/s", " per second")) and self.name.endswith("/s")
+        return f"{title} ({self.name})" if self.name and not is_said else title
 
 
 def unit_for(name: str, typical: float | None) -> DisplayUnit:
     """The unit in which a typical value of this metric reads best."""
     unit = metric(name).unit
+    if counted := metric(name).counted:
+        return DisplayUnit(f"{counted}/s", 1.0)
     if not (unit and unit.scales and typical and math.isfinite(typical)):
         return DisplayUnit(unit.symbol if unit else "", 1.0)
     scales = [DisplayUnit(*scale) for scale in unit.scales.items()]

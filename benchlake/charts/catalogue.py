@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from benchlake.analysis.scope import Scope
-from benchlake.charts.figure import Choices, Figure
+from benchlake.charts.figure import Choices, Figure, usual_name
 from benchlake.charts.figures import (
     across,
     choosing,
@@ -46,7 +46,8 @@ def entries(
             yield from KINDS[kind].entries(scope, choices, whole_report=True)
             continue
         for entry in KINDS[kind].entries(scope, choices):
-            if met := {pattern for pattern in only if pattern == kind or fnmatchcase(entry.name, pattern)}:
+            names = (entry.name, usual_name(entry.name))
+            if met := {one for one in only if one == kind or any(fnmatchcase(name, one) for name in names)}:
                 unmet -= met
                 yield entry
     if unmet:

@@ -16,6 +16,8 @@ from benchlake.errors import NothingToDraw, UsageError, unknown
 
 MAX_SERIES = 32
 MAX_ROWS = 4000  # of marks, which leaves room for a chart's small layers under 5,000 in all
+_QUALIFIER = "--"
+_LONGEST_NAME = 200  # of a file, which may have 255 with its ending
 
 # An Altair chart or a Matplotlib figure. Their classes share no base, and are too slow to import for a type.
 Drawing = Any
@@ -148,6 +150,18 @@ class Choices:
     def keeping(self, *names: str, **subject: str | None) -> dict[str, str]:
         """The subject of one figure, and those of `names` that were given."""
         return {k: v for k, v in {**{name: self.get(name) for name in names}, **subject}.items() if v}
+
+
+def qualified_name(name: str, choices: Mapping[str, str]) -> str:
+    """Such as `table-latency_s-device--base-cpu`, so that its files do not replace those of the usual figure."""
+    whole = _QUALIFIER.join([name, *(figure_name(choice, value) for choice, value in choices.items())])
+    if len(whole) <= _LONGEST_NAME or not choices:
+        return whole
+    return f"{usual_name(name)}{_QUALIFIER}{hashlib.sha256(whole.encode()).hexdigest()[:8]}"
+
+
+def usual_name(name: str) -> str:
+    return name.partition(_QUALIFIER)[0]
 
 
 def figure_name(kind: str, *subjects: str | None) -> str:

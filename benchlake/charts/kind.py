@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from benchlake.analysis.scope import Scope
-from benchlake.charts.figure import Choices, Figure
+from benchlake.charts.figure import Choices, Figure, qualified_name
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,9 @@ class Entry:
     build: Callable[[], Figure]
 
     def figure(self) -> Figure:
-        return replace(self.build(), name=self.name, title=self.title)
+        figure = self.build()
+        name = qualified_name(self.name, {"page": str(figure.page)} if figure.page > 1 else {})
+        return replace(figure, name=name, title=self.title)
 
 
 Entries = Callable[[Scope, Choices], Iterator[Entry]]

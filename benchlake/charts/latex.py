@@ -1,5 +1,6 @@
 """A user's text in LaTeX. It is plain ASCII, so it compiles with pdflatex and no package, whatever the text holds."""
 
+import math
 import re
 import unicodedata
 
@@ -23,6 +24,7 @@ _MATH = (
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327", "`'^~=u.\"rHvdc", strict=True)
 )
+_WIDE = re.compile("[A-Zmw%&#@+=]")  # each is about a letter and a half
 
 
 def latex_text(text: str) -> str:
@@ -33,7 +35,7 @@ def latex_text(text: str) -> str:
 
 def latex_letters(text: str) -> int:
     """About how many letters wide a text is, once it is set."""
-    return len(text) + 9 * latex_text(text).count("{[}U+")
+    return len(text) + math.ceil(len(_WIDE.findall(text)) / 2) + 9 * latex_text(text).count("{[}U+")
 
 
 def _character(character: str) -> str:

@@ -10,7 +10,7 @@ from benchlake.charts.latex import latex_letters, latex_text
 from benchlake.charts.tables import markdown_text
 
 _LONE_DIGITS, _MOST_DIGITS = 3, 6
-_LINE, _FOOTNOTE_LINE = 68, 90  # letters that fit across a page, in the normal size and in that of a footnote
+_LINE, _FOOTNOTE_LINE = 68, 81  # letters that fit across `article`, in the normal size and in that of a footnote
 _LONGEST_NAME, _LONGEST_HEAD = 34, 22  # letters; longer ones wrap
 _PAGE = 38  # lines, beside a caption and notes
 _GAP = 3  # between columns, in letters
@@ -66,12 +66,13 @@ def rounded(value: float, half_width: float | None) -> tuple[str, str | None]:
     """A value and the half-width of its interval, both to the place of the half-width's first digit.
 
     A half-width that starts with 1 or 2 keeps two digits, because one would change it by up to a third.
+    It is empty if there is no spread.
     """
     magnitude = _magnitude(value or half_width or 1)
     if half_width is None:
         return _at(value, _magnitude(float(f"{value:.{_LONE_DIGITS}g}") or 1) + 1 - _LONE_DIGITS), None
     if half_width <= abs(value) * 1e-12:  # repeats that agree exactly leave only the error of arithmetic
-        return f"{Decimal(f'{value:.{_MOST_DIGITS}g}'):f}", "0"
+        return f"{Decimal(f'{value:.{_MOST_DIGITS}g}'):f}", ""
     first = f"{half_width:.1e}"
     place = _magnitude(float(first)) - (first[0] in "12")
     place = max(min(place, magnitude), magnitude + 1 - _MOST_DIGITS)
@@ -98,7 +99,7 @@ def _markdown(table: PaperTable, caption: str, notes: Sequence[str]) -> str:
 
 def _latex(table: PaperTable, caption: str, notes: Sequence[str], label: str) -> str:
     """A float cannot break, so what is too long for one page goes on in another."""
-    names = min(max(map(latex_letters, [table.corner, *table.names])), _LONGEST_NAME)
+    names = _GAP + min(max(map(latex_letters, [table.corner, *table.names])), _LONGEST_NAME)
     widths = [
         _GAP + max(min(latex_letters(head), _LONGEST_HEAD), *(len(row[column].text) for row in table.rows))
         for column, head in enumerate(table.heads)

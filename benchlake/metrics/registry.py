@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from benchlake.metrics.directions import PERF_MODIFIERS, Direction, Quantity, rule_of
-from benchlake.metrics.units import PERCENT, UNITS, Unit
+from benchlake.metrics.units import PER_SECOND, PERCENT, UNITS, Unit
 
 # The parts of a process's time, and of a request's as Triton's perf_analyzer splits it.
 _SECONDARY = re.compile(
@@ -42,8 +42,14 @@ class Metric:
         return self.name.removesuffix(self.unit.suffix) if self.unit else self.name
 
     @property
+    def counted(self) -> str | None:
+        """What a rate counts, if its name says so: `tokens` for `output_tokens_per_s`."""
+        word = self.stem.rpartition("_")[2]
+        return word if self.unit is PER_SECOND and re.fullmatch("[a-z]{2,}[^su]s", word) else None
+
+    @property
     def title(self) -> str:
-        words = self.stem.replace("_", " ")
+        words = self.stem.replace("_", " ") + " per second" * bool(self.counted)
         return self.own_title or words[:1].upper() + words[1:]
 
     @property

@@ -1,6 +1,8 @@
 """A figure on a page: its chart, caveats and numbers, and the ways to take it elsewhere."""
 
 import shlex
+from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,11 +26,14 @@ _WHOLE_TABLE, _PART_OF_TABLE = 12, 5  # rows
 disable_debug_mode()
 
 
-def draw(kind: str, key: str | None = None, /, **choices: object) -> list[tuple[Figure, list[int]]]:
+def draw(
+    kind: str, key: str | None = None, /, said: Collection[str] = (), **choices: object
+) -> list[tuple[Figure, list[int]]]:
     """Show the figures that these choices give, under the shared filters. Other kinds' choices are ignored.
 
     It gives each figure with the places of the rows that the user has selected. The URL has those and the figure's
     page under `key`, which only a page that draws one kind twice needs to give.
+    Remarks that the page has `said` are left out.
     """
     scope = session.scope()
     given = {name: str(value) for name, value in choices.items() if name in KINDS[kind].settings and value is not None}
@@ -42,7 +47,8 @@ def draw(kind: str, key: str | None = None, /, **choices: object) -> list[tuple[
             if (page := page_of(figure, own)) > 1:
                 figure = _figures(stamp, kind, {**given, "page": str(page)}, scope)[place]
             # A figure's name may hold a label, which changes as the lake grows. Its choices do not.
-            command = _command(figure, kind if len(found) == 1 else figure.name, scope)
+            command = _command(figure, kind if len(found) == 1 else found[place].name, scope)
+            figure = replace(figure, remarks=[remark for remark in figure.remarks if remark not in said])
             shown.append((figure, show(figure, command, own, heading)))
     return shown
 

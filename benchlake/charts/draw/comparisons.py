@@ -38,9 +38,17 @@ def ratios(table: pl.DataFrame, means: pl.DataFrame, threshold: float, style: St
     shown = [verdict for verdict in _COLOURS if verdict in rows["label"]]
     verdicts = Series(shown, [_COLOURS[verdict] for verdict in shown])
     # An interval from two rounds can span decades, and would flatten all the others.
-    least, most = min(*rows["ratio"], 1 / (1 + threshold), 1), max(*rows["ratio"], 1 + threshold, 1)
+    ratio = pl.col("ratio")
+    finite = rows.filter(ratio > 0, ratio.is_finite())["ratio"]
+    least, most = min(*finite, 1 / (1 + threshold), 1), max(*finite, 1 + threshold, 1)
     low = max(min(*rows["ci_low"].drop_nulls(), least, least), least / 3)
     high = min(max(*rows["ci_high"].drop_nulls(), most, most), most * 3)
+    # A log axis has no place for a fall to 0 or a rise from it, so these stand beyond all the others, in words.
+    beyond = max(high / low, 2) ** 0.3
+    low, high = low / beyond ** (0 in rows["ratio"]), high * beyond ** (math.inf in rows["ratio"])
+    words = ratio.replace_strict({0.0: "fell to 0", math.inf: "rose from 0"}, default=None, return_dtype=pl.String)
+    rows = rows.with_columns(words=words, at=ratio.clip(low, high))
+    rows = rows.with_columns(ratio=pl.when(pl.col("words").is_null()).then(ratio))
     margin = (high / low) ** 0.04
     scale = alt.Scale(type="log", domain=[low / margin, high * margin], nice=False)
     ticks = alt.Axis(values=ratio_ticks(low, high), format=",~r", labelExpr="datum.label + '×'", labelOverlap="greedy")
@@ -58,8 +66,15 @@ def ratios(table: pl.DataFrame, means: pl.DataFrame, threshold: float, style: St
         .encode(name, x="ci_low:Q", x2="ci_high:Q", color=verdicts.colour(style)),
         alt.Chart(rows)
         .mark_point(filled=True, opacity=1, size=dot(style, 1.2))
-        .encode(name, x="ratio:Q", tooltip=tips, **verdicts.points(style))
+        .encode(name, x="at:Q", tooltip=tips, **verdicts.points(style))
         .add_params(PICK),
+        *(
+            alt.Chart(rows.filter(words=words))
+            .mark_text(color=style.ink, fontSize=style.font, align=align, dx=side * style.font * 0.7)
+            .encode(name, x="at:Q", text="words:N")
+            for words, align, side in (("fell to 0", "left", 1), ("rose from 0", "right", -1))
+            if words in rows["words"]
+        ),
     ).properties(width=style.width, height=max(rows.height, 3) * style.font * 1.6)
 
 

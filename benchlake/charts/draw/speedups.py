@@ -1,5 +1,6 @@
 """Grouped bars of speed-up, which must read in a grey print of one column."""
 
+import math
 from typing import Any
 
 import altair as alt
@@ -35,7 +36,7 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
     upright &= not slanted or (longest <= _LONGEST_SLANTED and style.width < 500)
 
     logarithmic, bottom, top = _reach(table, value, scale)
-    texts = pl.Series([gain and digits(gain, 3 if 1 <= gain < 2 else 2) for gain in table[value]], dtype=pl.String)
+    texts = pl.Series(list(map(_number, table[value])), dtype=pl.String)
     length = style.height if upright else min(style.width, 24 * style.font)  # a narrow window leaves no more
     spare = min(style.span(max(texts.drop_nulls(), key=len, default="") + " ") / length, 0.3)  # for a bar's number
     if logarithmic:
@@ -47,16 +48,22 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
     start, gain = 1.0 if logarithmic else 0.0, pl.col(value)
     falls = (gain < 1).fill_null(False) & logarithmic
     low, high = (pl.col(end).clip(bottom, top) for end in ("low", "high"))
+    flat = upright and room * 0.8 / len(variants) > 2.6 * style.font  # the numbers, that is
+    reach = pl.coalesce(pl.when(falls).then(low).otherwise(high), gain.clip(bottom, top), start)
+    # A number that the line at 1 would strike through goes beyond it.
+    struck = (reach < 1) & (reach + domain[1] * (1.4 * style.font / length if flat else spare) > 1) & (not logarithmic)
     rows = table.select(
         *("row", "benchmark", "low", "high", "verdict", "missing"),
         label="variant",
-        value=gain,
+        value=gain.clip(bottom, top),
+        exact=pl.when(gain.is_finite()).then(gain),
         start=pl.lit(start),
         near=low,
         far=high,
         dashed=pl.col("assumed_noise").fill_null(False),
         falls=falls,
-        end=pl.coalesce(pl.when(falls).then(low).otherwise(high), gain, start),
+        end=pl.when(struck, gain.is_not_null()).then(1.0).otherwise(reach),
+        sign=gain.is_null() | gain.is_infinite(),
         text=pl.coalesce(texts, pl.when(pl.col("missing") == FAILED).then(pl.lit("×")).otherwise(pl.lit("–"))),
     )
 
@@ -88,7 +95,7 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
     tips = [tooltip("benchmark:N", "benchmark"), tooltip("label:N", legend)]
     tips += [
         tooltip(f"{field}:Q", name, format=".4~r")
-        for field, name in (("value", value), ("low", "low"), ("high", "high"))
+        for field, name in (("exact", value), ("low", "low"), ("high", "high"))
     ]
     base = alt.Chart(rows).encode(place, offset("label:N", scale=alt.Scale(domain=variants)))
     line: dict[str, Any] = {"color": style.ink, "strokeWidth": stroke(style, 0.7)}
@@ -102,19 +109,27 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
         whiskers.transform_filter("!datum.dashed").mark_rule(**line),
         whiskers.transform_filter("datum.dashed").mark_rule(**line, strokeDash=[style.font / 5] * 2),
     ]
-    for test, align, side in (("!datum.falls", "left", 1), ("datum.falls", "right", -1)):
+    for test, align, side in (
+        ("!datum.falls && !datum.sign", "left", 1),
+        ("datum.falls", "right", -1),
+        ("datum.sign", "left", 1),
+    ):
         look: dict[str, Any] = {
             "align": align,
             "dx": side * style.font / 4,
             "baseline": "middle",
             "angle": 270 * upright,
         }
-        if upright and room * 0.8 / len(variants) > 2.6 * style.font:
+        if flat or (upright and test == "datum.sign"):  # on its side, a dash is a stroke
             look = {"dy": -side * style.font / 4, "baseline": "bottom" if side > 0 else "top"}
         numbers = base.transform_filter(test).mark_text(color=style.ink, fontSize=style.font, **look)
         layers.append(numbers.encode(along("end:Q"), text="text:N"))
     lying = len(names) * max(len(variants) * style.font * 1.3, (tall + 0.7) * style.font)
     return alt.layer(*layers).properties(width=style.width, height=style.height if upright else lying)
+
+
+def _number(gain: float | None) -> str | None:
+    return None if gain is None else "∞" if gain == math.inf else digits(gain, 3 if 1 <= gain < 2 else 2)
 
 
 def cuts_whiskers(table: pl.DataFrame, value: str, scale: str) -> bool:
@@ -124,7 +139,10 @@ def cuts_whiskers(table: pl.DataFrame, value: str, scale: str) -> bool:
 
 def _reach(table: pl.DataFrame, value: str, scale: str) -> tuple[bool, float, float]:
     """Whether the axis is logarithmic, and its ends. An interval from two rounds would flatten all the bars."""
-    least, most = min([*table[value].drop_nulls(), 1.0]), max([*table[value].drop_nulls(), 1.0])
+    gains = [1.0, *(gain for gain in table[value].drop_nulls() if 0 < gain < math.inf)]
+    least, most = min(gains), max(gains)
     logarithmic = scale == "log" or (scale == "auto" and most / least > _WIDE)
     top = min(max([*table["high"].drop_nulls(), most]), most * (3 if logarithmic else 2))
-    return logarithmic, max(min([*table["low"].drop_nulls(), least]), least / 3) if logarithmic else 0.0, top
+    bottom = max(min([*table["low"].drop_nulls(), least]), least / 3) if logarithmic else 0.0
+    # Where the axis has no place for a fall to 0 or a rise from it, that is the longest bar.
+    return logarithmic, bottom / 2 ** (0 in table[value]), top * 1.25 ** (math.inf in table[value])

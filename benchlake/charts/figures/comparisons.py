@@ -10,6 +10,7 @@ from benchlake.analysis import contests, inventory
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
+from benchlake.analysis.scoreboard import ratio_at_zero
 from benchlake.analysis.statistics.comparing.comparison import INTERNAL_COLUMNS, VARIANT, Comparison
 from benchlake.analysis.statistics.comparing.experiments import ORIGINS
 from benchlake.analysis.statistics.statistic import MEAN
@@ -41,6 +42,7 @@ def ratios(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[En
         new = f"each {dimension}" if sides.new == ALL_OTHERS else f"{dimension} {some(news)}"
         which = f" ({board.statistic})" if board.statistic not in (None, MEAN) else ""
         name = figure_name("ratios", sides.values.metric, dimension, f"{sides.base} {sides.new}")
+        name = sides.named(name, with_sides=False)
         yield Entry(name, f"{board.metric.title}{which}: {new} against {base}", partial(_ratios, sides))
 
 
@@ -64,9 +66,10 @@ def ratios_of(found: Comparison, choices: Choices | None = None) -> Figure:
     means = means.with_columns(pl.col("label").str.strip_suffix(": "))
     if table["metric"].n_unique() > 1:
         table, means = (rows.with_columns(label=pl.format("{}: {}", "metric", "label")) for rows in (table, means))
-    hidden = [name for name in (*INTERNAL_COLUMNS, *ORIGINS, "metric", *found.keys) if name != "run_ids"]
+    hidden = [name for name in (*INTERNAL_COLUMNS, *ORIGINS, *found.keys) if name != "run_ids"]
     table = common.numbered(table.drop(hidden, strict=False))
-    valued = table.drop_nulls("ratio")
+    valued = table.with_columns(ratio=pl.coalesce("ratio", ratio_at_zero("base_mean", "new_mean"))).drop_nulls("ratio")
+    table, valued = table.drop("metric"), valued.drop("metric")
     sure = pl.col("verdict").is_in([*WORSE, *BETTER]).fill_null(False) | is_worse("tail_verdict")
     telling = valued.sort(sure, pl.col("ratio").log().abs(), descending=True, maintain_order=True)
     page = paging.in_order(telling, choices or Choices(), "groups", "the surest large changes first", MAX_LINES)

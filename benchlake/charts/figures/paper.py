@@ -21,7 +21,7 @@ def chosen(scope: Scope, choices: Choices, unasked: bool) -> Iterator[Sides]:
 
 
 def name_of(kind: str, sides: Sides) -> str:
-    return figure_name(kind, sides.values.metric, sides.dimension.name)
+    return sides.named(figure_name(kind, sides.values.metric, sides.dimension.name))
 
 
 def other_statistics(board: Scoreboard) -> Iterator[str]:

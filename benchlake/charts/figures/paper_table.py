@@ -54,6 +54,7 @@ def _table(sides: Sides) -> Figure:
         f"{better.capitalize()} is better." if better else "Nothing is bold, as it is not known which way is better.",
         f"Bold: every other value in the row is significantly {worse}, by over {least}." * bool(better),
         "† one round, so no interval." * table.select((pl.col("units") == 1).any()).item(),
+        "Without ±, all rounds agree exactly." * any(_is_constant(cell) for cell in table.iter_rows(named=True)),
         "‡ another statistic." * table.select((pl.col("statistic") != usual).any()).item(),
         *(
             f"{_MARKS[why]}\N{NO-BREAK SPACE}{meaning}."
@@ -79,8 +80,12 @@ def _cell(cell: dict[str, Any], unit: DisplayUnit, usual: str) -> Cell:
         return Cell(_MARKS[cell["missing"]])
     half = None if cell["ci_high"] is None else (cell["ci_high"] - cell["value"]) / unit.size
     value, error = rounded(cell["value"] / unit.size, half)
-    rest = ("†" if error is None else f" ± {error}") + "‡" * (cell["statistic"] != usual)
+    rest = ("†" if error is None else f" ± {error}" * bool(error)) + "‡" * (cell["statistic"] != usual)
     return Cell(value.replace("-", "−"), rest, cell["best"])
+
+
+def _is_constant(cell: dict[str, Any]) -> bool:
+    return cell["ci_high"] is not None and not rounded(cell["value"], cell["ci_high"] - cell["value"])[1]
 
 
 def _usual_statistic(board: Scoreboard) -> str:

@@ -9,15 +9,18 @@ from benchlake.analysis.commits import COMMIT, abbreviated
 from benchlake.analysis.naming import shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.scoreboard import Scoreboard
-from benchlake.analysis.sides import Dimension, dimensions, side_named
+from benchlake.analysis.sides import Dimension, dimensions, leaders, side_named
 from benchlake.analysis.statistics.comparing.pairing import pair_each
-from benchlake.charts.figure import Choices
+from benchlake.analysis.statistics.comparing.variants import MOST_VARIANTS
+from benchlake.analysis.statistics.statistic import MEAN, parse_statistic
+from benchlake.analysis.statistics.verdicts import NOISE, threshold_of
+from benchlake.charts.figure import Choices, qualified_name
 from benchlake.charts.figures import common
 from benchlake.errors import UsageError, unknown
 from benchlake.notices import Notice, Option
 
 ALL_OTHERS = "(all others)"
-SETTINGS = ("metric", "dimension", "base", "new", "statistic", "threshold", "warmup", "better")
+SETTINGS = ("metric", "dimension", "base", "new", "statistic", "threshold", "noise", "warmup", "better")
 MOST_UNASKED = 12  # variants
 NO_SIDES = "There are no two sides: these runs have one experiment, model, device and host, and the same parameters."
 _OTHER_SIDES = "Choose other sides, or filter each down to one setting."
@@ -43,14 +46,32 @@ class Sides:
             metric = replace(metric, stored_direction="higher" if higher else "lower")
         whole = [self.base, *self.news]
         sides = dict(zip(short_names(self.dimension, whole), map(self.dimension.condition, whole), strict=True))
-        settings = common.threshold(choices), common.warmup(choices), choices.get("statistic")
+        noise = choices.number("noise", NOISE, 0, 10)
+        settings = common.threshold(choices), common.warmup(choices), choices.get("statistic"), noise
         key = ("scoreboard", metric, values.conditions, *sides.values(), *settings)
         return values.lake.remember(key, lambda: Scoreboard(values, self.dimension.name, sides, metric, *settings))
 
     def kept(self, *names: str) -> dict[str, str]:
         """The choices that give these sides again, and those of `names`."""
         subject = {"metric": self.values.metric, "dimension": self.dimension.name, "base": self.base, "new": self.new}
-        return self.choices.keeping("threshold", "warmup", "statistic", "better", *names, **subject)
+        return self.choices.keeping("threshold", "noise", "warmup", "statistic", "better", *names, **subject)
+
+    def named(self, name: str, with_sides: bool = True) -> str:
+        """A figure's usual name, and after it each choice that makes this another figure than the usual one."""
+        board, dimension, better = self.board, self.dimension, self.choices.get("better")
+        statistic = parse_statistic(board.statistic) if board.statistic else MEAN
+        unusual = {
+            "base": with_sides and self.base != usual_base(dimension) and self.base,
+            "new": with_sides
+            and list(self.news) != usual_variants(self.values, dimension, self.base, better)
+            and " ".join(self.news),
+            "statistic": statistic != MEAN and statistic,
+            "threshold": board.threshold not in (None, threshold_of(board.metric)) and f"{board.threshold:g}",
+            "noise": board.noise != NOISE and f"{board.noise:g}",
+            "warmup": board.warmup and str(board.warmup),
+            "better": self.values.lake.metric(board.metric.name).better is None and better,
+        }
+        return qualified_name(name, {choice: text for choice, text in unusual.items() if isinstance(text, str)})
 
     def sql(self, keys: Sequence[str]) -> str:
         runs = self.values.narrowed(" OR ".join(self.board.sides.values()))
@@ -98,10 +119,24 @@ def usual_base(dimension: Dimension, news: Sequence[str] = ()) -> str:
     return next((side for side in dimension.values if side not in news), next(iter(dimension.values)))
 
 
-def usual_variants(dimension: Dimension, base: str) -> list[str]:
-    """Those with a benchmark in common with the base, or else the nearest one. Of commits, that is the newest."""
+def usual_variants(values: Scope, dimension: Dimension, base: str, better: str | None = None) -> list[str]:
+    """Those with a benchmark in common with the base, or else the nearest one. Of commits, that is the newest.
+
+    Of too many, the winner of each benchmark stays, and then the latest experiments, or the best of other sides.
+    """
     others = dimension.others(base)
-    return [side for side in others if dimension.in_common(base, side)][:MOST_UNASKED] or others[:1]
+    rivals = [side for side in others if dimension.in_common(base, side)]
+    better = values.lake.metric(values.metric or "").better or better
+    if len(rivals) <= MOST_UNASKED:
+        return rivals or others[:1]
+    winners, ranked = leaders(values, dimension, base, better == "higher")
+    if better is None:  # either end may be the best
+        winners += leaders(values, dimension, base, higher=True)[0]
+    shared = set(rivals)
+    first = [side for side in dict.fromkeys([*ranked[:1], *winners]) if side in shared]
+    order = dict.fromkeys([*first, *(() if dimension.name == "experiment" else ranked), *rivals])
+    kept = set([side for side in order if side in shared][: min(max(len(first), MOST_UNASKED), MOST_VARIANTS)])
+    return [side for side in rivals if side in kept]
 
 
 def metrics(scope: Scope, choices: Choices) -> list[Scope]:
@@ -139,5 +174,7 @@ def _sides(values: Scope, dimension: Dimension, choices: Choices, many: bool) ->
         raise UsageError(f"{base} is both the base and a new side.", "Choose two that differ.")
     if typed == ALL_OTHERS:
         return Sides(values, dimension, base, dimension.others(base), ALL_OTHERS, choices)
-    news = news or (usual_variants(dimension, base) if many else dimension.others(base)[:1])
+    news = news or (
+        usual_variants(values, dimension, base, choices.get("better")) if many else dimension.others(base)[:1]
+    )
     return Sides(values, dimension, base, news, json.dumps(news, ensure_ascii=False) if news[1:] else news[0], choices)

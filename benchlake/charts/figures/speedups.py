@@ -1,5 +1,6 @@
 """Grouped bars of speed-up over a baseline, for a paper."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -7,8 +8,7 @@ from typing import Any
 import polars as pl
 
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.scoreboard import FAILED, Scoreboard
-from benchlake.analysis.statistics.verdicts import NOISE
+from benchlake.analysis.scoreboard import FAILED, Scoreboard, ratio_at_zero
 from benchlake.analysis.units import digits
 from benchlake.charts.draw import speedups as draw
 from benchlake.charts.draw.axes import SCALES
@@ -21,6 +21,7 @@ from benchlake.charts.kind import Entry, Kind
 from benchlake.notices import counted, some
 
 _MOST_BENCHMARKS = 16
+_NOT_ABOVE_0 = "0 or less"
 
 
 def speedups(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[Entry]:
@@ -32,16 +33,20 @@ def speedups(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[
 def _speedup(sides: Sides, scale: str) -> Figure:
     board = sides.board
     cells = board.cells.with_columns(
-        of_base=pl.first("missing").over("benchmark"), base_runs=pl.first("run_ids").over("benchmark")
+        of_base=pl.first("missing").over("benchmark"),
+        base_runs=pl.first("run_ids").over("benchmark"),
+        base_value=pl.first("value").over("benchmark"),
+        metric=pl.lit(board.metric.name),
     )
+    cells = cells.with_columns(ratio=pl.coalesce("ratio", ratio_at_zero("base_value", "value")))
     why = pl.coalesce(
-        "missing", "base: " + pl.col("of_base"), pl.when(pl.col("ratio").is_null()).then(pl.lit("0 or less"))
+        "missing", "base: " + pl.col("of_base"), pl.when(pl.col("ratio").is_null()).then(pl.lit(_NOT_ABOVE_0))
     )
     cells = cells.filter(pl.col("variant") != board.base).with_columns(
         missing=why, run_ids=pl.concat_list("base_runs", "run_ids")
     )
-    # A benchmark without a bar takes no room, unless a variant failed at it.
-    shown = (pl.col("ratio").is_not_null() | (pl.col("missing") == FAILED)).any().over("benchmark")
+    # A benchmark without a bar takes no room, unless a variant failed at it, or its values give no ratio.
+    shown = (pl.col("ratio").is_not_null() | pl.col("missing").is_in([FAILED, _NOT_ABOVE_0])).any().over("benchmark")
     absent = cells.filter(~shown)["benchmark"].unique(maintain_order=True).to_list()
     columns: list[str | pl.Expr] = ["benchmark", "variant", *_gains(board, "ratio_low", "ratio_high"), "verdict"]
     cells = cells.filter(shown | ~shown.any()).select(*columns, "assumed_noise", "missing", "run_ids")
@@ -71,7 +76,7 @@ def _speedup(sides: Sides, scale: str) -> Figure:
         "Whiskers are 95% intervals, joint over the benchmarks."
         if cells[name].count() > 1
         else "The whisker is a 95% interval.",
-        f"Dashed: one round, with {NOISE:.0%} noise assumed." * table["assumed_noise"].any(),
+        f"Dashed: one round, with {100 * board.noise:g}% noise assumed." * table["assumed_noise"].any(),
         "The longest are cut short." * draw.cuts_whiskers(table, name, scale),
         "× failed." * (FAILED in missing),
         "–\N{NO-BREAK SPACE}no ratio." * bool(missing - {FAILED}),
@@ -130,6 +135,8 @@ def _left_out(means: pl.DataFrame, cells: pl.DataFrame, name: str, lines: int) -
     reasons = means["left_out"].explode().drop_nulls().unique(maintain_order=True)
     if torn := [text.rpartition(" (")[0] for text in reasons if text.endswith("(its experiments disagree)")]:
         yield f"A mean leaves out {some(torn, 2)}, whose experiments disagree."
+    if ends := cells.filter(pl.col(name).is_in([0.0, math.inf]))["benchmark"].unique(maintain_order=True).to_list():
+        yield f"No mean counts a fall to 0 or a rise from it, as of {some(ends)}."
     if means.is_empty() and lines > 1 and cells[name].count():
         yield "There is no geometric mean, which needs two benchmarks that have a ratio, and experiments that agree."
 

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from benchlake.ingest import dates
@@ -19,7 +19,7 @@ from benchlake.ingest.readers.table.records import Configuration, RowFacts, reco
 from benchlake.ingest.readers.table.values import ColumnValues
 from benchlake.ingest.refusals import BadFile
 from benchlake.lake.labels import param_value, to_json
-from benchlake.lake.records import Param, Run
+from benchlake.lake.records import SPARED, Param, Run
 from benchlake.notices import Option, Phrase, counted
 
 MAX_RUNS = 250_000
@@ -97,15 +97,16 @@ class Runs:
                 if made or (own and keeps_blanks and not failures):
                     yield target.run(made)
                 for row, cause in failures:
-                    yield from self._failure(target, f"{cause} (line {block.lines[row]})")
+                    yield from self._failure(target, f"{cause} (line {block.lines[row]})", _spared(own, row))
 
     def _is_history(self, layout: Layout) -> bool:
         return layout.by_day or "commit" in (*self._log.labels.params, *(column.target for column in layout.labels))
 
-    def _failure(self, configuration: Configuration, error: str) -> Iterator[Run]:
+    def _failure(self, configuration: Configuration, error: str, spared: Sequence[str]) -> Iterator[Run]:
         configuration.failures += 1
         if configuration.failures <= MAX_FAILURES:
-            yield configuration.run([], error)
+            run = configuration.run([], error)
+            yield replace(run, env={**run.env, SPARED: spared}) if spared else run
         else:
             self._log.say(f"only the first {MAX_FAILURES} failures of a configuration are stored as failed runs")
 
@@ -225,6 +226,13 @@ def _failures(
     for row in rows if any(found) else ():
         if cause := next((causes[row] for causes in found if row in causes), None):
             yield row, cause
+
+
+def _spared(columns: Sequence[ColumnValues], row: int) -> list[str]:
+    """The metrics of which a row has a value, although another of its cells tells of a failure."""
+    measured = [(own.column.measure.metric, own) for own in columns if own.column.measure]
+    failed = {metric for metric, own in measured if row in own.failures}
+    return sorted({metric for metric, own in measured if not math.isnan(own.numbers[row])} - failed)
 
 
 def rows_by(keys: Iterable[H], rows: Sequence[int]) -> dict[H, list[int]]:
