@@ -49,7 +49,7 @@ if dimension := held.get(name):
         base = widgets.choose("Base", labels, "base", "stretch", None, usual, alias, ["variants"])
         others = {side: labels[side] for side in dimension.others(base)}
         if for_paper:
-            usual_news = usual_variants(values, dimension, base, sides["better"])
+            usual_news = usual_variants(values, dimension, base, None if better == "unknown" else better)
             news = widgets.several("Variants", others, "variants", usual_news, MOST_VARIANTS)
         else:
             swap = st.container(width="content")

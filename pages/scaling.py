@@ -92,7 +92,7 @@ with top, text.errors_in_words():  # a place that cannot be read leaves the figu
     said = answer(SeriesFit.of(sweep.fits, group_id, Choices({"predict": place})))
     choices["predict"] = place
 
-figures.draw("curves", said=said, **choices)
+figures.draw("curves", None, said, **choices)
 hidden = ("group_id", *sweep.fits.groups.keys)
 if sweep.fits.laws[group_id].solution:
     text.heading("Coefficients", f"In the stored unit of {metric}, with 95% intervals.")

@@ -21,7 +21,7 @@ from benchlake.lake.records import Param
 _MAX_SIDES = 200
 _ONE_SITTING = timedelta(hours=1)  # within it, the order of measuring says less than the names do
 _EARLIER = {"old", "older", "before", "base", "baseline", "previous", "prev", "reference", "original", "main", "master"}
-_EARLIER |= {"cpu", "eager", "default", "dense", "unoptimized", "unoptimised"}  # the customary baselines
+_EARLIER |= {"cpu", "eager", "default", "unoptimized", "unoptimised"}  # the customary baselines
 _LATER = {"new", "newer", "after", "latest", "candidate"}
 # Such as fp32, BF16, int8, Q4_K_M and 4bit. A bare Q4 may be a quarter of a year.
 _BITS = re.compile(
@@ -107,9 +107,11 @@ def _dimensions(scope: Scope) -> dict[str, Dimension]:
     if COMMIT in runs.columns and len(commits := _latest_commits(runs)) > 1:
         values = {str(value): value for value in (commits[1], commits[0], *commits[2:])}
         # A commit that only the environment names was not what the user set out to vary.
-        found.append((0 if COMMIT in scope.parameters_in_use else 2, Dimension(COMMIT, values, {})))
+        rank = 0 if COMMIT in scope.parameters_in_use else 2
+        new, old = (set(runs.filter(pl.col(COMMIT) == one).select("model", "device").rows()) for one in commits[:2])
+        found.append((rank if new & old else 4, Dimension(COMMIT, values, {})))
     # Ways to do the same work come before amounts of work, and those before mere repeats.
-    ways = sorted(parameters, key=lambda name: (is_seed(name), name in WORK))
+    ways = sorted(parameters, key=lambda name: (is_seed(name), name in WORK, not is_variant(name)))
     for name in ("experiment", "device", "host", "tool", *ways, "model"):
         if runs[name].drop_nulls().n_unique() > 1:
             dimension = _dimension(runs, name, parameters)
@@ -134,10 +136,8 @@ def _dimension(runs: pl.DataFrame, name: str, parameters: list[str]) -> Dimensio
     held = {str(side): frozenset(cases) for side, cases in numbered.group_by("side").agg("case").iter_rows()}
 
     # Of pairs that have much in common, the last two experiments are the news. Other sides start from the first.
-    order = list(sides)[::-1] if name == "experiment" else list(sides)
-    baseline = min(
-        sides, key=lambda text: (sides[text].named_age >= 0, -sides[text].bits, min(sides[text].named_age, 0))
-    )
+    order = list(sides)[::-1] if name == "experiment" else sorted(sides, key=lambda text: -sides[text].bits)
+    baseline = min(order, key=lambda text: min(sides[text].named_age, 0))
     first_tried = order if name == "experiment" else list(dict.fromkeys([baseline, *order]))[:_MAX_SIDES]
     shared = {pair: len(held[pair[0]] & held[pair[1]]) for pair in combinations(first_tried, 2)}
     most = max(shared.values())

@@ -27,7 +27,7 @@ disable_debug_mode()
 
 
 def draw(
-    kind: str, key: str | None = None, /, said: Collection[str] = (), **choices: object
+    kind: str, key: str | None = None, said: Collection[str] = (), /, **choices: object
 ) -> list[tuple[Figure, list[int]]]:
     """Show the figures that these choices give, under the shared filters. Other kinds' choices are ignored.
 

@@ -101,7 +101,7 @@ def test_failed_missing_and_lone_cells_are_told_apart_and_the_unit_is_in_the_hea
     )
     table = figure(benchlake, "table")
     assert table.printed.heads == ["CPU (ms)", "GPU (ms)"]
-    assert cells(table) == {"a": ["12.1 ± 0.5", "11.2†"], "b": ["20 ± 0", "failed"], "c": ["20 ± 0", "–"]}
+    assert cells(table) == {"a": ["12.1 ± 0.5", "11.2†"], "b": ["20", "failed"], "c": ["20", "–"]}
     assert bold(table) == []
     bars = figure(benchlake, "speedup").table
     assert bars.select("benchmark", "assumed_noise", "missing").rows() == [("a", True, None), ("b", None, "failed")]

@@ -45,7 +45,7 @@ def ratios(table: pl.DataFrame, means: pl.DataFrame, threshold: float, style: St
     high = min(max(*rows["ci_high"].drop_nulls(), most, most), most * 3)
     # A log axis has no place for a fall to 0 or a rise from it, so these stand beyond all the others, in words.
     beyond = max(high / low, 2) ** 0.3
-    low, high = low / beyond ** (0 in rows["ratio"]), high * beyond ** (math.inf in rows["ratio"])
+    low, high = low / beyond ** (0.0 in rows["ratio"]), high * beyond ** (math.inf in rows["ratio"])
     words = ratio.replace_strict({0.0: "fell to 0", math.inf: "rose from 0"}, default=None, return_dtype=pl.String)
     rows = rows.with_columns(words=words, at=ratio.clip(low, high))
     rows = rows.with_columns(ratio=pl.when(pl.col("words").is_null()).then(ratio))
@@ -70,9 +70,11 @@ def ratios(table: pl.DataFrame, means: pl.DataFrame, threshold: float, style: St
         .add_params(PICK),
         *(
             alt.Chart(rows.filter(words=words))
-            .mark_text(color=style.ink, fontSize=style.font, align=align, dx=side * style.font * 0.7)
+            .mark_text(
+                color=style.ink, fontSize=style.font, align="left" if side > 0 else "right", dx=side * style.font * 0.7
+            )
             .encode(name, x="at:Q", text="words:N")
-            for words, align, side in (("fell to 0", "left", 1), ("rose from 0", "right", -1))
+            for words, side in (("fell to 0", 1), ("rose from 0", -1))
             if words in rows["words"]
         ),
     ).properties(width=style.width, height=max(rows.height, 3) * style.font * 1.6)

@@ -145,4 +145,4 @@ def _reach(table: pl.DataFrame, value: str, scale: str) -> tuple[bool, float, fl
     top = min(max([*table["high"].drop_nulls(), most]), most * (3 if logarithmic else 2))
     bottom = max(min([*table["low"].drop_nulls(), least]), least / 3) if logarithmic else 0.0
     # Where the axis has no place for a fall to 0 or a rise from it, that is the longest bar.
-    return logarithmic, bottom / 2 ** (0 in table[value]), top * 1.25 ** (math.inf in table[value])
+    return logarithmic, bottom / 2 ** (0.0 in table[value]), top * 1.25 ** (math.inf in table[value])

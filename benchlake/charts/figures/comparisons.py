@@ -164,7 +164,7 @@ def _grid(found: contests.Contests, metric: str, choices: Choices) -> Figure:
     figure = Figure(
         subtitle=common.sentences(
             "Means." if set(found.table["statistic"]) == {MEAN} else "Means, or else a percentile that was printed.",
-            "Green (*) is the best, and yellow too close (=) or too noisy (?) to call.",
+            "Green (best or *) wins, and yellow is too close (tie or =) or too noisy (?) to call.",
             common.split_by(found.table, keys),
         ),
         draw=partial(draw.grid, table.with_columns(text=texts)),
@@ -188,7 +188,7 @@ def trade_offs(scope: Scope, choices: Choices) -> Iterator[Entry]:
             if values.runs.join(scope.of("samples", cost).runs, "experiment", how="semi").is_empty():
                 continue
             groups, table = contests.time_against_cost(values, cost)
-            if table.height:
+            if table.height > (0 if choices.get("cost") else 1):  # one point shows no trade
                 name, words = figure_name("tradeoff", metric, cost), f"{title(metric)} against {title(cost).lower()}"
                 yield Entry(name, words, partial(_trade_off, scope, groups, table, cost, choices))
 

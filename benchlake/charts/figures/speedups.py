@@ -136,7 +136,7 @@ def _left_out(means: pl.DataFrame, cells: pl.DataFrame, name: str, lines: int) -
     if torn := [text.rpartition(" (")[0] for text in reasons if text.endswith("(its experiments disagree)")]:
         yield f"A mean leaves out {some(torn, 2)}, whose experiments disagree."
     if ends := cells.filter(pl.col(name).is_in([0.0, math.inf]))["benchmark"].unique(maintain_order=True).to_list():
-        yield f"No mean counts a fall to 0 or a rise from it, as of {some(ends)}."
+        yield f"A mean cannot count a fall to 0 or a rise from it, so it leaves out {some(ends)}."
     if means.is_empty() and lines > 1 and cells[name].count():
         yield "There is no geometric mean, which needs two benchmarks that have a ratio, and experiments that agree."
 

@@ -38,7 +38,7 @@ def benchmark_names(base: Groups, new: Groups) -> dict[int, str]:
         for own, lost in zip(sides, failed, strict=True)
     ]
     # Folders that are not the same on both sides say where a file is, and not what it measured.
-    names = max((_names(*paths, folders) for folders in (False, True)), key=lambda own: len(_shared(own, *paths)))
+    names = max((_names(paths[0], paths[1], deep) for deep in (False, True)), key=lambda own: len(_shared(own, *paths)))
     held: list[dict[int, set[str]]] = [defaultdict(set), defaultdict(set)]
     for own, runs in zip(held, sides, strict=True):
         for group_id, path in runs.select("group_id", "path").unique().iter_rows():
@@ -81,7 +81,7 @@ def _names(base: Collection[str], new: Collection[str], folders: bool) -> dict[s
     """Each path's name, without the words that only say which side it is on."""
     sides = [_stems(paths, folders) for paths in (base, new)]
     words = [[set(_WORD.findall(stem)) for stem in stems.values()] or [set()] for stems in sides]
-    names = {}
+    names: dict[str, str] = {}
     for stems, own, other in zip(sides, words, words[::-1], strict=True):
         marks = set.intersection(*own).difference(*other)
         names |= {path: _without(marks, stem) for path, stem in stems.items()}
