@@ -55,10 +55,10 @@ def test_other_sides_statistics_and_pages_have_other_names(benchlake):
 
 
 def test_a_table_names_its_rate_and_blames_only_the_cell_that_failed(benchlake):
-    rows = "model,quant,tokens/s,accuracy\n" + "qwen,F16,OOM,66.2\n" * 2 + "qwen,Q8_0,52,66.2\n" * 2 + "phi,F16,20,70\n"
+    rows = "model,quant,tokens/s,accuracy\n" + "qwen,F16,OOM,66.2\nqwen,Q8_0,52,66.2\nphi,F16,20,70\n"
     benchlake.ingest({"q.csv": rows + "phi,Q8_0,30,70\n"})
     accuracy, rate = (figure(benchlake, "table", metric=name, base="Q8_0") for name in ("accuracy", "tokens_per_s"))
-    assert cells(accuracy)["qwen"] == ["66.2", "66.2"] and not any("fail" in note for note in accuracy.notes)
+    assert cells(accuracy)["qwen"] == ["66.2†", "66.2†"] and not any("fail" in note for note in accuracy.notes)
     assert cells(rate)["qwen"][1] == "failed" and rate.printed.heads == ["Q8_0 (tokens/s)", "F16 (tokens/s)"]
 
 

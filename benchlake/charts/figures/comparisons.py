@@ -188,7 +188,7 @@ def trade_offs(scope: Scope, choices: Choices) -> Iterator[Entry]:
             if values.runs.join(scope.of("samples", cost).runs, "experiment", how="semi").is_empty():
                 continue
             groups, table = contests.time_against_cost(values, cost)
-            if table.height > (0 if choices.get("cost") else 1):  # one point shows no trade
+            if table.height > (len(costs) > 1 and not choices.get("cost")):  # one point shows no trade
                 name, words = figure_name("tradeoff", metric, cost), f"{title(metric)} against {title(cost).lower()}"
                 yield Entry(name, words, partial(_trade_off, scope, groups, table, cost, choices))
 
