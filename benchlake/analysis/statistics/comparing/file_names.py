@@ -53,7 +53,8 @@ def benchmark_names(base: Groups, new: Groups) -> dict[int, str]:
 def _crowded(base: Groups, new: Groups) -> list[int]:
     """The pairs in which one configuration of a side has several files.
 
-    A model's name says what was run. Its files are repeats if each holds both sides, or only one round.
+    A model's name says what was run. Its files are repeats if one holds both sides, if they have one
+    round each, or if the other side has only one.
     """
     several = pl.col("path").n_unique().over("group_id", *CONFIGURATION, "params") > 1
     found = []
@@ -61,7 +62,9 @@ def _crowded(base: Groups, new: Groups) -> list[int]:
         if own.members["path"].n_unique() < 2:
             continue
         runs = own.members.filter(several)
-        named = runs.drop_nulls("model").join(other.members, "path", how="anti")
+        two_sided = runs.join(other.members, ["group_id", "path"], how="semi")
+        named = runs.drop_nulls("model").join(two_sided, "group_id", how="anti")
+        named = named.join(other.members.filter(several), "group_id", how="semi")
         found += runs.filter(pl.col("model").is_null())["group_id"].to_list()
         if named.height and not has_one_round_a_run(own.scope):
             found += named["group_id"].to_list()
