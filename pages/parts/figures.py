@@ -1,9 +1,10 @@
 """A figure on a page: its chart, caveats and numbers, and the ways to take it elsewhere."""
 
 import shlex
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from copy import deepcopy
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import streamlit as st
@@ -13,7 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 from benchlake.analysis.scope import Scope
 from benchlake.charts.catalogue import KINDS
 from benchlake.charts.export.render import Sheet, raster, render
-from benchlake.charts.figure import Choices, Figure, Style
+from benchlake.charts.figure import Choices, Drawing, Figure, Style
 from benchlake.charts.readable import figure_csv
 from benchlake.charts.spec import vega_lite
 from benchlake.pages.parts import runs, session, text, url, widgets
@@ -91,17 +92,29 @@ def show(
 
 
 def _chart(figure: Figure, selection: Selection) -> None:
-    style = Style(880, dark=st.context.theme.type == "dark")
+    dark = st.context.theme.type == "dark"
     if figure.kind == "surface":
-        st.image(raster(figure.draw(Style(560, 9, style.dark)), "png", 180), width=760, alt=figure.title)
+        st.image(_picture(figure.draw, dark), width=760, alt=figure.title)
         return
-    spec = vega_lite(figure.draw(style), style)
+    spec = deepcopy(_spec(figure.draw, dark))  # Streamlit takes the rows out of it
+    bound = selection.bound(f"chart {figure.name}", _picked, tuple(figure.choices.items()))
+    st.vega_lite_chart(None, spec, theme=None, width="content" if "facet" in spec else "stretch", **bound)
+
+
+# Every click runs the whole page again, and leaves most of its figures as they were.
+@lru_cache(maxsize=32)
+def _spec(draw: Callable[[Style], Drawing], dark: bool) -> dict[str, Any]:
+    style = Style(880, dark=dark)
+    spec = vega_lite(draw(style), style)
     spec["background"] = "transparent"
     spec["config"]["font"] = "Source Sans, sans-serif"
-    panels = "facet" in spec
-    spec["autosize"] = {"type": "pad" if panels else "fit-x", "contains": "padding"}
-    bound = selection.bound(f"chart {figure.name}", _picked, tuple(figure.choices.items()))
-    st.vega_lite_chart(None, spec, theme=None, width="content" if panels else "stretch", **bound)
+    spec["autosize"] = {"type": "pad" if "facet" in spec else "fit-x", "contains": "padding"}
+    return spec
+
+
+@lru_cache(maxsize=4)
+def _picture(draw: Callable[[Style], Drawing], dark: bool) -> bytes:
+    return raster(draw(Style(560, 9, dark)), "png", 180)
 
 
 def _picked(selected: Any) -> list[int]:
