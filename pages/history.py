@@ -4,10 +4,10 @@ import streamlit as st
 
 from benchlake.analysis import inventory
 from benchlake.analysis.history import names, wording
-from benchlake.analysis.history.reach import has_history
+from benchlake.analysis.history.reach import metrics_with_history
 from benchlake.analysis.history.sides import sides
 from benchlake.charts.figure import Choices
-from benchlake.charts.figures.history import chosen_history, models
+from benchlake.charts.figures.history import chosen_history, models, most_telling
 from benchlake.charts.history_table import changes_table
 from benchlake.pages.parts import figures, layer_links, session, text, url, widgets
 from benchlake.pages.parts.selection import Selection
@@ -18,7 +18,8 @@ _EXAMPLES = ("ingest dev/bench/data.js", "ingest tonight.csv --param commit=HASH
 
 st.title("History")
 scope = session.scope()
-metrics = sorted(inventory.metrics(scope), key=lambda name: not has_history(scope.of("samples", name)))
+long_enough = metrics_with_history(scope)
+metrics = sorted(inventory.metrics(scope), key=lambda name: name not in long_enough)
 if not metrics:
     widgets.nothing("measurements", *_EXAMPLES)
 
@@ -57,4 +58,5 @@ if events:
         layer_links.between([run_ids[at - 1]], [run_ids[at]])
 
 st.divider()
-figures.draw("history", model=widgets.choose("Model", models(found), "model", 320), **choices)
+model = widgets.choose("Model", models(found), "model", 320, default=most_telling(found))
+figures.draw("history", model=model, **choices)

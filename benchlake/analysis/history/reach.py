@@ -18,6 +18,18 @@ def commit_column(scope: Scope) -> str | None:
     return max(names, key=lambda name: (scope.runs[name].n_unique() > 1, name.lower() == COMMIT), default=None)
 
 
+def metrics_with_history(scope: Scope) -> set[str]:
+    """The stored metrics that reach far enough, in one pass: a lake may have hundreds."""
+    runs = scope.of("runs")
+    query = """SELECT DISTINCT run_id, metric FROM stored.contents WHERE "view" IN ('samples', 'summaries')"""
+    held = scope.lake.remember("metrics of runs", lambda: scope.lake.frame(query))
+    commits = [name for name in runs.parameters if NAMES_A_COMMIT.fullmatch(name) and name in runs.runs.columns]
+    points = runs.runs.select("run_id", "model", pl.col("started_at").dt.date(), *commits).join(held, "run_id")
+    counts = pl.col("started_at", *commits).drop_nulls().n_unique()
+    reach = points.group_by("metric", "model").agg(counts)
+    return set(reach.filter(pl.any_horizontal(pl.col("started_at", *commits) >= SHORTEST))["metric"])
+
+
 def has_history(scope: Scope) -> bool:
     points = [pl.col("started_at").dt.date(), *map(pl.col, filter(None, [commit_column(scope)]))]
     most = pl.max_horizontal(point.drop_nulls().n_unique().over("model").max() for point in points)

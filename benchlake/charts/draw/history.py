@@ -28,7 +28,7 @@ def history(points: pl.DataFrame, steps: pl.DataFrame, series: Series, axis: Axi
     names = pl.Series([name and abbreviated(name) for name in points["commit"]], dtype=pl.String)
     rows = points.select("row", "label", "subject", at=at, commit=names, value=axis.of("value"), level=axis.of("level"))
     rows = rows.with_columns(date=points["date"].dt.strftime("%Y-%m-%d %H:%M"))
-    x = _commits(rows, style) if by_commit else _dates()
+    x = _commits(rows, style) if by_commit else _dates(points["date"], style)
     tips = [tooltip("label:N", "series"), axis.tooltip("value"), axis.tooltip("level", "level")]
     tips += [tooltip(f"{name}:N", name) for name in ("commit", "date", "subject") if rows[name].count()]
     rows = rows.with_columns(pl.col("commit", "date", "subject").fill_null(""))
@@ -64,5 +64,10 @@ def _commits(rows: pl.DataFrame, style: Style) -> alt.X:
     )
 
 
-def _dates() -> alt.X:
-    return alt.X("at:T", title="Date", scale=alt.Scale(padding=10), axis=alt.Axis(tickCount=6, grid=False))
+def _dates(dates: pl.Series, style: Style) -> alt.X:
+    """Each tick has its whole date. Left to itself, Vega labels one moment ":59" and one afternoon "03 PM"."""
+    seconds = dates.to_frame().select((pl.first().max() - pl.first().min()).dt.total_seconds()).item() or 0
+    format = "%Y-%m-%d" + " %H:%M" * (seconds < _TICKS * 86_400) + ":%S" * (0 < seconds < _TICKS * 60)
+    ticks = min(max(int(style.width / style.span(format) / 2), 2), 6)
+    axis = alt.Axis(format=format, tickCount=ticks, labelSeparation=style.font, grid=False)
+    return alt.X("at:T", title="Date", scale=alt.Scale(padding=10), axis=axis)

@@ -13,6 +13,7 @@ from benchlake.analysis.history import names, wording
 from benchlake.analysis.history.history import History, history
 from benchlake.analysis.history.reach import has_history
 from benchlake.analysis.history.wording import Event
+from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.units import DisplayUnit, digits, title
 from benchlake.charts import paging
@@ -71,6 +72,13 @@ def models(found: History, judged: bool = False) -> list[str]:
     drawn = list(found.found) if judged else [track.group_id for track in found.tracks]
     held = found.groups.only(drawn).members["model"].unique().sort(nulls_last=True)
     return [name or common.NO_MODEL for name in held]
+
+
+def most_telling(found: History) -> str | None:
+    """The model with the worst change or, if none changed, with the longest series."""
+    lengths = found.rows.group_by("group_id").len().sort(-pl.col("len").cast(pl.Int64), "group_id")
+    ranked = pl.concat([found.table.select("group_id"), lengths.select("group_id")], how="vertical_relaxed").head(1)
+    return next((name or common.NO_MODEL for name in found.groups.members.join(ranked, "group_id")["model"]), None)
 
 
 def change_of(found: History, event: Event, choices: Choices) -> Entry:
@@ -164,11 +172,14 @@ def _figure(
         size, name = axis.unit.size, f"{metrics.metric(metric).title} ÷ level before"
         axis = replace(axis, name=name, unit=DisplayUnit("", 1), low=axis.low * size, high=axis.high * size)
     groups = found.groups.only(points["group_id"].unique().to_list())
+    # The legend leaves out what these series share, which the title says.
+    short = dict(zip(groups.table["label"], labels(groups.table, groups.keys), strict=True))
+    drawn = drawn.with_columns(pl.col("label").replace(short))
     cut = found.rows.join(points, "group_id", "semi").height > points.height
     own = groups.scope.narrowed(one_of("model", groups.members["model"].unique()))
     return Figure(
         subtitle="",
-        draw=partial(draw.history, drawn, steps, Series.plain(groups.table["label"].to_list()), axis),
+        draw=partial(draw.history, drawn, steps, Series.plain(list(short.values())), axis),
         table=points.select("label", "commit", "date", "value", "level", *relative, "subject", "row", "run_ids"),
         sql=common.grouped_sql(
             own, [*groups.keys, *filter(None, [found.line.column]), "started_at", "run_id", "round"]
