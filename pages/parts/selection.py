@@ -8,10 +8,12 @@ import polars as pl
 import streamlit as st
 
 from benchlake.analysis import identity
+from benchlake.analysis.naming import text_width
 from benchlake.charts.readable import readable_table
 from benchlake.pages.parts import controls, session, url
 
 _ROW_PX, _ROWS = 35, 7
+_LETTER_PX, _WIDEST_PX = 7, 400
 _MOST_NAMED = 100  # A server takes a URL of some 64 KB, and Streamlit one of 1,000 fields.
 
 
@@ -57,7 +59,7 @@ class Selection:
             hide_index=True,
             placeholder="",
             height=_ROW_PX * (min(max(shown.height, 1), rows) + 1) + 3,
-            column_config={c.name: st.column_config.NumberColumn(format="%g") for c in shown if c.dtype.is_float()},
+            column_config={column.name: _config(column.head(rows)) for column in shown},
             selection_mode="multi-row" if self._many else "single-row",
             selection_default={"selection": {"rows": self.places}},
             **self.bound("table", lambda selected: selected["rows"]),
@@ -77,3 +79,14 @@ class Selection:
         handle = f"{len(names)} rows {abs(hash(tuple(names))):x}"
         st.session_state[f"rows {handle}"] = names
         return [handle]
+
+
+def _config(first: pl.Series) -> Any:
+    """The grid sizes a column without its outliers, which would cut a few names among blanks to a few letters."""
+    if first.dtype.is_float():
+        return st.column_config.NumberColumn(format="%g")
+    if first.dtype == pl.String or first.dtype == pl.Datetime:
+        letters = [text_width(str(value or "")) + 2 for value in first]
+        if letters and max(letters) > max(1.5 * sum(letters) / len(letters), len(first.name) + 2):
+            return st.column_config.Column(width=min(_LETTER_PX * max(letters), _WIDEST_PX))
+    return st.column_config.Column()

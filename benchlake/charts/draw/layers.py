@@ -36,8 +36,9 @@ def bars(rows: pl.DataFrame, title: str, style: Style) -> Drawing:
     )
     rows = rows.with_columns(end=pl.col("value").clip(0))
     low, high = min(0.0, *rows["value"]), max(0.0, *rows["value"])
-    room = min(max(map(style.span, rows["text"])) / style.width + 0.02, 0.6)
-    scale = alt.Scale(domain=[low, high + ((high - low) or 1) * room / (1 - room)], nice=False)
+    room = max(map(style.span, rows["text"])) + style.font  # not a share of the width, which a page may change
+    reach = [0, alt.ExprRef(f"max(width - {room:.0f}, 0.4 * width)")]
+    scale = alt.Scale(domain=[low, high if high > low else 1], range=reach, nice=False)
     # By place, since cut names may be alike.
     names = [cut(name, int(style.label_room / style.span("x"))) for name in rows["name"]]
     named = alt.Axis(
