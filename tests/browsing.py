@@ -13,6 +13,7 @@ BENCHLAKE = [sys.executable, "-m", "benchlake"]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 MARKS = '[data-testid="stVegaLiteChart"] .role-mark path'
 PATIENCE_MS = 120_000
+FLAGS = [f"--disable-{part}" for part in ("background-networking", "component-update", "sync", "quic", "gpu")]
 
 
 @contextmanager
@@ -34,9 +35,8 @@ def served(lake, *words, command=BENCHLAKE, cwd=None):
 
 @contextmanager
 def chromium():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*quiet, "--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
         yield browser
         browser.close()
 

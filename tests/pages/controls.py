@@ -52,13 +52,18 @@ def view(page, part="stMain"):
     return View(query, {(kind, name): value for kind, name, value in controls}, words)
 
 
+def rest(page):
+    """Wait until the browser has drawn a frame and has nothing left to do."""
+    page.evaluate("new Promise(done => setTimeout(() => requestAnimationFrame(() => requestIdleCallback(done)), 100))")
+
+
 def change(page, control, texts):
     """Give a control another value, and say whether it has one. `texts` has what to type, by a field's label."""
     kind, name = control
     node = page.locator(f'[data-control="{kind} {name}"]').first
     if kind in ("Selectbox", "MultiSelect"):
         node.hover()
-        page.wait_for_timeout(500)  # a scroll that is under way closes the list
+        rest(page)  # a scroll that is under way closes the list
         node.get_by_role("combobox").click()
         page.get_by_role("listbox").wait_for()
         others = page.get_by_role("option", selected=False).filter(has_not_text="Select ").filter(has_not_text="No ")
@@ -90,7 +95,7 @@ def change(page, control, texts):
         before = page.evaluate("location.href")
         for _ in range(20):  # marks are drawn before they listen, and a second click picks the same one
             marks.last.dispatch_event("click")
-            page.wait_for_timeout(500)
+            rest(page)
             if page.evaluate("location.href") != before:
                 break
     else:

@@ -115,10 +115,9 @@ def test_upload_filter_share_the_link_edit_the_sql_and_download(page, benchlake)
     with served(benchlake.lake) as url:
         visit(page, f"{url}/data")
         file = {"name": "results.zip", "mimeType": "application/zip", "buffer": archive.getvalue()}
-        with page.expect_response(lambda response: "upload_file" in response.url):
-            page.locator("input[type=file]").set_input_files(file)
-        page.get_by_role("button", name="Read into the lake").click()
-        expect(page.get_by_text("Files: 2 read.")).to_be_visible()
+        page.locator("input[type=file]").set_input_files(file)
+        page.get_by_role("button", name="Store 2 files").click()
+        expect(page.get_by_text("Stored 2 files")).to_be_visible()
         in_menu(page, "variance").click()
         expect(charts(page).first).to_contain_text("CPU")
         page.get_by_role("combobox", name="Device").click()

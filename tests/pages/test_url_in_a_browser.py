@@ -8,12 +8,13 @@ import time
 
 import polars as pl
 import pytest
+from playwright.sync_api import sync_playwright
 
 from app import PAGES
 from benchlake.lake.records import Layer, Readings, Run, Samples
-from tests.browsing import CHROMIUM, PATIENCE_MS, chromium, redrawn, served, settle
+from tests.browsing import CHROMIUM, FLAGS, PATIENCE_MS, redrawn, served, settle
 from tests.conftest import Workbench
-from tests.pages.controls import change, view
+from tests.pages.controls import change, rest, view
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
 
@@ -27,10 +28,16 @@ TEXTS = {
     "Predict at": "batch_size=64, threads=2",
     "Query": "SELECT model, device, count(*) AS n, avg(run_id) AS m FROM runs GROUP BY ALL ORDER BY ALL",
 }
+STEP = "navigation.currentEntry.index"
 # Painting, above all of the spinners, would take most of the test's time.
 UNPAINTED = """const sheet = new CSSStyleSheet();
 sheet.replaceSync("html {opacity: 0} * {animation: none !important; transition: none !important}");
 document.adoptedStyleSheets = [sheet];"""
+# No page lives long enough to repay optimising its scripts, and nobody sees the address bar's pop-ups.
+THRIFTY = [
+    "--js-flags=--max-optimized-bytecode-size=0 --no-maglev",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+]
 
 
 def fill(lake, models, devices, suffix=""):
@@ -87,18 +94,34 @@ def app(tmp_path_factory):
         link.symlink_to({"before": before, "after": after}[when].lake)
 
     serve("before")
-    with served(link) as url:
-        yield url, serve
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STREAMLIT_RUNNER_POST_SCRIPT_GC", "false")  # a full collection after each click
+        with served(link) as url:
+            yield url, serve
 
 
 @pytest.fixture(scope="module")
-def browsers():
-    with chromium() as started:
-        pages = [started.new_context(viewport={"width": 1100, "height": 700}).new_page() for _ in range(2)]
-        for page in pages:
-            page.set_default_timeout(PATIENCE_MS)
-            page.add_init_script(UNPAINTED)
-        yield pages
+def tabs(tmp_path_factory, app):
+    """A tab in each of two browsers. They have profiles, without which Chromium compiles the app at every load."""
+    options = {"executable_path": CHROMIUM, "args": [*FLAGS, *THRIFTY], "viewport": {"width": 1100, "height": 700}}
+    with sync_playwright() as playwright:
+        launch = playwright.chromium.launch_persistent_context
+        browsers = [launch(tmp_path_factory.mktemp("profile"), **options) for _ in range(2)]
+        for browser in browsers:
+            browser.set_default_timeout(PATIENCE_MS)
+            browser.add_init_script(UNPAINTED)
+        opened = [browser.pages[0] for browser in browsers]
+        opened[0].goto(f"{app[0]}/sql")
+        settle(opened[0])
+        yield opened
+        for browser in browsers:
+            browser.close()
+
+
+def go(page, url):
+    """As Forward to that URL, which takes nothing from the view before it, and costs a fraction of a load."""
+    with redrawn(page):
+        page.evaluate("url => { history.pushState({}, '', url); dispatchEvent(new PopStateEvent('popstate')) }", url)
 
 
 def shows(page, wanted, part):
@@ -106,17 +129,18 @@ def shows(page, wanted, part):
     settle(page)
     deadline = time.monotonic() + PATIENCE_MS / 4000
     while (found := view(page, part)) != wanted and time.monotonic() < deadline:
-        page.wait_for_timeout(200)
+        rest(page)
     assert found == wanted
 
 
 def steady(page, part):
     settle(page)
-    seen = None
+    seen = view(page, part)
+    rest(page)
     deadline = time.monotonic() + PATIENCE_MS / 1000
     while seen != (seen := view(page, part)) or "0," in seen.controls.values():  # a chart that is not drawn yet
         assert time.monotonic() < deadline, seen
-        page.wait_for_timeout(300)
+        rest(page)
     return seen
 
 
@@ -126,14 +150,14 @@ def change_all(page, part):
     while waiting := [control for control in views[-1].controls if not {control, control[0]} & done]:
         control = max(reversed(waiting), key=lambda own: (own not in last, own[0] == "VegaLiteChart"))
         done.add(control[0] if control[0] == "VegaLiteChart" else control)  # one function makes all charts
-        steps = page.evaluate("navigation.currentEntry.index")
+        steps = page.evaluate(STEP)
         with redrawn(page) as expected:
             expected.append(changed := change(page, control, TEXTS))
         if not changed:
             continue
         views.append(steady(page, part))
         assert views[-1].query != views[-2].query, f"{control} is not in the URL"
-        assert page.evaluate("navigation.currentEntry.index") == min(steps + 1, 49), control  # Chromium keeps 50
+        assert page.evaluate(STEP) == steps + 1, control
         assert [words for words in views[-1].words if "is missing" in words] == [], control
         hidden = {own for own in waiting if own not in views[-1].controls and own[0] != "VegaLiteChart"} - {control}
         if hidden - last and control not in last:
@@ -148,8 +172,7 @@ def change_all(page, part):
 
 def holds_after_ingest(page, url, before, part):
     """A label may gain words, and a chart new series, but each choice is the same thing."""
-    with redrawn(page):  # as Forward to that URL, which takes nothing from the view before it
-        page.evaluate("url => { history.pushState({}, '', url); dispatchEvent(new PopStateEvent('popstate')) }", url)
+    go(page, url)
     after = steady(page, part)
     assert set(before.query) <= set(after.query)
     assert [words for words in after.words if "is missing" in words] == []
@@ -160,14 +183,13 @@ def holds_after_ingest(page, url, before, part):
 
 
 @pytest.mark.parametrize(("name", "part"), [*((name, "stMain") for name in PAGES), ("layers", "stSidebar")])
-def test_a_view_holds_through_back_reload_a_new_browser_and_an_ingest(app, browsers, name, part):
-    (url, serve), (page, other) = app, browsers
+def test_a_view_holds_through_back_reload_a_new_browser_and_an_ingest(app, tabs, name, part):
+    (url, serve), (page, other) = app, tabs
     serve("before")
-    page.goto("about:blank")
-    page.goto(f"{url}/{name * (name != 'overview')}")
-    settle(page)
+    steps = page.evaluate(STEP)
+    go(page, f"{url}/{name * (name != 'overview')}")
     first = steady(page, part), page.url
-    assert page.evaluate("navigation.entries().length") == 1, "the defaults added a step to the history"
+    assert page.evaluate(STEP) == steps + 1, "the defaults added a step to the history"
     views = change_all(page, part)
     assert len(views) > 1
     for steps, wanted in ((1 - len(views), views[0]), (len(views) - 1, views[-1])):
@@ -176,8 +198,11 @@ def test_a_view_holds_through_back_reload_a_new_browser_and_an_ingest(app, brows
         shows(page, wanted, part)
     page.reload()
     shows(page, views[-1], part)
+    other.goto("about:blank")  # which empties `navigation`: Chromium counts only to 50
     other.goto(page.url)
     shows(other, views[-1], part)
+    assert other.evaluate("navigation.entries().length") == 1, "loading added a step to the history"
+    tabs.reverse()  # the next page starts from this load
     serve("after")
     holds_after_ingest(other, page.url, views[-1], part)
     holds_after_ingest(other, first[1], first[0], part)
