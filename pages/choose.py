@@ -3,12 +3,25 @@
 import streamlit as st
 
 from benchlake.analysis.choosing.wording import headline
+from benchlake.analysis.scope import Scope
 from benchlake.charts.figure import Choices
 from benchlake.charts.figures.choosing import chosen, goals, numbers, standings
-from benchlake.pages.parts import figures, runs, session, text, widgets
+from benchlake.errors import UsageError
+from benchlake.pages.parts import figures, runs, session, text, url, widgets
 
 _BUDGET = "latency_s.p99 <= 20ms, accuracy >= 75%"
 _BUDGET_HELP = "Limits on metrics, parted by commas. Each may have a statistic and a unit."
+
+
+def first_goal(scope: Scope, metrics: list[str]) -> str:
+    """Throughputs that count different things cannot be ranked, but their times per sample can."""
+    try:
+        if not url.get("best"):
+            chosen(scope, Choices({"best": metrics[0]}))
+    except UsageError:
+        return "time_per_sample_s"
+    return metrics[0]
+
 
 st.title("Choose")
 scope = session.scope()
@@ -16,7 +29,7 @@ if not (metrics := goals(scope)):
     widgets.nothing("measurements to rank", "ingest PATH", "bench openvino relu_act --batch-size 1,4,16")
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    best = widgets.choose("Best in", metrics, "best")
+    best = widgets.choose("Best in", metrics, "best", default=first_goal(scope, metrics))
     statistic = widgets.choose("Statistic", ["mean", "median", "p90", "p95", "p99"], "statistic", 120)
     budget = widgets.typed("Budget", "require", placeholder=_BUDGET, help=_BUDGET_HELP, width=420)
     warmup = widgets.warmup()

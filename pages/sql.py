@@ -6,7 +6,8 @@ from pathlib import Path
 import polars as pl
 import streamlit as st
 
-from benchlake.analysis import explore
+from benchlake.analysis import explore, inventory
+from benchlake.analysis.scope import Scope
 from benchlake.charts.draw.free import MARKS
 from benchlake.charts.figures.free import Plot, query_figure, usual_colour
 from benchlake.charts.tables import as_csv, as_json
@@ -58,6 +59,13 @@ def ask(version: tuple[object, ...], query: str, _lake: Snapshot) -> Answer:
     return _lake.ask(query, _MAX_ROWS)
 
 
+def first_query(lake: Snapshot, examples: dict[str, str]) -> str:
+    """The first example has rows only where there are steady latencies, and the second in any lake."""
+    specific, general, *_ = examples.values()
+    held = inventory.stored_metrics(Scope(lake, "runs"))
+    return specific if any(f"'{name}'" in specific for name in held) else general
+
+
 def downloads(answer: Answer) -> None:
     """A file outlives the page, so its own name says if it is cut."""
     frame, stem = answer.frame, f"query-first-{_MAX_ROWS}-rows" if answer.cut else "query"
@@ -97,7 +105,7 @@ with schema:
     st.dataframe(explore.columns(lake, view), hide_index=True, height=282)
 with editor:
     pickers = st.container(horizontal=True, key="action-pick")
-    query = widgets.typed("Query", "query", next(iter(examples.values())), area=True, height=226)
+    query = widgets.typed("Query", "query", first_query(lake, examples), area=True, height=226)
     with st.container(horizontal=True, vertical_alignment="center", key="action-run"):
         st.button("Run", type="primary", icon=":material/play_arrow:")
         if not session.read_only():

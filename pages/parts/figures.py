@@ -22,6 +22,9 @@ from benchlake.pages.parts.selection import Selection
 
 _TYPES = {"png": "image/png", "pdf": "application/pdf", "svg": "image/svg+xml", "csv": "text/csv"}
 _WHOLE_TABLE, _PART_OF_TABLE = 12, 5  # rows
+# The browser stretches a chart to its window. Names that stand side by side must fit the plot of one of 1024 px.
+_USUAL_PX, _NARROW_PX = 880, 560
+_SIDE_BY_SIDE = ("grid", "violin", "across")
 
 # Altair checks each part against its schema as it is made, which doubles a chart's time. The tests check whole charts.
 disable_debug_mode()
@@ -96,15 +99,15 @@ def _chart(figure: Figure, selection: Selection) -> None:
     if figure.kind == "surface":
         st.image(_picture(figure.draw, dark), width=760, alt=figure.title)
         return
-    spec = deepcopy(_spec(figure.draw, dark))  # Streamlit takes the rows out of it
+    style = Style(_NARROW_PX if figure.kind in _SIDE_BY_SIDE else _USUAL_PX, dark=dark)
+    spec = deepcopy(_spec(figure.draw, style))  # Streamlit takes the rows out of it
     bound = selection.bound(f"chart {figure.name}", _picked, tuple(figure.choices.items()))
     st.vega_lite_chart(None, spec, theme=None, width="content" if "facet" in spec else "stretch", **bound)
 
 
 # Every click runs the whole page again, and leaves most of its figures as they were.
 @lru_cache(maxsize=32)
-def _spec(draw: Callable[[Style], Drawing], dark: bool) -> dict[str, Any]:
-    style = Style(880, dark=dark)
+def _spec(draw: Callable[[Style], Drawing], style: Style) -> dict[str, Any]:
     spec = vega_lite(draw(style), style)
     spec["background"] = "transparent"
     spec["config"]["font"] = "Source Sans, sans-serif"
