@@ -24,7 +24,7 @@ _TYPES = {"png": "image/png", "pdf": "application/pdf", "svg": "image/svg+xml", 
 _WHOLE_TABLE, _PART_OF_TABLE = 12, 5  # rows
 # The browser stretches a chart to its window. Names that stand side by side must fit the plot of one of 1024 px.
 _USUAL_PX, _NARROW_PX = 880, 560
-_SIDE_BY_SIDE = ("grid", "violin", "across")
+_SIDE_BY_SIDE = ("grid", "violin")
 
 # Altair checks each part against its schema as it is made, which doubles a chart's time. The tests check whole charts.
 disable_debug_mode()
