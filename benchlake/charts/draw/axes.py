@@ -37,6 +37,19 @@ class Axis:
         value = pl.col(column) / self.unit.size
         return pl.when(value > 0).then(value) if self.kind == "log" else value
 
+    def end(self, column: str) -> pl.Expr:
+        """As `of`, for an interval's end on a `clamped` channel. Any end past the plot, even 0 or less, has a place."""
+        far = 1e6 * (max(abs(self.low), abs(self.high)) or 1)
+        return (pl.col(column) / self.unit.size).clip(self.low / 1e6 if self.kind == "log" else -far, far)
+
+    def clamped(self, channel: Any, field: str) -> Any:
+        """A channel that spans just `low` to `high` and its margins. A line that goes further stops at its edge."""
+        made = self.channel(channel, field)
+        made["scale"]["clamp"] = True
+        if self.kind == "linear":
+            made["scale"]["domain"] = [self.low, self.high]
+        return made
+
     def channel(self, channel: Any, field: str, ticks: int = 7, narrow: bool = False) -> Any:
         """`channel` is `alt.X` or `alt.Y`. Under a `narrow` panel the title takes two lines."""
         title = self.title if self.kind == "linear" else f"{self.title}, log scale"

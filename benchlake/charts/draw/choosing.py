@@ -23,8 +23,8 @@ def trade_off(
     points = table.select(
         "row",
         "front",
-        *(x.of(name).clip(x.low, x.high).alias(name) for name in ("x", "x_low", "x_high")),
-        *(y.of(name).clip(y.low, y.high).alias(name) for name in ("value", "ci_low", "ci_high")),
+        *(x.end(name) for name in ("x", "x_low", "x_high")),
+        *(y.end(name) for name in ("value", "ci_low", "ci_high")),
         name="label",
         label="standing",
     ).reverse()  # so that the winner is drawn last
@@ -36,7 +36,7 @@ def trade_off(
     named = points.filter(label="best").with_columns(left=pl.col("x") > middle)
     layers = [
         at.mark_rule(opacity=0.35, strokeWidth=stroke(style, 0.7)).encode(
-            x.channel(alt.X, "x"), y.channel(alt.Y, "ci_low"), y2="ci_high:Q", color=colour
+            x.clamped(alt.X, "x"), y.clamped(alt.Y, "ci_low"), y2="ci_high:Q", color=colour
         ),
         at.mark_rule(opacity=0.35, strokeWidth=stroke(style, 0.7)).encode(
             x="x_low:Q", x2="x_high:Q", y="value:Q", color=colour
@@ -65,7 +65,7 @@ def trade_off(
 
 def ranking(table: pl.DataFrame, axis: Axis, style: Style) -> Drawing:
     """A line for each row, where there is nothing to trade."""
-    ends = (axis.of(name).clip(axis.low, axis.high).alias(name) for name in ("value", "ci_low", "ci_high"))
+    ends = (axis.end(name) for name in ("value", "ci_low", "ci_high"))
     rows = table.select("row", *ends, name="label", label="standing")
     series = _series(rows)
     name = alt.Y("name:N", title=None, sort=rows["name"].to_list(), axis=alt.Axis(labelLimit=style.label_room))
@@ -73,7 +73,7 @@ def ranking(table: pl.DataFrame, axis: Axis, style: Style) -> Drawing:
     return alt.layer(
         alt.Chart(rows)
         .mark_rule(strokeWidth=stroke(style))
-        .encode(name, axis.channel(alt.X, "ci_low"), x2="ci_high:Q", color=series.colour(style)),
+        .encode(name, axis.clamped(alt.X, "ci_low"), x2="ci_high:Q", color=series.colour(style)),
         alt.Chart(rows)
         .mark_point(filled=True, opacity=1, size=dot(style, 1.3))
         .encode(name, x="value:Q", tooltip=tips, **series.points(style))

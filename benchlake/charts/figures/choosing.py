@@ -136,7 +136,7 @@ def _trade_off(found: Choice, whole: pl.DataFrame, name: str, choices: Choices) 
 def _axis(
     criterion: Criterion, table: pl.DataFrame, columns: tuple[str, ...], limits: list[float], choices: Choices
 ) -> Axis:
-    """An interval from two rounds can span decades, and would flatten the points, so it is cut short."""
+    """An interval from two rounds can span decades, and would flatten the points, so it runs off the plot."""
     values = [*table[columns[0]], *limits]
     low, high = min(values), max(values)
     reach = (low / 1.5, high * 1.5) if low > 0 else (2 * low - high, 2 * high - low)
