@@ -14,7 +14,7 @@ from benchlake.pages.parts.selection import Selection
 
 _AT_ONCE = 5  # changes that are drawn
 _REPO_HELP = "The git repository that orders the commits. By default, the folder that the app was started in."
-_EXAMPLES = ("ingest dev/bench/data.js", "ingest tonight.csv --param commit=HASH")
+_EXAMPLES = ("ingest PATH", "ingest PATH --param commit=HASH")
 
 st.title("History")
 scope = session.scope()

@@ -15,7 +15,7 @@ _SIDE_HELP = "SQL, as in the sidebar. With both filled in, they take the place o
 st.title("Layers")
 profiled = session.scope().of("layers")
 if profiled.runs.is_empty():
-    widgets.nothing("profiles", "bench openvino big_dense_stacked3 --profile", "ingest onnxruntime_profile.json")
+    widgets.nothing("profiles", "bench openvino big_dense_stacked3 --profile", "ingest PATH")
 
 groups = profile_groups(profiled)
 labels, named = groups.table["label"].to_list(), identity.of_groups(groups)

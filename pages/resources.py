@@ -16,7 +16,7 @@ charts = sweep_charts(scope)
 found = {name: parts(scope, chart) for name, chart in charts.items()}
 watched = monitored(scope)
 if not any(found.values()) and watched.is_empty():
-    widgets.nothing("training sweep or monitor log", _TRAIN, "ingest tegrastats.log")
+    widgets.nothing("training sweep or monitor log", _TRAIN, "ingest PATH")
 
 views = [name for name, held in (("Training", any(found.values())), ("Monitors", watched.height)) if held]
 if widgets.switch("Show", views, "show", always=False) == "Monitors":

@@ -61,9 +61,7 @@ st.title("Scaling")
 scope = session.scope()
 metrics = swept.metrics(scope)
 if not metrics:
-    widgets.nothing(
-        "sweep over a numeric parameter", "bench openvino big_dense --batch-size 1,2,4,8,16", "ingest perf_cache.dat"
-    )
+    widgets.nothing("sweep over a numeric parameter", "bench openvino big_dense --batch-size 1,2,4,8,16", "ingest PATH")
 
 subject, law, top = (st.container(horizontal=place < 2, vertical_alignment="bottom") for place in range(3))
 with subject:

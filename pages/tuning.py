@@ -17,7 +17,7 @@ from benchlake.pages.parts import figures, runs, session, text, widgets
 st.title("Tuning")
 trials = session.scope().of("trials")
 if trials.runs.is_empty():
-    widgets.nothing("tuning trials", "ingest autotvm.log", "bench tvm matmul:128x128x128 --trials 32")
+    widgets.nothing("tuning trials", "ingest PATH", "bench tvm matmul:128x128x128 --trials 32")
 
 held = search.experiments(trials)
 if not (logs := widgets.several("Tuning experiments", held, "logs", held[:1])):

@@ -16,7 +16,7 @@ st.title("Variance")
 scope = session.scope()
 metrics = inventory.metrics(scope)
 if not metrics:
-    widgets.nothing("measurements", "ingest results/", "bench openvino relu_act big_dense")
+    widgets.nothing("measurements", "ingest PATH", "bench openvino relu_act big_dense")
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     metric = widgets.choose("Metric", metrics, "metric", 190)

@@ -88,3 +88,5 @@ def lacking(what: str, *commands: str) -> None:
         language="bash",
         wrap_lines=True,
     )
+    if url.page() not in ("", "data") and not session.read_only():
+        link("data", "Or upload logs", icon="upload")

@@ -34,9 +34,10 @@ def history(points: pl.DataFrame, steps: pl.DataFrame, series: Series, axis: Axi
     rows = rows.with_columns(pl.col("commit", "date", "subject").fill_null(""))
     legend = len(series.labels) > 1
     looks = series.points(style) if legend else {"color": series.colour(style, False)}
+    size = 1.3 if rows.height < 50 else 0.7 if rows.height < 400 else 0.3
     base = alt.Chart().encode(x)
     layers = [
-        base.mark_point(filled=True, opacity=0.6, size=dot(style, 0.7 if rows.height < 400 else 0.3), clip=True)
+        base.mark_point(filled=True, opacity=0.6, size=dot(style, size), clip=True)
         .encode(axis.channel(alt.Y, "value"), tooltip=tips, **looks)
         .add_params(PICK),
         base.mark_line(interpolate="step-after", strokeWidth=stroke(style, 1.2)).encode(
