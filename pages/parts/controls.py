@@ -4,6 +4,7 @@ Options are values, or a mapping from stable values to labels. `resets` names ch
 defaults. A value in the URL that cannot be had stays there, and is said to be missing.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ Alias = Callable[[str], str | None]
 Number = TypeVar("Number", int, float)
 
 MISSING = "is missing: this lake does not have it, or the other choices leave it out."
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
 def choose(
@@ -155,10 +157,13 @@ def begin() -> None:
 
 
 def caveats(*notes: str) -> None:
-    """Show those that the page has not shown yet."""
-    said = st.session_state["caveats said"]
-    text.notes(*(note for note in dict.fromkeys(notes) if note not in said))
-    said.update(notes)
+    """Show those that the page has not shown yet. A run's note may join several, of which one was shown alone."""
+    said, fresh = st.session_state["caveats said"], []
+    for note in notes:
+        if note not in said:
+            fresh.append(" ".join(part for part in _SENTENCE_END.split(note) if part not in said))
+            said.update((note, fresh[-1]))
+    text.notes(*filter(None, fresh))
 
 
 def say(message: str) -> None:

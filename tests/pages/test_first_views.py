@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from streamlit.testing.v1 import AppTest
+
 from benchlake.analysis.history.reach import metrics_with_history
 from benchlake.analysis.scope import Scope
 from benchlake.lake.records import Run, Samples
@@ -41,3 +43,15 @@ def test_choose_opens_on_times_where_throughputs_count_different_things(show, be
 def test_sql_opens_on_a_query_with_rows(show, benchlake):  # noqa: F811
     benchlake.store(night("net", 1, "energy_j"))
     assert len(show("sql").dataframe[-1].value) > 0
+
+
+def test_a_caveat_that_is_also_part_of_another_is_said_once():
+    def page():
+        from benchlake.pages.parts import controls
+
+        controls.begin()
+        controls.caveats("It was warm.")
+        controls.caveats("It ran on the host. It was warm.", "It was warm.")
+
+    said = words(AppTest.from_function(page, default_timeout=120).run())
+    assert (said.count("It was warm."), said.count("It ran on the host.")) == (1, 1)
