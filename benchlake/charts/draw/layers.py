@@ -1,6 +1,7 @@
 """A bar for each of the largest layers or differences, with its figure beside it."""
 
 import json
+from typing import Any
 
 import altair as alt
 import polars as pl
@@ -37,7 +38,7 @@ def bars(rows: pl.DataFrame, title: str, style: Style) -> Drawing:
     rows = rows.with_columns(end=pl.col("value").clip(0))
     low, high = min(0.0, *rows["value"]), max(0.0, *rows["value"])
     room = max(map(style.span, rows["text"])) + style.font  # not a share of the width, which a page may change
-    reach = [0, alt.ExprRef(f"max(width - {room:.0f}, 0.4 * width)")]
+    reach: list[Any] = [0, {"expr": f"max(width - {room:.0f}, 0.4 * width)"}]
     scale = alt.Scale(domain=[low, high if high > low else 1], range=reach, nice=False)
     # By place, since cut names may be alike.
     names = [cut(name, int(style.label_room / style.span("x"))) for name in rows["name"]]

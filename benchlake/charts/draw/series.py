@@ -77,7 +77,7 @@ class Series:
     def _legend(self, style: Style) -> alt.Legend:
         room = min(style.width, 50 * style.font)  # a narrow window squeezes the plot, but not its legend
         widest = min(max(map(style.span, self.labels), default=0), room)
-        columns = max(int((style.width + 3 * style.font) // (widest + 2.4 * style.font)), 1)
+        columns = max(int((min(style.width, 60 * style.font) + 3 * style.font) // (widest + 2.4 * style.font)), 1)
         return alt.Legend(
             title=self.title,
             orient="bottom",

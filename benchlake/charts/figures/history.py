@@ -172,14 +172,14 @@ def _figure(
         size, name = axis.unit.size, f"{metrics.metric(metric).title} ÷ level before"
         axis = replace(axis, name=name, unit=DisplayUnit("", 1), low=axis.low * size, high=axis.high * size)
     groups = found.groups.only(points["group_id"].unique().to_list())
-    # The legend leaves out what these series share, which the title says.
-    short = dict(zip(groups.table["label"], labels(groups.table, groups.keys), strict=True))
-    drawn = drawn.with_columns(pl.col("label").replace(short))
+    whole = groups.table["label"].to_list()
+    short = labels(groups.table, groups.keys) if len(whole) > 1 else whole  # without what these series share
+    drawn, points = (frame.with_columns(pl.col("label").replace(whole, short)) for frame in (drawn, points))
     cut = found.rows.join(points, "group_id", "semi").height > points.height
     own = groups.scope.narrowed(one_of("model", groups.members["model"].unique()))
     return Figure(
         subtitle="",
-        draw=partial(draw.history, drawn, steps, Series.plain(list(short.values())), axis),
+        draw=partial(draw.history, drawn, steps, Series.plain(short), axis),
         table=points.select("label", "commit", "date", "value", "level", *relative, "subject", "row", "run_ids"),
         sql=common.grouped_sql(
             own, [*groups.keys, *filter(None, [found.line.column]), "started_at", "run_id", "round"]
