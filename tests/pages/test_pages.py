@@ -80,7 +80,7 @@ def test_a_chart_shows_the_command_that_redraws_it_as_adjusted(show, benchlake, 
     monkeypatch.chdir(benchlake.folder)
     assert benchlake(*shlex.split(command)[1:], "--dpi", 40).status == 0
     rows = next((benchlake.folder / "figures").glob("histogram*.csv")).read_text().splitlines()
-    assert rows == ["label,low,high,count", "CPU,1.0,1.2,1", "CPU,1.8,2.0,1"]
+    assert rows == ["label,low,high,count,share", "CPU,1.0,1.2,1,0.5", "CPU,1.8,2.0,1,0.5"]
 
 
 def test_runs_are_relabelled_and_removed_only_after_a_confirmation(show, benchlake):
