@@ -59,7 +59,7 @@ def test_a_series_is_found_by_its_name_in_a_link(benchlake):
     benchlake.store(*squares("a", range(1, 6)), *squares("b", range(1, 6)))
     found = laws.sweep(Scope(benchlake.open(), "samples", "latency_s"), Choices())
     [figure] = draw(benchlake, "curves", metric="latency_s", series=identity.of_groups(found.fits.groups).names[1])
-    assert figure.choices["series"] == "b"
+    assert figure.title.endswith("b")
 
 
 @pytest.mark.parametrize("kind", ["curves", "residuals"])

@@ -74,3 +74,12 @@ def test_wide_tables_fit_an_article(tmp_path):
     (tmp_path / "t.tex").write_text(source)
     done = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout
+
+
+def test_a_fits_choices_give_the_same_series_after_the_lake_has_grown(benchlake):
+    def fit(model, slope, choices):
+        benchlake.store(*(sampled(model, [[slope * n]], n=n) for n in (1, 2, 4, 8)), experiment=f"of {slope}")
+        return next(catalogue.KINDS["curves"].figures(Scope(benchlake.open(), "runs"), Choices(choices)))
+
+    first = fit(None, 1.0, {"terms": "n"})
+    assert fit("later", 3.0, first.choices).table["value"].to_list() == first.table["value"].to_list() == [1, 2, 4, 8]

@@ -84,7 +84,9 @@ def grid(table: pl.DataFrame, style: Style) -> Drawing:
     """`table` has `case`, `rival`, `standing`, `times_best` and `text`. Words mark the standing, as well as colour."""
     roomy = style.width / table["rival"].n_unique() > 7 * style.font
     words = {"wins": " best", "ties": " tie"} if roomy else {"wins": "*", "ties": "="}
-    far = (pl.col("standing") == "ties") & (pl.col("times_best") > _CLOSE)
+    ties = pl.col("standing") == "ties"
+    close = ties & (pl.col("times_best") <= _CLOSE)
+    far = ties & (~close | (close.sum().over("case") < 2))  # it takes two to tie
     mark = (
         pl.when(far)
         .then(pl.lit(" ?" if roomy else "?"))

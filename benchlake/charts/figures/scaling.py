@@ -159,7 +159,7 @@ def _share(law: SeriesFit) -> Figure:
     axis = axis_for(SHARE, [0, 100], "linear", zero=True)
     drawn = partial(sweep, law.placed(points).with_columns(count=1), "x", "n", law.series(points), axis)
     figure = law.figure("", points, draw=drawn, data=points)
-    return law.page.on(replace(figure, subtitle="The CPU did the rest.", choices={"series": law.label}))
+    return law.page.on(replace(figure, subtitle="The CPU did the rest.", choices={"series": law.name}))
 
 
 def _drawn(**marks: pl.DataFrame) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from benchlake.analysis import identity
 from benchlake.analysis.fitting import places
 from benchlake.analysis.fitting.fit import Fits
 from benchlake.analysis.fitting.law import Law
@@ -41,6 +42,11 @@ class SeriesFit:
     @property
     def label(self) -> str:
         return str(self.fits.groups.table["label"].item())
+
+    @property
+    def name(self) -> str:
+        """Unlike the label, it stays the same as the lake grows."""
+        return identity.of_groups(self.fits.groups).names[0]
 
     @property
     def metric(self) -> str:
@@ -133,7 +139,7 @@ class SeriesFit:
             subtitle=common.sentences(self.equation, legend, fewer),
             table=points.drop("label", strict=False),
             sql=common.grouped_sql(common.own_scope(groups), [*self.fits.parameters, "run_id", "round"]),
-            choices=self.choices.keeping(*_SETTINGS, *settings, metric=self.metric, series=self.label),
+            choices=self.choices.keeping(*_SETTINGS, *settings, metric=self.metric, series=self.name),
             metric=self.metric,
             notes=[*common.texts(groups.notices), *parts.pop("notes", ())],
             **parts,
