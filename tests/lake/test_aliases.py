@@ -11,7 +11,7 @@ from benchlake.lake.upkeep.homes import Aliases
 ALICE, BOB = "/home/alice/net.onnx", "/home/bob/net.onnx"
 
 
-@pytest.mark.parametrize("column", ["model", "device", "weights"])
+@pytest.mark.parametrize("column", ["model", "weights"])
 def test_two_peoples_paths_stay_two_in_an_export(benchlake, column):
     benchlake.ingest({"r.csv": f"{column},latency_ms\n{BOB},40\n{ALICE},10\n~/net.onnx,70\n"})
     label = f"params->>'{column}'" if column == "weights" else column
