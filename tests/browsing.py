@@ -14,6 +14,15 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shuti
 MARKS = '[data-testid="stVegaLiteChart"] .role-mark path'
 PATIENCE_MS = 120_000
 FLAGS = [f"--disable-{part}" for part in ("background-networking", "component-update", "sync", "quic", "gpu")]
+# Painting, above all of the spinners, would take most of a test's time.
+UNPAINTED = """const sheet = new CSSStyleSheet();
+sheet.replaceSync("html {opacity: 0} * {animation: none !important; transition: none !important}");
+document.adoptedStyleSheets = [sheet];"""
+# No page lives long enough to repay optimising its scripts, and nobody sees the address bar's pop-ups.
+THRIFTY = [
+    "--js-flags=--max-optimized-bytecode-size=0 --no-maglev",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+]
 
 
 @contextmanager
@@ -34,9 +43,9 @@ def served(lake, *words, command=BENCHLAKE, cwd=None):
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*FLAGS, *flags])
         yield browser
         browser.close()
 

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchlake.lake.records import Run, Samples
-from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, chromium, served, settle
+from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, THRIFTY, UNPAINTED, chromium, served, settle
 from tests.navigating import in_menu
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
@@ -19,8 +19,10 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium() as started:
-        yield started.new_context(viewport={"width": 1366, "height": 1400})
+    with chromium(*THRIFTY) as started:
+        context = started.new_context(viewport={"width": 1366, "height": 1400})
+        context.add_init_script(UNPAINTED)
+        yield context
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 from app import PAGES
 from benchlake.lake.records import Layer, Readings, Run, Samples
-from tests.browsing import CHROMIUM, FLAGS, PATIENCE_MS, redrawn, served, settle
+from tests.browsing import CHROMIUM, FLAGS, PATIENCE_MS, THRIFTY, UNPAINTED, redrawn, served, settle
 from tests.conftest import Workbench
 from tests.pages.controls import change, rest, view
 
@@ -29,15 +29,6 @@ TEXTS = {
     "Query": "SELECT model, device, count(*) AS n, avg(run_id) AS m FROM runs GROUP BY ALL ORDER BY ALL",
 }
 STEP = "navigation.currentEntry.index"
-# Painting, above all of the spinners, would take most of the test's time.
-UNPAINTED = """const sheet = new CSSStyleSheet();
-sheet.replaceSync("html {opacity: 0} * {animation: none !important; transition: none !important}");
-document.adoptedStyleSheets = [sheet];"""
-# No page lives long enough to repay optimising its scripts, and nobody sees the address bar's pop-ups.
-THRIFTY = [
-    "--js-flags=--max-optimized-bytecode-size=0 --no-maglev",
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
-]
 
 
 def fill(lake, models, devices, suffix=""):
