@@ -21,7 +21,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Command:
+class NamedCommand:
     """A command that a `Phrase` advises. A page that can do the same names its own control instead."""
 
     name: str

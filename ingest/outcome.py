@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from benchlake.ingest.decisions import TableDecisions
-from benchlake.notices import Command, Phrase
+from benchlake.notices import NamedCommand, Phrase
 
 # The reasons for passing over a file that shows no sign of results.
 CODE = "it is a picture, code or a model, by its name"
 EMPTY = "it is empty"
-NOT_A_LOG = Phrase("no reader knows it. {} lists what can be read", Command("formats"))
+NOT_A_LOG = Phrase("no reader knows it. {} lists what can be read", NamedCommand("formats"))
 NO_TEXT = "it is not text, nor in a format that is read"
 INSTALLED = "it holds what a tool installed or built. Name it to have it read"
 OF_A_REPORT = "`benchlake report` wrote it"

@@ -26,7 +26,7 @@ from benchlake.lake.query.wrapping import Question, Wrapped, without_wrapper, wr
 from benchlake.lake.quoting import literal
 from benchlake.lake.stored import checksums
 from benchlake.metrics import Metric, metric
-from benchlake.notices import Command, Phrase
+from benchlake.notices import NamedCommand, Phrase
 
 if TYPE_CHECKING:
     import polars as pl
@@ -199,7 +199,7 @@ class Snapshot:
         if isinstance(error, duckdb.PermissionException):
             return QueryError(
                 "A query reads the lake's views and no other file.",
-                Phrase("Bring a file in with {}.", Command("ingest")),
+                Phrase("Bring a file in with {}.", NamedCommand("ingest")),
             )
         return QueryError(text or str(error))
 

@@ -42,7 +42,7 @@ def ratio_at_zero(base: str, new: str) -> pl.Expr:
 
 
 @dataclass
-class _Line:
+class _ScoreLine:
     """A benchmark's `settings`, and its cells by variant. Experiments that disagree give it several lines."""
 
     settings: dict[str, Any]
@@ -140,8 +140,8 @@ class Scoreboard:
         return [name for name, line in names if id(line) not in shown]
 
     @cached_property
-    def _lines(self) -> list[_Line]:
-        def tried(line: _Line) -> int:
+    def _lines(self) -> list[_ScoreLine]:
+        def tried(line: _ScoreLine) -> int:
             return sum(name in line.cells or self._empty(line, name)["missing"] == FAILED for name in self.sides)
 
         counts = Counter(line.settings.get("model") for line in self._all_lines)
@@ -149,10 +149,10 @@ class Scoreboard:
         return kept or self._all_lines
 
     @cached_property
-    def _all_lines(self) -> list[_Line]:
+    def _all_lines(self) -> list[_ScoreLine]:
         """Each variant is paired by keys of its own, so it is the base's runs that tell a benchmark."""
         runs = {run["run_id"]: run for run in self._by_file(self.scope.runs).iter_rows(named=True)}
-        lines: dict[tuple[Any, ...], _Line] = {}
+        lines: dict[tuple[Any, ...], _ScoreLine] = {}
         placed: set[int] = set()
         # A base that was cut to one variant's shorter rounds, or gave another statistic for it, is the last resort.
         for row in sorted(self._rows(), key=lambda r: (not r["new"], r["calls"] is not None, r["stands_in"])):
@@ -167,13 +167,13 @@ class Scoreboard:
             while new and identity in lines and row["variant"] in lines[identity].cells:
                 identity += (fresh,)
             line = lines.setdefault(
-                identity, _Line(settings, {"experiment": old, "model_path": fresh, "run_id": own[0]["run_id"]})
+                identity, _ScoreLine(settings, {"experiment": old, "model_path": fresh, "run_id": own[0]["run_id"]})
             )
             line.cells = {name: cell for name, cell in ((self.base, base), (row["variant"], new)) if cell} | line.cells
             placed.update(base["run_ids"] if base else ())
         return sorted(lines.values(), key=lambda line: [(v is None, v) for v in line.settings.values()])
 
-    def _names(self, lines: list[_Line]) -> list[str]:
+    def _names(self, lines: list[_ScoreLine]) -> list[str]:
         """`model_path` stands for a variant's experiment, and like a run is named only if need be."""
         schema: dict[str, Any] = {key: self.scope.runs.schema.get(key, pl.String) for key in self.keys}
         schema |= {"experiment": pl.String, "model_path": pl.String, "run_id": pl.Int64}
@@ -211,7 +211,7 @@ class Scoreboard:
             cells.append(row["run_ids"] and ({"missing": missing, "run_ids": row["run_ids"]} if missing else row))
         return cells
 
-    def _empty(self, line: _Line, variant: str) -> dict[str, Any]:
+    def _empty(self, line: _ScoreLine, variant: str) -> dict[str, Any]:
         """A run that failed early may lack some of a benchmark's settings."""
         failed = [
             run["run_id"]
@@ -226,7 +226,7 @@ class Scoreboard:
         each = {name: self._by_file(self.scope.narrowed(own).failed_runs) for name, own in self.sides.items()}
         return {name: runs.filter(related).unique(self.keys).rows(named=True) for name, runs in each.items()}
 
-    def _winner(self, line: _Line, relatives: list[_Line]) -> str | None:
+    def _winner(self, line: _ScoreLine, relatives: list[_ScoreLine]) -> str | None:
         """Nobody wins a line that lacks a rival which another line of its benchmark has."""
         values = {name: cell.get("value") for name, cell in line.cells.items()}
         if self.metric.better is None or len(values) < 2 or None in values.values():

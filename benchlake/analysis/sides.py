@@ -55,7 +55,7 @@ class Dimension:
 
 
 @dataclass(frozen=True)
-class _Side:
+class _PossibleSide:
     value: Param
     first_run: datetime | None
     last_run: datetime | None
@@ -125,7 +125,7 @@ def _dimension(runs: pl.DataFrame, name: str, parameters: list[str]) -> Dimensio
     ages = runs.drop_nulls(name).group_by(name).agg(pl.min("started_at", "run_id"), last=pl.max("started_at"))
     ages = ages.sort(name if ages[name].dtype.is_numeric() else ["started_at", "run_id"])
     ages = ages.tail(_MAX_SIDES) if name == "experiment" else ages
-    sides = {str(value): _Side(value, first, last) for value, first, _, last in ages.rows()}
+    sides = {str(value): _PossibleSide(value, first, last) for value, first, _, last in ages.rows()}
     # A tool follows its device, and a parameter that some devices or models lack would keep them all apart.
     rest = [c for c in ("model", "device", "host", *parameters) if c != name]
     if name in ("device", "host", "model"):
@@ -147,7 +147,7 @@ def _dimension(runs: pl.DataFrame, name: str, parameters: list[str]) -> Dimensio
     return Dimension(name, {text: sides[text].value for text in (base, new, *order)}, held, rest)
 
 
-def _is_older(side: _Side, other: _Side) -> bool:
+def _is_older(side: _PossibleSide, other: _PossibleSide) -> bool:
     """Whether dates, words such as `old`, or a version's number say so. So does a wider number format."""
     if side.bits and other.bits and side.bits != other.bits:
         return side.bits > other.bits
@@ -161,7 +161,7 @@ def _is_older(side: _Side, other: _Side) -> bool:
     return own[::2] == others[::2] and list(map(int, own[1::2])) < list(map(int, others[1::2]))
 
 
-def _is_long_before(side: _Side, other: _Side) -> bool:
+def _is_long_before(side: _PossibleSide, other: _PossibleSide) -> bool:
     return bool(side.last_run and other.first_run and other.first_run - side.last_run > _ONE_SITTING)
 
 

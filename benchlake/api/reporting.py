@@ -18,7 +18,7 @@ from benchlake.charts.export.report import write_figures
 from benchlake.charts.export.selection import telling_metrics
 from benchlake.charts.export.single import Request, single
 from benchlake.charts.figure import Choices, Figure
-from benchlake.charts.kind import Entry
+from benchlake.charts.kind import FigureEntry
 from benchlake.errors import BenchlakeError, UsageError
 from benchlake.lake.quoting import one_of
 from benchlake.lake.snapshot import Snapshot
@@ -121,7 +121,7 @@ def _written(figures: Sequence[Figure], notices: Sequence[Notice], anything: boo
     return result._or_raise(not result.errors)
 
 
-def _result(figures: Sequence[Figure | Entry], notices: Sequence[Notice]) -> Result:
+def _result(figures: Sequence[Figure | FigureEntry], notices: Sequence[Notice]) -> Result:
     rows = [(figure.name, figure.title) for figure in figures]
     table = pl.DataFrame(rows, {"name": pl.String, "title": pl.String}, orient="row")
     return Result(table, notices, table)

@@ -16,7 +16,7 @@ from benchlake.charts.figures import (
     tuning,
     variance,
 )
-from benchlake.charts.kind import Entry
+from benchlake.charts.kind import FigureEntry
 from benchlake.errors import UsageError, unknown
 from benchlake.notices import Notice, Option, Phrase
 
@@ -33,7 +33,7 @@ def figures(
 
 def entries(
     scope: Scope, choices: Choices, only: Sequence[str] = (), missed: Callable[[Notice], None] = lambda notice: None
-) -> Iterator[Entry]:
+) -> Iterator[FigureEntry]:
     """All that the data supports, or `only` those of some kinds, names or patterns such as `violin-*-big_dense`."""
     kinds = list(dict.fromkeys(kind for pattern in only or ["*"] for kind in _kinds(pattern)))
     settings = {setting for kind in kinds for setting in KINDS[kind].settings}

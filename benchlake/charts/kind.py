@@ -10,7 +10,7 @@ from benchlake.charts.figure import Choices, Figure, qualified_name
 
 
 @dataclass(frozen=True)
-class Entry:
+class FigureEntry:
     """A figure that the data supports, before the work of building it. A list of figures needs no more.
 
     Whatever decides that there is no figure is settled before its entry is made, so a list holds just what is built.
@@ -26,7 +26,7 @@ class Entry:
         return replace(figure, name=name, title=self.title)
 
 
-Entries = Callable[[Scope, Choices], Iterator[Entry]]
+Entries = Callable[[Scope, Choices], Iterator[FigureEntry]]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Kind:
     def settings(self) -> tuple[str, ...]:
         return (*self.own_settings, "page")
 
-    def entries(self, scope: Scope, choices: Choices, whole_report: bool = False) -> Iterator[Entry]:
+    def entries(self, scope: Scope, choices: Choices, whole_report: bool = False) -> Iterator[FigureEntry]:
         return (self.unasked if whole_report and self.unasked else self.asked)(scope, choices)
 
     def figures(self, scope: Scope, choices: Choices) -> Iterator[Figure]:

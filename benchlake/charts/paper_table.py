@@ -17,7 +17,7 @@ _GAP = 3  # between columns, in letters
 
 
 @dataclass(frozen=True)
-class Cell:
+class PaperCell:
     """`rest` follows the value, and is never bold: its interval, or the sign of a note."""
 
     value: str
@@ -36,7 +36,7 @@ class PaperTable:
     corner: str
     heads: Sequence[str]
     names: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[PaperCell]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,5 +141,5 @@ def _wrapped(text: str, letters: int, anchor: str, ragged: str) -> str:
     return rf"\parbox[{anchor}]{{{letters / 2:g}em}}{{\{ragged}\strut {spelt}\strut}}"
 
 
-def _cell(cell: Cell, escaped: Callable[[str], str], bold: str) -> str:
+def _cell(cell: PaperCell, escaped: Callable[[str], str], bold: str) -> str:
     return (bold if cell.bold else "{}").format(escaped(cell.value)) + escaped(cell.rest)

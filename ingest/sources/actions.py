@@ -29,7 +29,7 @@ from benchlake.lake.rows import Rows
 from benchlake.lake.secrets import masked
 from benchlake.lake.store import Entry, PlannedRuns
 from benchlake.lake.values import EXACTLY, Matching
-from benchlake.notices import Command, Option, Phrase
+from benchlake.notices import NamedCommand, Option, Phrase
 
 _PARTLY_REMOVED = Phrase(
     "some of its runs were removed, and cannot be told from the others when it is read in this way. "
@@ -293,7 +293,7 @@ def _kept_twice(earlier: StoredSource) -> str:
     return Phrase(
         "it repeats much of its earlier version, which stays in the lake, so those values are now there twice. "
         "If it corrects that one, take that out with {}",
-        Command("lake remove", f"--source {earlier.source_id}"),
+        NamedCommand("lake remove", f"--source {earlier.source_id}"),
     )
 
 

@@ -42,7 +42,7 @@ class Follower:
     def __init__(self, folder: Path) -> None:
         self.name = os.urandom(8).hex()
         self._folder = folder.absolute()
-        self._tails: dict[str, _Tail] = {}
+        self._tails: dict[str, _LogTail] = {}
 
     def note(self, file: InputFile, content: FileContent, reading: FileReading) -> None:
         """Keep the end of a reading of the whole file. A short one is read again in no time."""
@@ -50,7 +50,7 @@ class Follower:
         is_plain = not (log.gzipped or log.companions or log.hints.encoding or "\0" in log.head)
         if log.sequel and is_plain and reading.recipe.growing and content.size > text.CHUNK_BYTES:
             with suppress(OSError, ValueError):
-                self._tails[file.path] = _Tail(file, content, reading)
+                self._tails[file.path] = _LogTail(file, content, reading)
 
     def keep_only(self, paths: Container[str]) -> None:
         self._tails = {path: tail for path, tail in self._tails.items() if path in paths}
@@ -78,7 +78,7 @@ class Follower:
         return outcomes
 
 
-class _Tail:
+class _LogTail:
     """A file in UTF-8 whose `content` has been read, but for a last line without its end."""
 
     def __init__(self, file: InputFile, content: FileContent, reading: FileReading) -> None:

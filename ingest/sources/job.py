@@ -34,7 +34,7 @@ from benchlake.lake.journal import LogNote
 from benchlake.lake.labels import storable
 from benchlake.lake.secrets import masked_value
 from benchlake.lake.views import mend_catalog
-from benchlake.notices import Command, Option, Phrase
+from benchlake.notices import NamedCommand, Option, Phrase
 
 MAX_ATTEMPTS = 5
 
@@ -339,4 +339,4 @@ def _written_at(file: InputFile) -> float:
 
 def _counted_twice(name: str) -> str:
     said = "it repeats the results of {}, which is in the lake already, so they now count twice. Take that out with {}"
-    return Phrase(said, name, Command("lake remove"))
+    return Phrase(said, name, NamedCommand("lake remove"))

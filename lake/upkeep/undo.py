@@ -19,7 +19,7 @@ from benchlake.lake.change import UNDO_DAYS, change, read_table, undoable_since
 from benchlake.lake.journal import ChangeKind
 from benchlake.lake.schema import Row
 from benchlake.lake.upkeep.reversal import Reversal
-from benchlake.notices import Command, Phrase, counted
+from benchlake.notices import NamedCommand, Phrase, counted
 
 _LOG = {
     "change_id": pl.Int64(),
@@ -85,7 +85,7 @@ def as_frame(changes: Sequence[LoggedChange]) -> pl.DataFrame:
 def nothing_to_undo() -> LakeError:
     return LakeError(
         f"There is nothing to undo: a removal, replacement, relabelling or merge is kept for {UNDO_DAYS} days.",
-        Phrase("What was only read or measured is taken out with {}.", Command("lake remove")),
+        Phrase("What was only read or measured is taken out with {}.", NamedCommand("lake remove")),
     )
 
 

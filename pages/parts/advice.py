@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from benchlake.notices import Command, Option, Phrase
+from benchlake.notices import NamedCommand, Option, Phrase
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def for_page(text: str, page: str | None) -> str:
 
 
 def _part(part: object, page: str | None) -> object:
-    if isinstance(part, Command) and part.name in COMMANDS:
+    if isinstance(part, NamedCommand) and part.name in COMMANDS:
         return _named(COMMANDS[part.name], "", page)
     if isinstance(part, Option):
         return _option(part, page)

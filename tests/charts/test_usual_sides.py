@@ -10,7 +10,7 @@ from benchlake.analysis.scope import Scope
 from benchlake.analysis.sides import dimensions
 from benchlake.charts import catalogue
 from benchlake.charts.figure import Choices
-from benchlake.charts.paper_table import Cell, PaperTable, TableFigure
+from benchlake.charts.paper_table import PaperCell, PaperTable, TableFigure
 from benchlake.charts.readable import drawn_rows
 from tests.analysis.sampled import sampled, scope_of
 from tests.charts.test_paper import cells, figure, suite
@@ -67,7 +67,9 @@ def test_wide_tables_fit_an_article(tmp_path):
     tools = ["pytorch", "onnxruntime", "tensorrt", "tvm", "openvino", "jax"]
     body = ""
     for names in (tools, tools[:4], ["Q4_K_M", "GPTQ_W4A16", "AWQ_GEMM", "BF16", "MXFP4", "W8A8"], list("abcdefg")):
-        printed = PaperTable("Model", [f"{n} (ms)" for n in names], ["vit"], [[Cell("19.97", " ± 0.27")] * len(names)])
+        printed = PaperTable(
+            "Model", [f"{n} (ms)" for n in names], ["vit"], [[PaperCell("19.97", " ± 0.27")] * len(names)]
+        )
         table = TableFigure(subtitle="", draw=None, table=None, sql="", choices={}, printed=printed)
         body += table.documents["tex"]
     source = r"\documentclass{article}\usepackage{booktabs}\begin{document}" + f"\n{body}" + r"\end{document}"

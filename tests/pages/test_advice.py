@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from benchlake.notices import Command, Option, Phrase, joined
+from benchlake.notices import NamedCommand, Option, Phrase, joined
 from benchlake.pages.parts.advice import COMMANDS, OPTIONS, VALUES, for_page
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -77,7 +77,7 @@ def test_no_message_spells_out_a_command_that_a_page_has_a_control_for():
         (Phrase("Pass {}.", Option("param", {"gpus": "N"})), "data", "Use “Number of GPUs”."),
         (Phrase("Drop them with {}.", Option("warmup")), "variance", "Drop them with “Warm-up”."),
         (Phrase("Drop them with {}.", Option("warmup")), "", "Drop them with “Warm-up” on the Variance page."),
-        (Phrase("Try {}.", Command("lake remove", "--source 3")), "data", "Try “Remove”."),
+        (Phrase("Try {}.", NamedCommand("lake remove", "--source 3")), "data", "Try “Remove”."),
         (
             joined(["a. {b}.", Phrase("It is {:,}. Say it with {}.", 1000, Option("noise", 0))]),
             "",

@@ -23,7 +23,7 @@ from benchlake.analysis.parameters import PREFIX
 from benchlake.analysis.scope import Scope, no_runs
 from benchlake.analysis.statistics.verdicts import THRESHOLD, Tolerances, in_percent, threshold_of
 from benchlake.metrics import Metric
-from benchlake.notices import Command, Notice, Option, Phrase, counted, some
+from benchlake.notices import NamedCommand, Notice, Option, Phrase, counted, some
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class History:
         if self.metric.better is None:
             remedy = Phrase(
                 "Say which way is better with {}. For this answer only, pass {}.",
-                Command("lake metric"),
+                NamedCommand("lake metric"),
                 Option("higher_is_better", True),
             )
             yield Notice("no_direction", f"It is not known which way {self.metric.name} is better.", remedy)

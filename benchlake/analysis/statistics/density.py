@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from benchlake.analysis.statistics.pools import Block, Floats
+from benchlake.analysis.statistics.pools import Floats, SampleBlock
 from benchlake.analysis.statistics.values import Values, remembered_by_group, spread
 
 BINS = 512
@@ -50,11 +50,11 @@ def whiskers(values: Values) -> pl.DataFrame:
     return pools.map(_whiskers, names, boxes["q1"], boxes["q3"], values.are_rates(boxes)).drop("count")
 
 
-def _whiskers(block: Block, q1: Floats, q3: Floats, rates: NDArray[np.bool_]) -> list[Floats]:
+def _whiskers(block: SampleBlock, q1: Floats, q3: Floats, rates: NDArray[np.bool_]) -> list[Floats]:
     reach = 1.5 * (q3 - q1)
     inside = (block.values >= block.each(q1 - reach)) & (block.values <= block.each(q3 + reach))
     outside = np.bincount(block.starts.searchsorted(np.flatnonzero(~inside), "right") - 1, minlength=len(q1))
-    inner = Block(block.values[inside], block.counts - outside)
+    inner = SampleBlock(block.values[inside], block.counts - outside)
     lowest, highest = (inner.reduce(how, inner.values) for how in (np.minimum, np.maximum))
     return [inner.means(rates), np.minimum(lowest, q1), np.maximum(highest, q3)]
 

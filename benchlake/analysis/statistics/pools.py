@@ -40,7 +40,7 @@ def gathered(values: Floats, starts: Integers, counts: Integers) -> Floats:
 
 
 @dataclass(frozen=True)
-class Block:
+class SampleBlock:
     """The `values` of some pools, one pool after another. None of their `counts` is 0."""
 
     values: Floats
@@ -106,7 +106,7 @@ class Pools:
         self._totals = self.table["count"].cast(pl.Int64).to_numpy()
 
     def map(self, work: Callable[..., Any], names: Sequence[str], *columns: pl.Series) -> pl.DataFrame:
-        """`table` with more columns. `work` gives an array for each, from a `Block` and its part of `columns`."""
+        """`table` with more columns. `work` gives an array for each, from a `SampleBlock` and its part of `columns`."""
         arrays, spans = [column.to_numpy() for column in columns], self._spans()
 
         def of_span(span: slice) -> Floats:
@@ -131,6 +131,6 @@ class Pools:
         firsts = np.flatnonzero(np.diff((self._totals.cumsum() - 1) // _BLOCK, prepend=-1)).tolist()
         return [slice(*ends) for ends in pairwise([*firsts, len(self._totals)])]
 
-    def _block(self, span: slice) -> Block:
+    def _block(self, span: slice) -> SampleBlock:
         own = slice(self._edges[span.start], self._edges[span.stop])
-        return Block(gathered(self._values, self._starts[own], self._counts[own]), self._totals[span])
+        return SampleBlock(gathered(self._values, self._starts[own], self._counts[own]), self._totals[span])

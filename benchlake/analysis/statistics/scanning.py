@@ -24,7 +24,7 @@ _KEEPING = Lock()
 
 
 @dataclass(frozen=True)
-class Scan:
+class SampleScan:
     """`rounds` has `run_id` and `round`. Each is `count` of the `values` from `start`, in the order of its iterations.
 
     It has the `first` of those, and says whether that order is known (`ordered`) and whether it is `gapless`.
@@ -39,7 +39,7 @@ def kept_sql(warmup: int) -> str:
     return "FROM grouped" + (f" WHERE iteration IS NULL OR iteration >= {warmup}" if warmup else "")
 
 
-def scanned(groups: Groups, warmup: int) -> Scan:
+def scanned(groups: Groups, warmup: int) -> SampleScan:
     """The groups' finite samples after the warm-up, with each round's `group_id`."""
     scope, links = groups.scope, groups.members.select("group_id", "run_id")
     if row_keys := [key for key in groups.keys if key in scope.own_columns]:
@@ -51,10 +51,12 @@ def scanned(groups: Groups, warmup: int) -> Scan:
     return replace(scan, rounds=links.join(scan.rounds, "run_id"))
 
 
-def _recent(groups: Groups, warmup: int, keys: Sequence[str], grouping: Hashable) -> Scan:
+def _recent(groups: Groups, warmup: int, keys: Sequence[str], grouping: Hashable) -> SampleScan:
     scope, run_ids = groups.scope, groups.members["run_id"].to_numpy()
     subject = (scope.view, scope.metric, scope.row_condition, warmup, grouping)
-    scans: deque[tuple[Hashable, NDArray[Any], Scan]] = scope.lake.remember(Scan, lambda: deque(maxlen=_MOST_KEPT))
+    scans: deque[tuple[Hashable, NDArray[Any], SampleScan]] = scope.lake.remember(
+        SampleScan, lambda: deque(maxlen=_MOST_KEPT)
+    )
     with _KEEPING:
         for place, (own_subject, own_ids, scan) in enumerate(scans):
             if own_subject == subject and np.isin(run_ids, own_ids).all():
@@ -69,7 +71,7 @@ def _recent(groups: Groups, warmup: int, keys: Sequence[str], grouping: Hashable
     return scan
 
 
-def _scan(groups: Groups, warmup: int, keys: Sequence[str]) -> Scan:
+def _scan(groups: Groups, warmup: int, keys: Sequence[str]) -> SampleScan:
     """Values nearly always lie in the order of their iterations, so SQL sorts them only once they prove not to."""
     first, last = pl.col("first"), pl.col("last")
     for is_sorted in (False, True):
@@ -91,7 +93,7 @@ def _scan(groups: Groups, warmup: int, keys: Sequence[str]) -> Scan:
         ordered=is_known | (count == 1),
         gapless=is_known & (last - first + 1 == count),
     )
-    return Scan(values, rounds.drop("last"))
+    return SampleScan(values, rounds.drop("last"))
 
 
 def _read(groups: Groups, warmup: int, keys: Sequence[str], is_sorted: bool) -> tuple[Floats, pl.DataFrame]:

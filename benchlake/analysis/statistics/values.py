@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from benchlake.analysis.derived import SOURCE
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.queries import query_beside
-from benchlake.analysis.statistics.pools import Block, Floats, Pools
-from benchlake.analysis.statistics.scanning import Scan, kept_sql, scanned
+from benchlake.analysis.statistics.pools import Floats, Pools, SampleBlock
+from benchlake.analysis.statistics.scanning import SampleScan, kept_sql, scanned
 from benchlake.analysis.statistics.statistic import MEAN, share_below
 from benchlake.analysis.statistics.summaries import commonest, printed_rounds
 from benchlake.errors import UsageError
@@ -116,7 +116,7 @@ class Values:
         return self.frame(f"{placed}\n{query}", gapless=gapless, gapped=gapped)
 
     @cached_property
-    def _scan(self) -> Scan:
+    def _scan(self) -> SampleScan:
         scan = scanned(self.groups, self.warmup)
         found = scan.rounds
         if self._calls:
@@ -125,7 +125,7 @@ class Values:
             found = found.with_columns(pl.col("start") + skipped, pl.min_horizontal("count", calls) - skipped)
             found = found.filter(pl.col("count") > 0)
         found = _in_time_order(found, self.groups)
-        return Scan(scan.values, found.with_columns(before=before(), alone=pl.len().over("group_id") == 1))
+        return SampleScan(scan.values, found.with_columns(before=before(), alone=pl.len().over("group_id") == 1))
 
 
 def remembered(work: Callable[Concatenate[Values, P], T]) -> Callable[Concatenate[Values, P], T]:
@@ -174,7 +174,7 @@ def spread(values: Values) -> pl.DataFrame:
     return found.with_columns(std=std, std_pop=variance.sqrt()).drop("variance")
 
 
-def _spread(block: Block, rates: NDArray[np.bool_]) -> list[Floats]:
+def _spread(block: SampleBlock, rates: NDArray[np.bool_]) -> list[Floats]:
     lowest, highest = (block.reduce(how, block.values) for how in (np.minimum, np.maximum))
     quantiles = block.quantiles(list(_QUANTILES.values()))
     # A sum of equal values is rounded, and they must still have no spread at all.

@@ -9,7 +9,7 @@ import polars as pl
 from benchlake.analysis.naming import text_width, wrapped
 from benchlake.charts.draw.series import PICK, stroke
 from benchlake.charts.figure import Drawing, Style
-from benchlake.charts.paper_table import Cell, PaperTable, runs
+from benchlake.charts.paper_table import PaperCell, PaperTable, runs
 
 _GAP, _MOST_STRETCH = 1.5, 8  # letters between columns
 _NARROWEST_PAGE = 640  # pixels; a page squeezes a chart to its own width, but not the letters in it
@@ -73,7 +73,7 @@ def picture(table: PaperTable, style: Style) -> Drawing:
     )
 
 
-def _lines(cell: Cell, stacked: bool) -> list[str]:
+def _lines(cell: PaperCell, stacked: bool) -> list[str]:
     return [cell.value, cell.rest.strip()] if stacked and cell.rest.startswith(" ") else [cell.text]
 
 

@@ -23,7 +23,7 @@ def write_index(folder: ReportFolder, scope: Scope, where: str | None, figures: 
     behind = selection.behind(found, scope, Choices())
     anchors = [_written_as(entry.name, names) if entry else None for entry in behind]
     listed = "".join(f'<li><a href="{name}.csv">{name}.csv</a></li>' for name in tables)
-    whole = page.Page(
+    whole = page.ReportPage(
         title="Benchmark results",
         about=origins.about(scope, where),
         findings=list(map(page.Told, found, anchors)),
@@ -41,9 +41,9 @@ def _written_as(name: str, names: set[str]) -> str | None:
     return next((one for one in (name, rounds) if one in names), None)
 
 
-def _card(figure: Figure) -> page.Card:
+def _card(figure: Figure) -> page.ChartCard:
     endings = ["pdf", "png", "csv", *(figure.documents if isinstance(figure, TableFigure) else ())]
     links = "".join(f'<a href="{figure.name}.{ending}">{page.FORMATS[ending]}</a>' for ending in endings)
     image = f'<img loading="lazy" src="{figure.name}.png" alt="{page.text(figure.title)}">'
     shown = page.paper_table(figure.printed) if isinstance(figure, TableFigure) else image
-    return page.Card(figure.name, figure, shown, links)
+    return page.ChartCard(figure.name, figure, shown, links)

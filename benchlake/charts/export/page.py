@@ -18,7 +18,7 @@ from benchlake.analysis.naming import cut
 from benchlake.analysis.statistics.flags import EXPLANATIONS
 from benchlake.charts.figure import Figure
 from benchlake.charts.labels import visible
-from benchlake.charts.paper_table import Cell, PaperTable
+from benchlake.charts.paper_table import PaperCell, PaperTable
 from benchlake.charts.readable import readable_table
 from benchlake.charts.tables import cells, right_aligned
 from benchlake.lake.upkeep.anonymous import anonymous
@@ -43,7 +43,7 @@ _MADE_UP = '<a class="chip made-up" href="#made-up">made-up data</a>'
 
 
 @dataclass(frozen=True)
-class Card:
+class ChartCard:
     """A figure on the page. `picture` and `links` are HTML."""
 
     anchor: str
@@ -72,7 +72,7 @@ class Told:
 
 
 @dataclass(frozen=True)
-class Page:
+class ReportPage:
     """`about`, `closing` and `scripts` are HTML.
 
     `closing` holds the last sections, by anchor and title. `policy` is what the page may load, beyond its own styles.
@@ -81,7 +81,7 @@ class Page:
     title: str
     about: str
     findings: Sequence[Told]
-    cards: Sequence[Card]
+    cards: Sequence[ChartCard]
     closing: Mapping[tuple[str, str], str] = field(default_factory=dict)
     headlines: Sequence[Told] = ()
     made_up: bool = False
@@ -150,13 +150,13 @@ class Caveats:
         return f'<a class="chip" href="#caveat-{number}">{number}. {text(start, 80)}{names and f" ({text(names)})"}</a>'
 
 
-def most_bytes(card: Card) -> int:
+def most_bytes(card: ChartCard) -> int:
     """No less than the card adds to a page, with its line in the contents and a reference for each caveat."""
     contents = len(card.anchor) + len(text(card.figure.title).encode()) + 20
     return len(_card(card, Caveats()).encode()) + contents + 500 * len(_notes(card.figure))
 
 
-def _card(card: Card, caveats: Caveats) -> str:
+def _card(card: ChartCard, caveats: Caveats) -> str:
     figure, notes = card.figure, _notes(card.figure)
     numbers = table(readable_table(figure.table.head(10_000), figure.metric), _FIGURE_ROWS, _FIGURE_BYTES, figure.table)
     chips = caveats.chips(notes)
@@ -189,7 +189,7 @@ def table(frame: pl.DataFrame, most_rows: int, room: int, whole: pl.DataFrame | 
 def paper_table(printed: PaperTable) -> str:
     """As a paper would print it, with the best in bold."""
 
-    def cell(one: Cell) -> str:
+    def cell(one: PaperCell) -> str:
         return f"<td>{f'<b>{text(one.value)}</b>' if one.bold else text(one.value)}{text(one.rest)}"
 
     head = f"<tr><th class=l>{text(printed.corner)}" + "".join(f"<th>{text(head)}" for head in printed.heads)
@@ -239,10 +239,10 @@ def _findings(findings: Sequence[Told], caveats: Caveats, folded: bool) -> str:
     return "<h3>All findings</h3>" * (folded and bool(parts)) + "\n".join(parts)
 
 
-def _by_question(cards: Sequence[Card]) -> dict[str, list[Card]]:
+def _by_question(cards: Sequence[ChartCard]) -> dict[str, list[ChartCard]]:
     asked = {kind: question for question, kinds in _QUESTIONS.items() for kind in kinds}
     places = {kind: place for place, kind in enumerate(asked)}
-    sections: dict[str, list[Card]] = {question: [] for question in _QUESTIONS}
+    sections: dict[str, list[ChartCard]] = {question: [] for question in _QUESTIONS}
     for card in sorted(cards, key=lambda card: places.get(card.figure.kind, -1)):
         sections[asked.get(card.figure.kind, _COMPARING)].append(card)
     return {question: own for question, own in sections.items() if own}

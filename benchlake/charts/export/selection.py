@@ -13,7 +13,7 @@ from benchlake.analysis.scope import Scope
 from benchlake.charts.catalogue import KINDS
 from benchlake.charts.figure import Choices, Figure, figure_name
 from benchlake.charts.figures.common import sentences
-from benchlake.charts.kind import Entry
+from benchlake.charts.kind import FigureEntry
 from benchlake.errors import BenchlakeError
 
 MOST_METRICS = 20
@@ -27,7 +27,7 @@ _DETAIL = {
 _FIRST_KINDS = {"history": "change", "compare": "grid", "variance": "violin", "choose": "choice", "tuning": "progress"}
 
 
-class _OfSomeRuns(Entry):
+class _OfSomeRuns(FigureEntry):
     """It does not stand in for the whole figure of its name."""
 
     def figure(self) -> Figure:
@@ -59,9 +59,9 @@ def telling_metrics(scope: Scope, named: Collection[str]) -> list[str]:
     return sorted(names, key=rank)[:MOST_METRICS]
 
 
-def behind(findings: Iterable[Finding], scope: Scope, choices: Choices) -> Iterator[Entry | None]:
+def behind(findings: Iterable[Finding], scope: Scope, choices: Choices) -> Iterator[FigureEntry | None]:
     """For each finding, the figure that shows it. Findings of one figure get one entry."""
-    found: dict[tuple[str, Choices], Entry | None] = {}
+    found: dict[tuple[str, Choices], FigureEntry | None] = {}
     for finding in findings:
         given = {"experiments" if name == "logs" else name: value for name, value in finding.choices.items()}
         key = finding.chart or _FIRST_KINDS.get(finding.page, ""), Choices(choices.keeping("scale", **given))
@@ -70,19 +70,21 @@ def behind(findings: Iterable[Finding], scope: Scope, choices: Choices) -> Itera
         yield found[key]
 
 
-def most_telling_first(shown: Iterable[Entry | None], listed: Iterable[Entry], scope: Scope) -> list[Entry]:
+def most_telling_first(
+    shown: Iterable[FigureEntry | None], listed: Iterable[FigureEntry], scope: Scope
+) -> list[FigureEntry]:
     """The figures `shown` by findings, and then the others that are `listed`."""
     first = list(dict.fromkeys(filter(None, shown)))
     names = {entry.name for entry in first if not isinstance(entry, _OfSomeRuns)}
     return [*first, *_in_turns([entry for entry in listed if entry.name not in names], scope)]
 
 
-def _in_turns(entries: Sequence[Entry], scope: Scope) -> list[Entry]:
+def _in_turns(entries: Sequence[FigureEntry], scope: Scope) -> list[FigureEntry]:
     """Kinds take turns, and within a kind so do metrics. Of a metric's models, those with the most rivals lead."""
     rivals = scope.runs.group_by("model").agg(pl.struct("device", "host", "params").n_unique())
     weights = {figure_name("", model)[1:]: count for model, count in rivals.iter_rows() if model}
     metrics = {figure_name("", name)[1:] for name in inventory.metrics(scope)}
-    subjects: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    subjects: dict[str, dict[str, list[FigureEntry]]] = defaultdict(lambda: defaultdict(list))
     for entry in entries:
         kind, subject, *_ = *entry.name.split("-"), ""
         subjects[kind][subject if subject in metrics else ""].append(entry)
@@ -98,7 +100,7 @@ def _in_turns(entries: Sequence[Entry], scope: Scope) -> list[Entry]:
     return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _first(scope: Scope, kind: str, choices: Choices) -> Entry | None:
+def _first(scope: Scope, kind: str, choices: Choices) -> FigureEntry | None:
     where = choices.get("where")  # it includes the scope's conditions
     try:
         entry = next(KINDS[kind].entries(replace(scope, conditions=(where,)) if where else scope, choices), None)

@@ -11,7 +11,7 @@ from benchlake.charts import catalogue
 from benchlake.charts.export import embedded, origins, page, selection
 from benchlake.charts.figure import Choices, Figure
 from benchlake.charts.headlines import headlines
-from benchlake.charts.kind import Entry
+from benchlake.charts.kind import FigureEntry
 from benchlake.errors import BenchlakeError
 from benchlake.lake.quoting import one_of
 from benchlake.notices import Notice, Option, Phrase, counted, some
@@ -50,15 +50,15 @@ class _Budget:
     """The cards that fit, in the order in which they were offered."""
 
     room: int
-    cards: dict[Entry, page.Card] = field(default_factory=dict)
+    cards: dict[FigureEntry, page.ChartCard] = field(default_factory=dict)
     failures: list[Notice] = field(default_factory=list)
 
-    def offer(self, entry: Entry) -> None:
+    def offer(self, entry: FigureEntry) -> None:
         try:
             figure = entry.figure()
             # Two findings may each have a figure of one name, about other runs.
             twins = sum(card.figure.name == figure.name for card in self.cards.values())
-            card = page.Card(figure.name + f"--{twins + 1}" * bool(twins), figure, embedded.picture(figure))
+            card = page.ChartCard(figure.name + f"--{twins + 1}" * bool(twins), figure, embedded.picture(figure))
         except (BenchlakeError, ValueError) as error:
             self.failures.append(Notice("not_drawn", f"{entry.name} cannot be drawn: {error}", level="error"))
             return
@@ -99,7 +99,7 @@ def single(request: Request, progress: Progress) -> Single:
     if request.only:
         whole = _frame(request, _runs_of(cards, request.whole))
 
-    anchors: dict[Entry | None, str] = {entry: card.anchor for entry, card in budget.cards.items()}
+    anchors: dict[FigureEntry | None, str] = {entry: card.anchor for entry, card in budget.cards.items()}
     told = [replace(one, anchor=anchors.get(entry)) for one, entry in zip(told, behind, strict=True)]
     whole = replace(whole, cards=cards, headlines=told[: len(leading)], findings=told[len(leading) :])
     gaps = _gaps(request, [entry for entry in wanted if entry not in budget.cards], without_csv, len(found))
@@ -107,7 +107,7 @@ def single(request: Request, progress: Progress) -> Single:
     return Single(content, [card.figure for card in cards], [*notices, *budget.failures, *gaps])
 
 
-def _with_gaps(whole: page.Page, gaps: Sequence[Notice]) -> page.Page:
+def _with_gaps(whole: page.ReportPage, gaps: Sequence[Notice]) -> page.ReportPage:
     if not gaps:
         return whole
     link = f'<a href="#{_LEFT_OUT[0]}">See what was left out</a>'
@@ -116,12 +116,12 @@ def _with_gaps(whole: page.Page, gaps: Sequence[Notice]) -> page.Page:
     return replace(whole, about=whole.about + lead, closing=closing)
 
 
-def _frame(request: Request, runs: Scope) -> page.Page:
+def _frame(request: Request, runs: Scope) -> page.ReportPage:
     """The page without its findings and figures."""
     scripts, policy = embedded.scripts()
     licences = f"<details><summary>Licences</summary><pre>{page.asset('licences.txt')}</pre></details>"
     credit = page.aside("The charts are drawn by Vega, which is in this file. It loads nothing from anywhere.")
-    return page.Page(
+    return page.ReportPage(
         title="Benchmark results",
         about=origins.about(runs, request.where)
         + '<noscript><p class="note">Charts need JavaScript. Save this file, and open it in a browser.</p></noscript>',
@@ -134,7 +134,7 @@ def _frame(request: Request, runs: Scope) -> page.Page:
     )
 
 
-def _runs_of(cards: Iterable[page.Card], scope: Scope) -> Scope:
+def _runs_of(cards: Iterable[page.ChartCard], scope: Scope) -> Scope:
     """Whoever sends a few figures does not mean to send the names of all else."""
     tables = [card.figure.table for card in cards if "run_ids" in card.figure.table.columns]
     return scope.narrowed(
@@ -142,7 +142,7 @@ def _runs_of(cards: Iterable[page.Card], scope: Scope) -> Scope:
     )
 
 
-def _gaps(request: Request, entries: Sequence[Entry], without_csv: int, found: int) -> list[Notice]:
+def _gaps(request: Request, entries: Sequence[FigureEntry], without_csv: int, found: int) -> list[Notice]:
     """A message is for the file's reader too, and a remedy only for its author."""
     gaps = []
     kept = inventory.stored_metrics(request.scope)

@@ -16,14 +16,14 @@ from benchlake.charts.draw import distributions
 from benchlake.charts.draw.axes import axis_for, cells
 from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.kind import Entry, Kind
+from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.lake.quoting import one_of
 
 MAX_MODELS = 40
 _MOST_LINES = MAX_ROWS // len(distributions.ACROSS)
 
 
-def across(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def across(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     """The five statistics of each model: of a family, or of the models chosen."""
     held = inventory.metrics(scope) if choices.get("metric") else inventory.stored_metrics(scope)
     for metric in choices.each_of("metric", held):
@@ -37,7 +37,7 @@ def across(scope: Scope, choices: Choices) -> Iterator[Entry]:
         for family in [*by_family] if chosen else choices.each_of("family", list(by_family)):
             if len(by_family[family]) > 1 or choices.get("family") or chosen:
                 name, words = figure_name("across", metric, family.replace("-", "_")), f"across {family} models"
-                yield Entry(
+                yield FigureEntry(
                     name, f"{title(metric)} {words}", partial(_across, named, family, by_family[family], choices)
                 )
 

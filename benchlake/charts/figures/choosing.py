@@ -18,7 +18,7 @@ from benchlake.charts.draw import choosing as draw
 from benchlake.charts.draw.axes import SCALES, Axis, axis_for
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.kind import Entry, Kind
+from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.metrics import THROUGHPUT
 
 SETTINGS = ("best", "require", "threshold", "warmup", "scale")
@@ -38,15 +38,15 @@ def chosen(scope: Scope, choices: Choices) -> Choice:
     return scope.lake.remember(key, lambda: choose(scope, *asked, threshold=threshold, warmup=warmup))
 
 
-def choices_figures(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def choices_figures(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     if choices.get("best") or goals(scope):
         yield from _entries(chosen(scope, choices), choices)
 
 
-def if_asked(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def if_asked(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     """Nobody but the user knows the budget, or which runs are rivals."""
 
-    def with_answer(entry: Entry) -> Figure:
+    def with_answer(entry: FigureEntry) -> Figure:
         return replace(entry.build(), remarks=[headline(chosen(scope, choices))])
 
     for entry in choices_figures(scope, choices) if choices.get("best") or choices.get("require") else ():
@@ -80,18 +80,18 @@ def numbers(found: Choice, table: pl.DataFrame, against: str | None = None) -> p
     return shown.hstack(table.select(*["front"] * bool(against), "reason", "row", "run_ids"))
 
 
-def _entries(found: Choice, choices: Choices) -> Iterator[Entry]:
+def _entries(found: Choice, choices: Choices) -> Iterator[FigureEntry]:
     table = standings(found).filter(~pl.col("failed")).drop_nulls("value")
     # With no budget to show, a trade-off that lacks the winner is no answer.
     drawn = [name for name in found.others if (table if found.requirements else table.head(1))[name].count()]
     for name in drawn:
         other = found.others[name]
         title = f"{_capital(found.best)} against {other.words}"
-        yield Entry(
+        yield FigureEntry(
             figure_name("choice", found.best.name, other.name), title, partial(_trade_off, found, table, name, choices)
         )
     if table.height and not drawn:
-        yield Entry(
+        yield FigureEntry(
             figure_name("choice", found.best.name), _capital(found.best), partial(_ranking, found, table, choices)
         )
 

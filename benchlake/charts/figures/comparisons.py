@@ -23,7 +23,7 @@ from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name
 from benchlake.charts.figures import common, paper_table, speedups
 from benchlake.charts.figures.sides import ALL_OTHERS, SETTINGS, Sides, advised, chosen_sides, metrics
 from benchlake.charts.figures.tiles import Names, tile
-from benchlake.charts.kind import Entry, Kind
+from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.lake.quoting import one_of
 from benchlake.notices import counted, some
 
@@ -35,7 +35,7 @@ _REPEATS = (
 )
 
 
-def ratios(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[Entry]:
+def ratios(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[FigureEntry]:
     for sides in chosen_sides(scope, choices, unasked=unasked):
         board, dimension = sides.board, sides.dimension.name
         base, *news = board.sides
@@ -43,7 +43,7 @@ def ratios(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[En
         which = f" ({board.statistic})" if board.statistic not in (None, MEAN) else ""
         name = figure_name("ratios", sides.values.metric, dimension, f"{sides.base} {sides.new}")
         name = sides.named(name, with_sides=False)
-        yield Entry(name, f"{board.metric.title}{which}: {new} against {base}", partial(_ratios, sides))
+        yield FigureEntry(name, f"{board.metric.title}{which}: {new} against {base}", partial(_ratios, sides))
 
 
 def _ratios(sides: Sides) -> Figure:
@@ -123,7 +123,7 @@ def grids(scope: Scope, choices: Choices) -> Iterator[Figure]:
     return KINDS["grid"].figures(scope, choices)
 
 
-def _grids(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def _grids(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     for values in metrics(scope, choices):
         metric = values.metric or ""
         if scope.lake.metric(metric).better is None:
@@ -137,7 +137,7 @@ def _grids(scope: Scope, choices: Choices) -> Iterator[Entry]:
             name = figure_name("grid", metric, None if found is held[0] else found.dimension)
             which = {"device": "for each model", "host": "for each model", "model": "model"}.get(found.dimension)
             words = f"{title(metric)}: the best {which or f'{found.dimension} for each model'}"
-            yield Entry(name, words, partial(_grid, found, metric, choices))
+            yield FigureEntry(name, words, partial(_grid, found, metric, choices))
 
 
 def _grid(found: contests.Contests, metric: str, choices: Choices) -> Figure:
@@ -178,7 +178,7 @@ def _grid(found: contests.Contests, metric: str, choices: Choices) -> Figure:
     return page.on(figure)
 
 
-def trade_offs(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def trade_offs(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     costs = [name for name in inventory.main_metrics(scope) if scope.lake.metric(name).is_cost]
     for values in metrics(scope, choices):
         for cost in choices.each_of("cost", costs):
@@ -190,7 +190,7 @@ def trade_offs(scope: Scope, choices: Choices) -> Iterator[Entry]:
             groups, table = contests.time_against_cost(values, cost)
             if table.height > (len(costs) > 1 and not choices.get("cost")):  # one point shows no trade
                 name, words = figure_name("tradeoff", metric, cost), f"{title(metric)} against {title(cost).lower()}"
-                yield Entry(name, words, partial(_trade_off, scope, groups, table, cost, choices))
+                yield FigureEntry(name, words, partial(_trade_off, scope, groups, table, cost, choices))
 
 
 def _trade_off(scope: Scope, groups: Groups, table: pl.DataFrame, cost: str, choices: Choices) -> Figure:

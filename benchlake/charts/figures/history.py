@@ -22,7 +22,7 @@ from benchlake.charts.draw.axes import SCALES, axis_for, cells
 from benchlake.charts.draw.series import Series
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.kind import Entry, Kind
+from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.lake.quoting import one_of
 
 MOST_CHANGES = 10
@@ -31,7 +31,7 @@ _MOST_LINES = 8  # of a change in all series
 _MOST_MODELS = 40
 
 
-def changes(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def changes(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     """The worst few, or the one that `change` gives by its name or by its place from the worst."""
     for found in _histories(scope, choices, "change"):
         asked = choices.get("change")
@@ -44,7 +44,7 @@ def changes(scope: Scope, choices: Choices) -> Iterator[Entry]:
                 yield change_of(found, events[place], Choices({**choices.given, "change": named.names[place]}))
 
 
-def histories(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def histories(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     """Without a choice, those of the models that changed, and of others with a series long enough to be judged."""
     for found in _histories(scope, choices, "model"):
         if choices.get("model"):
@@ -81,17 +81,17 @@ def most_telling(found: History) -> str | None:
     return next((name or common.NO_MODEL for name in found.groups.members.join(ranked, "group_id")["model"]), None)
 
 
-def change_of(found: History, event: Event, choices: Choices) -> Entry:
+def change_of(found: History, event: Event, choices: Choices) -> FigureEntry:
     name = figure_name("change", found.metric.name, event.name, event.when)
-    return Entry(name, wording.title(found, event), partial(_change, found, event, choices))
+    return FigureEntry(name, wording.title(found, event), partial(_change, found, event, choices))
 
 
-def model_of(found: History, model: str, choices: Choices) -> Entry:
+def model_of(found: History, model: str, choices: Choices) -> FigureEntry:
     members = found.groups.members.filter(pl.col("model").eq_missing(common.model_value(model)))
     places = found.rows.join(members, "group_id", "semi")
     along = "commit" if found.line.points.join(places, "place", "semi")["commit"].count() else "date"
     name = figure_name("history", found.metric.name, common.model_value(model))
-    return Entry(
+    return FigureEntry(
         name, f"{title(found.metric.name)} of {model} by {along}", partial(_model, found, model, members, choices)
     )
 

@@ -63,7 +63,7 @@ class Sweep:
 
 
 @dataclass(frozen=True)
-class Subject:
+class LawSubject:
     """One series of a sweep, with the counts of `Sweep.sizes`."""
 
     sweep: Sweep
@@ -100,7 +100,7 @@ def terms_to_edit(scope: Scope, parameters: Sequence[str], series: str | None) -
     return ", ".join(term.text for term in terms) if whole else swept.plain_terms(parameters)
 
 
-def subjects(scope: Scope, choices: Choices) -> Iterator[Subject]:
+def subjects(scope: Scope, choices: Choices) -> Iterator[LawSubject]:
     """The chosen series, or all that have a few sizes."""
     chosen, series = choices.get("metric"), choices.get("series")
     if chosen:
@@ -122,7 +122,7 @@ def subjects(scope: Scope, choices: Choices) -> Iterator[Subject]:
             else:
                 rows = rows.filter(pl.col("group_id").is_in(found.fittable))
         for row in rows.iter_rows(named=True):
-            yield Subject(found if row["group_id"] in found.fittable else plain, **row)
+            yield LawSubject(found if row["group_id"] in found.fittable else plain, **row)
 
 
 def _with(choices: Choices, **law: str) -> Choices:

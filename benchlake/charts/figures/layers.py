@@ -19,7 +19,7 @@ from benchlake.analysis.units import digits
 from benchlake.charts.draw import layers as draw
 from benchlake.charts.figure import Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.kind import Entry, Kind
+from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.lake.quoting import one_of
 from benchlake.notices import counted, joined
 
@@ -31,7 +31,7 @@ _SLOWEST = f"""SELECT group_id FROM grouped GROUP BY group_id
                ORDER BY sum(time_s) / count(DISTINCT run_id) DESC, group_id LIMIT {_MOST_PROFILES}"""
 
 
-def breakdowns(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def breakdowns(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     """Of a `profile`, perhaps `against` another, or of the sides `base` and `new`.
 
     Without a choice, those of the slowest profiles, and the difference of each model that has just two.
@@ -53,7 +53,7 @@ def breakdowns(scope: Scope, choices: Choices) -> Iterator[Entry]:
             own = Choices(choices.keeping("clock", "top", "page", by=by, **stable))
             for part in found.parts:
                 name = figure_name("layers", by, " ".join(subject.values()), _title(part) * (len(found.parts) > 1))
-                yield Entry(name, _title(part), partial(_figure, found, part, top, own))
+                yield FigureEntry(name, _title(part), partial(_figure, found, part, top, own))
 
 
 def _subjects(groups: Groups, choices: Choices) -> list[dict[str, str]]:

@@ -17,17 +17,19 @@ from benchlake.charts.figures import common
 from benchlake.charts.figures.paper import caveats, chosen, name_of, other_statistics, spelt, subject
 from benchlake.charts.figures.sides import SETTINGS, Sides
 from benchlake.charts.figures.tiles import Names, tile
-from benchlake.charts.kind import Entry, Kind
-from benchlake.charts.paper_table import Cell, PaperTable, TableFigure, rounded
+from benchlake.charts.kind import FigureEntry, Kind
+from benchlake.charts.paper_table import PaperCell, PaperTable, TableFigure, rounded
 
 _MOST_TABLE_ROWS = 36
 _MARKS = {NOT_MEASURED: "–", FAILED: "failed", NO_VALUE: "n/a", DISAGREE: "?"}
 _MEANINGS = {NOT_MEASURED: "not measured", NO_VALUE: "ran, but has no such value", DISAGREE: "its experiments disagree"}
 
 
-def tables(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[Entry]:
+def tables(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[FigureEntry]:
     for sides in chosen(scope, choices, unasked):
-        yield Entry(name_of("table", sides), f"{subject(sides)} by {sides.dimension.name}", partial(_table, sides))
+        yield FigureEntry(
+            name_of("table", sides), f"{subject(sides)} by {sides.dimension.name}", partial(_table, sides)
+        )
 
 
 def _table(sides: Sides) -> Figure:
@@ -75,13 +77,13 @@ def _table(sides: Sides) -> Figure:
     return page.on(figure)
 
 
-def _cell(cell: dict[str, Any], unit: DisplayUnit, usual: str) -> Cell:
+def _cell(cell: dict[str, Any], unit: DisplayUnit, usual: str) -> PaperCell:
     if cell["value"] is None:
-        return Cell(_MARKS[cell["missing"]])
+        return PaperCell(_MARKS[cell["missing"]])
     half = None if cell["ci_high"] is None else (cell["ci_high"] - cell["value"]) / unit.size
     value, error = rounded(cell["value"] / unit.size, half)
     rest = ("†" if error is None else f" ± {error}" * bool(error)) + "‡" * (cell["statistic"] != usual)
-    return Cell(value.replace("-", "−"), rest, cell["best"])
+    return PaperCell(value.replace("-", "−"), rest, cell["best"])
 
 
 def _is_constant(cell: dict[str, Any]) -> bool:

@@ -18,7 +18,7 @@ from benchlake.charts.draw.axes import SCALES, axis_for
 from benchlake.charts.draw.series import Series
 from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.kind import Entry, Kind
+from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.lake.quoting import literal, one_of
 
 _AXES = {"batch_size": "Batch size", "accumulation": "Batches an optimizer step (accumulation)"}
@@ -57,7 +57,7 @@ def named_runs(scope: Scope, runs: pl.DataFrame) -> identity.Named:
     return identity.of_runs(scope.lake, [[run_id] for run_id in runs["run_id"]])
 
 
-def sweeps(scope: Scope, choices: Choices, whole_report: bool = False) -> Iterator[Entry]:
+def sweeps(scope: Scope, choices: Choices, whole_report: bool = False) -> Iterator[FigureEntry]:
     charts, must = sweep_charts(scope), bool(choices.get("sweep"))
     for name in choices.each_of("sweep", list(charts)):
         if (swept := _swept(scope, chart := charts[name])) is None:
@@ -71,7 +71,7 @@ def sweeps(scope: Scope, choices: Choices, whole_report: bool = False) -> Iterat
         for place in places:
             part = None if (label := found["part"][place]) == "all runs" else label
             build = partial(_sweep, name, chart, named.names[place], groups, found["group_ids"][place], choices)
-            yield Entry(figure_name("sweep", name, part), f"{heading}: {part}" if part else heading, build)
+            yield FigureEntry(figure_name("sweep", name, part), f"{heading}: {part}" if part else heading, build)
 
 
 def _sweep(name: str, sweep: SweepChart, part: str, every: Groups, group_ids: pl.Series, choices: Choices) -> Figure:
@@ -109,7 +109,7 @@ def _sweep(name: str, sweep: SweepChart, part: str, every: Groups, group_ids: pl
     return page.on(figure)
 
 
-def traces(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def traces(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     """A figure for each metric of a monitored run."""
     runs, held = monitors.monitored(scope), monitors.metrics(scope.lake)
     named, texts = named_runs(scope, runs), runs["label"].to_list()
@@ -118,7 +118,7 @@ def traces(scope: Scope, choices: Choices) -> Iterator[Entry]:
         for metric in held[run["run_id"].item()]:
             if choices.get("metric") in (None, metric):
                 build = partial(_trace, scope, run, metric, named.names[place], choices)
-                yield Entry(figure_name("trace", metric, label), f"{title(metric)} against time: {label}", build)
+                yield FigureEntry(figure_name("trace", metric, label), f"{title(metric)} against time: {label}", build)
 
 
 def _trace(scope: Scope, run: pl.DataFrame, metric: str, name: str, choices: Choices) -> Figure:

@@ -19,7 +19,7 @@ from benchlake.charts.draw.surface import surface
 from benchlake.charts.figure import Choices, Figure, figure_name
 from benchlake.charts.figures import common, laws
 from benchlake.charts.figures.series_fit import SeriesFit
-from benchlake.charts.kind import Entry, Kind
+from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.errors import unknown
 
 ELEVATION, AZIMUTH = 24, -125
@@ -32,7 +32,7 @@ def fits(scope: Scope, choices: Choices) -> Fits:
     return laws.sweep(scope, choices).fits
 
 
-def curves(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def curves(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     for subject in laws.subjects(scope, choices):
         yield _curves_entry(subject)
 
@@ -41,16 +41,16 @@ def curves_of(found: Fits) -> Iterator[Figure]:
     """A figure for each group of `fit` that has points."""
     swept_over = laws.Sweep(found, Choices())
     for row in swept_over.sizes.filter(pl.col("sizes") > 0).iter_rows(named=True):
-        yield _curves_entry(laws.Subject(swept_over, **row)).figure()
+        yield _curves_entry(laws.LawSubject(swept_over, **row)).figure()
 
 
-def residuals(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def residuals(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     for subject in laws.subjects(scope, choices):
         if subject.group_id in subject.sweep.fittable:
             yield _entry("residuals", "Residuals", subject, _residuals)
 
 
-def surfaces(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def surfaces(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     view = (choices.number("elevation", ELEVATION, -90, 90), choices.number("azimuth", AZIMUTH, -180, 180))
     for subject in laws.subjects(scope, choices):
         if len(subject.sweep.fits.parameters) == 2 and subject.fewest > 1:
@@ -66,7 +66,7 @@ def shared(scope: Scope) -> laws.Sweep | None:
     return found if found.sizes.height else None
 
 
-def shares(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def shares(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     if (found := shared(scope)) is None:
         return
     rows = found.sizes.filter(pl.col("sizes") > 0)
@@ -76,20 +76,20 @@ def shares(scope: Scope, choices: Choices) -> Iterator[Entry]:
         rows = rows.filter(group_id=group_id)
     paged = replace(found, choices=Choices(choices.keeping("page")))
     for row in rows.iter_rows(named=True):
-        yield _entry("share", "The GPU's share of the builds", laws.Subject(paged, **row), _share)
+        yield _entry("share", "The GPU's share of the builds", laws.LawSubject(paged, **row), _share)
 
 
-def _entry(kind: str, words: str, subject: laws.Subject, build: Callable[[SeriesFit], Figure]) -> Entry:
+def _entry(kind: str, words: str, subject: laws.LawSubject, build: Callable[[SeriesFit], Figure]) -> FigureEntry:
     found, choices = subject.sweep.fits, subject.sweep.choices
     name = figure_name(kind, found.groups.scope.metric, subject.label)
-    return Entry(name, f"{words}: {subject.label}", lambda: build(SeriesFit.of(found, subject.group_id, choices)))
+    return FigureEntry(name, f"{words}: {subject.label}", lambda: build(SeriesFit.of(found, subject.group_id, choices)))
 
 
-def _measure(subject: laws.Subject) -> str:
+def _measure(subject: laws.LawSubject) -> str:
     return title(subject.sweep.fits.groups.scope.metric or "")
 
 
-def _curves_entry(subject: laws.Subject) -> Entry:
+def _curves_entry(subject: laws.LawSubject) -> FigureEntry:
     return _entry("curves", f"{_measure(subject)} by {subject.sweep.fits.parameters[0]}", subject, _curves)
 
 

@@ -17,17 +17,17 @@ from benchlake.charts.figures import common
 from benchlake.charts.figures.paper import caveats, chosen, name_of, other_statistics, spelt, subject
 from benchlake.charts.figures.sides import SETTINGS, Sides
 from benchlake.charts.figures.tiles import Names, tile
-from benchlake.charts.kind import Entry, Kind
+from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.notices import counted, some
 
 _MOST_BENCHMARKS = 16
 _NOT_ABOVE_0 = "0 or less"
 
 
-def speedups(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[Entry]:
+def speedups(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[FigureEntry]:
     for sides in chosen(scope, choices, unasked):
         title = f"{subject(sides)}: {_gain(sides.board)} {spelt(sides, sides.board.base)}"
-        yield Entry(name_of("speedup", sides), title, partial(_speedup, sides, choices.one_of("scale", SCALES)))
+        yield FigureEntry(name_of("speedup", sides), title, partial(_speedup, sides, choices.one_of("scale", SCALES)))
 
 
 def _speedup(sides: Sides, scale: str) -> Figure:

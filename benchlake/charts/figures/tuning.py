@@ -22,7 +22,7 @@ from benchlake.charts.draw.axes import SCALES, Axis, axis_for, cells
 from benchlake.charts.draw.series import Series
 from benchlake.charts.figure import MAX_ROWS, MAX_SERIES, Choices, Figure, figure_name
 from benchlake.charts.figures import common
-from benchlake.charts.kind import Entry, Kind
+from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.errors import NothingToDraw, unknown
 from benchlake.lake.quoting import one_of
 from benchlake.notices import counted
@@ -84,11 +84,11 @@ class Tuning:
         return axis_for(self.objective.column, values, self.choices.one_of("scale", SCALES))
 
 
-def _best_so_far(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def _best_so_far(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     for tuning in _tunings(scope, choices):
         words = title(tuning.objective.column)
         if tuning.searches["best"].count():
-            yield Entry(tuning.name("progress"), f"Best {words} so far", partial(_progress, tuning))
+            yield FigureEntry(tuning.name("progress"), f"Best {words} so far", partial(_progress, tuning))
         else:
             choices.refuse("experiments", f"No trial of these logs has a value for {words}.")
 
@@ -123,11 +123,11 @@ def _progress(tuning: Tuning) -> Figure:
     return page.on(figure)
 
 
-def _each_trial(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def _each_trial(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     for tuning, row, one in _searches(scope, choices):
         words = title(tuning.objective.column)
         if row["best"] is not None:
-            yield Entry(
+            yield FigureEntry(
                 tuning.name("trials", row["label"]), f"{words} of each trial", partial(_trials, tuning, row, one)
             )
         elif choices.get("workload"):
@@ -151,10 +151,12 @@ def _causes(one: Scope) -> list[str]:
     return [f"{count:,} failed with {cause}." for cause, count, _ in search.failures(one).rows()]
 
 
-def _fronts(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def _fronts(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     for tuning, row, one in _searches(scope, choices):
         if (row["run_id"], row["workload"]) in tuning.metered:
-            yield Entry(tuning.name("pareto", row["label"]), "Time against energy", partial(_pareto, tuning, row, one))
+            yield FigureEntry(
+                tuning.name("pareto", row["label"]), "Time against energy", partial(_pareto, tuning, row, one)
+            )
         else:
             choices.refuse("workload", "No trial that worked has an energy reading.")
 
@@ -181,13 +183,13 @@ def _pareto(tuning: Tuning, row: dict[str, Any], one: Scope) -> Figure:
     )
 
 
-def _by_knob(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def _by_knob(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     for tuning, row, one in _searches(scope, choices):
         if (found := search.knobs(one, tuning.objective)).is_empty():
             choices.refuse("workload", "No knob varies between these trials.")
         else:
             words = f"{title(tuning.objective.column)} by knob"
-            yield Entry(tuning.name("knobs", row["label"]), words, partial(_knobs, tuning, row, one, found))
+            yield FigureEntry(tuning.name("knobs", row["label"]), words, partial(_knobs, tuning, row, one, found))
 
 
 def _knobs(tuning: Tuning, row: dict[str, Any], one: Scope, found: pl.DataFrame) -> Figure:

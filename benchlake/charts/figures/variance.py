@@ -23,7 +23,7 @@ from benchlake.charts.draw.series import Series
 from benchlake.charts.figure import MAX_ROWS, Choices, Figure, figure_name
 from benchlake.charts.figures import common
 from benchlake.charts.figures.subjects import ORDERED, SAMPLED, Scans, Subject, subjects
-from benchlake.charts.kind import Entry, Kind
+from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.metrics import BUILT_IN
 
 _ROUND_METRICS = [name for name, known in BUILT_IN.items() if known.summarises]
@@ -33,9 +33,9 @@ _SHOWN = (
 )
 
 
-def violins(scope: Scope, choices: Choices, metrics: list[str] | None = None) -> Iterator[Entry]:
+def violins(scope: Scope, choices: Choices, metrics: list[str] | None = None) -> Iterator[FigureEntry]:
     for subject in _violin_subjects(scope, choices, inventory.stored_metrics(scope) if metrics is None else metrics):
-        yield Entry(subject.name("violin"), subject.title("{}"), partial(_violin, subject))
+        yield FigureEntry(subject.name("violin"), subject.title("{}"), partial(_violin, subject))
 
 
 def violin_of(found: Stats) -> Figure:
@@ -47,18 +47,20 @@ def violin_of(found: Stats) -> Figure:
     return replace(_violin(subject), name=subject.name("violin"), title=subject.title("{}"))
 
 
-def other_violins(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def other_violins(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     """Those that `round_violins` does not hold."""
     return violins(scope, choices, [name for name in inventory.stored_metrics(scope) if name not in _ROUND_METRICS])
 
 
-def round_violins(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def round_violins(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     """A model's steady, first and first-minus-steady latency in one figure."""
     by_model: dict[str, list[Subject]] = defaultdict(list)
     for subject in [] if choices.get("metric") else _violin_subjects(scope, choices, _ROUND_METRICS):
         by_model[subject.model or ""].append(subject)
     for model, own in by_model.items():
-        yield Entry(figure_name("rounds", common.model_value(model)), f"The rounds of {model}", partial(_rounds, own))
+        yield FigureEntry(
+            figure_name("rounds", common.model_value(model)), f"The rounds of {model}", partial(_rounds, own)
+        )
 
 
 def _violin_subjects(scope: Scope, choices: Choices, metrics: list[str]) -> Iterator[Subject]:
@@ -122,20 +124,20 @@ def _violin(subject: Subject) -> Figure:
     )
 
 
-def histograms(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def histograms(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     bins = int(choices.number("bins", 16, 2, 100))
     for subject in _distributions(scope, choices, SAMPLED):
-        yield Entry(subject.name("histogram"), subject.title("Histogram: {}"), partial(_histogram, subject, bins))
+        yield FigureEntry(subject.name("histogram"), subject.title("Histogram: {}"), partial(_histogram, subject, bins))
 
 
-def ecdfs(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def ecdfs(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     for subject in _distributions(scope, choices, SAMPLED):
-        yield Entry(subject.name("ecdf"), subject.title("ECDF: {}"), partial(_ecdf, subject))
+        yield FigureEntry(subject.name("ecdf"), subject.title("ECDF: {}"), partial(_ecdf, subject))
 
 
-def orders(scope: Scope, choices: Choices) -> Iterator[Entry]:
+def orders(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
     for subject in _distributions(scope, choices, ORDERED):
-        yield Entry(subject.name("order"), subject.title("In order of measuring: {}"), partial(_order, subject))
+        yield FigureEntry(subject.name("order"), subject.title("In order of measuring: {}"), partial(_order, subject))
 
 
 def _distributions(scope: Scope, choices: Choices, which: str) -> Iterator[Subject]:

@@ -14,7 +14,7 @@ from benchlake.analysis.statistics.flags import EXPLANATIONS
 from benchlake.analysis.statistics.left_out import left_out, nothing_left
 from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.metrics import Metric
-from benchlake.notices import Command, Notice, Option, Phrase, joined, some
+from benchlake.notices import NamedCommand, Notice, Option, Phrase, joined, some
 
 _SAID_BY = {"more_failures": "failed_runs", "void_values": "not_finite"}
 
@@ -77,7 +77,7 @@ def direction_notices(known: Sequence[Metric], directed: Sequence[Metric]) -> It
     """`directed` are the metrics as they are judged, which an option may have changed."""
     if unknown := [metric.name for metric in directed if metric.better is None]:
         remedy = Phrase(
-            "Say which way is better with {}.", Command("lake metric", f"{unknown[0]} --better higher|lower")
+            "Say which way is better with {}.", NamedCommand("lake metric", f"{unknown[0]} --better higher|lower")
         )
         yield Notice("no_direction", f"There is no verdict on {some(unknown)}, as no direction is known.", remedy)
     for before, after in zip(known, directed, strict=True):
