@@ -190,7 +190,7 @@ def _weight(column: Column, layout: Layout) -> int:
 def _is_time_taken(column: Column, layout: Layout) -> bool:
     """`wall_s`, or `parse_seconds` that varies as measured times do. A recording's `start_s` and `length_s` are not."""
     stem, cells = column.name.stem, column.profile
-    if _OF_A_RECORDING.intersection(stem):
+    if cells.content is Content.NOTHING or _OF_A_RECORDING.intersection(stem):
         return False
     if _OF_WORK.intersection(stem):
         return True
