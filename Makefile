@@ -20,7 +20,7 @@ quick: lint  ## The tests that start no runtime and no browser
 	$(BIN)/pytest -q -n 2 -m "not slow"
 
 test: lint  ## Everything
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 speed: dev  ## The benchmarks. ONLY="report stats" picks some, and LARGE=1 adds the largest sizes
 	$(BIN)/python tests/speed/run.py $(ONLY) $(if $(LARGE),--large)

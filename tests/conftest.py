@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 from dataclasses import dataclass
@@ -14,6 +15,18 @@ from benchlake.lake.snapshot import open_lake
 from benchlake.lake.store import Entry, store
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files first, so that no worker is left alone with one at the end."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: (item.path not in slow, "browser" not in item.path.name))
+
+
+def pytest_collection_finish():
+    """The libraries and the tests themselves stay, so the collector need not walk them again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @dataclass
