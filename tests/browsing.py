@@ -26,17 +26,18 @@ THRIFTY = [
 
 
 @contextmanager
-def served(lake, *words, command=BENCHLAKE, cwd=None):
-    """Gives the app's URL."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def served(lake, *words, command=BENCHLAKE, cwd=None, address=None):
+    """Gives the app's URL. An `address` is one of this machine's own; without it the app takes its default."""
+    host, words = address or "127.0.0.1", (*words, "--address", address) if address else words
+    with socket.create_server((host, 0)) as probe:
         port = probe.getsockname()[1]
     server = subprocess.Popen([*command, "app", "--lake", str(lake), "--port", str(port), "--debug", *words], cwd=cwd)
     try:
         deadline = time.monotonic() + PATIENCE_MS / 1000
-        while not _listening(port):
+        while not _listening(host, port):
             assert server.poll() is None and time.monotonic() < deadline, "the app did not start"
             time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
+        yield f"http://{host}:{port}"
     finally:
         server.kill()
         server.wait()
@@ -69,6 +70,6 @@ def redrawn(page):
         settle(page)
 
 
-def _listening(port):
+def _listening(host, port):
     with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
+        return client.connect_ex((host, port)) == 0

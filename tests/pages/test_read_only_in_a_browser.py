@@ -3,9 +3,6 @@
 import ipaddress
 import re
 import socket
-import subprocess
-import time
-from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -14,7 +11,7 @@ from playwright.sync_api import expect
 from app import PAGES
 from benchlake import Lake
 from benchlake.lake.upkeep import edit
-from tests.browsing import BENCHLAKE, CHROMIUM, PATIENCE_MS, chromium, settle
+from tests.browsing import CHROMIUM, PATIENCE_MS, chromium, served, settle
 
 OWN_ADDRESSES = [
     own.address
@@ -34,22 +31,6 @@ pytestmark = [
 expect.set_options(timeout=PATIENCE_MS)
 
 
-@contextmanager
-def served_at(address, lake):
-    with socket.create_server((address, 0)) as probe:
-        port = probe.getsockname()[1]
-    server = subprocess.Popen([*BENCHLAKE, "app", "--lake", lake, "--address", address, "--port", str(port), "--debug"])
-    try:
-        deadline = time.monotonic() + PATIENCE_MS / 1000
-        while not any(own.status == psutil.CONN_LISTEN for own in psutil.Process(server.pid).net_connections()):
-            assert server.poll() is None and time.monotonic() < deadline, "the app did not start"
-            time.sleep(0.2)
-        yield f"http://{address}:{port}"
-    finally:
-        server.kill()
-        server.wait()
-
-
 def ways_to_write(page, url):
     page.goto(url)
     settle(page)
@@ -63,7 +44,7 @@ def ways_to_write(page, url):
 def test_no_page_offers_a_way_to_write(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")  # the browser is to talk to this server, and to nothing between
     lake = Lake(tmp_path / "lake")
-    with served_at(OWN_ADDRESSES[0], lake.folder) as url, chromium() as browser:
+    with served(lake.folder, address=OWN_ADDRESSES[0]) as url, chromium() as browser:
         page = browser.new_page()
         page.route(lambda asked: not asked.startswith(f"{url}/"), lambda route: route.abort())
         assert [ways_to_write(page, f"{url}/{name}") for name in ("", "data")] == [[], []]
