@@ -11,6 +11,10 @@ from pathlib import Path
 from typing import Any
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def start_module(name: str, *arguments: str, **settings: Any) -> subprocess.Popen[bytes]:
     """`settings` go to `Popen`. The child imports this very copy of benchlake, and nothing from the working folder."""
     home, env = str(Path(__file__).parents[1]), dict(os.environ)

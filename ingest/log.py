@@ -117,6 +117,11 @@ class Log:
             self.head, self.is_text = "", False
         self.first_line = self.head.lstrip().partition("\n")[0].rstrip()
 
+    @property
+    def is_held(self) -> bool:
+        """Whether all its bytes were read at the start, so that what happens to the file afterwards does not matter."""
+        return self._held is not None
+
     def stamp(self) -> Stamp:
         return (hashlib.sha256(self.head_bytes).hexdigest(), len(self.head_bytes)) if self._small else digest(self.path)
 

@@ -26,6 +26,7 @@ from benchlake.ingest.readers.profiles import traces
 from benchlake.ingest.readers.profiles.onnxruntime import layer_times
 from benchlake.lake.records import Param, Run
 from benchlake.notices import Option, Phrase
+from benchlake.processes import usable_cores
 
 ONNXRUNTIME = Runtime("onnxruntime", "onnxruntime onnx")
 _ONNX = Runtime("onnx", "onnx")
@@ -213,5 +214,5 @@ def _cores() -> int:
     """Its own default is the physical cores too, but it does not say how many it took."""
     import psutil
 
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = usable_cores()
     return min(psutil.cpu_count(logical=False) or allowed, allowed)

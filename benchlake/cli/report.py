@@ -1,6 +1,5 @@
 """`benchlake report` and `benchlake findings`."""
 
-import os
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +12,7 @@ from benchlake.cli.options import DEFAULT_LAKE, Format, FormatOption, LakeOption
 from benchlake.cli.output import print_rows
 from benchlake.errors import UsageError
 from benchlake.notices import counted
+from benchlake.processes import usable_cores
 
 commands = typer.Typer()
 
@@ -48,7 +48,7 @@ def report(
         print_answer(ask, format)
         return
     with progress_bar("Drawing") as progress:
-        result = answered(lambda: ask(_cores(), progress), has_own_progress=True)
+        result = answered(lambda: ask(usable_cores(), progress), has_own_progress=True)
     if reporting.is_one_file(out):
         if all(notice.code != "no_figures" for notice in result.notices):
             size = out.stat().st_size / 1e6
@@ -62,10 +62,6 @@ def report(
             else f"{written}. Open {out.absolute() / 'index.html'}"
         )
     finish(result.notices)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @commands.command("findings", epilog="Example: benchlake findings --where \"experiment = 'nightly'\"")

@@ -66,6 +66,11 @@ class Candidate:
     def opening(self) -> int:
         return zlib.crc32(b"\n".join(first_lines(self.log.head_bytes)))
 
+    def adopt(self, reading: FileReading) -> None:
+        """Take a reading that another process made of the file, with this recipe."""
+        self.log, self.reader, self.companions = reading.log, reading.reader, reading.log.companions
+        self._is_read, self._last_reading = True, ((self.recipe, self.file.name), reading)
+
     def identify(self) -> None:
         index = self._index
         if len(self.here) == 1:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC
+from itertools import chain
 from pathlib import Path
 
 from benchlake.ingest import formats
@@ -18,6 +19,7 @@ from benchlake.ingest.outcome import CODE, Fate, Outcome
 from benchlake.ingest.reader import Rival
 from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.sources.actions import Write, Writer, duplicate, in_part, left_out, unchanged
+from benchlake.ingest.sources.ahead import Ahead, read_ahead
 from benchlake.ingest.sources.candidate import Candidate
 from benchlake.ingest.sources.committing import COMMIT_WEIGHT, Committer, Pending
 from benchlake.ingest.sources.comparing import Comparer, FileStanding
@@ -124,16 +126,20 @@ class _Pass:
 
     def run(self, files: Sequence[InputFile], is_first: bool) -> None:
         """Known files go last, because what happens to them depends on whether there are new ones."""
-        if is_first:
-            unknown = (file for file in files if formats.may_be_log(file.path) and not self._index.at(file.location))
-            self.postponed += later_snapshots(unknown)
-        later = {file.path for file in self.postponed}
         by_folder = defaultdict(list)
-        for file in (file for file in files if file.path not in later):
+        for file in files:
             by_folder[file.name.rpartition(os.sep)[0]].append(file)
-        for name, together in by_folder.items():
-            stored = self._index.by_folder.get(storable(name), ())
-            self._run_folder(together, Neighbours([s for s in stored if s.location.machine in (None, MACHINE)]))
+        in_turn = chain(*by_folder.values()) if is_first else ()
+        unknown = [file for file in in_turn if formats.may_be_log(file.path) and not self._index.at(file.location)]
+        early = [] if self._call.follower else unknown  # a watcher keeps its readers, to go on where they stopped
+        with read_ahead(early, self._options) as readings:
+            self.postponed += later_snapshots(unknown)
+            later, is_early = {file.path for file in self.postponed}, {file.path for file in early}
+            for name, together in by_folder.items():
+                stored = self._index.by_folder.get(storable(name), ())
+                each = ((file, next(readings) if file.path in is_early else None) for file in together)
+                due = ((file, ahead) for file, ahead in each if file.path not in later)
+                self._run_folder(due, Neighbours([s for s in stored if s.location.machine in (None, MACHINE)]))
         while self._at_known_paths:
             candidate = self._at_known_paths.pop(0)
             with self._refusing(candidate):
@@ -169,7 +175,7 @@ class _Pass:
                 with self._refusing(candidate):
                     self._act(candidate, standing)
 
-    def _run_folder(self, files: list[InputFile], neighbours: Neighbours) -> None:
+    def _run_folder(self, files: Iterable[tuple[InputFile, Ahead]], neighbours: Neighbours) -> None:
         """A file that could give way to another goes after it, when it is known whether that one could be read."""
         waiting: dict[str, tuple[Candidate, Sequence[Rival]]] = {}
         names: NameIndex[str] = NameIndex()
@@ -180,13 +186,13 @@ class _Pass:
                     release(rival)
                 self._compare(*item, neighbours)
 
-        for file in files:
+        for file, ahead in files:
             if not (formats.may_be_log(file.path) or file.named or self._index.at(file.location)):
                 self._call.settle(Outcome(file.name, Fate.NOT_RECOGNISED, CODE))
                 continue
             candidate = Candidate(file, file.options or self._options, self._index)
             with self._refusing(candidate):
-                if rivals := self._recognise(candidate):
+                if rivals := self._recognise(candidate, ahead):
                     waiting[file.path] = candidate, rivals
                     names.add(candidate.reader.name, plain_name(file.path), file.path)
                 else:
@@ -194,12 +200,16 @@ class _Pass:
         for path in list(waiting):
             release(path)
 
-    def _recognise(self, candidate: Candidate) -> Sequence[Rival]:
+    def _recognise(self, candidate: Candidate, ahead: Ahead) -> Sequence[Rival]:
         """A new file is hashed only once it is recognised, since it may be a model of many GB. Returns its rivals."""
         if candidate.here:
             candidate.identify()
             return ()
         try:
+            if isinstance(ahead, Declined):
+                raise ahead
+            if ahead:
+                candidate.adopt(ahead)
             reader = candidate.reader
         except Declined:
             # A known file may need its reading options, or its name from before it was rotated.

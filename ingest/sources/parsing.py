@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -100,10 +100,10 @@ class FileReading:
         """With `added`, it holds only those pieces of runs."""
         self.log, self.reader, self.recipe = log, reader, recipe
         self.count, self._has_layers = 0, False
-        self._digest = hashlib.sha256(ascii((fill or recipe.labels).experiment).encode())
+        digest = hashlib.sha256(ascii((fill or recipe.labels).experiment).encode())
         runs = formats.read(reader, log) if added is None else added
-        self.rows = Rows(self._noted(map(fill.fill, runs) if fill else runs))
-        self.fingerprint = self._digest.hexdigest()
+        self.rows = Rows(self._noted(map(fill.fill, runs) if fill else runs, digest.update))
+        self.fingerprint = digest.hexdigest()
 
     @cached_property
     def values(self) -> RunValues:
@@ -137,12 +137,12 @@ class FileReading:
             has_layers=self._has_layers,
         )
 
-    def _noted(self, runs: Iterable[Run]) -> Iterator[Run]:
+    def _noted(self, runs: Iterable[Run], digest: Callable[[bytes], None]) -> Iterator[Run]:
         for run in runs:
             try:
-                self._digest.update(_ENCODER.encode(run))
+                digest(_ENCODER.encode(run))
             except (UnicodeError, OverflowError):  # half a character, or a huge whole number
-                self._digest.update(ascii(run).encode())
+                digest(ascii(run).encode())
             self.count += sum(len(series.values) for series in run.samples) + len(run.summaries) + len(run.layers)
             self.count += sum(len(series.values) for series in run.readings)
             self.count += 0 if run.trials is None else run.trials.height

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchlake.errors import DamagedFile
 from benchlake.lake.manifest import Manifest
+from benchlake.processes import usable_cores
 
 _TRUSTED_FOR_S = 60  # a disk's own decay changes no date of a file
 _THREADS_FROM_BYTES = 8 * 2**20
@@ -53,7 +54,7 @@ class Verifier:
         if sum(facts.st_size for facts in due.values()) < _THREADS_FROM_BYTES:
             list(map(self._verify, due))
         else:
-            with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
                 list(pool.map(self._verify, due))
         self._sound |= {path: (facts.st_ctime_ns, now + _TRUSTED_FOR_S) for path, facts in due.items()}
 

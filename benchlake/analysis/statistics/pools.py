@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,6 +12,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from benchlake.processes import usable_cores
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -116,7 +117,7 @@ class Pools:
         if len(spans) < _THREADS_FROM_BLOCKS:
             found = list(map(of_span, spans))
         else:
-            with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
+            with ThreadPoolExecutor(min(usable_cores(), 8)) as threads:
                 found = list(threads.map(of_span, spans))
         whole = np.hstack([np.empty((len(names), 0)), *found])
         return self.table.hstack([pl.Series(name, own) for name, own in zip(names, whole, strict=True)])

@@ -1,0 +1,87 @@
+"""Reading many small files in other processes, ahead of the one that decides what becomes of each.
+
+A helper process changes nothing. Whatever it does not deliver is read in the usual way, which also reports any fault.
+"""
+
+from __future__ import annotations
+
+import copyreg
+import gc
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import cycle, repeat
+
+from benchlake.ingest import formats
+from benchlake.ingest.options import Options
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.refusals import Declined
+from benchlake.ingest.sources.finding import InputFile
+from benchlake.ingest.sources.parsing import FileReading, Recipe
+from benchlake.processes import start_module, usable_cores
+
+FILES_PER_HELPER = 1_000  # fewer would not repay its start
+_MOST_HELPERS = 4  # more would wait for the process that decides
+_BATCH = 50
+
+Ahead = FileReading | Declined | None
+
+
+@contextmanager
+def read_ahead(files: Sequence[InputFile], options: Options) -> Iterator[Iterator[Ahead]]:
+    """For each file in turn its reading, the reason why no reader takes it, or None."""
+    count = min(usable_cores(), len(files) // FILES_PER_HELPER, _MOST_HELPERS)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with ExitStack() as stack:
+        helpers = []
+        for _ in range(count if count > 1 else 0):
+            helpers.append(stack.enter_context(start_module(__name__, **pipes)))
+            stack.callback(helpers[-1].kill)
+        yield _results(helpers, files, options) if helpers else repeat(None)
+
+
+def _results(
+    helpers: Sequence[subprocess.Popen[bytes]], files: Sequence[InputFile], options: Options
+) -> Iterator[Ahead]:
+    """The helpers take the batches in turn. A full pipe stops each one from running far ahead."""
+    batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
+    for place, helper in enumerate(helpers):
+        assert helper.stdin
+        with suppress(OSError), helper.stdin:
+            pickle.dump((batches[place :: len(helpers)], options), helper.stdin)
+    for batch, helper in zip(batches, cycle(helpers)):
+        assert helper.stdout
+        try:
+            yield from pickle.load(helper.stdout)
+        except (EOFError, pickle.UnpicklingError):  # it has died
+            yield from repeat(None, len(batch))
+
+
+def _read(file: InputFile, options: Options) -> Ahead:
+    """Only a file that is held whole in memory, since its checksum must be of the very bytes that were read."""
+    recipe = Recipe.of_call(file, file.options or options)
+    with suppress(Exception):
+        if (log := recipe.open(file.path, file.top)).is_held:
+            try:
+                reader = formats.recognise(log)
+            except Declined as declined:
+                return declined
+            reading = FileReading(log, reader, recipe)
+            log.sequel = None
+            return None if reading.rows.on_disk else reading
+    return None
+
+
+def _serve() -> None:
+    gc.set_threshold(200_000)
+    copyreg.pickle(Reader, lambda reader: (formats.named, (reader.name,)))
+    batches, options = pickle.load(sys.stdin.buffer)
+    for batch in batches:
+        sys.stdout.buffer.write(pickle.dumps([_read(file, options) for file in batch]))
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve()
