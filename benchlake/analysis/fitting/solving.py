@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+
+from benchlake.analysis.statistics import student
 
 from benchlake.analysis.fitting.terms import Array
 from benchlake.errors import BenchlakeError
@@ -50,7 +51,7 @@ def solve(matrix: Array, values: Array) -> Solution:
     estimates += root @ (u.T @ (values - matrix @ estimates))
     spare = len(values) - len(estimates)
     sigma = float(_length(values - matrix @ estimates)) / spare**0.5 if spare else np.nan
-    return Solution(estimates, root, sigma, float(special.stdtrit(spare, 0.975)))
+    return Solution(estimates, root, sigma, float(student.quantile(0.975, spare)))
 
 
 def under_noise(plain: Solution, matrix: Array, scale: Array, sigma: float) -> Solution:

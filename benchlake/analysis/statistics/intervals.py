@@ -1,8 +1,8 @@
 """Intervals from the means of units. Calls in one round are not independent, so no inference counts them."""
 
 import polars as pl
-import scipy
 
+from benchlake.analysis.statistics import student
 from benchlake.analysis.statistics.values import Values, remembered_by_group
 
 BATCHES = 5
@@ -12,7 +12,7 @@ RUNS_AS_UNITS = 3
 def t_quantile(share: float, df: pl.Expr) -> pl.Expr:
     """Student's t. It is NULL where there is no degree of freedom."""
     return df.cast(pl.Float64).map_batches(
-        lambda column: pl.Series(scipy.special.stdtrit(column.to_numpy(), share), nan_to_null=True), pl.Float64
+        lambda column: pl.Series(student.quantile(share, column.to_numpy()), nan_to_null=True), pl.Float64
     )
 
 

@@ -40,6 +40,22 @@ def gathered(values: Floats, starts: Integers, counts: Integers) -> Floats:
     return np.concatenate([values[start:end] for start, end in joined])
 
 
+def sums(values: Floats, starts: Integers, counts: Integers) -> Floats:
+    """Of stretches that are not empty, where they lie.
+
+    A few values are added in turn, as SQL adds them. Their mean may end in 5, and should round alike in both.
+    """
+    found, few = np.empty(len(starts)), counts <= _LONGEST_IN_TURN
+    if few.any():
+        found[few] = np.bincount(np.arange(few.sum()).repeat(counts[few]), gathered(values, starts[few], counts[few]))
+    if len(long := np.flatnonzero(~few)):
+        long = long[starts[long].argsort()]  # the gaps are added up too, and so only once
+        last = starts[long] + counts[long] - 1  # an edge cannot lie past the values
+        edges = np.column_stack([starts[long], last]).ravel()
+        found[long] = np.add.reduceat(values[: last.max() + 1], edges)[::2] + values[last]
+    return found
+
+
 @dataclass(frozen=True)
 class SampleBlock:
     """The `values` of some pools, one pool after another. None of their `counts` is 0."""
@@ -60,7 +76,7 @@ class SampleBlock:
 
     def means(self, harmonic: NDArray[np.bool_]) -> Floats:
         added = np.where(self.each(harmonic), 1 / self.values, self.values) if harmonic.any() else self.values
-        means: Floats = self._sums(added) / self.counts
+        means: Floats = sums(added, self.starts, self.counts) / self.counts
         means[harmonic] = 1 / means[harmonic]
         return means
 
@@ -80,14 +96,6 @@ class SampleBlock:
         low, high = np.hsplit(self.ranked(np.hstack([np.floor(places), np.ceil(places)]).astype(np.int64)), 2)
         found: Floats = low + places % 1 * (high - low)
         return found.T
-
-    def _sums(self, added: Floats) -> Floats:
-        """A few values are added in turn, as SQL adds them. Their mean may end in 5, and should round alike in both."""
-        sums, few = self.reduce(np.add, added), self.counts <= _LONGEST_IN_TURN
-        if few.any():
-            counts = self.counts[few]
-            sums[few] = np.bincount(np.arange(len(counts)).repeat(counts), gathered(added, self.starts[few], counts))
-        return sums
 
 
 class Pools:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from benchlake.analysis.derived import SOURCE
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.queries import query_beside
-from benchlake.analysis.statistics.pools import Floats, Pools, SampleBlock
+from benchlake.analysis.statistics.pools import Floats, Pools, SampleBlock, sums
 from benchlake.analysis.statistics.scanning import SampleScan, kept_sql, scanned
 from benchlake.analysis.statistics.statistic import MEAN, share_below
 from benchlake.analysis.statistics.summaries import commonest, printed_rounds
@@ -93,6 +93,9 @@ class Values:
         return rows["group_id"].is_in(self.rates)
 
     def means(self, stretches: pl.DataFrame) -> pl.Series:
+        if not self.rates:
+            starts, counts = (stretches[name].cast(pl.Int64).to_numpy() for name in ("start", "count"))
+            return pl.Series("mean", sums(self._scan.values, starts, counts) / counts)
         pools = self.pools(stretches.select("start", "count"))
         return pools.map(lambda block, rates: [block.means(rates)], ["mean"], self.are_rates(stretches))["mean"]
 
