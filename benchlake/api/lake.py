@@ -130,9 +130,9 @@ class Lake:
         self, metric: str | None = None, *, by: Names | None = None, where: str | None = None, warmup: int = 0
     ) -> Result:
         """Describe a metric for each group: its quantiles, a 95% interval for its mean, and flags for noise."""
-        from benchlake.api import questions
+        from benchlake.api.describing import stats
 
-        return questions.stats(self._open(), metric, _names(by), where, warmup)
+        return stats(self._open(), metric, _names(by), where, warmup)
 
     def compare(
         self,
@@ -155,10 +155,10 @@ class Lake:
         for a time its p99 too. With `gate`, a change that does not pass raises `GateFailed`. The `threshold` is by
         default 0.03, and 0.005 for a quality such as accuracy or loss.
         """
-        from benchlake.api import questions
+        from benchlake.api.comparing import compare
 
         sides = _names(metric) or [], base, [new] if isinstance(new, str) else list(new), _names(by), where
-        result = questions.compare(self._open(), *sides, threshold, noise, higher_is_better, warmup, statistic)
+        result = compare(self._open(), *sides, threshold, noise, higher_is_better, warmup, statistic)
         if gate and not result.gate.passed:
             raise GateFailed([*result.gate.regressions, *result.gate.unchecked], result)
         return result
@@ -236,24 +236,24 @@ class Lake:
         warmup: int = 0,
     ) -> Result:
         """Fit a scaling law to each group's round means: of these `terms`, or found in the parameters `auto`."""
-        from benchlake.api import questions
+        from benchlake.api.fitting import fit
 
         typed = terms if terms is None or isinstance(terms, str) else ", ".join(map(str, terms))
-        return questions.fit(self._open(), metric, typed, _names(auto), _names(by), where, predict, weights, warmup)
+        return fit(self._open(), metric, typed, _names(auto), _names(by), where, predict, weights, warmup)
 
     def best(
         self, objective: str = "gflops_per_watt", *, top: int = 5, pareto: bool = False, where: str | None = None
     ) -> Result:
         """Rank the distinct configs of each host, target and workload in the tuning logs."""
-        from benchlake.api import questions
+        from benchlake.api.tuning import best
 
-        return questions.best(self._open(), objective, top, pareto, where)
+        return best(self._open(), objective, top, pareto, where)
 
     def findings(self, *, where: str | None = None) -> Result:
         """Say what wins where, which series are not to be trusted, and what failed."""
-        from benchlake.api import questions
+        from benchlake.api.findings import findings
 
-        return questions.findings(self._open(), where)
+        return findings(self._open(), where)
 
     def report(
         self,

@@ -1,16 +1,20 @@
 """The main columns of `stats`, `compare` and `fit` as people read them: each value in its own best unit."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from benchlake.analysis.fitting.fit import Fits
 from benchlake.analysis.statistics.comparing.comparison import VARIANT, Comparison
 from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.stats import Stats, Survey
 from benchlake.analysis.units import digits, readable
+
+if TYPE_CHECKING:
+    from benchlake.analysis.fitting.fit import Fits
 
 
 def stats_table(found: Stats) -> pl.DataFrame:

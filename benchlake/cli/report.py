@@ -69,10 +69,10 @@ def print_findings(
     where: WhereOption = None, lake: LakeOption = DEFAULT_LAKE, format: FormatOption = Format.TABLE
 ) -> None:
     """Say what wins where, which series are not to be trusted, and what failed."""
-    from benchlake.api import questions
+    from benchlake.api.findings import findings
     from benchlake.lake.snapshot import open_lake
 
-    result = answered(lambda: questions.findings(open_lake(lake), where, as_flag))
+    result = answered(lambda: findings(open_lake(lake), where, as_flag))
     if result.table.height or format in (Format.JSON, Format.CSV):
         print_rows(result.table, format, result.readable)
     if result.table.is_empty():  # else each finding has its notes with it

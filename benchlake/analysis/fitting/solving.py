@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchlake.analysis.statistics import student
-
 from benchlake.analysis.fitting.terms import Array
+from benchlake.analysis.statistics import student
 from benchlake.errors import BenchlakeError
 
 _SINGULAR = 1e-13

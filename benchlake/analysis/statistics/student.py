@@ -1,4 +1,4 @@
-"""Quantiles of Student's t, as SciPy's `stdtrit` gives them. Loading SciPy would be a tenth of the time of a question."""
+"""Quantiles of Student's t, as SciPy's `stdtrit` gives them. Loading SciPy would take a tenth of a question."""
 
 from functools import lru_cache
 from statistics import NormalDist
