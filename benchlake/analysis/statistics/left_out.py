@@ -19,7 +19,7 @@ def left_out(values: Values) -> Iterator[Notice]:
 
 def not_finite(values: Values, group_ids: pl.Series | None = None) -> Iterator[Notice]:
     """Of some of the groups, or all."""
-    odd = values.groups.table.select("group_id", "label").join(_counts(values), "group_id", maintain_order="left")
+    odd = values.groups.table.select("group_id", "label").join(diverged(values), "group_id", maintain_order="left")
     odd = odd if group_ids is None else odd.filter(pl.col("group_id").is_in(group_ids.implode()))
     if count := int(odd["count"].sum()):
         message = f"{counted(count, 'value')} {'is' if count == 1 else 'are'} NaN or infinite, and left out."
@@ -49,7 +49,8 @@ def short_runs(values: Values) -> pl.DataFrame:
 
 
 @remembered
-def _counts(values: Values) -> pl.DataFrame:
+def diverged(values: Values) -> pl.DataFrame:
+    """The `group_id` of each group with values that are NaN or infinite, and their `count`. The rest flatter it."""
     if (short := short_runs(values)).is_empty():
         return short.select("group_id", count=pl.lit(0, pl.Int64))
     query = f"SELECT group_id, count(*) AS count FROM grouped WHERE coalesce(iteration >= {values.warmup}, true)"

@@ -37,7 +37,7 @@ class Values:
     """The finite samples of the groups, less each round's first `warmup` iterations.
 
     `calls` has the groups of whose rounds only the first values are kept, with how many. Of those,
-    `later` keeps only the second half.
+    `later` keeps only the second half. A negative number keeps the last values instead.
     """
 
     def __init__(
@@ -124,8 +124,9 @@ class Values:
         found = scan.rounds
         if self._calls:
             calls = pl.col("group_id").replace_strict(self._calls, default=None, return_dtype=pl.Int64)
-            skipped = (calls // 2 * self._later).fill_null(0)
-            found = found.with_columns(pl.col("start") + skipped, pl.min_horizontal("count", calls) - skipped)
+            stop = pl.min_horizontal("count", pl.when(calls >= 0).then(calls))
+            skipped = pl.when(calls < 0).then((stop + calls).clip(0)).otherwise(calls // 2 * self._later).fill_null(0)
+            found = found.with_columns(pl.col("start") + skipped, stop - skipped)
             found = found.filter(pl.col("count") > 0)
         found = _in_time_order(found, self.groups)
         return SampleScan(scan.values, found.with_columns(before=before(), alone=pl.len().over("group_id") == 1))
