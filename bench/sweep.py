@@ -72,6 +72,11 @@ class SweepLoop:
     def missing(self) -> int:
         return len(self.cells) * self.steps - self.reused
 
+    @property
+    def is_finished(self) -> bool:
+        profiled = not self._runner.profiles or all(PROFILE_STEP in state.done for state in self._states.values())
+        return profiled and not self.missing
+
     def prepare(self, warn: bool = True) -> None:
         """Refuse what cannot be measured, and find what need not be. Nothing is written."""
         captures = read_captures(self._folder, self.experiment)
@@ -89,6 +94,13 @@ class SweepLoop:
         self._resume(captures)
         for message in (*setup.messages, *machine.warnings(self._env)) if warn else ():
             self._tell(message)
+
+    def start_anew(self) -> None:
+        """After `prepare`: reuse nothing, and keep the new runs apart."""
+        for cell, state in self._states.items():
+            details = CaptureDetails(state.key.text, self._inputs(cell, state.meter))
+            self._states[cell] = _CellState(state.key, state.meter, details)
+        self._resume(read_captures(self._folder, self.experiment), anew=True)
 
     def run(self, progress: Callable[[int, int], None]) -> None:
         run_in_turn([self], progress)
@@ -173,7 +185,7 @@ class SweepLoop:
             variables=None if self._runner.on_board else runtime_variables(),
         ).without_secrets()
 
-    def _resume(self, captures: Mapping[str, Capture]) -> None:
+    def _resume(self, captures: Mapping[str, Capture], anew: bool = False) -> None:
         commits = {cell.params.get(COMMIT) for cell in self.cells}
         if self._runner.sets_commit:  # all the commits of a history must be of one version
             commits |= {capture.key.params.get(COMMIT) for capture in captures.values()} - {None}
@@ -183,9 +195,13 @@ class SweepLoop:
             inputs={state.key.cell: state.details.pins for state in self._states.values()},
             own_commits=commits,
         )
-        version, changed = choose_version(work, captures.values())
-        if changed:
-            self._tell(_kept_apart(self.experiment, changed, version))
+        version, changed = choose_version(work, captures.values(), anew)
+        if anew:
+            cause = f"{self.experiment} has all these rounds already, but the program may have changed since."
+            self._tell(f"{cause} So it is measured again, and these runs {_place_of(version)}.")
+        elif changed:
+            cause = Phrase("Since {} was last measured, {} changed.", self.experiment, changed)
+            self._tell(Phrase("{} So these runs {}.", cause, _place_of(version)))
         for state in self._states.values():
             state.key = replace(state.key, version=version)
             state.details = replace(state.details, cell=state.key.text)
@@ -301,6 +317,14 @@ def run_in_turn(sweeps: Sequence[SweepLoop], progress: Callable[[int, int], None
             sweep.profile()
 
 
+def repeat_if_finished(sweeps: Sequence[SweepLoop]) -> None:
+    """With nothing left to resume, the user wants today's values. Only a runtime's own are known to be the old ones."""
+    if all(sweep.is_finished for sweep in sweeps):
+        for sweep in sweeps:
+            if sweep.job.runner.runs_users_code:
+                sweep.start_anew()
+
+
 def refuse_overlap(sweeps: Sequence[SweepLoop]) -> None:
     """Two sweeps of one cell would pass for one, although they may differ in their command or their calls."""
     seen = set()
@@ -311,7 +335,6 @@ def refuse_overlap(sweeps: Sequence[SweepLoop]) -> None:
             seen.add((sweep.experiment, key.cell))
 
 
-def _kept_apart(experiment: str, changed: str, version: InputsVersion) -> str:
+def _place_of(version: InputsVersion) -> str:
     labels = " and ".join(f"{name}={value}" for name, value in version.params.items())
-    place = f"are kept apart from the earlier ones by {labels}" if labels else "go with its first ones"
-    return Phrase("Since {} was last measured, {} changed. So these runs {}.", experiment, changed, place)
+    return f"are kept apart from the earlier ones by {labels}" if labels else "go with its first ones"

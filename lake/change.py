@@ -183,7 +183,8 @@ class Change:
                     self.merge_files(table, paths)
         manifest.format_version = FORMAT_VERSION
         manifest.version += 1
-        catalog = views.write_catalog(self.folder, manifest) if self.with_catalog else None
+        wanted = self.with_catalog and views.may_have_catalog(self.folder, manifest)
+        catalog = views.write_catalog(self.folder, manifest) if wanted else None
         publish(self.folder, manifest)
         # The change stands from here on. If this step fails, the next command finds lake.duckdb stale and mends it.
         if catalog:

@@ -43,6 +43,7 @@ class Manifest(msgspec.Struct):
     retired: dict[str, float]  # no longer live, but kept a while for readers that still use them
     directions: dict[str, Direction] = {}  # which way is better, for the metrics of which a user has said so
     oldest_change_at: float | None = None  # of those that can be undone, which spares a writer from reading the log
+    private_place: str | None = None  # an export's `views.place`, if that is in a home folder
 
     def rows(self, table: str) -> int:
         return sum(self.files[path].rows for path in self.tables[table])

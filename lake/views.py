@@ -72,6 +72,16 @@ def _metrics(manifest: Manifest) -> str:
         FULL JOIN (SELECT DISTINCT metric FROM stored.contents WHERE metric IS NOT NULL) USING (metric);"""
 
 
+def place(folder: Path) -> str:
+    """A digest of where a folder lies. Its inode is part of it, so that no path can be confirmed by guessing."""
+    return _stamp(f"{folder.stat().st_ino} {folder.resolve()}")[:16]
+
+
+def may_have_catalog(folder: Path, manifest: Manifest) -> bool:
+    """Not an export that has yet to leave a home folder, whose name the catalog's paths would give away."""
+    return manifest.private_place is None or manifest.private_place != place(folder)
+
+
 def write_catalog(folder: Path, manifest: Manifest) -> Path:
     """Write the next `lake.duckdb` under a temporary name. Its stamp tells when its absolute paths are stale."""
     import duckdb
@@ -99,7 +109,9 @@ def install_catalog(folder: Path, draft: Path) -> None:
 
 def mend_catalog(folder: Path, manifest: Manifest) -> None:
     """Rebuild a `lake.duckdb` that is missing, behind or moved, if the lake is writable and nobody is writing."""
-    if _stamp_on_disk(folder) == _stamp(definitions(folder, manifest)) or not os.access(folder, os.W_OK):
+    if not (os.access(folder, os.W_OK) and may_have_catalog(folder, manifest)):
+        return
+    if _stamp_on_disk(folder) == _stamp(definitions(folder, manifest)):
         return
     import filelock
 

@@ -199,7 +199,7 @@ def test_a_program_gets_its_secrets_and_another_secret_resumes_the_same_run(benc
     for rounds, secret in enumerate([SECRET, OTHER], 1):
         script = f'echo "$TOKEN $0 $1 $2" >> {tmp_path}/got'
         command = ("env", f"TOKEN={secret}", "sh", "-c", script, "--api-key", "{k}", "{password}")
-        params = (f"--param=k={secret}", f"--param=password={secret},{secret}2")
+        params = (f"--param=k={secret}", f"--param=password={secret}")
         result = benchlake("bench", "cmd", *params, "--experiment=e", "--rounds", rounds, "--", *command)
         assert result.status == 0 and "1 round to measure" in result.said and secret not in result.said
     assert (tmp_path / "got").read_text().split() == [w for s in (SECRET, OTHER) for w in (s, "--api-key", s, s)]

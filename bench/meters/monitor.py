@@ -67,7 +67,8 @@ class Monitor:
         self.messages: list[str] = []
 
     def info(self) -> MeterInfo:
-        return MeterInfo(self._own.domain, self._own.window_s) if self._own else MeterInfo()
+        domain, window_s = (self._own.domain, self._own.window_s) if self._own else (None, 0.0)
+        return MeterInfo(domain, window_s, may_poll=bool(self._interval_s))
 
     def poll(self) -> float:
         """Read what is due, and give the seconds until more is."""

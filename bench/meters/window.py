@@ -22,6 +22,7 @@ class MeterInfo:
 
     domain: str | None = None
     window_s: float = 0.0
+    may_poll: bool = True  # whether anything may be read while the work is timed
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ Nothing that was built is taken unasked: every commit would then measure the sam
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,11 +16,11 @@ from pathlib import Path
 from benchlake.bench.past.ranges import PastCommit, UserRepository
 from benchlake.bench.past.relocating import environment_of, in_repository
 from benchlake.bench.past.worktrees import remove
-from benchlake.errors import UsageError
+from benchlake.errors import BenchlakeError, UsageError
 from benchlake.git import git
 from benchlake.notices import Option, Phrase, some
 
-MAX_COPIED_BYTES = 256 * 2**20
+SHARED_ABOVE_BYTES = 256 * 2**20  # a larger file or folder is copied once, and every worktree links to that copy
 _SCRIPTS = (".py", ".sh")
 _BUILD_FOLDERS = {"build", "_build", "dist", "target", "out"}
 _COMPILED = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # Linux's programs and libraries, and macOS's
@@ -50,9 +51,19 @@ class Carried:
             yield f"Commits that lack {path} get it from {commit[:8]}, the first that has it."
 
     def keep(self, top: Path, store: Path) -> None:
-        """Copy the user's files once, so that all commits get the same, although the user works on."""
-        for path in [*self.named, *self.beside]:
-            _copy(top / path, store, path, link=_is_large(top / path))
+        """Copy the user's files once, so that all commits get the same, although the user works on.
+
+        None is linked, however large, since the command may write to it.
+        """
+        for path in sorted([*self.named, *self.beside]):  # a folder comes before its files
+            try:
+                if sum(_sizes(top / path)) > shutil.disk_usage(store.parent).free:
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+                _copy(top / path, store, path, link=False)
+            except OSError as error:
+                cause = f"Cannot copy {path} to {store.parents[1]} for the commits to use: {error.strerror or error}."
+                remedy = "Set TMPDIR to a folder with more room, or move it out of the checkout to use it where it is."
+                raise BenchlakeError(cause, remedy) from error
 
     def before_build(self, store: Path, tree: Path) -> None:
         for path, commit in self.newer.items():
@@ -133,9 +144,9 @@ def _leading(path: str) -> Iterator[str]:
     return accumulate(path.split("/"), os.path.join)
 
 
-def _is_large(path: Path) -> bool:
+def _sizes(path: Path) -> Iterator[int]:
     files = [path] if path.is_file() else (file for file in path.rglob("*") if file.is_file())
-    return any(total > MAX_COPIED_BYTES for total in accumulate(file.stat().st_size for file in files))
+    return (file.stat().st_size for file in files)
 
 
 def _stays_inside(folder: Path, path: str) -> bool:
@@ -144,8 +155,9 @@ def _stays_inside(folder: Path, path: str) -> bool:
 
 
 def _fill(store: Path, tree: Path, paths: Iterable[str]) -> None:
-    for path in paths:
-        _copy(store / path, tree, path, link=(store / path).resolve() != store / path)
+    for path in sorted(paths):
+        is_large = any(total > SHARED_ABOVE_BYTES for total in accumulate(_sizes(store / path)))
+        _copy(store / path, tree, path, link=is_large)
 
 
 def _copy(source: Path, folder: Path, path: str, link: bool) -> None:

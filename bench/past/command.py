@@ -104,7 +104,7 @@ class Workplace:
 
     @classmethod
     def of(cls, asked: BuiltCommand, repository: UserRepository, home: Path, carried: Carried) -> Workplace:
-        files = quick_digest([str(repository.top / path) for path in carried.named])
+        files = quick_digest([str(repository.top / path) for path in [*carried.named, *carried.beside]])
         return cls(repository, home, carried, asked.digest(repository, files, masked_value(runtime_variables())))
 
     @property

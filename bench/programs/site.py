@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import shutil
 import socket
 import subprocess
@@ -10,12 +11,14 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from benchlake.bench.digests import file_digest, quick_digest
 from benchlake.bench.errors import MissingRequirement, StepFailed
 from benchlake.bench.meters.window import MeterLink
+from benchlake.bench.programs.memory import FamilyMemory
 
 _FLOOR_MARGIN_BYTES = 2**19
 
@@ -77,7 +80,7 @@ class ThisMachine(Site):
         return {name: found for name in files if (found := file_digest(shutil.which(name) or name))}
 
     def quick_digests(self, paths: Sequence[str]) -> dict[str, str]:
-        return {name: found for name in paths if (found := quick_digest(sorted({name, shutil.which(name) or name})))}
+        return {name: found for name in paths if (found := quick_digest(_standing_for(name)))}
 
     def run(self, command: Sequence[str], scratch: str, meters: MeterLink) -> ProgramExit:
         ours, theirs = socket.socketpair()
@@ -89,14 +92,16 @@ class ThisMachine(Site):
             subprocess.Popen([*launcher, program, *command], pass_fds=[theirs.fileno()]),
         ):
             theirs.close()
-            floor = int(lines.readline())
+            floor, family = int(lines.readline()), FamilyMemory()
             meters.begin()
             ours.send(b".")
+            while meters.info.may_poll and not select.select([ours], [], [], family.wait_s)[0]:
+                family.read()
             answer = lines.readline().split()
             joules = meters.end().joules
         if not answer:
             raise StepFailed("the process that started the program was killed")
-        status, wall_s, peak = int(answer[0]), float(answer[1]), int(answer[2])
+        status, wall_s, peak = int(answer[0]), float(answer[1]), max(int(answer[2]), family.peak_bytes)
         bound = "Its peak memory is an upper bound: the program took no more than the process that started it."
         return ProgramExit(status, wall_s, peak, joules, bound if peak <= floor + _FLOOR_MARGIN_BYTES else None)
 
@@ -111,3 +116,13 @@ class ThisMachine(Site):
         content = path.read_bytes() if path.exists() else b""
         path.unlink(missing_ok=True)
         return content
+
+
+def _standing_for(name: str) -> list[str]:
+    """What a word of a command may name. A Python script imports the modules beside it, so those count with it."""
+    paths = {name, shutil.which(name) or name}
+    if name.endswith(".py") and os.path.isfile(name):
+        folder = Path(name).resolve().parent
+        packages = [mark.parent for mark in folder.glob("*/__init__.py")]
+        paths.update(map(str, chain(folder.glob("*.py"), *(package.rglob("*.py") for package in packages))))
+    return sorted(paths)

@@ -110,11 +110,18 @@ class Command(ProgramRunner):
     def cells(self) -> list[Cell]:
         if self.format not in (None, "none"):
             formats.named(self.format)
-        cells: dict[str, Cell] = {}
-        for choice in self._choices():
-            cell = self._cell(choice)
-            cells.setdefault(cell.name, cell)  # those that differ only in a secret are one
-        return list(cells.values())
+        axes = {param.name: list(map(param_value, param.texts)) for param in self.params}
+        cells = list(map(self._cell, grid(axes)))
+        # The device chooses the meter, so it changes what is measured even where the command stays the same.
+        used = {name for word in (*self.command, self.device or "") for name in _PLACEHOLDER.findall(word)}
+        if idle := next((name for name, values in axes.items() if len(set(values)) > 1 and name not in used), None):
+            cause = f"The command has no {{{idle}}}, so each value of {idle} would measure the same thing."
+            raise UsageError(cause, f"Put {{{idle}}} where the value belongs, or give it one value, as a label.")
+        if len({cell.name for cell in cells}) < len(cells):
+            cause = "Some settings differ only in a secret, which is never stored, so their runs would look the same."
+            remedy = Phrase("Measure each in a command of its own, with a label such as {}.", Option("param", "user=a"))
+            raise UsageError(cause, remedy)
+        return cells
 
     def pinned(self) -> dict[str, Param]:
         extractions = shlex.join(extraction.typed for extraction in self.extractions)
@@ -139,12 +146,7 @@ class Command(ProgramRunner):
 
     def warnings(self, *filled_elsewhere: str) -> list[str]:
         named = {name for word in self.command for name in _PLACEHOLDER.findall(word)}.difference(filled_elsewhere)
-        messages = [
-            f"Warning: the command has no {{{param.name}}}, so each value of {param.name} measures the same thing."
-            for param in self.params
-            if len(param.texts) > 1 and param.name not in named
-        ]
-        messages += [
+        messages: list[str] = [
             Phrase("Warning: no {} sets {{{}}}, so the program gets it as it stands.", Option("param"), name)
             for name in sorted(named - {param.name for param in self.params})
             if name.isidentifier()
@@ -154,8 +156,6 @@ class Command(ProgramRunner):
             Phrase("Warning: no {} sets {{{}}}, so the label keeps it as it stands.", Option("param"), name)
             for name in sorted(labelled.difference(filled_elsewhere, (param.name for param in self.params)))
         ]
-        if len(Command.cells(self)) < len(self._choices()):
-            messages.append("Warning: cells that differ only in a secret are one, and only the first is measured.")
         return messages
 
     def measure(self, step: Step, meters: MeterLink) -> StepValues:
@@ -170,9 +170,6 @@ class Command(ProgramRunner):
             raise StepFailed(f"its output tells of a failure: {error}")
         params = {**step.cell.params, "memory_domain": "process", **meters.params}
         return StepValues(Run(params=params, note=ran.note, samples=samples), others, messages)
-
-    def _choices(self) -> list[dict[str, Param]]:
-        return list(grid({param.name: list(map(param_value, param.texts)) for param in self.params}))
 
     def _cell(self, choice: Mapping[str, Param]) -> Cell:
         typed = {param.name: param.as_typed(choice[param.name]) for param in self.params}

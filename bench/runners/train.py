@@ -59,6 +59,10 @@ class Train(Runner):
             cells.append(Cell(model, params.pop("device"), params, command, files))
         return cells
 
+    @property
+    def runs_users_code(self) -> bool:
+        return self.module is not None
+
     def pinned(self) -> dict[str, Param]:
         return {"epochs": self.epochs}
 

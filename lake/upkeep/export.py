@@ -10,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
+from benchlake.lake import views
 from benchlake.lake.change import read_table
 from benchlake.lake.given import last_given, relabels_of, remembering, with_given
 from benchlake.lake.labels import to_json
@@ -18,7 +19,7 @@ from benchlake.lake.schema import TABLES, Row
 from benchlake.lake.upkeep import queries
 from benchlake.lake.upkeep.anonymous import anonymous_frame
 from benchlake.lake.upkeep.copying import copy_values, lacking, new_lake
-from benchlake.lake.upkeep.homes import Aliases
+from benchlake.lake.upkeep.homes import Aliases, without_homes
 
 
 def export(folder: Path, manifest: Manifest, destination: Path, run_ids: Collection[int] | None = None) -> int:
@@ -35,6 +36,8 @@ def export(folder: Path, manifest: Manifest, destination: Path, run_ids: Collect
     aliases = Aliases(all_runs)
     for_others = partial(anonymous_frame, aliases=aliases)
     with new_lake(destination, folder, manifest.next_id) as lake:
+        if any(without_homes(path) != path for path in (str(destination.absolute()), str(destination.resolve()))):
+            lake.manifest.private_place = views.place(destination)
         lake.set_directions(manifest.directions)
         lake.append("sources", for_others(sources))
         lake.append("runs", for_others(runs))

@@ -34,6 +34,27 @@ def test_time_and_memory_are_the_programs_own(benchlake):
     assert benchlake.sql("SELECT params, note FROM runs")[1] == ({"mib": 200, "memory_domain": "process"}, None)
 
 
+FORKS = """
+import os, time
+shared = b'x' * (60 << 20)
+ready, told = os.pipe()
+for _ in range(3):
+    if not os.fork():
+        own = b'y' * (30 << 20)
+        os.write(told, b'.')
+        time.sleep(60)
+for _ in range(3):
+    os.read(ready, 1)
+time.sleep(2)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells the memory of processes together")
+def test_the_peak_is_that_of_all_processes_at_once_and_counts_shared_pages_once(benchlake):
+    benchlake("bench", "cmd", "--rounds=1", "--as=none", "--", sys.executable, "-S", "-c", FORKS)
+    assert 0.94 * 150 < values(benchlake, "peak_memory_bytes")[0] / 2**20 < 170
+
+
 def test_a_peak_below_what_can_be_told_is_called_a_bound(benchlake):
     benchlake("bench", "cmd", "--rounds", 1, "--", "true")
     assert "upper bound" in benchlake.sql("SELECT note FROM runs")[0][0]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
+
+from benchlake.bench.past import carrying
 
 QUICK = ("--rounds", 2, "--poll", 0, "--as", "none")
 COST = ("--extract", r"latency_s:ms=cost (\S+)", *QUICK)
@@ -165,6 +168,19 @@ def test_scripts_that_a_commit_lacks_are_brought_along_in_a_subfolder(benchlake,
     assert measured(benchlake, "HEAD", *COST, "--", *command) == dict(zip(hashes, (10, 20, 20), strict=True))
     assert set(measured(benchlake, "HEAD~1..", "--carry", "../cost", *COST, "--", *command).values()) == {99}
     assert project.files() == before
+
+
+def test_a_large_file_is_not_the_users_own_either(benchlake, project, monkeypatch):
+    project.costs(10, 20)
+    project.write({"data/small": "mine"})
+    with open("data/big", "wb") as big:
+        big.truncate(carrying.SHARED_ABOVE_BYTES + 1)
+    words = ("HEAD~1..", *COST, "--", "sh", "-c", "echo spoilt | tee -a data/big data/small; test -d data && cat cost")
+    assert list(measured(benchlake, *words).values()) == [10, 20]
+    assert os.path.getsize("data/big") == carrying.SHARED_ABOVE_BYTES + 1 and Path("data/small").read_text() == "mine\n"
+    usage = shutil.disk_usage(".")._replace(free=1000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
+    assert "Set TMPDIR" in benchlake("bench", "history", *words).said
 
 
 def test_an_installed_python_project_is_measured_at_its_commit(benchlake, project):

@@ -42,6 +42,18 @@ def test_a_copy_gives_the_same_answers_without_the_original_or_the_logs(benchlak
     assert by_duckdb(copy) == [("net", 0.25), ("net", 0.5)]
 
 
+def test_an_export_names_no_home_folder_however_it_is_used_until_it_is_sent(benchlake, lake, tmp_path):
+    lake.put(a=[1.0])
+    export = tmp_path / "home/alice/out"
+    assert benchlake("lake", "export", export).status == 0
+    for words in (("lake", "status"), ("lake", "relabel", "--set", "host=x", "--where", "true", "--yes")):
+        assert benchlake(*words, "--lake", export).status == 0
+    assert not [path for path in export.rglob("*") if path.is_file() and b"alice" in path.read_bytes()]
+    received = shutil.copytree(export, tmp_path / "home/bob/in")
+    benchlake("lake", "status", "--lake", received)
+    assert by_duckdb(received) == [("a", 1.0)]
+
+
 def test_a_relative_lake_works_from_any_folder(benchlake, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     benchlake.ingest({"a.csv": "model,latency_s\nnet,0.5\n"}, "--lake", "here")
