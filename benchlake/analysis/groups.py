@@ -14,6 +14,7 @@ import polars as pl
 
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.derived import SOURCE
+from benchlake.analysis.file_words import bare, timeless
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import has_one_round_a_run, seeds_of
@@ -60,7 +61,7 @@ class Groups:
         if (pooled := several.filter(pools)).height:
             found.append(Notice("pooled_experiments", f"{_some(pooled)} several experiments: {_names(pooled, 6)}."))
         if (swept := several.filter(~pools).join(self.seeded, "group_id", how="anti")).height:
-            message = f"The settings come from several experiments: {_names(swept, 2)}."
+            message = f"This combines settings that were measured in different experiments: {_names(swept, 2)}."
             found.append(Notice("joined_experiments", message, level="info"))
         return found
 
@@ -167,12 +168,14 @@ def split(
     axes: Sequence[str] = (),
     always: Sequence[str] = (),
     repeats: bool = False,
+    named_apart: bool = False,
 ) -> Groups:
     """Group a scope's runs `by` columns and parameters or, without those, by whatever varies.
 
     `axes` are meant to vary inside a group, as the terms of a fit do. `always` are keys whether they vary or not.
     With `repeats`, runs of one configuration pool across experiments and paths, as `compare` wants.
-    Without it, runs that have only summaries are never in one group with samples.
+    With `named_apart` too, experiments whose names differ in a word, as `vllm` and `sglang`, stay apart.
+    Without `repeats`, runs that have only summaries are never in one group with samples.
     A seed mixes no group, and parts none unless its runs have rounds of their own.
     """
     axes = [scope.column(name) for name in axes]
@@ -190,6 +193,8 @@ def split(
         keys, free = keys + free, []
         if not repeats:
             runs, keys = _split_by_origin(scope, runs, keys, varying)
+        elif named_apart and "experiment" not in keys and runs["experiment"].n_unique() > 1:
+            runs, keys = _split_by_name(runs, keys)
     return _collect(scope, runs, keys, free, by_basis=not repeats)
 
 
@@ -217,6 +222,22 @@ def _split_by_origin(
         pl.when(pl.col("experiment key").any().over(group)).then("experiment").alias("experiment key")
     )
     return runs, keys + [n for n in ("experiment", "path") if runs[f"{n} key"].n_unique() > 1 and n not in keys]
+
+
+def _split_by_name(runs: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, list[str]]:
+    """Add `experiment` to the keys where it parts a group. Its `experiment key` is then only the words of its name."""
+    names = bare({name: name for name in runs["experiment"].unique()})
+    words = pl.col("experiment").replace({name: timeless(own) or "plain" for name, own in names.items()})
+    runs = runs.with_columns(words.alias("experiment key"))
+    several = pl.n_unique("experiment key").over([*keys, pl.lit(0)]) > 1
+    if not runs.select(several.any()).item():
+        return runs.drop("experiment key"), keys
+    # A setting that only one of them has is still that one's.
+    rivals = runs.filter(several)["experiment key"].implode()
+    return runs.with_columns(pl.when(pl.col("experiment key").is_in(rivals)).then("experiment key")), [
+        *keys,
+        "experiment",
+    ]
 
 
 def _collect(scope: Scope, runs: pl.DataFrame, keys: list[str], free: list[str], by_basis: bool) -> Groups:

@@ -15,7 +15,10 @@ UNNAMED = "other runs"  # a row that has none of the labels that name the rest
 _ORIGINS = ("tool", "target", "model_path", "experiment", "path", "run_id", "basis")
 _PATHS = ("experiment", "path", "model_path")
 # Their values speak for themselves. Any other is spelt `key=value`.
-_BARE = ("model", "device", "host", "tool", "target", "basis", "domain", "environment", "layout", "optimizer", "mode")
+_BARE = (
+    *("model", "device", "host", "tool", "target", "basis", "domain", "environment", "layout", "optimizer", "mode"),
+    "saved_as",
+)
 _MOST_SETTINGS = 4  # with more, a name has only those that are needed
 _HALF_A_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]")
 

@@ -19,6 +19,7 @@ _RESERVED = {
     *("derived_from", "meets", "pareto", "tie"),
 }
 PREFIX = "params."
+SEED = r"(?:random_|rng_)?(?:seed|run|repeat|repetition|rep|trial|replicate|round)(?:_?id|_?idx|_?index)?"
 
 
 @dataclass(frozen=True)

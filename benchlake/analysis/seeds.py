@@ -2,10 +2,10 @@
 
 import re
 
-from benchlake.analysis.parameters import PREFIX
+from benchlake.analysis.parameters import PREFIX, SEED
 from benchlake.analysis.scope import Scope
 
-_SEED = re.compile(r"(?:random_|rng_)?(?:seed|run|repeat|repetition|rep|trial|replicate|round)(?:_?id|_?idx|_?index)?")
+_SEED = re.compile(SEED)
 
 
 def is_seed(name: str) -> bool:

@@ -13,11 +13,17 @@ import polars as pl
 from numpy.typing import NDArray
 
 from benchlake.analysis.parameters import Parameter, column_names
+from benchlake.analysis.saved_as import SAVED_AS, SavedAs, names_of
 from benchlake.lake.snapshot import Snapshot
 
 Numbers = NDArray[np.int32]
 Marks = NDArray[np.bool_]
 
+_TEXTS = "SELECT params, list(run_id) AS run_id FROM stored.runs GROUP BY 1"
+_NAMED_TEXTS = f"""
+    SELECT if(is_a_word IS NULL, params, json_merge_patch(params, json_object('{SAVED_AS}', name))::VARCHAR) AS params,
+           list(run_id) AS run_id
+    FROM stored.runs LEFT JOIN names USING (run_id) GROUP BY 1"""
 _BY_NAME = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _BYTES_AT_ONCE = 2**21
 # What a value is, by the first pattern that its JSON matches. A `decimal` is text that keeps a number's spelling.
@@ -33,7 +39,8 @@ class Settings:
 
     def __init__(self, lake: Snapshot) -> None:
         self._lake = lake
-        stored = lake.frame("SELECT params, list(run_id) AS run_id FROM stored.runs GROUP BY 1")
+        self._file_names = names_of(lake)
+        stored = lake.frame(_NAMED_TEXTS, names=self._file_names) if self._file_names.height else lake.frame(_TEXTS)
         runs = stored.with_row_index("setting").select("setting", "run_id").explode("run_id").sort("run_id")
         self._texts, self._run_ids = stored["params"], runs["run_id"].to_numpy()
         self._run_settings = runs["setting"].cast(pl.Int32).to_numpy()
@@ -114,6 +121,9 @@ class Settings:
         return np.where(holders[places] == settings, values[places], self._values.height)
 
     def _typed(self, name: str, column: str, kinds: tuple[str, ...], deciding: Marks) -> Parameter:
+        if name == SAVED_AS and self._file_names.height:
+            each = self._file_names.sort("run_id").group_by("name", maintain_order=True).agg("run_id")
+            return SavedAs(name, column, "VARCHAR", False, tuple((own, tuple(ids)) for own, ids in each.iter_rows()))
         if sql_type := _SQL_TYPES.get(kinds):
             return Parameter(name, column, sql_type, sql_type != "BOOLEAN")
         if "bool" in kinds or "other" in kinds:

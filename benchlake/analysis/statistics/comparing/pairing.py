@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 
 from benchlake.analysis.commits import abbreviated
+from benchlake.analysis.file_words import bare
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import labels
+from benchlake.analysis.saved_as import SAVED_AS
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import seeds_of
 from benchlake.analysis.statistics.comparing.file_names import benchmark_names
@@ -42,7 +44,7 @@ def pair_each(sides: Sequence[tuple[Scope, Scope]], by: Sequence[str] | None) ->
     """The pairs of each metric's (base, new), all by the same keys: by default, whatever varies within a side."""
     seeds = list(dict.fromkeys(name for scopes in sides for name in _seeds(*scopes) if name not in (by or ())))
     keys = _pairing_keys(sides, seeds) if by is None else by
-    return [_pair(base, new, keys, seeds) for base, new in sides]
+    return [_pair(base, new, keys, seeds, is_asked=by is not None) for base, new in sides]
 
 
 def _seeds(base: Scope, new: Scope) -> list[str]:
@@ -58,7 +60,8 @@ def _seeds(base: Scope, new: Scope) -> list[str]:
 def _pairing_keys(sides: Sequence[tuple[Scope, Scope]], seeds: Sequence[str]) -> list[str]:
     keys: list[str] = []
     for scopes in sides:
-        varying = list(dict.fromkeys(key for scope in scopes for key in split(scope, axes=seeds, repeats=True).keys))
+        found = (split(scope, axes=_axes(scope, seeds), repeats=True) for scope in scopes)
+        varying = list(dict.fromkeys(key for groups in found for key in groups.keys))
         keys += _without_followers(*(_settings(scope.runs, varying) for scope in scopes))
     return sorted(dict.fromkeys(keys), key=lambda key: (*CONFIGURATION, key).index(key))
 
@@ -79,11 +82,28 @@ def _without_followers(base: pl.DataFrame, new: pl.DataFrame) -> list[str]:
     return kept
 
 
-def _pair(base: Scope, new: Scope, by: Sequence[str], seeds: Sequence[str]) -> Pairs:
-    pairs = _paired([split(scope, by, seeds, repeats=True) for scope in (base, new)], seeds)
-    if "path" in pairs.base.keys or not (names := benchmark_names(pairs.base, pairs.new)):
-        return pairs
-    return replace(_paired([_by_file(groups, names) for groups in (pairs.base, pairs.new)], seeds), file_names=names)
+def _axes(scope: Scope, seeds: Sequence[str]) -> list[str]:
+    """A file's name may also say which side it is on, so it is no key as it stands."""
+    return [*seeds, *[SAVED_AS] * (SAVED_AS in scope.parameters)]
+
+
+def _pair(base: Scope, new: Scope, by: Sequence[str], seeds: Sequence[str], is_asked: bool) -> Pairs:
+    """Files of several names that find no namesakes are `mixed`, unless the user has chosen the keys."""
+    pairs = _paired([split(scope, by, _axes(scope, seeds), repeats=True) for scope in (base, new)], seeds)
+    if "path" not in pairs.base.keys and (names := benchmark_names(pairs.base, pairs.new)):
+        pairs = _paired([_by_file(groups, names) for groups in (pairs.base, pairs.new)], seeds)
+        pairs = replace(pairs, file_names=names)
+    return pairs if is_asked else replace(pairs, base=_with_names_mixed(pairs.base), new=_with_names_mixed(pairs.new))
+
+
+def _with_names_mixed(groups: Groups) -> Groups:
+    if SAVED_AS not in groups.members.columns or groups.members[SAVED_AS].n_unique() == 1:
+        return groups
+    names = bare({name: name for name in groups.members[SAVED_AS].drop_nulls().unique()})
+    words = pl.col(SAVED_AS).replace(names).drop_nulls().n_unique().over("group_id")
+    mixed = pl.col("group_id").is_in(groups.members.filter(words > 1)["group_id"].implode())
+    varied = pl.concat_list("varied", pl.when(mixed).then(pl.lit(SAVED_AS))).list.drop_nulls()
+    return replace(groups, table=groups.table.with_columns(mixed=pl.col("mixed") | mixed, varied=varied))
 
 
 def _by_file(groups: Groups, names: Mapping[int, str]) -> Groups:
