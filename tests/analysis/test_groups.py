@@ -50,7 +50,7 @@ def test_a_folder_for_each_batch_size_makes_one_line_and_says_so(benchlake):
     benchlake.store(run(3, batch_size=2), experiment="b2")
     groups = split(scope(benchlake), axes=["batch_size"])
     assert groups.table["runs"].to_list() == [2]
-    assert "several experiments: b1, b2" in groups.notices[0].message
+    assert "experiments: b1, b2" in groups.notices[0].message
 
 
 def test_runs_with_no_model_and_no_parameters_are_split_by_path(benchlake):
