@@ -19,7 +19,7 @@ _SAMPLED_BYTES = 2**17  # at each end
 _OF_SPEED = r"bench(?!lake)|(?<![a-z])perf(?!ect|orm(?!ance))|timing|latenc|throughput"
 _SPEED = re.compile(_OF_SPEED)
 _RESULTS = re.compile(
-    rf"{_OF_SPEED}|result|measurement|experiment|profil(?:ing|er)"
+    rf"{_OF_SPEED}|result|accurac|perplexit|measurement|experiment|profil(?:ing|er)"
     r"|(?<![a-z])(?:evals?|evaluations?|metrics|runs|sweeps?|times|speed|scaling)(?![a-z])"
 )
 _OF_TESTS = frozenset(("test", "tests", "testdata", "fixtures", "__tests__", "datasets"))

@@ -132,13 +132,16 @@ def _tell(outcomes: Sequence[Outcome], verbose: bool) -> None:
 
 
 def _next_command(read: Sequence[Outcome]) -> list[str]:
-    """The metric that most files have, unless speeds are among them."""
+    """A speed if there is one, else a metric with a direction, and of those one that many files have."""
     counts = Counter(name for outcome in read for name in outcome.metrics)
     if not counts and any(outcome.has_layers for outcome in read):
         return ["layers"]
     if not counts:
         return ["sql", "SELECT experiment, model, device, status FROM runs"]
-    name = in_order(name for name, count in counts.items() if 2 * count >= max(counts.values()))[0]
+    telling = [name for name in counts if metric(name).better and not metric(name).secondary]
+    names = [name for name in telling if metric(name).is_speed] or telling or list(counts)
+    most = max(counts[name] for name in names)
+    name = in_order(name for name in names if 2 * counts[name] >= most)[0]
     return ["best"] if name == "mean_cost_s" else ["stats", "--metric", name]
 
 

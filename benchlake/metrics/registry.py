@@ -220,10 +220,12 @@ def metric(name: str) -> Metric:
 
 def in_order(names: Iterable[str]) -> list[str]:
     """The likeliest subject of a question first: speeds before the rest, and built-in ones in their own order."""
-    places = {name: place for place, name in enumerate(BUILT_IN)}
+    places, names = {name: place for place, name in enumerate(BUILT_IN)}, set(names)
+    if "ttft_s" in names:  # how long a server was under load says little of it
+        del places["total_time_s"]
 
     def rank(name: str) -> tuple[bool, int, bool, bool, str]:
         known = metric(name)
         return not known.is_speed, places.get(name, len(places)), known.secondary, name not in BY_SPELLING, name
 
-    return sorted(set(names), key=rank)
+    return sorted(names, key=rank)

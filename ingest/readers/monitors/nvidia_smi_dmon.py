@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.readers.monitors.stamps import Stamps
+from benchlake.ingest.readers.monitors.stamps import Stamps, clocks_went_back
 from benchlake.ingest.readers.monitors.trace import MHZ, MIB, Poll, interval, pieces
 from benchlake.ingest.readers.tools.console import may_hold
 from benchlake.ingest.refusals import BadFile
@@ -78,7 +78,7 @@ class _DmonRows:
         if date := row.get("date"):
             return self._stamps.read(f"{date[:4]}-{date[4:6]}-{date[6:]} {row['time']}")
         moment = self._stamps.read(f"2000-01-01 {row['time']}")
-        if moment < self._previous:  # midnight has passed
+        if moment < self._previous and not clocks_went_back(self._previous, moment):  # midnight has passed
             self._days += timedelta(days=1)
         self._previous = moment
         return moment + self._days

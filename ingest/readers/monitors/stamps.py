@@ -2,13 +2,19 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from benchlake.ingest.refusals import BadFile
 
+HOUR = timedelta(hours=1)
 _STAMP = re.compile(
     r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4}),?[ T]+(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))?\s*([AP]M)?", re.IGNORECASE
 )
+
+
+def clocks_went_back(previous: datetime, moment: datetime) -> bool:
+    """Whether an hour begins again as it ends, which it does when summer time does."""
+    return previous.minute >= 55 and moment.minute < 5 and timedelta() < previous - moment < HOUR
 
 
 class Stamps:

@@ -4,10 +4,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from benchlake.ingest.log import Log
+from benchlake.ingest.readers.monitors.stamps import HOUR, clocks_went_back
 from benchlake.ingest.refusals import BadFile
 from benchlake.lake.records import Readings, Run
 from benchlake.notices import Option, Phrase
@@ -47,7 +48,7 @@ def pieces(
         log.say(Phrase("it has no times, so lines are assumed to be {:g} s apart. {} sets that", interval_s, INTERVAL))
         note = f"The log has no times: its lines are assumed to be {interval_s:g} s apart."
         run = replace(run, params={"interval_s": interval_s}, note=note)
-    start, seen = None, Counter[str]()
+    start, previous, seen, repeated = None, datetime.min, Counter[str](), timedelta()
     for first, lines in log.blocks():
         series: dict[tuple[str, str], tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
         for moment, source, values, place in _polls(log, first, lines, parse, timed=not interval_s):
@@ -56,7 +57,9 @@ def pieces(
                 seen[source] += 1
             elif moment:
                 start = start or moment
-                t_s = (moment - start).total_seconds()
+                if moment < previous and clocks_went_back(previous, moment):
+                    repeated += HOUR
+                previous, t_s = moment, (moment - start + repeated).total_seconds()
             for key, value in values.items():
                 times, column = series[key]
                 times.append(t_s)

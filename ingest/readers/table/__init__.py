@@ -19,7 +19,7 @@ from benchlake.ingest.decisions import TableDecisions
 from benchlake.ingest.log import Log
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.readers.table import totals
-from benchlake.ingest.readers.table.deciding import dating, evidence
+from benchlake.ingest.readers.table.deciding import counts, dating, evidence
 from benchlake.ingest.readers.table.deciding.columns import Caption, Rules
 from benchlake.ingest.readers.table.deciding.layout import Layout, decide
 from benchlake.ingest.readers.table.deciding.profile import Content
@@ -133,8 +133,8 @@ def read(log: Log) -> Iterator[Run]:
         raise Declined(search.doubt or _no_measurement(search.header or log.first_line[:200]))
     if search.doubt:
         log.say("one of its tables was left out, since it is a profile or does not surely hold results")
-    # A block that is not full yet may be decided otherwise when it is, and a total may turn out to be a name.
-    if search.count == 1 and decided_at < log.last_block.start and table.further and not runs.has_totals:
+    # A block that is not full yet may be decided otherwise when it is, and so may a total or a NaN.
+    if search.count == 1 and decided_at < log.last_block.start and table.further and not runs.is_provisional:
         log.sequel = partial(_added_rows, log, table.further, runs, *readings.values())
 
 
@@ -150,7 +150,7 @@ def _added_rows(log: Log, further: Callable[[], Iterator[Table]], runs: Runs, re
         reading.numbers.settle(block, [column.place for column in layout.values])
         pieces += runs.pieces(block, reading)
         lines |= set(block.lines) - block.bad.keys()
-    return pieces if len(lines) == len(log.last_block) else None
+    return pieces if len(lines) == len(log.last_block) and not runs.is_provisional else None
 
 
 def first_table(log: Log) -> TableDecisions | None:
@@ -177,10 +177,16 @@ def _tell(log: Log, table: Table, layout: Layout) -> None:
     """The third step: say what was decided."""
     if not any(earlier.columns == layout.decisions for earlier in log.decisions[-20:]):
         log.decisions.append(_decisions(table, layout))
-    if note := _without_unit(layout):
+    for note in filter(None, (_without_unit(layout), _without_span(layout), dating.note(layout.date))):
         log.say(note)
-    if note := dating.note(layout.date):
-        log.say(note)
+
+
+def _without_span(layout: Layout) -> str | None:
+    column = next((column for column in layout.values if column.reason == counts.OF_UNKNOWN_SPAN), None)
+    if not (column and column.name.scale):
+        return None
+    cause = "{} may cover all the calls that a row counts, so it is no latency. If it is one call's time, pass {}"
+    return Phrase(cause, column.written, Option("value", {column.key: f"latency_s:{column.name.scale.spelt}"}))
 
 
 @lru_cache(maxsize=256)

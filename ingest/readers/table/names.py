@@ -22,6 +22,7 @@ _PERCENTILE = re.compile(
 )
 _INTERVAL = re.compile(r"(?:\d\d ?%? ?)?(?<![^\W\d_])(?:ci|conf(?:idence)?[ _]interval)(?:\d\d)?(?![^\W\d_])")
 _DEVIATION = re.compile(r"\b(?:standard|std|st)[ _.]+dev(?:iation)?|(?<=_)std_dev")
+_TOP = re.compile(r"(?<![^\W_])top[-_ ]([15])(?![^\W_]|\.\d| ?%ile)")
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)")
 _WORD = re.compile(r"p\d+\.\d+|[^\W_]+|[/(\[)\]]")
 _STATISTICS = {
@@ -179,7 +180,7 @@ def _tokens(text: str) -> list[str]:
     # Only its letter case tells MJ from mJ, and a header in capitals has none.
     text = re.sub(r"(?<![^\W_])MJ\b", "megajoules", text) if text != text.upper() else text
     text = _INTERVAL.sub(" ci ", _HUMP.sub(" ", text.replace("°c", "°C")).replace("°C", "℃").lower())
-    text = _DEVIATION.sub("std", _PERCENTILE.sub(_percentile, text))
+    text = _DEVIATION.sub("std", _PERCENTILE.sub(_percentile, _TOP.sub(r"top\1", text)))
     for written, plain in _RESPELT.items():
         text = text.replace(written, plain)
     tokens: list[str] = []

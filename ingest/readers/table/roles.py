@@ -108,7 +108,7 @@ SETTING = _with_word(
     " cpus layers? heads? dims? depth width height resolution res shape ctx context concurrency concurrent clients"
     " users streams? lr learning_rate dropout decay momentum alpha beta gamma lambda epsilon eps sigma top_p top_k"
     " sparsity fraction warmup epochs iters iterations repeats runs trials tp pp dp ngl seq px id seed level order"
-    " degree block tile chunk beams? nprobe ef channels freq frequency delay sleep request_rate year"
+    " degree block tile chunk beams? nprobe ef channels freq frequency delay sleep request_rate year crop"
 )
 # Drawn at random in a search, these have as many digits as a measurement.
 HYPERPARAMETER = _named(
@@ -121,6 +121,11 @@ OUTCOME = _with_word("errors failures failed completed success successful droppe
 TALLY = _with_word("distribution histogram")
 SIZE = _with_word("params? parameters? size")
 COUNT = _named("count (?:n num)_(?:runs repeats trials iters iterations) runs repeats trials")
+REPEATS = _named("(?:n_ num_)?(?:runs repeats repetitions reps trials rounds seeds)")
+HOW_MANY = _named("n count (?:n_ num_)?(?:samples measurements obs) sample_(?:count size)")
+_CALLS = "(?:batches iters iterations steps calls loops requests prompts inferences)"
+CALLS = _named(f"(?:n_? num_? total_)?{_CALLS} (?:batch iter iteration call loop request)_count")
+INPUTS = _named("(?:n_ num_ total_)?(?:samples images examples inputs frames)")
 METRIC = _named("(?:metric measure measurement quantity stat statistic counter kpi variable)(?:_(?:name type))?")
 VALUE = _named(r"(?:metric_ y_)?(?:value val result score measurement)(?:_(\d\d))?")
 UNIT = _named("(?:.*_)?units?")

@@ -58,12 +58,12 @@ class Runs:
         self._first_days: dict[str, str] = {}
         self._first_title: str | None = None
         self._rounds = 0
-        self.has_totals = False
+        self.is_provisional = False  # more rows may show that a total is a name, or that a NaN is a gap
 
     def pieces(self, block: Block, table: Reading) -> Iterator[Run]:
         layout = table.layout
         if summing := totals.places(block, layout):
-            self.has_totals = True
+            self.is_provisional = True
             lines = ", ".join(str(block.lines[row]) for row in sorted(summing)[:10])
             self._log.say(f"{counted(len(summing), 'row')} of totals or averages left out, at line {lines}")
             block = block.take([row for row in range(len(block.lines)) if row not in summing])
@@ -85,9 +85,13 @@ class Runs:
         if common:
             sides[None] = [values for values in sides[None] if values.column.name.is_speed]
         shared = RowFacts.of(block, layout, table.numbers, series)
+        doubtful = [column for column in columns if column.nans]
+        self.is_provisional |= bool(doubtful)
         # A history has to know of a night that gave no value. A file of nothing but bad lines is still refused.
         keeps_blanks = self._is_history(layout) and any(line not in block.bad for line in block.lines)
         for configuration, rows in self._grouped(block, table).items():
+            for column in doubtful:
+                column.failures |= _divergences(column, rows, shared.rounds)
             for side, own in sides.items():
                 target = configuration.beside(side)
                 self._rounds -= target.round_count
@@ -210,6 +214,21 @@ def _failed_rows(block: Block, layout: Layout, columns: Sequence[ColumnValues]) 
             own.numbers[row] = math.nan
             own.arrays.pop(row, None)
     return failed
+
+
+def _divergences(column: ColumnValues, rows: Sequence[int], rounds: Sequence[Hashable] | None) -> dict[int, str]:
+    """The row where each round's loss turned NaN. If one ever comes back, NaN only means that none was logged."""
+    first: dict[Hashable, int] = {}
+    measured = False
+    for row in rows:
+        name = rounds[row] if rounds else None
+        if row in column.nans:
+            first.setdefault(name, row)
+        elif not math.isnan(column.numbers[row]):
+            if name in first:
+                return {}
+            measured = True
+    return dict.fromkeys(first.values(), f"{column.column.written} is NaN") if measured else {}
 
 
 def _other_statuses(block: Block, column: Column) -> list[str]:

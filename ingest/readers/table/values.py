@@ -21,13 +21,17 @@ _SOUND |= {"finished", "valid", "good", "no error", "no errors"}
 
 @dataclass(slots=True)
 class ColumnValues:
-    """`numbers` has a stored value for each row, and NaN where there is none. The rest is by the row's place."""
+    """`numbers` has a stored value for each row, and NaN where there is none. The rest is by the row's place.
+
+    `nans` are the rows in which a loss is written as NaN.
+    """
 
     column: Column
     numbers: list[float]
     spreads: dict[int, float] = field(default_factory=dict)
     arrays: dict[int, list[float]] = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)
+    nans: set[int] = field(default_factory=set)
 
     def put(self, other: "ColumnValues", rows: list[int]) -> None:
         """Take the values of some rows, which were read apart."""
@@ -36,6 +40,7 @@ class ColumnValues:
         self.spreads.update((rows[place], spread) for place, spread in other.spreads.items())
         self.arrays.update((rows[place], array) for place, array in other.arrays.items())
         self.failures.update((rows[place], cause) for place, cause in other.failures.items())
+        self.nans.update(rows[place] for place in other.nans)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +103,8 @@ def _read_cell(values: ColumnValues, row: int, cell: str, numbers: Numbers, nota
     column, measure = values.column, values.column.measure
     assert measure
     if spelt.is_gap(cell):
+        if cell.lower() == "nan" and (known := metric(measure.metric)).is_quality and known.better == "lower":
+            values.nans.add(row)
         return
     if (array := spelt.array(cell)) is not None:
         values.arrays[row] = [measure.stored(number) for number in array]

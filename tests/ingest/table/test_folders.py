@@ -31,7 +31,7 @@ def test_what_looks_measured_is_named_with_a_way_to_read_it(benchlake):
     benchlake.write("a.csv", "model,latency_ms\nm,4\n")
     benchlake.write("job.out", "epoch 1\n" * 5000 + "inference took 4.25 ms\n")
     benchlake.write("README.md", "| Model | Latency (ms) |\n|--|--|\n| theirs | 9.5 |\n")
-    benchlake.write("layers.csv", "layer,type,time_ms\nconv,Conv,0.5\nrelu,Relu,0.1\nconv,Conv,0.4\n")
+    benchlake.write("layers.csv", "layer,forward_ms,backward_ms\nconv,0.52,0.91\nrelu,0.11,0.13\n")
     said = benchlake("ingest", benchlake.folder / "input").said
     for words in ("a.csv", "job.out", "4.25 ms", "README.md", "layers.csv: it is a profile", "--as table"):
         assert words in said

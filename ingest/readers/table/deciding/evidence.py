@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from benchlake.ingest.decisions import Use
 from benchlake.ingest.log import Log
 from benchlake.ingest.readers.table import roles
+from benchlake.ingest.readers.table.deciding import counts
 from benchlake.ingest.readers.table.deciding.columns import LABELLING, Column
 from benchlake.ingest.readers.table.deciding.layout import Layout
 from benchlake.ingest.readers.table.deciding.profile import Content
@@ -28,7 +29,7 @@ _TELLTALES = {*TERMS, *SAME_WORDS, "value", "mean", "median", "avg", "lat"}
 _TELLTALES |= {spelt for unit in UNITS for spelt in unit.spellings if len(spelt) > 1 or spelt == "s"}
 _COMPARED = ("tool", "device", "precision")
 _GLUED = ("Ms", "Time", "Latency", "Sec", "time", "latency")
-_OF_RESULTS = re.compile("result|latenc|timing|throughput")
+_OF_RESULTS = re.compile("result|latenc|timing|throughput|accurac|perplexit")
 _OF_A_CONFIG = re.compile("config|cfg|args|param|setting|option|schema|threshold|budget")
 _FEW_COLUMNS = 8
 _OF_WORK = roles.words(
@@ -169,7 +170,8 @@ def _weight(column: Column, layout: Layout) -> int:
     if layout.depends_on_row(column):
         return max(c.profile.quantities or 2 * bool(c.profile.units) or 1 for c in (layout.metric, layout.unit) if c)
     if scale and column.measure:
-        usual = column.measure.metric in BUILT_IN and column.measure.metric not in ("power_w", "temperature_c")
+        usual = column.reason == counts.OF_UNKNOWN_SPAN or column.measure.metric in BUILT_IN
+        usual = usual and column.measure.metric not in ("power_w", "temperature_c")
         if usual:  # a catalogue of songs has a `duration_ms` too, among many other columns
             return 1 if name.stem == ("duration",) and len(layout.columns) > _FEW_COLUMNS else 3
         if scale.unit in (PER_SECOND, PER_JOULE):
@@ -219,5 +221,7 @@ def is_a_profile(layout: Layout, nested: bool) -> bool:
     if any(column.use is Use.LABEL for column in text) or not (timed or nested):
         return False
     if any(_LAYER.fullmatch(column.plain) and column.plain != "node" for column in text):
+        return True
+    if any(column.plain in ("module", "module_name") and column.profile.layers for column in text):
         return True
     return any(_PART_NAME.fullmatch(c.plain) for c in text) and any(_SHARE.fullmatch(c.plain) for c in layout.columns)

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from benchlake.ingest.columnar import Block
 from benchlake.ingest.decisions import Decision, Use
 from benchlake.ingest.readers.table import names, roles
-from benchlake.ingest.readers.table.deciding import alone, dating, kin, repeats, together, variation, wide
+from benchlake.ingest.readers.table.deciding import alone, counts, dating, kin, repeats, together, variation, wide
 from benchlake.ingest.readers.table.deciding.columns import LABELLING, Caption, Column, Rules
 from benchlake.ingest.readers.table.deciding.profile import Content, Profile, profile
 from benchlake.ingest.readers.table.metric_names import measure_of
@@ -33,8 +33,9 @@ class Layout:
         self.summarised = any(c.name.statistic or c.profile.content is Content.ARRAYS for c in self.values)
         # Only beside a deviation is `runs` surely the number of values behind the mean.
         deviates = any(c.name.statistic == "std" or c.profile.spread for c in self.values)
-        counts = [c for c in columns if deviates and roles.COUNT.fullmatch(c.plain) and c.profile.whole]
-        self.count = counts[0] if len(counts) == 1 else None
+        sizes = [c for c in columns if deviates and roles.COUNT.fullmatch(c.plain) and c.profile.whole]
+        sizes = sizes or [c for c in columns if c.reason == counts.SAMPLE_SIZE and roles.HOW_MANY.fullmatch(c.plain)]
+        self.count = sizes[0] if len(sizes) == 1 else None
         self._by_row: dict[tuple[int, str, str], Column] = {}
 
     @cached_property
@@ -140,5 +141,6 @@ def _finish(
         return None
     columns, captioned = together.with_subjects(completed, caption)
     named = together.with_metrics(wide.spread(columns, rules, captioned), block, tokens)
+    named = named and counts.with_sample_size(counts.with_spans(named), block)
     named = named and repeats.with_rounds_of_rates(named, block)
     return None if named is None else Layout(named, rules)

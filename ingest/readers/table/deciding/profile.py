@@ -21,6 +21,10 @@ _PRECISE = re.compile(r"[1-9]\d*\.\d{3,}[1-9]|0\.0*[1-9]\d{3,}[1-9]")
 _SERIAL = re.compile(r"\d+|[0-9a-f]{8,}|[0-9a-f]{8}-[0-9a-f-]{27}")
 _CARD = re.compile(r"[1-5]0[5-9]0|16[56]0")
 _MEDIA = re.compile(r".*\.(?:jpe?g|png|bmp|webp|tiff?|wav|flac|mp[34]|avi)", re.IGNORECASE)
+_LAYER = re.compile(
+    r"(?i)(?<![a-z])(?:conv|[rg]elu|silu|linear|dense|fc|bn|(?:batch|layer)?norm|(?:max|avg)?pool|attn|attention|mlp"
+    r"|embed(?:dings?)?|layers?|blocks?|softmax)(?![a-z])"
+)
 TRUE, FALSE = frozenset(("true", "yes", "y", "✅", "✓", "✔")), frozenset(("false", "no", "n", "❌", "✗", "✘"))
 
 
@@ -40,7 +44,7 @@ class Profile(NamedTuple):
 
     Text is `serial` if its cells differ only in a number or a hash, as `run_1` and `run_2` do. Its `rival` is what most
     cells are, such as `device`. If most name `quantities`, that is the weight of the surest. `units` has the stored
-    units, if most are units.
+    units, if most are units. `layers` says that most are named as a network's layers are.
     """
 
     content: Content
@@ -60,6 +64,7 @@ class Profile(NamedTuple):
     rival: str | None = None
     only_tools: bool = False
     surely_dates: bool = False
+    layers: bool = False
     quantities: int = 0
     units: frozenset[str] = frozenset()
 
@@ -106,6 +111,7 @@ def _of(distinct: tuple[str, ...]) -> Profile:
         long=any("\n" in cell or (len(cell) > _LONG_TEXT and cell.count(" ") > 8 and cell[0] != "{") for cell in sound),
         rival=kind if 2 * count >= len(sound[:20]) else None,
         only_tools=kind == "tool" and all(map(roles.is_tool, sound[:20])),
+        layers=2 * sum(bool(_LAYER.search(cell[:200])) for cell in sound[:20]) >= len(sound[:20]),
         quantities=max(map(weight, quantities)) if 2 * len(quantities) >= len(sound[:20]) else 0,
         units=frozenset(scale.unit.suffix for scale in units) if 2 * len(units) >= len(sound[:20]) else frozenset(),
     )

@@ -19,7 +19,7 @@ from benchlake.ingest.readers.table.deciding.columns import LABELLING, Column
 from benchlake.ingest.readers.table.deciding.profile import Content
 from benchlake.metrics import HERTZ
 
-_MANY_ROWS, _MOST_DETAILS = 20, 50
+_MANY_ROWS, _MOST_DETAILS, _MOST_SETTINGS = 20, 50, 16
 _PATH = re.compile(r".*[/\\].*\.\w{1,12}")
 _STAMP = re.compile(r"1\d{9,12}|20\d\d-?\d\d-?\d\d[-_T ]?\d\d[-_:]?\d\d(?:[-_:]?\d\d)?|[0-9a-f]{8}-[0-9a-f-]{27}")
 _ON_THE_CPU = re.compile(r"cpu(?![a-z])(?!.?offload)|.*[\W_]cpu$", re.IGNORECASE)
@@ -117,6 +117,17 @@ class _Evidence:
         self.among_repeats = repeated and self.splits and not self.gridded and groups.by(*around.counters).count == rows
 
     @property
+    def is_swept(self) -> bool:
+        """A few values, of which each comes again to the last digit, or which were taken in order."""
+        counts = Counter(self.cells)
+        if len(counts) > _MOST_SETTINGS or not self.splits or self.alone:
+            return False
+        if min(counts.values()) > 1:
+            return self.gridded or not self.trailing
+        numbers = list(map(spelt.roughly, counts))
+        return len(numbers) > 2 and not self.trailing and numbers in (sorted(numbers), sorted(numbers, reverse=True))
+
+    @property
     def counts_up(self) -> bool:
         first = 0 if self.cells[0] == "0" else 1
         return all(cell == str(number) for number, cell in enumerate(self.cells, first))
@@ -162,7 +173,7 @@ def _why_measured(column: Column, seen: _Evidence) -> str | None:
     if not cells.whole:
         coarse = all(len(cell.strip("-0.").replace(".", "")) <= 2 for cell in seen.cells) and not seen.alone
         swept = (seen.gridded or coarse) and seen.splits and not cells.precise and not seen.trailing
-        return None if swept else "its numbers have many digits"
+        return None if swept or (seen.is_swept and not coarse) else "its numbers have many digits"
     if seen.splits:
         return _AMONG_REPEATS if seen.scattered or (seen.itemised and not seen.gridded) else None
     return "uneven numbers among the results" if seen.trailing and not cells.constant else None

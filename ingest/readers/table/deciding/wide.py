@@ -11,7 +11,7 @@ from benchlake.ingest.readers.table import names, roles
 from benchlake.ingest.readers.table.deciding.columns import LABELLING, Caption, Column, Rules
 from benchlake.ingest.readers.table.deciding.profile import Content
 from benchlake.ingest.readers.table.names import Name
-from benchlake.metrics import COUNTED, MISHAP_WORDS, SECONDS, TERMS, Quantity, metric
+from benchlake.metrics import COUNTED, MISHAP_WORDS, PERCENT, SECONDS, TERMS, Quantity, metric
 
 _PART = re.compile(r"[^\W_]+(?:\.\d+[^\W_]*)*|[%°]")
 _SETTING_FIRST = re.compile(r"([^\W\d]+(?: [^\W\d]+)?)[ =_:#-]*(\d+(?:\.\d+)?[kKmM]?)")
@@ -140,7 +140,9 @@ def _of_one_subject(measured: Sequence[Column]) -> dict[int, tuple[Column, str]]
     alike: dict[tuple[str, ...], list[tuple[Column, str]]] = defaultdict(list)
     for column in measured:
         stem = column.name.stem
-        for word in (stem[0], stem[-1]) if len(stem) > 1 and not column.name.is_quantity else ():
+        # `cpu_load_pct,gpu_load_pct` are of one run, which has only one precision.
+        share = column.name.unit is PERCENT and not column.name.terms and any(map(roles.is_precision, stem))
+        for word in (stem[0], stem[-1]) if len(stem) > 1 and (share or not column.name.is_quantity) else ():
             subject = _without(column.name, word).stem
             if not is_side("_".join(subject)) and not setting_in(column.written):
                 alike[subject].append((column, word))

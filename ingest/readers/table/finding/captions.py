@@ -8,7 +8,7 @@ from functools import lru_cache
 from benchlake.ingest.readers.table import names, roles
 from benchlake.ingest.readers.table.deciding.columns import Caption
 from benchlake.ingest.readers.table.names import Name, Scale
-from benchlake.metrics import BYTES, PER_SECOND, SECONDS, TERMS
+from benchlake.metrics import BYTES, PER_SECOND, SECONDS, TERMS, metric
 
 _HEADING_WORDS = 8
 _MAX_TITLE_CHARS = 100
@@ -39,12 +39,17 @@ def of(above: tuple[str, ...], file_name: str) -> Caption | None:
     if terms:
         return Caption(names.parse(" ".join(terms)))
     name = names.parse(file_name)
-    terms = tuple(word for word in name.terms if TERMS[word].unit in (SECONDS, PER_SECOND))[:1]
+    terms = tuple(word for word in name.terms if _says_what_it_holds(word))[:1]
     if not terms or any(TERMS[word].unit is not TERMS[terms[0]].unit for word in name.terms):
         return None
     # The s of yolov5_s is no unit.
     scale = name.scale if name.scale and name.scale.spelt != "s" and _fits(name.scale, terms) else None
     return Caption(Name(terms, terms, scale), from_file_name=True)
+
+
+def _says_what_it_holds(word: str) -> bool:
+    """As a file's name, `latency` and `accuracy` do. `precision` and `power` may say what was varied."""
+    return TERMS[word].unit in (SECONDS, PER_SECOND) or (TERMS[word].weight > 1 and metric(word).is_quality)
 
 
 def _quantity(line: str) -> tuple[str, ...]:

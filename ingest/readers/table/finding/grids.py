@@ -226,9 +226,17 @@ def joined_header(upper: Sequence[str], lower: Sequence[str]) -> list[str] | Non
     joined, spanning = [], ""
     for top, cell, unit in zip(upper, lower, units, strict=True):
         spanning = top or (spanning if cell else "")
-        cell = f"({unit})" if unit and names.unit_alone(unit) else "" if spelt.is_gap(cell) else cell
+        if scale := unit and names.unit_alone(unit):
+            cell = "" if _has_unit(spanning, scale) else f"({unit})"
+        cell = "" if spelt.is_gap(cell) else cell
         joined.append(f"{spanning} {cell}".strip())
     return joined
+
+
+def _has_unit(header: str, scale: names.Scale) -> bool:
+    """`latency_ms` over `ms`. A `throughput` gains what it counts."""
+    own = names.parse(header).scale
+    return bool(own and own.shown and replace(own, spelt=scale.spelt) == scale)
 
 
 def _until_next(chunk: Records, start: int, table: _Open) -> tuple[int, _Open | None, int]:

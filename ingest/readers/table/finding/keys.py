@@ -1,6 +1,6 @@
 """What a JSON key is about. These are first guesses, which only shape the rows: each column is decided later."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from benchlake.ingest.readers.table import cells as spelt
@@ -43,6 +43,13 @@ def is_result(name: str, cell: str) -> bool:
     if parsed.is_quantity or roles.TALLY.fullmatch(plain) or (parsed.statistic and (not parsed.stem or "." in cell)):
         return True
     return len(cell.partition(".")[2]) >= _MEASURED_DECIMALS and not roles.DATE.fullmatch(plain)
+
+
+def are_rivals(item: Mapping[str, object]) -> bool:
+    """`{"fp32": 0.80, "int8": 0.79}`, of which only the file's name may say what was measured."""
+    if len(item) < 2 or not all(value is None or isinstance(value, float) for value in item.values()):
+        return False
+    return all(roles.rival(key) in ("precision", "device", "tool") for key in item)
 
 
 def has_failed(key: str, value: object) -> bool:

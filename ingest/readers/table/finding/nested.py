@@ -147,7 +147,7 @@ def _holds_results(item: Any, subject: str, depth: int = 0) -> bool:
         return any(_holds_results(part, subject, depth + 1) for part in item[:3] if isinstance(part, dict))
     if not isinstance(item, dict) or depth > _DEEPEST:
         return False
-    return any(
+    return keys.are_rivals(item) or any(
         _holds_results(value, key if keys.says_what(key) else subject, depth + 1)
         if isinstance(value, dict) or (isinstance(value, list) and not _are_scalars(value[:3]))
         else keys.is_result(f"{subject}.{key}", _cell(value[:3] if isinstance(value, list) else value))
