@@ -174,6 +174,11 @@ class Scope:
         return {name for _, names in self._tests for name in names}
 
     @property
+    def condition_parts(self) -> list[tuple[str, set[str]]]:
+        """Each part of the conditions that AND joins, as a condition, with the columns and parameters that it names."""
+        return self._tests
+
+    @property
     def parameters_in_use(self) -> list[str]:
         """The parameters that some of `runs` have. A commit that only their env names is no setting of theirs."""
         held = set(self.runs.columns)

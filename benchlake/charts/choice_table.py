@@ -4,7 +4,7 @@ import math
 
 import polars as pl
 
-from benchlake.analysis.choosing.choose import Choice
+from benchlake.analysis.choosing.choice import Choice
 from benchlake.analysis.units import readable
 
 

@@ -51,8 +51,7 @@ def test_precision_and_quantization_are_read_together(benchlake):
 def test_a_file_of_models_alone_joins_by_model_and_rows_are_named_in_full(benchlake):
     perf = "model,quantization,batch_size,latency_ms / a,,1,4.1 / a,int8,1,10.1"
     result = lake_of(benchlake, perf=perf, acc="model,accuracy / a,0.78").choose(RATE, require=ACCURATE)
-    assert meets(result, "quantization") == {None: "yes", "int8": "yes"}
-    assert "one_for_several" in {notice.code for notice in result.notices}
+    assert meets(result, "quantization") == {None: "yes", "int8": "unsure"}
     assert result.headline.startswith("a without quantization")
 
 

@@ -9,8 +9,10 @@ import polars as pl
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import UNNAMED, labels, shorten
 from benchlake.analysis.scope import Scope, metric_names
+from benchlake.analysis.statistics.agreement import levels, uneven
 from benchlake.analysis.statistics.comparing.experiments import agreeing_runs
-from benchlake.analysis.statistics.values import Values
+from benchlake.analysis.statistics.curves import ends
+from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.metrics import DERIVED
 from benchlake.notices import Notice, counted, some
 
@@ -20,7 +22,8 @@ class Candidates:
     """The table of `groups` also has `failed`, for those of which every run failed, `failures` and `apart`.
 
     `failures` counts the failed runs with its configuration in its experiments. `apart` names the experiments of a
-    group whose configuration is in other experiments too, which disagree.
+    group whose configuration is in other experiments too, which disagree. `origins` are its experiments or files, and
+    `configuration` is its label without them. A `blend` pools settings that give different values.
     """
 
     groups: Groups
@@ -38,11 +41,21 @@ def candidates(scope: Scope, by: Sequence[str] | None, warmup: int) -> Candidate
     if groups.table.height > whole.table.height:
         keys, table = [*groups.keys, "path"], groups.table.rename({"own_path": "path"})
         groups = Groups(scope, keys, table.with_columns(label=pl.Series(labels(table, keys))), groups.members)
-    sets = agreeing_runs(Values(groups, warmup))
+    sets = agreeing_runs(ends(Values(groups, warmup)).values)
     members = groups.members.join(sets, ["group_id", "run_id"], how="left", maintain_order="left")
     groups = _parted(Groups(scope, groups.keys, groups.table, members.with_columns(pl.col("set").fill_null(0))), "set")
     notices = [*_failures(scope, whole, groups), *_underived(scope)]
-    return Candidates(_with_failures(_named(_by_what_they_lack(groups))), notices)
+    return Candidates(_with_blends(_with_failures(_named(_by_what_they_lack(groups))), warmup), notices)
+
+
+def _with_blends(groups: Groups, warmup: int) -> Groups:
+    blends = set[int]()
+    if mixed := groups.table.filter("mixed")["group_id"].to_list():
+        varied = groups.table.filter("mixed")["varied"].explode().unique().to_list()
+        settings = groups.members.select("group_id", "run_id", origin=pl.struct(varied).rank("dense"))
+        means = round_means(ends(Values(groups.only(mixed), warmup)).values)
+        blends = uneven(levels(means.join(settings, ["group_id", "run_id"])))
+    return replace(groups, table=groups.table.with_columns(blend=pl.col("group_id").is_in(blends)))
 
 
 def _by_what_they_lack(groups: Groups) -> Groups:
@@ -74,8 +87,8 @@ def _underived(scope: Scope) -> list[Notice]:
             groups = _by_what_they_lack(groups)
             subjects.extend(groups.table.join(ids, "group_id", how="semi", maintain_order="left")["label"])
     needs = "a batch_size" + ", and calls that do not overlap" * rule.of_time
-    message = f"Some configurations are left out, as {scope.metric} is derived only with {needs}."
-    remedy = f"Store their {scope.metric}, and they compete."
+    message = f"Left out, because {scope.metric} cannot be computed without {needs}."
+    remedy = f"To rank them, store their {scope.metric}."
     return [Notice("not_derived", message, remedy, tuple(dict.fromkeys(subjects)))] if subjects else []
 
 
@@ -98,13 +111,17 @@ def _parted(groups: Groups, column: str) -> Groups:
 
 def _named(groups: Groups) -> Groups:
     """The parts of one configuration gain their experiments, as a key and in their labels."""
-    origins = groups.members.group_by("group_id").agg(pl.col("origin").drop_nulls().unique().sort())
-    table = groups.table.join(origins, "group_id", maintain_order="left")
+    origins = groups.members.group_by("group_id").agg(
+        pl.col("origin").drop_nulls().unique().sort(),
+        origins=pl.col("experiment").append(pl.col("path")).append(pl.col("origin")).drop_nulls().unique(),
+    )
+    table = groups.table.join(origins, "group_id", maintain_order="left").with_columns(configuration="label")
     table = table.with_columns(origin=pl.when(pl.len().over("whole_id") > 1).then("origin"))
     names = table["origin"].explode().drop_nulls().unique().sort().to_list()
     short = dict(zip(names, shorten(names), strict=True))
     apart = [own and some([short[name] for name in own], 2) for own in table["origin"].to_list()]
-    table = table.drop("origin").with_columns(apart=pl.Series([text or None for text in apart], dtype=pl.String))
+    table = table.with_columns(origins=pl.coalesce("origin", "origins")).drop("origin")
+    table = table.with_columns(apart=pl.Series([text or None for text in apart], dtype=pl.String))
     if not names:
         return Groups(groups.scope, groups.keys, table, groups.members)
     table = table.with_columns(

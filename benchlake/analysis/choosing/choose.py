@@ -1,51 +1,30 @@
 """Which configuration is best, of those that meet a budget? The library, the command and the page ask here."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from benchlake.analysis.choosing.candidates import candidates
+from benchlake.analysis.choosing.choice import Choice
 from benchlake.analysis.choosing.criteria import Criterion, criterion
 from benchlake.analysis.choosing.evidence import evidence
 from benchlake.analysis.choosing.front import on_front
 from benchlake.analysis.choosing.meeting import NO, YES, with_meets
+from benchlake.analysis.choosing.objections import objection
 from benchlake.analysis.choosing.requirements import ONE_SCALE, Requirement, may_be_percent, requirements
 from benchlake.analysis.derived import derived_runs
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope, no_runs, samples_of
-from benchlake.analysis.statistics import flags
 from benchlake.analysis.statistics.verdicts import NOISE, SIDE, Tolerances, is_worse, judge, side, threshold_of
 from benchlake.errors import UsageError
-from benchlake.metrics import COUNT_BATCHES, DERIVED, THROUGHPUT, Metric, Quantity, in_order
+from benchlake.lake.quoting import literal
+from benchlake.metrics import COUNT_BATCHES, DERIVED, THROUGHPUT, Metric, in_order
 from benchlake.notices import Notice, Option, Phrase, gathered, some
 
 _PARTS = {"unit_mean": "", "ci_low": " low", "ci_high": " high"}  # how the columns of another criterion end
-
-
-@dataclass(frozen=True)
-class Choice:
-    """`table` has a row a candidate: those that meet the budget, the best first, then the unsure, then the nearest.
-
-    Only the first have a `rank`. `others` are the criteria beside `best`, by the column that has each one's value, and
-    `higher` says of those columns and `value` whether higher is better.
-    """
-
-    groups: Groups
-    best: Criterion
-    requirements: Sequence[Requirement]
-    others: Mapping[str, Criterion]
-    higher: Mapping[str, bool]
-    table: pl.DataFrame
-    threshold: float
-    notices: list[Notice]
-
-    @property
-    def public_table(self) -> pl.DataFrame:
-        columns = ["rank", *self.groups.keys, "value", "ci_low", "ci_high", "meets", "pareto", "tie", *self.others]
-        sources = [column.name for column in self.groups.sources]
-        return flags.as_text(self.table.select(*columns, "reason", "statistic", "flags", *sources))
 
 
 def choose(
@@ -58,19 +37,39 @@ def choose(
     warmup: int = 0,
 ) -> Choice:
     """`scope` gives the lake and the conditions. With no requirement, the front is of `best` and its usual price."""
-    lake, tolerances = scope.lake, Tolerances(threshold)
-    goal = _goal(scope, best)
+    tolerances, goal = Tolerances(threshold), _goal(scope, best)
     higher = _direction(goal.metric, higher_is_better)
-    budget = requirements(lake, require)
-    scope = scope.of("samples", goal.metric.name)
+    budget = requirements(scope.lake, require)
+    scope, picks = _without_picks(scope.of("samples", goal.metric.name), budget)
     if row_keys := [name for name in by or () if scope.column(name) in scope.own_columns]:
         raise UsageError(f"A configuration is not told by {row_keys[0]}.", "Group by labels and parameters of runs.")
-    found = candidates(scope, by, warmup)
-    groups = found.groups
-    _require_one_count(groups, goal)
-    wanted = [need.criterion for need in budget] or _price(scope, goal)
-    figures = {own: evidence(groups, own, warmup) for own in dict.fromkeys([goal, *wanted])}
-    for own in (goal, *(need.criterion for need in budget)):
+    entrants = candidates(scope, by, warmup)
+    _require_one_count(entrants.groups, goal)
+    rank = partial(_ranking, entrants.groups, goal, higher, budget, picks, tolerances)
+    found = rank(warmup)
+    # A user who gave a warm-up has said which calls count.
+    if reason := objection(found, partial(rank, found.cold_calls) if found.cold_calls and not warmup else None):
+        unranked = found.table.with_columns(rank=pl.lit(None, pl.Int64), tie=False)
+        found = replace(found, table=unranked, objection=reason)
+    notices = [*entrants.notices, *entrants.groups.pooling, *_remarks(found), *found.notices]
+    if not found.table["value"].count():
+        notices = [_nothing(scope, goal, found.table), *notices]
+    return replace(found, notices=gathered(notices))
+
+
+def _ranking(
+    groups: Groups,
+    goal: Criterion,
+    higher: bool,
+    budget: Sequence[Requirement],
+    picks: Sequence[str],
+    tolerances: Tolerances,
+    warmup: int,
+) -> Choice:
+    deciding = [goal, *(need.criterion for need in budget)]
+    wanted = deciding if budget else [goal, *_price(groups.scope, goal)]
+    figures = {own: evidence(groups, own, warmup, picks) for own in dict.fromkeys(wanted)}
+    for own in deciding:
         if figures[own].two_scales and may_be_percent(own.metric):
             cause = f"One file has {own.metric.name} above 1 and another has not, so they seem to be on two scales."
             raise UsageError(cause, ONE_SCALE)
@@ -86,17 +85,30 @@ def choose(
         *groups.sources,
         *(figures[own].table[part].alias(name + end) for name, own in others.items() for part, end in _PARTS.items()),
     )
-    table = with_meets(table.with_columns(value="unit_mean"), [(need, figures[need.criterion]) for need in budget])
-    sound = table.with_columns(value=pl.when(~pl.col("failed")).then("value"))
+    needs = [(need, figures[need.criterion]) for need in budget]
+    table = with_meets(table.with_columns(value="unit_mean"), goal, needs, tolerances.threshold)
+    sound = table.with_columns(value=pl.when(~pl.col("failed"), pl.col("not_finite") == 0).then("value"))
     table = _ranked(table.with_columns(pareto=on_front(sound, ups)), higher)
-    threshold = threshold_of(replace(goal.metric, stored_direction="higher" if higher else "lower"), threshold)
-    table = table.with_columns(tie=_ties(table, goal.metric, higher, replace(tolerances, threshold=threshold)))
+    directed = replace(goal.metric, stored_direction="higher" if higher else "lower")
+    threshold = threshold_of(directed, tolerances.threshold)
+    table = table.with_columns(tie=_ties(table, goal, higher, replace(tolerances, threshold=threshold)))
+    notices = [notice for own in figures.values() for notice in own.notices]
+    cold_calls = max(figures[own].cold_calls for own in deciding)
+    return Choice(groups, goal, budget, others, ups, table, threshold, notices, cold_calls)
 
-    notices = [*found.notices, *groups.pooling, *_remarks(table)]
-    notices += [notice for own in figures.values() for notice in own.notices]
-    if not table["value"].count():
-        notices = [_nothing(scope, goal, table), *notices]
-    return Choice(groups, goal, budget, others, ups, table, threshold, gathered(notices))
+
+def _without_picks(scope: Scope, budget: Sequence[Requirement]) -> tuple[Scope, list[str]]:
+    """Set apart the conditions on labels that only the runs of a required metric have, such as `dataset`."""
+    if not scope.named_columns:
+        return scope, []
+
+    def labels_of(metric: str | None) -> set[str]:
+        return {column.name for column in Scope(scope.lake, "samples", metric).runs if column.count()}
+
+    foreign = {name for need in budget for name in labels_of(need.criterion.metric.name)} - labels_of(scope.metric)
+    picks = [sql for sql, names in scope.condition_parts if names and names <= foreign]
+    kept = tuple(sql for sql, _ in scope.condition_parts if sql not in picks)
+    return replace(scope, conditions=kept) if picks else scope, picks
 
 
 def _goal(scope: Scope, best: str | None) -> Criterion:
@@ -150,29 +162,24 @@ def _ranked(table: pl.DataFrame, higher: bool) -> pl.DataFrame:
     return table.with_columns(rank=pl.when(meets=YES).then(pl.int_range(1, pl.len() + 1)))
 
 
-def _ties(table: pl.DataFrame, metric: Metric, higher: bool, tolerances: Tolerances) -> pl.Series:
+def _ties(table: pl.DataFrame, goal: Criterion, higher: bool, tolerances: Tolerances) -> pl.Series:
     """The rows that meet the budget, and that `compare` would not call worse than the winner."""
     rivals = table.filter(pl.col("rank") > 1)
     if rivals.is_empty():
         return pl.Series([False] * table.height, dtype=pl.Boolean)
-    # One accuracy or size is no noisy draw.
-    noise = NOISE if metric.should_be_steady and metric.quantity is not Quantity.MEMORY else 0
-    tolerances = replace(tolerances, noise=noise)
+    tolerances = replace(tolerances, noise=NOISE if goal.is_noisy else 0)
     pairs = side(rivals, "new", "group_id").join(side(table.head(1).select(SIDE), "base"), how="cross")
-    pairs = judge(pairs.with_columns(higher_is_better=higher, is_speed=metric.is_speed), tolerances)
+    pairs = judge(pairs.with_columns(higher_is_better=higher, is_speed=goal.metric.is_speed), tolerances)
     return table["group_id"].is_in(pairs.filter(~is_worse())["group_id"].implode())
 
 
-def _remarks(table: pl.DataFrame) -> Iterator[Notice]:
-    if (apart := table.drop_nulls("apart")).height:
-        message = "Experiments that hold one configuration disagree, so each has its own row."
-        each = table.drop_nulls("rank").explode("experiments").unique("experiments", keep="first", maintain_order=True)
-        firsts = each.filter(pl.col("experiments").is_in(apart["experiments"].explode().implode()))["label"]
-        if firsts.n_unique() > 1:
-            message += (
-                f" Within their own experiments, these are best: {some(firsts.unique(maintain_order=True).to_list())}."
-            )
-        yield Notice("experiments_apart", message, "A condition on experiment leaves the old ones out.")
+def _remarks(found: Choice) -> Iterator[Notice]:
+    if (apart := found.table.drop_nulls("apart")).height:
+        message = "One configuration gave different results in different experiments, so each has its own row."
+        last = found.groups.members.join(apart, "group_id", how="semi").sort("started_at", "run_id")
+        column = "experiment" if last["experiment"].n_unique() > 1 else "path"
+        remedy = Phrase("Select one, as with {}.", Option("where", f"{column} = {literal(last[column][-1])}"))
+        yield Notice("experiments_apart", message, remedy)
 
 
 def _nothing(scope: Scope, goal: Criterion, table: pl.DataFrame) -> Notice:

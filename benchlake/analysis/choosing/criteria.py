@@ -9,7 +9,7 @@ from benchlake.analysis.scope import Scope, lacking, metric_names
 from benchlake.analysis.statistics.statistic import MEAN, MEDIAN, parse_statistic
 from benchlake.errors import UsageError
 from benchlake.lake.snapshot import Snapshot
-from benchlake.metrics import BY_SPELLING, COUNTED, PER_SECOND, UNITS, Metric, metric
+from benchlake.metrics import BY_SPELLING, COUNTED, PER_SECOND, UNITS, Metric, Quantity, metric
 from benchlake.notices import Option, Phrase
 
 EXTREMES = ("min", "max")
@@ -38,6 +38,11 @@ class Criterion:
     @property
     def name(self) -> str:
         return ".".join(filter(None, [self.metric.name, self.statistic]))
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether measuring again gives another value. One accuracy or size is no noisy draw."""
+        return self.metric.should_be_steady and self.metric.quantity is not Quantity.MEMORY
 
     @property
     def words(self) -> str:

@@ -1,7 +1,8 @@
 """One criterion of every candidate: its value and interval, or why it has none."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -11,51 +12,67 @@ from benchlake.analysis.choosing.estimates import SCHEMA, estimates
 from benchlake.analysis.choosing.joining import joined
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.statistics.comparing.experiments import agreeing_runs
-from benchlake.analysis.statistics.flags import EXPLANATIONS, has
-from benchlake.analysis.statistics.left_out import not_finite
-from benchlake.analysis.statistics.statistic import MEAN
+from benchlake.analysis.statistics.curves import FINAL, Ends, ends
+from benchlake.analysis.statistics.first_calls import cold_calls
+from benchlake.analysis.statistics.flags import has
+from benchlake.analysis.statistics.left_out import diverged
+from benchlake.analysis.statistics.statistic import MEDIAN
 from benchlake.analysis.statistics.values import Values
 from benchlake.metrics import Quantity
-from benchlake.notices import Notice
+from benchlake.notices import Notice, Option, Phrase
 
 
 @dataclass(frozen=True)
 class Evidence:
     """`table` has a row for each candidate, in their order: those of `estimates`, and what it `lacks`, in words.
 
-    It has `two_scales` if one file's values are all at most 1, and another's are not.
+    Its column `not_finite` counts the values that were NaN or infinite. There are `two_scales` if one file's values are
+    all at most 1, and another's are not. Some rounds start with so many `cold_calls`.
     """
 
     criterion: Criterion
     table: pl.DataFrame
     notices: list[Notice]
     two_scales: bool
+    cold_calls: int
 
 
-def evidence(candidates: Groups, criterion: Criterion, warmup: int) -> Evidence:
-    found, name = joined(candidates, criterion.metric), criterion.metric.name
+def evidence(candidates: Groups, criterion: Criterion, warmup: int, picks: Sequence[str]) -> Evidence:
+    found, name = joined(candidates, criterion.metric, picks), criterion.metric.name
     lacks = dict(found.lacks)
-    fractions = set()
+    fractions, not_finite, cold = set(), Counter[int](), 0
     parts, notices = [pl.DataFrame(schema=SCHEMA)], list(found.notices)
     for groups in found.groups:
         values = Values(groups, 0 if criterion.metric.quantity is Quantity.QUALITY else warmup)
-        torn = agreeing_runs(values).filter(pl.col("set") > 0) if groups is not candidates else parts[0]
+        for group_id, count in diverged(values).iter_rows():
+            not_finite[found.owners.get(group_id, group_id)] += count
+        cold = max(cold, cold_calls(values))
+        ended = ends(values) if criterion.statistic is None else Ends(values, [])
+        torn = agreeing_runs(ended.values).filter(pl.col("set") > 0) if groups is not candidates else parts[0]
         lacks |= dict.fromkeys(torn["group_id"].replace(found.owners), f"experiments disagree on {name}")
-        parts.append(estimates(values, criterion.statistic).join(torn, "group_id", how="anti"))
+        rows = estimates(ended.values, criterion.statistic).join(torn, "group_id", how="anti")
+        is_curve = pl.col("group_id").is_in(ended.curves)
+        parts.append(rows.with_columns(statistic=pl.when(is_curve).then(pl.lit(FINAL)).otherwise("statistic")))
         files = groups.members.select("group_id", "experiment", "path").join(parts[-1], "group_id")
         fractions |= set(files.group_by("experiment", "path").agg(pl.max("unit_mean") <= 1)["unit_mean"])
-        notices += [*caveats(groups.members), *(_about(name, notice) for notice in not_finite(values))]
+        notices += caveats(groups.members)
     table = candidates.table.select("group_id", "label").join(
         _worst(pl.concat(parts), found.owners, criterion), "group_id", "left", maintain_order="left"
     )
     reasons = pl.Series([lacks.get(i, f"no {criterion.name}") for i in table["group_id"]], dtype=pl.String)
     table = table.with_columns(lacks=pl.when(pl.col("unit_mean").is_null()).then(reasons))
-    if criterion.statistic is None and (others := table.filter(pl.col("statistic") != MEAN)).height:
+    table = table.with_columns(not_finite=pl.Series([not_finite[i] for i in table["group_id"]], dtype=pl.Int64))
+    if FINAL in table["statistic"]:
+        message = f"{name} rises or falls through each round, as a training curve does, so its final value counts."
+        notices.append(Notice("curve", message, f"{name}.mean is the mean of every step.", level="info"))
+    if criterion.statistic is None and (others := table.filter(statistic=MEDIAN)).height:
         message = f"The tool printed no mean of {name}, so its median stands in."
         notices.append(Notice("stands_in", message, subjects=tuple(others["label"]), level="info"))
-    if (cold := table.filter(has("warmup"))).height:
-        notices.append(_about(name, Notice("warmup", *EXPLANATIONS["warmup"], tuple(cold["label"]))))
-    return Evidence(criterion, table, notices, len(fractions) > 1)
+    if (warming := table.filter(has("warmup"))).height:
+        message = f"The first calls of each round have a worse {name} than the later ones."
+        remedy = Phrase("{} leaves them out.", Option("warmup", warmup + cold))
+        notices.append(Notice("warmup", message, remedy, tuple(warming["label"])))
+    return Evidence(criterion, table, notices, len(fractions) > 1, cold)
 
 
 def _worst(rows: pl.DataFrame, owners: Mapping[int, int], criterion: Criterion) -> pl.DataFrame:
@@ -72,7 +89,3 @@ def _worst(rows: pl.DataFrame, owners: Mapping[int, int], criterion: Criterion) 
     ).sort("unit_mean", descending=criterion.metric.better != "higher")
     worst = several.unique("owner", keep="first", maintain_order=True).drop("owner")
     return pl.concat([rows.join(parts, "group_id", how="anti"), worst])
-
-
-def _about(metric: str, notice: Notice) -> Notice:
-    return replace(notice, message=f"Of {metric}, {notice.message[:1].lower()}{notice.message[1:]}")

@@ -2,21 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from benchlake.analysis.choosing.arithmetic import ARITHMETIC, QUANTIZATION, Labels, clashes, in_words
-from benchlake.analysis.choosing.lenders import BATCH, Lender, Lenders
-from benchlake.analysis.groups import Groups
+from benchlake.analysis.choosing.arithmetic import ARITHMETIC, Labels, in_words
+from benchlake.analysis.choosing.lenders import BATCH, Lender, Lenders, is_of_the_weights
+from benchlake.analysis.groups import CONFIGURATION, Groups
 from benchlake.analysis.scope import Scope
+from benchlake.analysis.seeds import is_seed
+from benchlake.lake.quoting import identifier, literal
 from benchlake.metrics import Metric, Quantity
-from benchlake.notices import Notice, Option, Phrase, gathered, some
+from benchlake.notices import NamedCommand, Notice, Option, Phrase, gathered, some
 
-_IN_USE = re.compile(r"mem|rss|(?<![a-z])v?ram|alloc|heap")  # memory, as against the size of a model's file
+_CHANGES_WEIGHTS = re.compile(r"prun|spars|distil|quanti[sz]ed|(?:^|_)bits$")
+_UNCHANGED = ("none", "no", "false", "off", "0", "dense")
 _OF_EVALUATION = re.compile(r"(?:eval_|test_)?(?:data_?set|split|subset|task|fold|epoch|step|checkpoint|host|tool)")
-_SAY_WHICH = Phrase("Say which in {}, or give the runs the label that they lack.", Option("where"))
+_RELABEL = Phrase("Add that label to them with {}.", NamedCommand("lake relabel"))
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ class _Match:
     by: set[str]
 
 
-def joined(candidates: Groups, metric: Metric) -> Joined:
+def joined(candidates: Groups, metric: Metric, picks: Sequence[str] = ()) -> Joined:
+    """`picks` are conditions on labels that no candidate has. They say which of the other runs may be used."""
     if metric.name == candidates.scope.metric:
         return Joined([candidates])
     scope = candidates.scope.of("samples", metric.name)
@@ -53,6 +57,9 @@ def joined(candidates: Groups, metric: Metric) -> Joined:
         return found
     # A condition on the batch size or the experiment is about the candidates, and must not hide their accuracy.
     everywhere = Scope(scope.lake, "samples", metric.name)
+    everywhere = everywhere.narrowed(
+        *(pick for pick in picks if everywhere.narrowed(pick).named_columns <= set(everywhere.runs.columns))
+    )
     lenders = Lenders(everywhere, candidates, metric, set(scope.runs["run_id"]))
     matches = {
         i: _match(lenders, runs) for (i,), runs in lacking.sort("group_id").group_by("group_id", maintain_order=True)
@@ -66,15 +73,16 @@ def joined(candidates: Groups, metric: Metric) -> Joined:
         if not match.lenders:
             if unlike := _unlike(lenders, match):
                 found.lacks[group_id] = f"no {metric.name} for its {unlike}"
+                notices += _unnamed(lenders, match, metric, unlike, name)
         elif guess := _guess(metric, match, differing, silent, lenders.any_batch):
             found.lacks[group_id] = guess[0]
-            notices.append(Notice("ambiguous_join", guess[1], _SAY_WHICH, name))
+            notices.append(Notice("ambiguous_join", guess[1], _say_which(everywhere, match), name))
         else:
             for part in _by_setting(match.lenders):
                 part_id = first_free + len(found.owners) if differing else group_id
                 found.owners.update({part_id: group_id} if differing else {})
                 links += [(part_id, lender.run_id) for lender in part]
-            notices += _remarks(metric, match, differing, silent, name)
+            notices += _remarks(everywhere, match, differing, name)
     if links:
         frame = pl.DataFrame(links, own.schema, orient="row")
         found.groups.append(_grouped(candidates, everywhere, frame, found.owners))
@@ -94,7 +102,7 @@ def _match(lenders: Lenders, runs: pl.DataFrame) -> _Match:
     each = [(labels, lenders.closest(labels, experiments)) for labels in settings]
     # Where one of the settings that a candidate pools has nothing, the others' values do not speak for it.
     pairs = [(labels, lender) for labels, own in each for lender in own] if all(own for _, own in each) else []
-    by = {some(in_words(lender.common(labels)), 6) for labels, lender in pairs}
+    by = {" and ".join(some(in_words(lender.common(labels)), 6).rsplit(", ", 1)) for labels, lender in pairs}
     return _Match(settings, experiments, list(dict.fromkeys(lender for _, lender in pairs)), by)
 
 
@@ -127,8 +135,26 @@ def _untold(lenders: Lenders, candidates: Groups, matches: Mapping[int, _Match])
 
 
 def _unlike(lenders: Lenders, match: _Match) -> str | None:
-    found = [clashes(lender.labels, labels) for labels in match.settings for lender in lenders.alike(labels)]
+    found = [lenders.clashes(lender, labels) for labels in match.settings for lender in lenders.alike(labels)]
     return max((names[0] for names in found if names), key=ARITHMETIC.index, default=None)
+
+
+def _unnamed(lenders: Lenders, match: _Match, metric: Metric, label: str, name: tuple[str, ...]) -> Iterator[Notice]:
+    if any(label not in lender.labels for labels in match.settings for lender in lenders.alike(labels)):
+        message = f"The runs with {metric.name} name no {label}, so they count only for the original model."
+        yield Notice("ambiguous_join", message, _RELABEL, name)
+
+
+def _say_which(scope: Scope, match: _Match) -> str:
+    """A condition that picks among the runs that fit, in their own spelling."""
+    if len(match.lenders) == 1:
+        return _RELABEL
+    runs = scope.runs.filter(pl.col("run_id").is_in([lender.run_id for lender in match.lenders]))
+    names = [name for name in (*scope.parameters_in_use, *CONFIGURATION) if not is_seed(name)]
+    if (name := next((name for name in names if runs[name].n_unique() > 1), None)) is None:
+        return _RELABEL
+    column, value = name if name.isidentifier() else identifier(name), runs[name].drop_nulls()[0]
+    return Phrase("Select one, as with {}.", Option("where", f"{column} = {literal(value)}"))
 
 
 def _guess(
@@ -137,12 +163,15 @@ def _guess(
     """If the join would be a guess, why: for the candidate's row, and for a notice."""
     name = metric.name
     if metric.quantity is Quantity.QUALITY and set(differing) - ({BATCH} if any_batch else set()):
-        return f"{name} is ambiguous", f"Several runs with {name} fit, and they differ in {', '.join(differing)}."
+        return f"{name} is ambiguous", _several(name, differing)
     if "model" in silent:
         return f"{name} is ambiguous", f"The runs with {name} name no model, and fit several."
-    if not _follows_settings(metric):
+    if is_of_the_weights(metric):
+        changed = {n for labels in match.settings for n, value in labels.items() if value not in _UNCHANGED}
+        silent = {label for label in silent & changed if _CHANGES_WEIGHTS.search(label)}
+    elif not metric.should_be_steady:
         return None
-    if any(BATCH not in lender.labels for lender in match.lenders):
+    elif any(BATCH not in lender.labels for lender in match.lenders):
         batched = any(labels.get(BATCH, "1") != "1" for labels in match.settings)
         silent = silent | {BATCH} if batched and not any_batch else silent
     if all(lender.experiment in match.experiments for lender in match.lenders):
@@ -152,22 +181,13 @@ def _guess(
     return None
 
 
-def _follows_settings(metric: Metric) -> bool:
-    """Whether it is of a run, and not of a model or a device."""
-    if metric.quantity is Quantity.MEMORY:
-        return bool(_IN_USE.search(metric.name.lower()))
-    return metric.should_be_steady
+def _several(metric: str | None, differing: list[str]) -> str:
+    return f"Several runs could supply {metric}, and they differ in {', '.join(in_words(differing))}."
 
 
-def _remarks(
-    metric: Metric, match: _Match, differing: list[str], silent: set[str], name: tuple[str, ...]
-) -> Iterator[Notice]:
+def _remarks(scope: Scope, match: _Match, differing: list[str], name: tuple[str, ...]) -> Iterator[Notice]:
     for way in sorted(match.by):
-        yield Notice("joined", f"{metric.name} comes from other runs, by their {way}.", level="info")
+        yield Notice("joined", f"{scope.metric} is taken from other runs with the same {way}.", level="info")
     if differing:
-        message = f"Several runs with {metric.name} fit, and they differ in {', '.join(differing)}."
-        yield Notice("several_fit", f"{message} The worst is shown, and all must meet a limit.", _SAY_WHICH, name)
-    if silent & set(ARITHMETIC):
-        label = QUANTIZATION if QUANTIZATION in silent else ARITHMETIC[1]
-        message = f"The runs with {metric.name} name no {label}, so one value stands for several."
-        yield Notice("one_for_several", message, "Give the runs that label.", name)
+        message = f"{_several(scope.metric, differing)} The worst is shown, and each must meet the limit."
+        yield Notice("several_fit", message, _say_which(scope, match), name)

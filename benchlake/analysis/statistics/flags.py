@@ -73,7 +73,7 @@ def flags(values: Values) -> pl.Expr:
         mixed=pl.col("mixed"),
         noisy=pl.col("ci_high") - pl.col("unit_mean") > _TOLERANCE * size,
         drift=(k >= _ENOUGH_UNITS) & sloping & (slope * (k - 1) > _TOLERANCE * size),
-        warmup=_among(_warming_up(values)),
+        warmup=_among(warming_up(values)),
         outliers=(pl.col("inner_mean") - pl.col("mean")).abs() > _TOLERANCE * pl.col("mean").abs(),
         coarse_timer=coarse,
         multimodal=_among(_multimodal(values)) & ~coarse,
@@ -89,7 +89,7 @@ def _groups(group_ids: list[int]) -> pl.DataFrame:
 
 
 @remembered_by_group
-def _warming_up(values: Values) -> pl.DataFrame:
+def warming_up(values: Values) -> pl.DataFrame:
     """The groups in which a round's first tenth is much slower than its second half, or surely somewhat slower."""
     known = values.groups.scope.lake.metric(values.groups.scope.metric or "")
     if not known.should_be_steady:  # a loss falls, and that is no warm-up

@@ -7,7 +7,8 @@ from functools import partial
 import polars as pl
 
 from benchlake.analysis import inventory
-from benchlake.analysis.choosing.choose import Choice, choose
+from benchlake.analysis.choosing.choice import Choice
+from benchlake.analysis.choosing.choose import choose
 from benchlake.analysis.choosing.criteria import Criterion
 from benchlake.analysis.choosing.front import on_front
 from benchlake.analysis.choosing.meeting import NO, UNSURE
