@@ -17,7 +17,12 @@ def as_flag(option: Option) -> str:
     flag, value = "--" + option.name.rstrip("_").replace("_", "-"), option.value
     if isinstance(value, Mapping):
         return " ".join(f"{flag} {shlex.quote(f'{key}={item}')}" for key, item in value.items())
-    return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
+    return flag if value is None or value is True else f"{flag} {_quoted(str(value))}"
+
+
+def _quoted(text: str) -> str:
+    """For a shell. SQL is easier to read in double quotes, where nothing in it is special."""
+    return f'"{text}"' if "'" in text and set(text).isdisjoint('"$`\\!') else shlex.quote(text)
 
 
 def in_words(text: str) -> str:

@@ -66,7 +66,7 @@ def _by_what_they_lack(groups: Groups) -> Groups:
     def name(row: dict[str, Any]) -> str:
         if row["label"] != UNNAMED or not (unset := [key for key in keys if row[key] is None]):
             return str(row["label"])
-        return f"{models[row['group_id']] or 'the configuration'} without {' or '.join(unset)}"
+        return f"{models[row['group_id']] or 'the configuration'} without {' or '.join(unset[:3])}"
 
     names = pl.Series([name(row) for row in groups.table.iter_rows(named=True)], dtype=pl.String)
     return replace(groups, table=groups.table.with_columns(label=names))

@@ -52,4 +52,4 @@ def _first_calls(found: Choice, winner: Row, warm: Choice) -> str:
         return ""
     calls = "call" if found.cold_calls == 1 else counted(found.cold_calls, "call")
     without = f"without each round's first {calls}, {other['label']} has the {found.superlative}, {warm.amount(other)}"
-    return f"cold calls decide it: {without}; with every call, {winner['label']} has, {found.amount(winner)}"
+    return f"cold calls decide it: {without}; with every call it is {winner['label']}, {found.amount(winner)}"

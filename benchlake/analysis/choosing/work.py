@@ -10,7 +10,7 @@ from benchlake.analysis.groups import CONFIGURATION
 from benchlake.analysis.rivals import is_variant
 
 # A load is chosen along with the winner. The size of the work is given, and the least always wins.
-_LOADS = ("concurrency", "request_rate", "batch_size")
+_LOADS = ("concurrency", "request_rate")
 _INPUTS = re.compile(r"prompt_tokens|(?:input|prompt|seq|sequence)_?len(?:gth)?|dataset|dim[1-9](?:_\d+)?")
 _OUTPUTS = re.compile(r"output_(?:tokens|len|length)")  # the model has a say in them
 _ALIKE = 0.1  # lengths are often measured means
