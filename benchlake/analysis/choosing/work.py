@@ -30,8 +30,8 @@ def unlike_work(found: Choice, winner: Row) -> str:
     for row in table.filter(_differs(winner, sizes)).head(1).iter_rows(named=True):
         return f"not every row did the same work: {_contrast(winner, row, sizes)}"
     loads = [key for key in _LOADS if key in found.groups.keys]
-    for row in _never_alike(found, table, winner, loads):
-        return f"not every rival was measured at its load: {_contrast(winner, row, loads)}"
+    for rival in _never_alike(found, table, winner, loads):
+        return f"not every rival was measured at its load: {_contrast(winner, rival, loads)}"
     return ""
 
 
@@ -54,10 +54,9 @@ def _differs(winner: Row, keys: Sequence[str]) -> pl.Expr:
     return pl.any_horizontal(False, *(_far(key, winner[key]) for key in keys if winner[key] is not None))
 
 
-def _far(key: str, value: object) -> pl.Expr:
+def _far(key: str, value: str | float) -> pl.Expr:
     column = pl.col(key)
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    far = (column - value).abs() > _ALIKE * pl.lit(value).abs() if is_number else column != value
+    far = column.ne(value) if isinstance(value, str | bool) else (column - value).abs() > _ALIKE * abs(value)
     return far.fill_null(False)
 
 

@@ -63,7 +63,7 @@ def _shape(block: SampleBlock) -> list[Floats]:
     values, starts = block.values, block.starts
 
     def centred(series: Floats) -> Floats:
-        return series - block.each(block.reduce(np.add, series) / block.counts)
+        return np.asarray(series - block.each(block.reduce(np.add, series) / block.counts))
 
     off, place = centred(values), centred(np.log1p(np.arange(len(values)) - block.each(starts)))
     moves = np.diff(values, prepend=0)
