@@ -24,10 +24,15 @@ def advised(result, code):
 
 def test_an_accuracy_that_names_no_format_is_that_of_the_original_model(benchlake):
     expected = {
-        **{("a", "fp32", None): "yes", ("a", "fp16", None): "unsure", ("a", "int4", None): "unsure"},
-        **{("llm", "bf16", None): "yes", ("llm", "awq", None): "unsure"},
-        **{("lone", "int4", None): "unsure", ("net-Q4_0", "q4_0", None): "yes"},
-        **{("b", "fp32", "none"): "yes", ("b", "fp32", "half"): "unsure"},
+        ("a", "fp32", None): "yes",
+        ("a", "fp16", None): "unsure",
+        ("a", "int4", None): "unsure",
+        ("llm", "bf16", None): "yes",
+        ("llm", "awq", None): "unsure",
+        ("lone", "int4", None): "unsure",
+        ("net-Q4_0", "q4_0", None): "yes",
+        ("b", "fp32", "none"): "yes",
+        ("b", "fp32", "half"): "unsure",
     }
     benchlake.store(*(sampled(m, [0.01], quantization=q, **{"pruning": p} if p else {}) for m, q, p in expected))
     lake = lake_of(benchlake, acc="model,accuracy / a,0.81 / llm,0.82 / lone,0.83 / net-Q4_0,0.84 / b,0.85")
