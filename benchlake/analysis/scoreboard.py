@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
@@ -19,6 +19,7 @@ from benchlake.analysis.statistics.intervals import t_quantile
 from benchlake.analysis.statistics.values import Values
 from benchlake.analysis.statistics.verdicts import NOISE, WORSE
 from benchlake.metrics import Metric, Quantity
+from benchlake.notices import Notice
 
 # Why a cell has no value.
 FAILED, NOT_MEASURED, NO_VALUE, DISAGREE = "failed", "not measured", "no value", "experiments disagree"
@@ -74,9 +75,8 @@ class Scoreboard:
         settings: dict[str, Any] = {"threshold": self.threshold, "warmup": self.warmup, "statistic": self.statistic}
         settings["noise"] = self.noise
         key = ("against", self.scope.metric, self.scope.conditions, *conditions, higher, *settings.values())
-        return self.scope.lake.remember(
-            key, lambda: compare(self.scope, conditions[0], conditions[1:], higher_is_better=higher, **settings)
-        )
+        work = partial(compare, self.scope, conditions[0], conditions[1:], higher_is_better=higher, **settings)
+        return self.scope.lake.remember(key, lambda: self._with_names(work()))
 
     @cached_property
     def cells(self) -> pl.DataFrame:
@@ -257,6 +257,23 @@ class Scoreboard:
     @cached_property
     def _verdicts_by_base(self) -> dict[str, dict[int, list[tuple[set[int], str | None]]]]:
         return {}
+
+    def _with_names(self, found: Comparison) -> Comparison:
+        """`compare` calls a variant by its condition if no label sets it apart, as with a folder."""
+        names = {condition: name for name, condition in self.sides.items()}
+
+        def spelt(text: str) -> str:
+            for condition in [condition for condition in names if condition in text]:
+                text = text.replace(condition, names[condition])
+            return text
+
+        def each(notices: list[Notice]) -> list[Notice]:
+            return [replace(n, message=spelt(n.message), subjects=tuple(map(spelt, n.subjects))) for n in notices]
+
+        texts = pl.selectors.by_name("label", "variant_name", require_all=False).str.replace_many(names)
+        table, means = (rows.with_columns(texts) for rows in (found.table, found.geomeans))
+        notices: dict[str, Any] = {name: each(getattr(found, name)) for name in ("caveats", "losses", "uncompared")}
+        return replace(found, table=table, geomeans=means, **notices)
 
     def _named(self, rows: pl.DataFrame) -> pl.DataFrame:
         if VARIANT not in rows.columns:

@@ -10,6 +10,7 @@ from itertools import combinations
 import polars as pl
 
 from benchlake.analysis.commits import COMMIT, CommitParameter
+from benchlake.analysis.folders import ELSEWHERE, Level, levels, same_as
 from benchlake.analysis.groups import CONFIGURATION, split
 from benchlake.analysis.rivals import WORK, is_variant
 from benchlake.analysis.scope import Scope
@@ -22,7 +23,9 @@ _MAX_SIDES = 200
 _ONE_SITTING = timedelta(hours=1)  # within it, the order of measuring says less than the names do
 _EARLIER = {"old", "older", "before", "base", "baseline", "previous", "prev", "reference", "original", "main", "master"}
 _EARLIER |= {"cpu", "eager", "default", "unoptimized", "unoptimised"}  # the customary baselines
-_LATER = {"new", "newer", "after", "latest", "candidate"}
+_EARLIER |= {"pytorch", "vanilla", "naive"}
+_OURS = re.compile(r"(?<![a-z])(?:ours|proposed)(?![a-z])", re.IGNORECASE)
+_LATER = {"new", "newer", "after", "latest", "candidate", "ours", "proposed"}
 # Such as fp32, BF16, int8, Q4_K_M and 4bit. A bare Q4 may be a quarter of a year.
 _BITS = re.compile(
     r"(?<![a-z0-9])(?:(?:fp|b?f|b?float|u?int)(64|32|16|8|4)(?![a-z0-9])"
@@ -35,12 +38,23 @@ class Dimension:
     """`values` are by their text, and start with the default base and new side.
 
     `held` has each side's configurations by number. They differ in the settings `rest`.
+    With a `level`, the sides are folders.
     """
 
     name: str
     values: dict[str, Param]
     held: Mapping[str, frozenset[int]]
     rest: Sequence[str] = ()
+    level: Level | None = None
+
+    @property
+    def column(self) -> str:
+        """The column of a run that says which side it is on."""
+        return "experiment" if self.level else self.name
+
+    def added_to(self, runs: pl.DataFrame) -> pl.DataFrame:
+        """Rows that have `column`, with their side under `name`."""
+        return self.level.added_to(runs) if self.level else runs
 
     def others(self, side: str) -> list[str]:
         """The other sides, those with most in common first."""
@@ -51,7 +65,7 @@ class Dimension:
 
     def condition(self, side: str) -> str:
         column = self.name if self.name in ("experiment", *CONFIGURATION) else identifier(self.name)
-        return one_of(column, [self.values[side]])
+        return one_of(self.level.sql if self.level else column, [self.values[side]])
 
 
 @dataclass(frozen=True)
@@ -87,10 +101,10 @@ def side_named(scope: Scope, dimension: str, typed: str) -> str:
 
 def leaders(scope: Scope, dimension: Dimension, base: str, higher: bool) -> tuple[list[str], list[str]]:
     """The base's rivals that are best at some benchmark, and all its rivals, each time the best on average first."""
-    groups, side = split(scope, [dimension.name, *dimension.rest], repeats=True), dimension.name
+    groups, side = split(scope, [dimension.column, *dimension.rest], repeats=True), dimension.name
     means = round_means(Values(groups)).group_by("group_id").agg(pl.mean("mean"))
-    table = groups.table.join(means, "group_id", maintain_order="left").drop_nulls(side)
-    case = pl.struct(*dimension.rest, pl.lit(0)).rank("dense")
+    table = dimension.added_to(groups.table).join(means, "group_id", maintain_order="left").drop_nulls(side)
+    case = pl.struct(*dimension.rest, ELSEWHERE if dimension.level else pl.lit(0)).rank("dense")
     table = table.select("mean", case=case, side=pl.Series(list(map(str, table[side])), dtype=pl.String))
     table = table.filter(pl.col("side") != base).join(table.filter(side=base), "case", maintain_order="left")
     mean, of_base, sign = pl.col("mean"), pl.col("mean_right"), 1 if higher else -1
@@ -112,43 +126,64 @@ def _dimensions(scope: Scope) -> dict[str, Dimension]:
         found.append((rank if new & old else 4, Dimension(COMMIT, values, {})))
     # Ways to do the same work come before amounts of work, and those before mere repeats.
     ways = sorted(parameters, key=lambda name: (is_seed(name), name in WORK, not is_variant(name)))
-    for name in ("experiment", "device", "host", "tool", *ways, "model"):
-        if runs[name].drop_nulls().n_unique() > 1:
-            dimension = _dimension(runs, name, parameters)
+    labels = ["device", "host", "tool", *ways, "model"]
+    grid = _grid(runs, labels, parameters)
+    # In a grid of folders, two experiments are two of its cells, which nobody set out to compare.
+    names = [*grid, *labels[:-1], "experiment", "model"] if grid else ["experiment", *labels]
+    for name in dict.fromkeys(names):
+        if (level := grid.get(name)) or runs[name].drop_nulls().n_unique() > 1:
+            dimension = _dimension(runs, name, parameters, level)
             apart = sum(map(len, dimension.held.values())) == len(frozenset().union(*dimension.held.values()))
             found.append((int(apart) if name != "model" else 3 * (apart or COMMIT in runs.columns), dimension))
     ranked = sorted(found, key=lambda item: item[0])
     return {dimension.name: dimension for _, dimension in ranked}
 
 
-def _dimension(runs: pl.DataFrame, name: str, parameters: list[str]) -> Dimension:
+def _grid(runs: pl.DataFrame, labels: list[str], parameters: list[str]) -> dict[str, Level | None]:
+    """The levels of a grid of folders, or the labels that say the same, the likeliest rivals first."""
+    found = []
+    for level in levels(runs):
+        if (label := same_as(level, runs, labels)) == "model" or label in WORK or (label and is_seed(label)):
+            continue
+        ages = [_PossibleSide(folder, None, None).named_age for folder in level.added_to(runs)[level.name].unique()]
+        rank = (max(ages) <= 0, min(ages) >= 0, label not in parameters)
+        found.append((rank, label or level.name, None if label else level))
+    return {name: level for _, name, level in sorted(found, key=lambda item: item[0])}
+
+
+def _dimension(runs: pl.DataFrame, name: str, parameters: list[str], level: Level | None) -> Dimension:
+    runs = level.added_to(runs) if level else runs
     ages = runs.drop_nulls(name).group_by(name).agg(pl.min("started_at", "run_id"), last=pl.max("started_at"))
     ages = ages.sort(name if ages[name].dtype.is_numeric() else ["started_at", "run_id"])
     ages = ages.tail(_MAX_SIDES) if name == "experiment" else ages
     sides = {str(value): _PossibleSide(value, first, last) for value, first, _, last in ages.rows()}
     # A tool follows its device, and a parameter that some devices or models lack would keep them all apart.
     rest = [c for c in ("model", "device", "host", *parameters) if c != name]
-    if name in ("device", "host", "model"):
+    if level or name in ("device", "host", "model"):
         rest = [c for c in rest if c in ("model", *WORK) or (name == "model" and c in ("device", "host"))]
-    numbered = runs.select(side=name, case=pl.struct(*rest, pl.lit(0)).rank("dense")).join(
-        ages.select(side=name), "side", how="semi"
-    )
+    elif name != "experiment":  # a precision or backend that each method keeps to is part of that method
+        rest = [c for c in rest if not is_variant(c) or runs.select(name, c).n_unique() > runs[name].n_unique()]
+    case = pl.struct(*rest, ELSEWHERE if level else pl.lit(0)).rank("dense")
+    numbered = runs.select(side=name, case=case).join(ages.select(side=name), "side", how="semi")
     held = {str(side): frozenset(cases) for side, cases in numbered.group_by("side").agg("case").iter_rows()}
 
     # Of pairs that have much in common, the last two experiments are the news. Other sides start from the first.
-    order = list(sides)[::-1] if name == "experiment" else sorted(sides, key=lambda text: -sides[text].bits)
+    latest = name == "experiment" or (level and len({re.sub("[0-9]+", "", text) for text in sides}) == 1)
+    order = list(sides)[::-1] if latest else sorted(sides, key=lambda text: -sides[text].bits)
     baseline = min(order, key=lambda text: min(sides[text].named_age, 0))
-    first_tried = order if name == "experiment" else list(dict.fromkeys([baseline, *order]))[:_MAX_SIDES]
+    first_tried = (order if latest else list(dict.fromkeys([baseline, *order])))[:_MAX_SIDES]
     shared = {pair: len(held[pair[0]] & held[pair[1]]) for pair in combinations(first_tried, 2)}
     most = max(shared.values())
     pair = next((pair for pair, count in shared.items() if 2 * count > most), first_tried[:2])
     first, second = (text for text in sides if text in pair)
     base, new = (second, first) if _is_older(sides[second], sides[first]) else (first, second)
-    return Dimension(name, {text: sides[text].value for text in (base, new, *order)}, held, rest)
+    return Dimension(name, {text: sides[text].value for text in (base, new, *order)}, held, rest, level)
 
 
 def _is_older(side: _PossibleSide, other: _PossibleSide) -> bool:
     """Whether dates, words such as `old`, or a version's number say so. So does a wider number format."""
+    if (ours := bool(_OURS.search(str(other.value)))) != bool(_OURS.search(str(side.value))):
+        return ours  # a paper's own method is never its baseline, whenever it was measured
     if side.bits and other.bits and side.bits != other.bits:
         return side.bits > other.bits
     if _is_long_before(side, other) or _is_long_before(other, side):

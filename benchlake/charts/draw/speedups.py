@@ -129,7 +129,15 @@ def speedups(table: pl.DataFrame, value: str, title: str, legend: str, scale: st
 
 
 def _number(gain: float | None) -> str | None:
-    return None if gain is None else "∞" if gain == math.inf else digits(gain, 3 if 1 <= gain < 2 else 2)
+    return (
+        None
+        if gain is None
+        else "∞"
+        if gain == math.inf
+        else f"{gain:.2f}"
+        if 0.1 <= gain < 9.995
+        else digits(gain, 3 if gain > 1 else 2)
+    )
 
 
 def cuts_whiskers(table: pl.DataFrame, value: str, scale: str) -> bool:

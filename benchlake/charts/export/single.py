@@ -165,5 +165,7 @@ def _gaps(request: Request, entries: Sequence[FigureEntry], without_csv: int, fo
         message = f"There was no room for the CSV files of the largest {counted(without_csv, 'chart')}."
         gaps.append(Notice("left_out", message, level="info"))
     if found > _MOST_FINDINGS:
-        gaps.append(Notice("left_out", f"Of {found:,} findings, it has the {_MOST_FINDINGS} weightiest.", level="info"))
+        gaps.append(
+            Notice("left_out", f"The file has the {_MOST_FINDINGS} most important of {found:,} findings.", level="info")
+        )
     return gaps

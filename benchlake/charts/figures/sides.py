@@ -75,7 +75,7 @@ class Sides:
 
     def sql(self, keys: Sequence[str]) -> str:
         runs = self.values.narrowed(" OR ".join(self.board.sides.values()))
-        return common.grouped_sql(runs, [self.dimension.name, *keys, "run_id", "round"])
+        return common.grouped_sql(runs, [self.dimension.column, *keys, "run_id", "round"])
 
     def meet(self) -> bool:
         """Whether some benchmark is on the base and on a new side."""
@@ -157,7 +157,7 @@ def advised(notices: Iterable[Notice]) -> Iterator[Notice]:
 
 
 def _settings(scope: Scope) -> list[str]:
-    return ["experiment", "model", "device", "host", "tool", COMMIT, *scope.parameters]
+    return ["experiment", "model", "device", "host", "tool", "folder", "subfolder", COMMIT, *scope.parameters]
 
 
 def _sides(values: Scope, dimension: Dimension, choices: Choices, many: bool) -> Sides:

@@ -1,0 +1,51 @@
+"""Experiments that form a grid of folders, such as `METHOD/MODEL`. Each level of it can give a comparison's sides."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import polars as pl
+
+ELSEWHERE = "other folders"
+_PARTS = pl.col("experiment").str.split("/").list
+
+
+@dataclass(frozen=True)
+class Level:
+    """The folder at a `place`, from 0, of an experiment's name."""
+
+    name: str
+    place: int
+
+    @property
+    def sql(self) -> str:
+        return f"split_part(experiment, '/', {self.place + 1})"
+
+    def added_to(self, runs: pl.DataFrame) -> pl.DataFrame:
+        """With a column for this level, and `ELSEWHERE` for the rest of the name."""
+        rest = pl.concat_list(_PARTS.head(self.place), _PARTS.slice(self.place + 1)).list.join("/")
+        return runs.with_columns(_PARTS.get(self.place, null_on_oob=True).alias(self.name), rest.alias(ELSEWHERE))
+
+
+def levels(runs: pl.DataFrame) -> list[Level]:
+    """Those whose folders mostly hold the same others, the outermost first. A grid has two or more."""
+    paths = [name.split("/") for name in runs["experiment"].drop_nulls().unique()]
+    places = [place for place in range(min(map(len, paths), default=0)) if _is_crossed(paths, place)]
+    names = (
+        name for depth in range(len(places) + runs.width) if (name := f"{'sub' * depth}folder") not in runs.columns
+    )
+    return [Level(name, place) for place, name in zip(places, names, strict=False)] if places[1:] else []
+
+
+def same_as(level: Level, runs: pl.DataFrame, labels: Collection[str]) -> str | None:
+    """The label that tells the runs apart just as this level does."""
+    runs = level.added_to(runs)
+    folders = runs[level.name].n_unique()
+    alike = (name for name in labels if runs[name].drop_nulls().n_unique() == folders)
+    return next((name for name in alike if runs.select(name, level.name).n_unique() == folders), None)
+
+
+def _is_crossed(paths: list[list[str]], place: int) -> bool:
+    rests = Counter((*path[:place], *path[place + 1 :]) for path in paths)
+    shared = [count for count in rests.values() if count > 1]
+    return len(shared) > 1 and 2 * sum(shared) > len(paths)
