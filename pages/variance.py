@@ -9,6 +9,7 @@ from benchlake.analysis import inventory
 from benchlake.analysis.families import families
 from benchlake.charts.figures import common
 from benchlake.charts.figures.across import MAX_MODELS
+from benchlake.charts.figures.variance import BINS
 from benchlake.metrics import metric as about
 from benchlake.pages.parts import figures, session, text, widgets
 
@@ -30,7 +31,7 @@ choices = {"metric": metric, "scale": scale, "warmup": warmup or None}
 figures.draw("violin", model=model, **choices)
 own_runs = values.runs.filter(pl.col("model").eq_missing(common.model_value(model)))
 if "samples" in own_runs["basis"]:
-    bins = widgets.number("The histogram's bins", "bins", 16, 2, 100, width=160)
+    bins = widgets.number("The histogram's bins", "bins", BINS, 2, 100, width=160)
     for kind in ("histogram", "ecdf", "order"):
         figures.draw(kind, model=model, bins=bins, **choices)
 else:

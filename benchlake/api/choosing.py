@@ -13,7 +13,7 @@ from benchlake.charts.choice_table import choice_table
 from benchlake.lake.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from benchlake.charts.figure import Figure
+    from benchlake.charts.figure import Choices, Figure
 
 
 def choose(
@@ -29,10 +29,10 @@ def choose(
     scope = Scope(lake, "runs", conditions=(where,))
     found = choosing.choose(scope, best, require, by, threshold, higher_is_better, warmup)
 
-    def figures() -> Iterator[Figure]:
+    def figures(choices: Choices) -> Iterator[Figure]:
         from benchlake.charts.figures.choosing import figures_of
 
-        return figures_of(found)
+        return figures_of(found, choices)
 
     result = ChooseResult(found.public_table, found.notices, choice_table(found), figures, headline=headline(found))
     return result._or_raise(not result.errors)

@@ -13,7 +13,7 @@ from benchlake.charts.answer_tables import comparison_table
 from benchlake.lake.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from benchlake.charts.figure import Figure
+    from benchlake.charts.figure import Choices, Figure
 
 
 def compare(
@@ -32,10 +32,10 @@ def compare(
     scope, *_ = [samples_of(lake, name, where) for name in metrics] or [samples_of(lake, None, where)]
     found = comparing.compare(scope, base, new, by, threshold, noise, higher_is_better, warmup, metrics, statistic)
 
-    def figures() -> Iterator[Figure]:
+    def figures(choices: Choices) -> Iterator[Figure]:
         from benchlake.charts.figures.comparisons import ratios_of
 
-        yield ratios_of(found)
+        yield ratios_of(found, choices)
 
     parts = found.public_table, found.notices, comparison_table(found), figures
     result = CompareResult(*parts, headline=found.headline, gate=gate(found), geomeans=found.public_geomeans)

@@ -12,7 +12,7 @@ from benchlake.charts.answer_tables import stats_table, survey_table
 from benchlake.lake.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from benchlake.charts.figure import Figure
+    from benchlake.charts.figure import Choices, Figure
 
 
 def stats(lake: Snapshot, metric: str | None, by: Sequence[str] | None, where: str | None, warmup: int) -> Result:
@@ -20,19 +20,19 @@ def stats(lake: Snapshot, metric: str | None, by: Sequence[str] | None, where: s
         return _survey(describing.survey(lake, where, by, warmup))
     found = describing.stats(samples_of(lake, metric, where), by, warmup)
 
-    def figures() -> Iterator[Figure]:
+    def figures(choices: Choices) -> Iterator[Figure]:
         from benchlake.charts.figures.variance import violin_of
 
-        yield violin_of(found)
+        yield violin_of(found, choices)
 
     return Result(found.public_table, found.notices, stats_table(found), figures)._or_raise(found.table.height > 0)
 
 
 def _survey(found: describing.Survey) -> Result:
-    def figures() -> Iterator[Figure]:
+    def figures(choices: Choices) -> Iterator[Figure]:
         from benchlake.charts.figures.variance import violin_of
 
-        return map(violin_of, found.parts)
+        return (violin_of(part, choices) for part in found.parts)
 
     table = found.public_table
     readable = survey_table(found) if table.height else table.select("metric")

@@ -11,12 +11,11 @@ from benchlake.analysis import findings as finding
 from benchlake.analysis.findings.footnotes import Footnotes
 from benchlake.analysis.scope import Scope
 from benchlake.api.result import Result
-from benchlake.charts.figure import Choices
 from benchlake.lake.snapshot import Snapshot
 from benchlake.notices import Spelling, gathered, joined, worded
 
 if TYPE_CHECKING:
-    from benchlake.charts.figure import Figure
+    from benchlake.charts.figure import Choices, Figure
 
 
 def findings(lake: Snapshot, where: str | None, spell: Spelling = str) -> Result:
@@ -26,10 +25,10 @@ def findings(lake: Snapshot, where: str | None, spell: Spelling = str) -> Result
     rows = [(f.topic, worded(f.text, spell), joined(note.text for note in f.notes) or None) for f in found]
     table = pl.DataFrame(rows, dict.fromkeys(("topic", "finding", "notes"), pl.String), orient="row")
 
-    def figures() -> Iterator[Figure]:
+    def figures(choices: Choices) -> Iterator[Figure]:
         from benchlake.charts.figures.comparisons import grids
 
-        return grids(scope, Choices())
+        return grids(scope, choices)
 
     # People read each caveat once, as a footnote.
     notes = Footnotes()

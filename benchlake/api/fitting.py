@@ -12,7 +12,7 @@ from benchlake.charts.answer_tables import fits_table
 from benchlake.lake.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from benchlake.charts.figure import Figure
+    from benchlake.charts.figure import Choices, Figure
 
 
 def fit(
@@ -29,10 +29,10 @@ def fit(
     fits = fitting.fit(samples_of(lake, metric, where), terms, auto, by, weights, warmup)
     fits = fits if predict is None else fits.predicting(predict)
 
-    def figures() -> Iterator[Figure]:
+    def figures(choices: Choices) -> Iterator[Figure]:
         from benchlake.charts.figures.scaling import curves_of
 
-        return curves_of(fits)
+        return curves_of(fits, choices)
 
     result = Result(fits.public_table, fits.notices, fits_table(fits, auto is not None), figures)
     return result._or_raise(fits.table["estimate"].count() > 0)

@@ -16,7 +16,7 @@ from benchlake.errors import UsageError
 from benchlake.lake.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from benchlake.charts.figure import Figure
+    from benchlake.charts.figure import Choices, Figure
 
 
 def history(
@@ -34,10 +34,10 @@ def history(
         raise UsageError("The number of recent commits is 1 or more.")
     found = tracing.history(samples_of(lake, metric, where), by, repo, threshold, higher_is_better, warmup)
 
-    def figures() -> Iterator[Figure]:
+    def figures(choices: Choices) -> Iterator[Figure]:
         from benchlake.charts.figures.history import figures_of
 
-        return figures_of(found)
+        return figures_of(found, choices)
 
     parts = found.public_table, found.notices, changes_table(found), figures
     result = HistoryResult(*parts, headline=found.headline, _gate=partial(gate, found, recent))

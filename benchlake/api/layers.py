@@ -13,7 +13,7 @@ from benchlake.errors import UsageError
 from benchlake.lake.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from benchlake.charts.figure import Figure
+    from benchlake.charts.figure import Choices, Figure
 
 
 def layers(
@@ -23,7 +23,7 @@ def layers(
         raise UsageError("The number of rows to show is 1 or more.")
     found = breakdown.layers(Scope(lake, "layers", conditions=(where,)), by, base, new, clock)
 
-    def figures() -> Iterator[Figure]:
+    def figures(choices: Choices) -> Iterator[Figure]:
         from benchlake.charts.figures.layers import figures_of
 
         return figures_of(found, top)

@@ -16,9 +16,14 @@ if TYPE_CHECKING:
     import polars as pl
 
     from benchlake.analysis.statistics.gate import Gate
-    from benchlake.charts.figure import Figure
+    from benchlake.charts.figure import Choices, Figure
+    from benchlake.charts.standalone import Figures
 
 _SHOWN_ROWS = 40
+
+
+def _no_figures(choices: Choices) -> Iterable[Figure]:
+    return ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,18 +35,21 @@ class Result:
     table: pl.DataFrame
     notices: Sequence[Notice]
     readable: pl.DataFrame
-    _figures: Callable[[], Iterable[Figure]] = list
+    _figures: Figures = _no_figures
 
     @property
     def errors(self) -> list[Notice]:
         """The notices that say what is missing from the answer. With any, the command ends with status 1."""
         return [notice for notice in self.notices if notice.level == "error"]
 
-    def chart(self, width: int = 640) -> alt.TopLevelMixin:
-        """The page's Altair chart, with its title and caveats. `width` is that of the plot, in pixels."""
+    def chart(self, width: int = 640, most: int = 12) -> alt.TopLevelMixin:
+        """The page's Altair chart, with its title and caveats. `width` is that of the plot, in pixels.
+
+        Series that one chart cannot hold go in further charts below it, up to `most` in all.
+        """
         from benchlake.charts.standalone import standalone
 
-        return standalone(self._figures(), width)
+        return standalone(self._figures, width, max(most, 1))
 
     def _with(self, notices: Sequence[Notice]) -> Self:
         return replace(self, notices=[*self.notices, *notices])
@@ -54,7 +62,7 @@ class Result:
 
     def __getstate__(self) -> dict[str, object]:
         """A chart is drawn from the open lake, so a pickled result has none."""
-        return vars(self) | {"_figures": list}
+        return vars(self) | {"_figures": _no_figures}
 
     def __repr__(self) -> str:
         from benchlake.charts import tables, terminal
@@ -75,7 +83,7 @@ class Result:
 
         parts = [html.table(self.readable, _SHOWN_ROWS), html.notes(self._said())]
         with suppress(BenchlakeError):  # there is no chart, or its files have left the lake since
-            parts.append(picture(self._figures()))
+            parts.append(picture(self._figures))
         return "".join(parts)
 
 

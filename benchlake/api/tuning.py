@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.tuning import objectives, ranking
 from benchlake.api.result import Result
-from benchlake.charts.figure import Choices
 from benchlake.charts.readable import ranked_trials, readable_table
 from benchlake.lake.snapshot import Snapshot
 from benchlake.notices import Notice
 
 if TYPE_CHECKING:
-    from benchlake.charts.figure import Figure
+    from benchlake.charts.figure import Choices, Figure
 
 
 def best(lake: Snapshot, objective: str, top: int, pareto: bool, where: str | None) -> Result:
@@ -24,12 +24,11 @@ def best(lake: Snapshot, objective: str, top: int, pareto: bool, where: str | No
     if paths.len() == 1:
         shown, notices = shown.drop("file"), [Notice("source", f"From {paths[0]}", level="info"), *notices]
 
-    def figures() -> Iterator[Figure]:
+    def figures(choices: Choices) -> Iterator[Figure]:
         from benchlake.charts.figures import tuning
 
-        has_values = found.table[objective].count() > 0
-        return (tuning.pareto if pareto else tuning.progress)(
-            scope, Choices({"objective": objective} if has_values else {})
-        )
+        if found.table[objective].count():
+            choices = replace(choices, given={**choices.given, "objective": objective})
+        return (tuning.pareto if pareto else tuning.progress)(scope, choices)
 
     return Result(found.table, notices, readable_table(shown), figures)._or_raise(scope.runs.height > 0)

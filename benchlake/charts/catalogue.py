@@ -1,6 +1,7 @@
 """Every kind of figure, and the choices that each takes. A figure's name starts with its kind."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from benchlake.analysis.scope import Scope
@@ -16,6 +17,7 @@ from benchlake.charts.figures import (
     tuning,
     variance,
 )
+from benchlake.charts.file_names import file_name
 from benchlake.charts.kind import FigureEntry
 from benchlake.errors import UsageError, unknown
 from benchlake.notices import Notice, Option, Phrase
@@ -31,8 +33,18 @@ def figures(
     return (entry.figure() for entry in entries(scope, choices, only, missed))
 
 
+def name_for_files(name: str, scope: Scope, choices: Choices) -> str:
+    """A figure's name, and after it the condition and the unusual choices that went into it."""
+    kind = KINDS[name.partition("-")[0]]
+    return file_name(name, scope, choices, kind.own_settings, kind.in_name)
+
+
 def entries(
-    scope: Scope, choices: Choices, only: Sequence[str] = (), missed: Callable[[Notice], None] = lambda notice: None
+    scope: Scope,
+    choices: Choices,
+    only: Sequence[str] = (),
+    missed: Callable[[Notice], None] = lambda notice: None,
+    as_files: bool = True,
 ) -> Iterator[FigureEntry]:
     """All that the data supports, or `only` those of some kinds, names or patterns such as `violin-*-big_dense`."""
     kinds = list(dict.fromkeys(kind for pattern in only or ["*"] for kind in _kinds(pattern)))
@@ -42,14 +54,12 @@ def entries(
     _ = choices.page  # a bad one is refused even where no figure has pages
     unmet = set(only)
     for kind in kinds:
-        if not only:
-            yield from KINDS[kind].entries(scope, choices, whole_report=True)
-            continue
-        for entry in KINDS[kind].entries(scope, choices):
-            names = (entry.name, usual_name(entry.name))
-            if met := {one for one in only if one == kind or any(fnmatchcase(name, one) for name in names)}:
+        for entry in KINDS[kind].entries(scope, choices, whole_report=not only):
+            names = (name_for_files(entry.name, scope, choices), entry.name, usual_name(entry.name))
+            met = {one for one in only if one == kind or any(fnmatchcase(name, one) for name in names)}
+            if met or not only:
                 unmet -= met
-                yield entry
+                yield replace(entry, name=names[0]) if as_files else entry
     if unmet:
         missed(Notice("no_such_figure", f"No figure is named {' or '.join(sorted(unmet))}."))
 

@@ -31,11 +31,15 @@ Entries = Callable[[Scope, Choices], Iterator[FigureEntry]]
 
 @dataclass(frozen=True)
 class Kind:
-    """`unasked` gives a whole report fewer figures, where another kind repeats some."""
+    """`unasked` gives a whole report fewer figures, where another kind repeats some.
+
+    The names of its figures already stand for the settings `in_name`.
+    """
 
     asked: Entries
     own_settings: tuple[str, ...]
     unasked: Entries | None = None
+    in_name: tuple[str, ...] = ()
 
     @property
     def settings(self) -> tuple[str, ...]:

@@ -12,9 +12,10 @@ from altair.utils.schemapi import disable_debug_mode
 from streamlit.delta_generator import DeltaGenerator
 
 from benchlake.analysis.scope import Scope
-from benchlake.charts.catalogue import KINDS
+from benchlake.charts.catalogue import KINDS, name_for_files
 from benchlake.charts.export.render import Sheet, raster, render
 from benchlake.charts.figure import Choices, Drawing, Figure, Style
+from benchlake.charts.file_names import condition_of
 from benchlake.charts.readable import figure_csv
 from benchlake.charts.spec import vega_lite
 from benchlake.pages.parts import runs, session, text, url, widgets
@@ -52,7 +53,8 @@ def draw(
                 figure = _figures(stamp, kind, {**given, "page": str(page)}, scope)[place]
             # A figure's name may hold a label, which changes as the lake grows. Its choices do not.
             command = _command(figure, kind if len(found) == 1 else found[place].name, scope)
-            figure = replace(figure, remarks=[remark for remark in figure.remarks if remark not in said])
+            name = name_for_files(figure.name, scope, Choices(figure.choices))
+            figure = replace(figure, name=name, remarks=[remark for remark in figure.remarks if remark not in said])
             shown.append((figure, show(figure, command, own, heading)))
     return shown
 
@@ -157,6 +159,6 @@ def _file(figure: Figure, format: str) -> bytes:
 def _command(figure: Figure, only: str, scope: Scope) -> str:
     words = ["benchlake", "report", "figures", "--only", only]
     words += [word for name, value in figure.choices.items() for word in ("--set", f"{name}={value}")]
-    if conditions := [condition for condition in scope.conditions if condition]:
-        words += ["--where", " AND ".join(f"({c})" if len(conditions) > 1 else c for c in conditions)]
+    if where := condition_of(scope):
+        words += ["--where", where]
     return shlex.join(words) + session.lake_option()

@@ -24,8 +24,8 @@ def tree(layout, content=lambda method, model: {}):
 
 def ingest(benchlake, files):
     for name, content in files.items():
-        benchlake.write(f"tree/{name}", content)
-    benchlake("ingest", "tree")
+        benchlake.write(name, content)
+    benchlake("ingest", benchlake.folder / "input")
 
 
 def gains(benchlake, **choices):

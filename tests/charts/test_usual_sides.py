@@ -48,7 +48,9 @@ def test_other_sides_statistics_and_pages_have_other_names(benchlake):
     def entry(**choices):
         return next(catalogue.entries(scope, Choices(choices), [usual]))
 
-    assert entry().name == entry(base="CPU", statistic="mean", threshold="0.03", noise="0.1", scale="log").name == usual
+    assert (
+        entry().name == entry(base="CPU", statistic="mean", threshold="0.03", noise="0.1", scale="auto").name == usual
+    )
     others = [{"base": "b"}, {"base": "c"}, {"new": "b"}, {"new": '["b", "c"]'}, {"statistic": "p90"}, {"warmup": "1"}]
     names = {usual, entry(page="2").figure().name, *(entry(**choices).name for choices in others)}
     assert len(names) == 8

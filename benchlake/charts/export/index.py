@@ -1,13 +1,14 @@
 """A report folder's page, which shows the folder's images. It has no script, and works offline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from benchlake.analysis.findings import findings
 from benchlake.analysis.scope import Scope
 from benchlake.charts.export import origins, page, selection
 from benchlake.charts.export.folder import ReportFolder
 from benchlake.charts.export.overall import overall_tables
-from benchlake.charts.figure import Choices, Figure
+from benchlake.charts.figure import Choices, Figure, usual_name
+from benchlake.charts.file_names import file_name
 from benchlake.charts.paper_table import TableFigure
 from benchlake.charts.tables import as_csv
 
@@ -16,10 +17,10 @@ PAGE = "index.html"
 
 def write_index(folder: ReportFolder, scope: Scope, where: str | None, figures: Sequence[Figure]) -> None:
     """Write the page, and as CSV the tables that belong to no one figure."""
-    tables = overall_tables(scope)
+    tables = {file_name(name, scope, Choices()): table for name, table in overall_tables(scope).items()}
     for name, table in tables.items():
         folder.write(f"{name}.csv", as_csv(table).encode())
-    found, names = list(findings(scope)), {figure.name for figure in figures}
+    found, names = list(findings(scope)), {usual_name(figure.name): figure.name for figure in figures}
     behind = selection.behind(found, scope, Choices())
     anchors = [_written_as(entry.name, names) if entry else None for entry in behind]
     listed = "".join(f'<li><a href="{name}.csv">{name}.csv</a></li>' for name in tables)
@@ -35,10 +36,10 @@ def write_index(folder: ReportFolder, scope: Scope, where: str | None, figures: 
     folder.write(PAGE, whole.html().encode())
 
 
-def _written_as(name: str, names: set[str]) -> str | None:
+def _written_as(name: str, names: Mapping[str, str]) -> str | None:
     """A whole report has some of a model's violins in the figure of its rounds."""
     rounds = f"rounds-{name.rpartition('-')[2]}" if name.startswith("violin-") else name
-    return next((one for one in (name, rounds) if one in names), None)
+    return next((names[one] for one in (name, rounds) if one in names), None)
 
 
 def _card(figure: Figure) -> page.ChartCard:

@@ -54,8 +54,8 @@ def if_asked(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
         yield replace(entry, build=partial(with_answer, entry))
 
 
-def figures_of(found: Choice, choices: Choices | None = None) -> Iterator[Figure]:
-    return (entry.figure() for entry in _entries(found, choices or Choices()))
+def figures_of(found: Choice, choices: Choices) -> Iterator[Figure]:
+    return (entry.figure() for entry in _entries(found, choices))
 
 
 def standings(found: Choice) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """Figures that set one thing against another."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -25,7 +25,7 @@ from benchlake.charts.figures.sides import ALL_OTHERS, SETTINGS, Sides, advised,
 from benchlake.charts.figures.tiles import Names, tile
 from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.lake.quoting import one_of
-from benchlake.notices import counted, some
+from benchlake.notices import Notice, counted, some
 
 MAX_LINES = 60
 _MOST_RIVALS = 12  # more would leave no room for their values
@@ -48,7 +48,7 @@ def ratios(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[Fi
 
 def _ratios(sides: Sides) -> Figure:
     found = sides.board.against(sides.board.base)
-    figure = ratios_of(found, sides.choices)
+    figure = ratios_of(found, sides.choices, advised)
     return replace(
         figure,
         sql=sides.sql([key for key in found.keys if key != VARIANT]),
@@ -57,7 +57,7 @@ def _ratios(sides: Sides) -> Figure:
     )
 
 
-def ratios_of(found: Comparison, choices: Choices | None = None) -> Figure:
+def ratios_of(found: Comparison, choices: Choices, worded: Callable[[list[Notice]], Iterable[Notice]] = list) -> Figure:
     """A comparison's rows, the worst first, and below them its geometric means."""
     one_sided = pl.any_horizontal(pl.col("base_mean", "new_mean").is_null())
     table = found.worst_first.sort(one_sided, maintain_order=True)
@@ -72,7 +72,7 @@ def ratios_of(found: Comparison, choices: Choices | None = None) -> Figure:
     table, valued = table.drop("metric"), valued.drop("metric")
     sure = pl.col("verdict").is_in([*WORSE, *BETTER]).fill_null(False) | is_worse("tail_verdict")
     telling = valued.sort(sure, pl.col("ratio").log().abs(), descending=True, maintain_order=True)
-    page = paging.in_order(telling, choices or Choices(), "groups", "the surest large changes first", MAX_LINES)
+    page = paging.in_order(telling, choices, "groups", "the surest large changes first", MAX_LINES)
     drawn, means = page.rows.sort("row"), means.select("label", "ratio", "ci_low", "ci_high", "verdict")
     alike = _alike(found)
     for setting in alike:
@@ -100,7 +100,7 @@ def ratios_of(found: Comparison, choices: Choices | None = None) -> Figure:
         sql="",
         choices={},
         remarks=remarks,
-        notes=common.texts(notices if choices is None else advised(notices)),
+        notes=common.texts(worded(notices)),
     )
     return page.on(figure)
 
@@ -219,7 +219,7 @@ def _trade_off(scope: Scope, groups: Groups, table: pl.DataFrame, cost: str, cho
 
 
 KINDS = {
-    "ratios": Kind(ratios, SETTINGS, partial(ratios, unasked=True)),
+    "ratios": Kind(ratios, SETTINGS, partial(ratios, unasked=True), SETTINGS),
     **speedups.KINDS,
     **paper_table.KINDS,
     "grid": Kind(_grids, ("metric", "dimension", "threshold")),

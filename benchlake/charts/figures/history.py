@@ -56,11 +56,11 @@ def histories(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
             yield from (model_of(found, model, choices) for model in judged if model in telling)
 
 
-def figures_of(found: History) -> Iterator[Figure]:
+def figures_of(found: History, choices: Choices) -> Iterator[Figure]:
     """An answer's changes or, if it has none, its series."""
-    if events := wording.events(found, most=MOST_CHANGES):
-        return (change_of(found, event, Choices()).figure() for event in events)
-    return (model_of(found, model, Choices()).figure() for model in models(found))
+    if events := wording.events(found):
+        return (change_of(found, event, choices).figure() for event in events)
+    return (model_of(found, model, choices).figure() for model in models(found))
 
 
 def chosen_history(values: Scope, choices: Choices) -> History:

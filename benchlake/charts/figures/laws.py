@@ -19,6 +19,7 @@ from benchlake.lake.quoting import identifier
 
 _FEWEST_SIZES = 3  # for a figure that nobody asked for
 _MOST_TRIED = 8
+LONE = "all runs"  # what a file or a link calls the only series
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Sweep:
         labels = self.sizes["label"].to_list()
         if not series:
             return None
+        labels = [LONE] if series == LONE and not self.fits.groups.keys else labels
         place = labels.index(series) if series in labels else identity.of_groups(self.fits.groups).find(series)
         return None if place is None else int(self.sizes["group_id"][place])
 

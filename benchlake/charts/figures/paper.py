@@ -88,6 +88,11 @@ def subject(sides: Sides) -> str:
     return board.metric.title + (f" ({board.statistic})" if board.statistic not in (None, MEAN) else "")
 
 
+def noun(sides: Sides) -> str:
+    """What a side is. That it was a folder means nothing to a reader."""
+    return "variant" if sides.dimension.level else sides.dimension.name
+
+
 def spelt(sides: Sides, name: str) -> str:
     """A number or a truth says nothing without its setting's name."""
     return name if isinstance(sides.dimension.values[sides.base], str) else f"{sides.dimension.name}={name}"

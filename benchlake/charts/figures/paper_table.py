@@ -14,7 +14,7 @@ from benchlake.analysis.units import DisplayUnit, unit_for
 from benchlake.charts.draw.paper_table import picture
 from benchlake.charts.figure import Choices, Figure
 from benchlake.charts.figures import common
-from benchlake.charts.figures.paper import caveats, chosen, name_of, other_statistics, spelt, subject
+from benchlake.charts.figures.paper import caveats, chosen, name_of, noun, other_statistics, spelt, subject
 from benchlake.charts.figures.sides import SETTINGS, Sides
 from benchlake.charts.figures.tiles import Names, tile
 from benchlake.charts.kind import FigureEntry, Kind
@@ -27,9 +27,7 @@ _MEANINGS = {NOT_MEASURED: "not measured", NO_VALUE: "ran, but has no such value
 
 def tables(scope: Scope, choices: Choices, unasked: bool = False) -> Iterator[FigureEntry]:
     for sides in chosen(scope, choices, unasked):
-        yield FigureEntry(
-            name_of("table", sides), f"{subject(sides)} by {sides.dimension.name}", partial(_table, sides)
-        )
+        yield FigureEntry(name_of("table", sides), f"{subject(sides)} by {noun(sides)}", partial(_table, sides))
 
 
 def _table(sides: Sides) -> Figure:
@@ -95,4 +93,4 @@ def _usual_statistic(board: Scoreboard) -> str:
     return str(held[0]) if held.len() == 1 else board.statistic or MEAN
 
 
-KINDS = {"table": Kind(tables, SETTINGS, partial(tables, unasked=True))}
+KINDS = {"table": Kind(tables, SETTINGS, partial(tables, unasked=True), SETTINGS)}

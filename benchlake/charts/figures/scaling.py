@@ -37,9 +37,9 @@ def curves(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
         yield _curves_entry(subject)
 
 
-def curves_of(found: Fits) -> Iterator[Figure]:
+def curves_of(found: Fits, choices: Choices) -> Iterator[Figure]:
     """A figure for each group of `fit` that has points."""
-    swept_over = laws.Sweep(found, Choices())
+    swept_over = laws.Sweep(found, choices)
     for row in swept_over.sizes.filter(pl.col("sizes") > 0).iter_rows(named=True):
         yield _curves_entry(laws.LawSubject(swept_over, **row)).figure()
 
@@ -81,7 +81,7 @@ def shares(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
 
 def _entry(kind: str, words: str, subject: laws.LawSubject, build: Callable[[SeriesFit], Figure]) -> FigureEntry:
     found, choices = subject.sweep.fits, subject.sweep.choices
-    name = figure_name(kind, found.groups.scope.metric, subject.label)
+    name = figure_name(kind, found.groups.scope.metric, subject.label if found.groups.keys else laws.LONE)
     return FigureEntry(name, f"{words}: {subject.label}", lambda: build(SeriesFit.of(found, subject.group_id, choices)))
 
 

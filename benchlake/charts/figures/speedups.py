@@ -14,7 +14,7 @@ from benchlake.charts.draw import speedups as draw
 from benchlake.charts.draw.axes import SCALES
 from benchlake.charts.figure import Choices, Figure
 from benchlake.charts.figures import common
-from benchlake.charts.figures.paper import caveats, chosen, name_of, other_statistics, spelt, subject
+from benchlake.charts.figures.paper import caveats, chosen, name_of, noun, other_statistics, spelt, subject
 from benchlake.charts.figures.sides import SETTINGS, Sides
 from benchlake.charts.figures.tiles import Names, tile
 from benchlake.charts.kind import FigureEntry, Kind
@@ -85,7 +85,7 @@ def _speedup(sides: Sides, scale: str) -> Figure:
     notes += list(_left_out(means, cells, name, lines))
     figure = Figure(
         subtitle=subtitle,
-        draw=partial(draw.speedups, table, name, _axis(sides), sides.dimension.name, scale),
+        draw=partial(draw.speedups, table, name, _axis(sides), noun(sides), scale),
         table=table.rename({"low": f"{name}_low", "high": f"{name}_high"}),
         sql=sides.sql(board.keys),
         choices=sides.kept("scale"),
@@ -141,4 +141,4 @@ def _left_out(means: pl.DataFrame, cells: pl.DataFrame, name: str, lines: int) -
         yield "There is no geometric mean, which needs two benchmarks that have a ratio, and experiments that agree."
 
 
-KINDS = {"speedup": Kind(speedups, (*SETTINGS, "scale"), partial(speedups, unasked=True))}
+KINDS = {"speedup": Kind(speedups, (*SETTINGS, "scale"), partial(speedups, unasked=True), SETTINGS)}

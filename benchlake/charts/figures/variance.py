@@ -26,6 +26,7 @@ from benchlake.charts.figures.subjects import ORDERED, SAMPLED, Scans, Subject, 
 from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.metrics import BUILT_IN
 
+BINS = 16
 _ROUND_METRICS = [name for name, known in BUILT_IN.items() if known.summarises]
 _SHOWN = (
     *("count", "mean", "ci_low", "ci_high", "flags", "min", "median", "max", "std", "q1", "q3", "p90", "p99"),
@@ -38,12 +39,12 @@ def violins(scope: Scope, choices: Choices, metrics: list[str] | None = None) ->
         yield FigureEntry(subject.name("violin"), subject.title("{}"), partial(_violin, subject))
 
 
-def violin_of(found: Stats) -> Figure:
+def violin_of(found: Stats, choices: Choices) -> Figure:
     """The groups of `stats` in one figure, whatever their models."""
     groups, device = found.groups, pl.col("device")
     devices = groups.members.group_by("group_id").agg(pl.when(device.n_unique() == 1).then(device.first()))
     series = groups.table.drop("device", strict=False).join(devices, "group_id", maintain_order="left")
-    subject = Subject(Scans(found), None, series, Choices())
+    subject = Subject(Scans(found), None, series, choices)
     return replace(_violin(subject), name=subject.name("violin"), title=subject.title("{}"))
 
 
@@ -125,7 +126,7 @@ def _violin(subject: Subject) -> Figure:
 
 
 def histograms(scope: Scope, choices: Choices) -> Iterator[FigureEntry]:
-    bins = int(choices.number("bins", 16, 2, 100))
+    bins = int(choices.number("bins", BINS, 2, 100))
     for subject in _distributions(scope, choices, SAMPLED):
         yield FigureEntry(subject.name("histogram"), subject.title("Histogram: {}"), partial(_histogram, subject, bins))
 

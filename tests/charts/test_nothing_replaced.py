@@ -1,0 +1,38 @@
+"""A figure made in another way has files of its own, and a result's chart has all its series."""
+
+from benchlake import Lake
+from benchlake.analysis.scope import Scope
+from benchlake.charts import catalogue
+from benchlake.charts.figure import Choices
+from tests.analysis.sampled import sampled
+
+
+def test_each_condition_and_unusual_choice_has_its_own_files(benchlake):
+    benchlake.store(*(sampled(model, [[1.0, 2.0, 3.0]], device=device) for model in "ab" for device in ("x", "y")))
+    lake = benchlake.open()
+
+    def name(usual, where=None, **choices):
+        [entry] = catalogue.entries(Scope(lake, "runs", conditions=(where,)), Choices(choices), [usual])
+        return entry.name
+
+    usual = "histogram-latency_s-a"
+    assert name(usual) == name(usual, " ", model="a", scale="auto", bins="16", warmup="0") == usual
+    assert name("grid-latency_s", metric="latency_s", threshold="0.03") == "grid-latency_s"
+    names = [name(usual, where) for where in (None, "device = 'x'", "device > 'x'")]
+    names += [name(usual, **choice) for choice in ({"scale": "log"}, {"bins": "8"}, {"warmup": "1"})]
+    names += [name("table-latency_s-device", where) for where in (None, "model = 'a'", "model = 'b'")]
+    assert len(set(names)) == len(names) and name(names[1], "device = 'x'") == names[1]
+
+
+def test_a_results_chart_has_every_series_or_says_that_it_has_not(benchlake):
+    benchlake.store(*(sampled(f"m{n}", [[n + 1.0]]) for n in range(70)))
+    result = Lake(benchlake.lake).stats()
+    drawn = {row.get("label") for rows in result.chart().to_dict(False)["datasets"].values() for row in rows}
+    assert drawn >= {f"m{n}" for n in range(70)}
+    assert not result.chart().title and result.chart(most=2).title
+
+
+def test_a_lone_series_of_a_fit_is_named_after_its_model_and_keeps_its_file(benchlake):
+    benchlake.store(*(sampled("net", [[3.0 * size]], device="CPU", batch_size=size) for size in (1, 2, 4, 8, 16)))
+    [entry] = catalogue.entries(Scope(benchlake.open(), "runs"), Choices({"series": "all runs"}), ["curves"])
+    assert (entry.name, entry.title) == ("curves-latency_s-all_runs.b0e8ff", "Latency by batch_size: net on CPU")
