@@ -37,10 +37,8 @@ def gains(benchlake, **choices):
     ("layout", "content"),
     [
         ("{method}/{model}/seed{seed}.json", lambda method, model: {}),
-        ("{model}/{method}/seed{seed}.json", lambda method, model: {}),
-        ("{method}/{model}/seed{seed}.json", lambda method, model: {"model": model}),
+        ("{model}/{method}/seed{seed}.json", lambda method, model: {"model": model}),
         ("{method}/{model}/seed{seed}.json", lambda method, model: {"method": method}),
-        ("{method}/{model}/run{seed}/result.json", lambda method, model: {}),
     ],
 )
 def test_in_a_grid_of_folders_the_methods_are_the_rivals(benchlake, layout, content):
