@@ -10,7 +10,15 @@ from benchlake.analysis.sides import dimensions, side_named
 from benchlake.analysis.statistics.comparing.variants import MOST_VARIANTS
 from benchlake.analysis.statistics.verdicts import NOISE
 from benchlake.charts.draw.axes import SCALES
-from benchlake.charts.figures.sides import ALL_OTHERS, NO_SIDES, short_names, usual_base, usual_variants
+from benchlake.charts.figure import Choices
+from benchlake.charts.figures.sides import (
+    ALL_OTHERS,
+    NO_SIDES,
+    short_names,
+    usual_base,
+    usual_dimension,
+    usual_variants,
+)
 from benchlake.pages.parts import figures, layer_links, paper, session, text, url, widgets
 
 _VIEWS = {"ratios": "Ratios", "paper": "For a paper"}
@@ -29,7 +37,11 @@ with subject:
     metric = widgets.judged_metric(metrics, "stretch")
     values = scope.of("samples", metric)
     held = dimensions(values)
-    name = widgets.choose("Sides differ in", list(held), "dimension", "stretch", resets=("base", "new", "variants"))
+    linked = Choices({side: url.get(side) or "" for side in ("base", "new")})
+    first = usual_dimension(values, linked) if held else None
+    name = widgets.choose(
+        "Sides differ in", list(held), "dimension", "stretch", None, first, resets=("base", "new", "variants")
+    )
     for_paper = widgets.switch("Show", _VIEWS, "view") == "paper"
 with settings:
     statistic = widgets.choose("Statistic", _STATISTICS, "statistic", 115, _HELP)

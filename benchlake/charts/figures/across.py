@@ -8,6 +8,7 @@ import polars as pl
 from benchlake.analysis import inventory
 from benchlake.analysis.families import families
 from benchlake.analysis.groups import split
+from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.describe import moments
 from benchlake.analysis.units import title
@@ -20,6 +21,7 @@ from benchlake.charts.kind import FigureEntry, Kind
 from benchlake.lake.quoting import one_of
 
 MAX_MODELS = 40
+_MOST_CELLS_A_SERIES = 4
 _MOST_LINES = MAX_ROWS // len(distributions.ACROSS)
 
 
@@ -54,7 +56,10 @@ def _across(named: Scope, family: str, models: list[str], choices: Choices) -> F
     if stats.select("model", *keys, "basis").is_duplicated().any():
         keys = [key for key in groups.keys if key != "model"]
     stats = common.relabelled(stats, keys).rename({"label": "panel"})
-    page = _page(stats.sort(keys, nulls_last=True, maintain_order=True), named.lake.metric(metric).better, choices)
+    # Where each model has settings of its own, panels would be mostly empty.
+    listed = stats["model"].n_unique() * stats["panel"].n_unique() > _MOST_CELLS_A_SERIES * stats.height
+    stats = stats.sort(["model"] * listed + keys, nulls_last=True, maintain_order=True)
+    page = _page(stats, listed, named.lake.metric(metric).better, choices)
     own = groups.only(page.rows["group_id"].to_list())
     table = common.numbered(common.with_runs(page.rows, own))
     table = table.select("model", "panel", "count", *distributions.ACROSS, "std_pop", "basis", "row", "run_ids")
@@ -63,9 +68,15 @@ def _across(named: Scope, family: str, models: list[str], choices: Choices) -> F
     values = [*cells(table, "min", "mean", "median", "max"), *(std for std in table["std"] if std)]
     shown = table["model"].unique(maintain_order=True).to_list()
     drawn = shown if page.count > 1 else [name for name in models if name in shown]
+    subtitle = f"A panel for each {', '.join(key for key in keys if stats[key].n_unique() > 1) or 'device'}."
+    marks = table
+    if listed:
+        subtitle, drawn = "A line for each model and setting.", labels(page.rows, groups.keys)
+        drawn = [name.replace(", no device", "") for name in drawn]
+        marks = table.with_columns(model=pl.Series(drawn), panel=pl.lit(""))
     figure = Figure(
-        subtitle=f"A panel for each {', '.join(key for key in keys if stats[key].n_unique() > 1) or 'device'}.",
-        draw=partial(distributions.across, table, drawn, axis_for(metric, values, scale)),
+        subtitle=subtitle,
+        draw=partial(distributions.across, marks, drawn, axis_for(metric, values, scale)),
         table=table,
         sql=common.grouped_sql(
             common.own_scope(own) if page.count > 1 else groups.scope,
@@ -81,14 +92,14 @@ def _across(named: Scope, family: str, models: list[str], choices: Choices) -> F
     return page.on(figure)
 
 
-def _page(stats: pl.DataFrame, better: str | None, choices: Choices) -> paging.Page:
+def _page(stats: pl.DataFrame, listed: bool, better: str | None, choices: Choices) -> paging.Page:
     """Whole models where a page has room for all the panels, or else whole panels, or else single series."""
     models, panels = stats["model"].n_unique(), stats["panel"].n_unique()
-    if models <= MAX_MODELS and panels <= MAX_SERIES and stats.height <= _MOST_LINES:
+    if not listed and models <= MAX_MODELS and panels <= MAX_SERIES and stats.height <= _MOST_LINES:
         return paging.Page(stats)
-    if panels <= MAX_SERIES:
+    if not listed and panels <= MAX_SERIES:
         key, what, most = "model", "models", min(MAX_MODELS, _MOST_LINES // panels)
-    elif models <= MAX_MODELS:
+    elif not listed and models <= MAX_MODELS:
         key, what, most = "panel", "panels", min(MAX_SERIES, _MOST_LINES // models)
     else:
         key, what, most = "group_id", "series", MAX_SERIES

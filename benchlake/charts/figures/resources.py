@@ -26,9 +26,12 @@ _MOST_PARTS = 20  # of one sweep, in a whole report
 _WORDS = {"median": "The median", "max": "The highest", "mean": "The mean"}
 
 
-def parts(scope: Scope, sweep: SweepChart) -> dict[str, list[int]]:
-    """The runs of each figure of a sweep, by what sets that figure apart."""
-    return {} if (found := _swept(scope, sweep)) is None else dict(found[1].select("part", "run_ids").iter_rows())
+def parts(scope: Scope, sweep: SweepChart, lone: bool = True) -> dict[str, list[int]]:
+    """The runs of each figure of a sweep, by what sets that figure apart. A `lone` one has a single point."""
+    if (found := _swept(scope, sweep)) is None:
+        return {}
+    several = (pl.col("points") > 1) | (pl.col("group_ids").list.len() > 1)
+    return dict(found[1].filter(several | lone).select("part", "run_ids").iter_rows())
 
 
 def _swept(scope: Scope, sweep: SweepChart) -> tuple[Groups, pl.DataFrame] | None:

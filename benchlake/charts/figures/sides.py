@@ -22,6 +22,7 @@ from benchlake.notices import Notice, Option
 ALL_OTHERS = "(all others)"
 SETTINGS = ("metric", "dimension", "base", "new", "statistic", "threshold", "noise", "warmup", "better")
 MOST_UNASKED = 12  # variants
+_MOST_TRIED = 6  # dimensions
 NO_SIDES = "There are no two sides: these runs have one experiment, model, device and host, and the same parameters."
 _OTHER_SIDES = "Choose other sides, or filter each down to one setting."
 
@@ -79,12 +80,7 @@ class Sides:
 
     def meet(self) -> bool:
         """Whether some benchmark is on the base and on a new side."""
-        base = self.values.narrowed(self.dimension.condition(self.base))
-        for new in self.news:
-            [pairs] = pair_each([(base, self.values.narrowed(self.dimension.condition(new)))], None)
-            if pairs.base.table.join(pairs.new.table, "group_id", how="semi").height:
-                return True
-        return False
+        return any(_meet(self.values, self.dimension, self.base, new) for new in self.news)
 
 
 def chosen_sides(scope: Scope, choices: Choices, many: bool = False, unasked: bool = False) -> Iterator[Sides]:
@@ -100,7 +96,8 @@ def chosen_sides(scope: Scope, choices: Choices, many: bool = False, unasked: bo
         wanted = choices.get("dimension")
         if wanted and wanted not in held and not choices.get("metric") and wanted in _settings(scope):
             continue  # another metric may have it
-        sides = _sides(values, held[choices.one_of("dimension", list(held))], choices, many)
+        name = choices.one_of("dimension", list(held)) if wanted else usual_dimension(values, choices)
+        sides = _sides(values, held[name], choices, many)
         if unasked and not wanted and sides.dimension.name == "model" and len(sides.dimension.values) > 2:
             continue
         if sides.meet():
@@ -113,6 +110,18 @@ def short_names(dimension: Dimension, sides: Sequence[str]) -> list[str]:
     """Distinct names for some sides."""
     short = shorten(sides) if dimension.name == "experiment" else list(map(abbreviated, sides))
     return short if len(set(short)) == len(short) else list(sides)
+
+
+def usual_dimension(values: Scope, choices: Choices) -> str:
+    """The first whose usual sides share a benchmark. One that has a chosen side is as good."""
+    held = list(dimensions(values).values())
+    for dimension in held[:_MOST_TRIED]:
+        base = usual_base(dimension)
+        new = dimension.others(base)[0]
+        named = any(text in dimension.values for text in (choices.get("base"), *choices.several("new")))
+        if named or ((dimension.in_common(base, new) or not dimension.held) and _meet(values, dimension, base, new)):
+            return dimension.name
+    return held[0].name
 
 
 def usual_base(dimension: Dimension, news: Sequence[str] = ()) -> str:
@@ -154,6 +163,15 @@ def advised(notices: Iterable[Notice]) -> Iterator[Notice]:
             yield replace(notice, remedy=_OTHER_SIDES)
         else:
             yield notice
+
+
+def _meet(values: Scope, dimension: Dimension, base: str, new: str) -> bool:
+    def work() -> bool:
+        [pairs] = pair_each([(values.narrowed(conditions[0]), values.narrowed(conditions[1]))], None)
+        return pairs.base.table.join(pairs.new.table, "group_id", how="semi").height > 0
+
+    conditions = dimension.condition(base), dimension.condition(new)
+    return values.lake.remember(("meet", values.metric, values.conditions, conditions), work)
 
 
 def _settings(scope: Scope) -> list[str]:
