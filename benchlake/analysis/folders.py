@@ -45,6 +45,12 @@ def same_as(level: Level, runs: pl.DataFrame, labels: Collection[str]) -> str | 
     return next((name for name in alike if runs.select(name, level.name).n_unique() == folders), None)
 
 
+def are_neighbours(first: str, second: str) -> bool:
+    """Whether two experiments differ in just one folder."""
+    own, other = first.split("/"), second.split("/")
+    return len(own) == len(other) and sum(map(str.__ne__, own, other)) == 1
+
+
 def _is_crossed(paths: list[list[str]], place: int) -> bool:
     rests = Counter((*path[:place], *path[place + 1 :]) for path in paths)
     shared = [count for count in rests.values() if count > 1]

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from benchlake.analysis.folders import are_neighbours, levels
 from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.compare import compare
@@ -48,6 +49,7 @@ class _ScoreLine:
 
     settings: dict[str, Any]
     origins: dict[str, Any]
+    folder: str
     cells: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -166,9 +168,8 @@ class Scoreboard:
             old, fresh = (next(iter(row.get(name) or ()), None) for name in ORIGINS)
             while new and identity in lines and row["variant"] in lines[identity].cells:
                 identity += (fresh,)
-            line = lines.setdefault(
-                identity, _ScoreLine(settings, {"experiment": old, "model_path": fresh, "run_id": own[0]["run_id"]})
-            )
+            origins = {"experiment": old, "model_path": fresh, "run_id": own[0]["run_id"]}
+            line = lines.setdefault(identity, _ScoreLine(settings, origins, own[0]["experiment"]))
             line.cells = {name: cell for name, cell in ((self.base, base), (row["variant"], new)) if cell} | line.cells
             placed.update(base["run_ids"] if base else ())
         return sorted(lines.values(), key=lambda line: [(v is None, v) for v in line.settings.values()])
@@ -216,6 +217,7 @@ class Scoreboard:
         failed = [
             run["run_id"]
             for run in self._failed[variant]
+            if not run["lost folder"] or are_neighbours(run["lost folder"], line.folder)
             if all(run[key] == value or (key != "model" and run[key] is None) for key, value in line.settings.items())
         ]
         return {"missing": FAILED if failed else NOT_MEASURED, "run_ids": failed}
@@ -224,7 +226,11 @@ class Scoreboard:
     def _failed(self) -> dict[str, list[dict[str, Any]]]:
         related = pl.col("experiment").is_in(self.scope.runs["experiment"].implode())
         each = {name: self._by_file(self.scope.narrowed(own).failed_runs) for name, own in self.sides.items()}
-        return {name: runs.filter(related).unique(self.keys).rows(named=True) for name, runs in each.items()}
+        # In a grid of folders, a cell in which every run failed is an experiment with no value.
+        kept = related | bool(levels(self.scope.runs))
+        lost = pl.when(~related).then("experiment").alias("lost folder")
+        each = {name: runs.filter(kept).with_columns(lost) for name, runs in each.items()}
+        return {name: runs.unique([*self.keys, "lost folder"]).rows(named=True) for name, runs in each.items()}
 
     def _winner(self, line: _ScoreLine, relatives: list[_ScoreLine]) -> str | None:
         """Nobody wins a line that lacks a rival which another line of its benchmark has."""

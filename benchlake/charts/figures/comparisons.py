@@ -167,7 +167,9 @@ def _grid(found: contests.Contests, metric: str, choices: Choices) -> Figure:
             "Green (best or *) wins, and yellow is too close (tie or =) or too noisy (?) to call.",
             common.split_by(found.table, keys),
         ),
-        draw=partial(draw.grid, table.with_columns(text=texts)),
+        draw=partial(
+            draw.grid, table.with_columns(pl.col("rival").str.strip_prefix(f"{found.dimension}="), text=texts)
+        ),
         table=table,
         sql=common.grouped_sql(found.groups.scope, [*keys, "run_id", "round"]),
         choices=choices.keeping("threshold", metric=metric, dimension=found.dimension),

@@ -5,7 +5,7 @@ What only counts or dates a file, as in `fft_run2.csv`, is no part of its name.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 import polars as pl
 
@@ -28,7 +28,8 @@ def benchmark_names(base: Groups, new: Groups) -> dict[int, str]:
         for own, lost in zip(sides, failed, strict=True)
     ]
     # Folders that are not the same on both sides say where a file is, and not what it measured.
-    names = max((_names(paths[0], paths[1], deep) for deep in (False, True)), key=lambda own: len(_shared(own, *paths)))
+    tried = (_names(stems) for stems in _stems(paths[0], paths[1]))
+    names = max(tried, key=lambda own: (len(_shared(own, *paths)), len(set(own.values()))))
     held: list[dict[int, set[str]]] = [defaultdict(set), defaultdict(set)]
     for own, runs in zip(held, sides, strict=True):
         for group_id, path in runs.select("group_id", "path").unique().iter_rows():
@@ -60,11 +61,16 @@ def _shared(names: dict[str, str], base: Iterable[str], new: Iterable[str]) -> s
     return {names[path] for path in base} & {names[path] for path in new}
 
 
-def _names(base: Collection[str], new: Collection[str], folders: bool) -> dict[str, str]:
+def _stems(*sides: Collection[str]) -> Iterator[list[dict[str, str]]]:
+    """Without folders, from each side's own, and from that of both, for a side that ran just one folder's benchmark."""
+    yield [{path: stem(path).rpartition("/")[2] for path in own} for own in sides]
+    yield [below_their_folder(own) for own in sides]
+    both = below_their_folder([path for own in sides for path in own])
+    yield [{path: both[path] for path in own} for own in sides]
+
+
+def _names(stems: list[dict[str, str]]) -> dict[str, str]:
     """Each path's name, without the words that only say which side it is on."""
-    stems = [
-        below_their_folder(own) if folders else {p: stem(p).rpartition("/")[2] for p in own} for own in (base, new)
-    ]
     sides = [bare(own) for own in stems]
     words = [[set(WORD.findall(name)) for name in own.values()] or [set()] for own in sides]
     names: dict[str, str] = {}
