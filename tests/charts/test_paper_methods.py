@@ -5,6 +5,7 @@ import json
 import pytest
 
 from benchlake.charts.readable import drawn_rows
+from benchlake.lake.records import Run
 from tests.charts.test_paper import cells, figure
 
 SPEEDS = {"Ours": 4, "PyTorch": 1, "TVM": 2}
@@ -14,7 +15,7 @@ TIMES = {"bert": 80, "yolo": 8}
 def tree(layout, content=lambda method, model: {}):
     return {
         layout.format(method=method, model=model, seed=seed): json.dumps(
-            {"latency_ms": time / speed * (1 + (seed - 1) / 100), **content(method, model)}
+            {"latency_ms": time / speed * (1.01 + seed / 100), **content(method, model)}
         )
         for method, speed in SPEEDS.items()
         for model, time in TIMES.items()
@@ -36,7 +37,6 @@ def gains(benchlake, **choices):
 @pytest.mark.parametrize(
     ("layout", "content"),
     [
-        ("{method}/{model}/seed{seed}.json", lambda method, model: {}),
         ("{model}/{method}/seed{seed}.json", lambda method, model: {"model": model}),
         ("{method}/{model}/seed{seed}.json", lambda method, model: {"method": method}),
     ],
@@ -47,12 +47,13 @@ def test_in_a_grid_of_folders_the_methods_are_the_rivals(benchlake, layout, cont
     assert gains(benchlake) == pytest.approx(expected)
 
 
-def test_folders_name_their_lines_and_a_failure_has_its_cell(benchlake):
+def test_a_method_that_ran_one_model_meets_that_model_and_its_failure_has_a_cell(benchlake):
     files = tree("{method}/{model}/seed{seed}.json")
-    files |= {name: '{"latency_ms": "OOM"}' for name in files if name.startswith("TVM/yolo")}
-    ingest(benchlake, files)
+    ingest(benchlake, {name: content for name, content in files.items() if not name.startswith("TVM/yolo")})
+    benchlake.store(Run(error="out of memory"), experiment="input/TVM/yolo")
     table = figure(benchlake, "table")
-    assert table.printed.heads == ["PyTorch (ms)", "Ours (ms)", "TVM (ms)"] and cells(table)["yolo"][2] == "failed"
+    assert table.printed.heads == ["PyTorch (ms)", "Ours (ms)", "TVM (ms)"]
+    assert {name: row[2].partition(" ")[0] for name, row in cells(table).items()} == {"bert": "40.8", "yolo": "failed"}
     assert benchlake.sql(table.sql) and not any("new side" in note for note in table.notes)
     assert "Ours, bert" in list(figure(benchlake, "ratios", new="(all others)").table["label"])
 
