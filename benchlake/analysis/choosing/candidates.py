@@ -31,7 +31,7 @@ class Candidates:
 
 
 def candidates(scope: Scope, by: Sequence[str] | None, warmup: int) -> Candidates:
-    whole = split(scope, by, always=["model", "device"] if by is None else (), repeats=True)
+    whole = split(scope, by, always=["model", "device"] if by is None else (), repeats=True, named_apart=True)
     failed = pl.col("run_id").is_in(scope.failed_runs["run_id"].implode())
     members = whole.members.with_columns(failed=failed).filter(~failed | failed.all().over("group_id"))
     # Only their files tell apart the runs that have no label.
