@@ -16,6 +16,8 @@ from benchlake.analysis.caveats import caveats
 from benchlake.analysis.derived import SOURCE
 from benchlake.analysis.file_words import bare, timeless
 from benchlake.analysis.naming import labels, shorten
+from benchlake.analysis.parameters import A_SEED
+from benchlake.analysis.scope import CONFIGURATION as CONFIGURATION
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import has_one_round_a_run, seeds_of
 from benchlake.lake.quoting import identifier
@@ -24,7 +26,6 @@ from benchlake.notices import Notice, counted, some
 
 T = TypeVar("T")
 
-CONFIGURATION = ("model", "device", "host", "tool")
 # One file of these formats is a single step, so it is their folder that tells runs apart.
 _BY_FOLDER = ("tf_timeline",)
 _SETTING = [*CONFIGURATION, "params"]
@@ -83,14 +84,22 @@ class Groups:
 
     @property
     def failures(self) -> list[Notice]:
-        """The failed runs that have the experiment and the configuration of some group's."""
+        """The failed runs that have the experiment and the configuration of some group's, or were set aside for it."""
         if self.scope.view != "samples" or (failed := self.scope.failed_runs).is_empty():
             return []
-        alike = ["experiment", *_SETTING]
+        alike, aside = ["experiment", *_SETTING], self.scope.set_aside
         failed = failed.select("run_id", *alike).join(self.members.select("group_id", *alike), alike, nulls_equal=True)
+        if aside.height:
+            unseeded = [*CONFIGURATION, pl.col("params").str.replace_all(A_SEED, "")]
+            aside = aside.select("run_id", *unseeded).join(
+                self.members.select("group_id", *unseeded).unique(), _SETTING, nulls_equal=True
+            )
+            failed = pl.concat(runs.select("run_id", "group_id") for runs in (failed, aside))
         if failed.is_empty():
             return []
         message = f"{counted(failed['run_id'].n_unique(), 'run')} failed."
+        if aside.height:
+            message += " Values from before a failure are left out where other runs succeeded."
         if failed.join(self.members, "run_id", how="semi").height:
             message += " What was measured until then counts."
         names = tuple(self.table.join(failed, "group_id", how="semi", maintain_order="left")["label"])

@@ -20,6 +20,7 @@ _RESERVED = {
 }
 PREFIX = "params."
 SEED = r"(?:random_|rng_)?(?:seed|run|repeat|repetition|rep|trial|replicate|round)(?:_?id|_?idx|_?index)?"
+A_SEED = f'(?i)"(?:{SEED})":[-0-9]+'  # in the text of `params`
 
 
 @dataclass(frozen=True)

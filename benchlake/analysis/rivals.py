@@ -8,6 +8,7 @@ import polars as pl
 
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.parameters import PREFIX
+from benchlake.analysis.saved_as import SAVED_AS, named_by_a_word
 from benchlake.lake.quoting import one_of
 
 # They say how much work was done or what a figure covers, so runs that differ in one never compete.
@@ -17,12 +18,14 @@ _OF_WORK = re.compile(
     r"(?:^|_)(?:batch|bs|tokens|len|length|seq|seqlen|ctx|context|shape|resolution|imgsz|(?:img|image|input)_size"
     r"|dataset|split|task|epochs|steps|concurrency|request_rate)(?:_|$)"
 )
+# What a benchmark is asked to do, as against how. A batch size is a way to do it, too.
+_OF_LOAD = re.compile(r"(?:prompt|input|output)_(?:tokens|len|length|px)|seq_?len(?:gth)?|concurrency|request_rate")
 # They name another way to do the same work.
 _VARIANT = re.compile(
     r"variant|quant|quanti[sz]ation|precision|dtype|torch_dtype|data_?type|backend|engine|runtime|framework|library"
     r"|provider|execution_provider|delegate|compiler|impl|implementation|algo|algorithm|optimi[sz]er"
 )
-_FILES = ("model_path", "saved_as")  # each tool, variant and model has a file of its own
+_FILES = ("model_path", SAVED_AS)  # each tool, variant and model has a file of its own
 _ORIGINS = ("experiment", "path")
 # What these call a model is one of a suite's tests, each of which does work of its own.
 _SUITES = ("asv", "github_action_benchmark", "google_benchmark", "pyperf", "pytest_benchmark")
@@ -47,6 +50,10 @@ def is_variant(key: str) -> bool:
     return bool(_VARIANT.fullmatch(key.removeprefix(PREFIX).lower()))
 
 
+def is_load(key: str) -> bool:
+    return bool(_OF_LOAD.fullmatch(key.lower()))
+
+
 def of_devices(groups: Groups) -> Rivalry:
     cases = ["model", *(key for key in groups.keys if key in groups.scope.parameters and _parts_devices(groups, key))]
     entrant = [key for key in groups.keys if key in ("device", "host")]
@@ -62,17 +69,27 @@ def of_variants(groups: Groups) -> Iterator[Rivalry]:
     table = groups.table.with_columns(path=pl.when(pl.col("model").is_null()).then(file))
     place = [*(key for key in ("model", "device", "host") if key in groups.keys), "path"]
     settings = [key for key in groups.keys if key not in (*place, *_ORIGINS)]
+    if (
+        "dataset" in settings
+        and _have_prompt_lengths(groups)
+        and not _differs(table.drop_nulls("dataset"), "dataset", place)
+    ):
+        settings.remove("dataset")
     told, variants = set[str](), 0
-    for dimension in (key for key in settings if key == "tool" or is_variant(key)):
+    ways = [key for key in settings if key == "tool" or is_variant(key)]
+    if SAVED_AS in settings and groups.members.join(named_by_a_word(groups.scope.lake), "run_id", how="semi").height:
+        ways.append(SAVED_AS)
+    for dimension in ways:
         rows = table.drop_nulls(dimension).filter(pl.col(dimension).n_unique().over(place) > 1)
         if dimension in told or rows.is_empty() or variants == _MOST_VARIANTS:
             continue
         own = [key for key in settings if key != dimension and _belongs(rows, key, dimension, place)]
+        own = [] if dimension == SAVED_AS else own  # names compete only where nothing else differs
         cases = [*place, *(key for key in settings if key not in (dimension, *own))]
         if (rows := rows.filter(pl.col(dimension).n_unique().over(cases) > 1)).height:
             named = [key for key in own if _differs(rows, key, cases) and (key == "tool" or is_variant(key))]
             told.update(named)
-            variants += dimension != "tool"
+            variants += dimension not in ("tool", SAVED_AS)
             yield Rivalry(dimension, rows, cases, [dimension], [dimension, *named])
 
 
@@ -87,6 +104,11 @@ def of_models(groups: Groups) -> Iterator[Rivalry]:
     suites = groups.scope.lake.frame(f"SELECT source_id FROM sources WHERE {formats}")
     if groups.members.join(suites, "source_id", how="semi").is_empty():
         yield Rivalry("model", groups.table, [], ["model"], ["model"])
+
+
+def _have_prompt_lengths(groups: Groups) -> bool:
+    """Those say what a server did, so it does not matter that only one tool names the prompts' source."""
+    return "prompt_tokens" in groups.members.columns and not groups.members["prompt_tokens"].has_nulls()
 
 
 def _parts_devices(groups: Groups, key: str) -> bool:

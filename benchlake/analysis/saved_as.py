@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from benchlake.analysis.file_words import WORD, bare, below_their_folder, stem, uncounted, without
-from benchlake.analysis.parameters import SEED, Parameter
+from benchlake.analysis.parameters import A_SEED, Parameter
 from benchlake.lake.quoting import literal, one_of
 from benchlake.lake.snapshot import Snapshot
 
@@ -31,7 +31,7 @@ _HELD = f"""
            hash(place, settings, "view" = 'layers', metric) AS setting
     FROM (SELECT run_id, path, experiment, model, concat_ws(' ', model, device, host, tool) AS labels,
                  {_HAS_ONE} AS has_one, hash(experiment, host, tool, model, device) AS place,
-                 hash(regexp_replace(params, {literal(f'(?i)"(?:{SEED})":[-0-9]+')}, '', 'g')) AS settings
+                 hash(regexp_replace(params, {literal(A_SEED)}, '', 'g')) AS settings
           FROM stored.runs SEMI JOIN (FROM stored.sources WHERE kind = 'file') USING (source_id)
           WHERE path IS NOT NULL AND (model IS NOT NULL OR params != '{{}}'))
     JOIN stored.contents USING (run_id) WHERE "view" IN ('samples', 'summaries', 'layers')"""
@@ -59,6 +59,11 @@ def names_of(lake: Snapshot) -> pl.DataFrame:
     One that is not is a stored name without its count: a reader sees one file, and cannot tell a count from a size.
     """
     return lake.remember(SAVED_AS, lambda: _names(lake))
+
+
+def named_by_a_word(lake: Snapshot) -> pl.DataFrame:
+    """The `run_id` and `name` of the runs that only their files' names tell from others."""
+    return names_of(lake).filter("is_a_word").drop("is_a_word")
 
 
 def _names(lake: Snapshot) -> pl.DataFrame:

@@ -15,7 +15,7 @@ import polars as pl
 from benchlake.analysis.commits import COMMIT, CommitParameter, commit_parameter
 from benchlake.analysis.conditions import cast_parameters
 from benchlake.analysis.derived import METRIC, SOURCE, derived_names, derived_runs, values_sql
-from benchlake.analysis.parameters import PREFIX, Parameter
+from benchlake.analysis.parameters import A_SEED, PREFIX, Parameter
 from benchlake.analysis.settings import settings_of
 from benchlake.errors import BenchlakeError, QueryError, UsageError, unknown
 from benchlake.lake.query import guard
@@ -26,6 +26,7 @@ from benchlake.lake.views import RUN_COLUMNS
 from benchlake.metrics import DERIVED
 from benchlake.notices import Notice, Option, Phrase
 
+CONFIGURATION = ("model", "device", "host", "tool")
 # Each view's columns beyond those of its run.
 _OWN_COLUMNS = {
     "runs": ("status", "error"),
@@ -41,6 +42,7 @@ _OWN_COLUMNS = {
 
 
 _OUTCOME = _OWN_COLUMNS["runs"]  # a condition on any view may ask how the run ended
+_OWN_RUN = '"own run"'  # as such a condition calls it
 
 
 def metric_names(lake: Snapshot, views: Iterable[str] = ("samples", "summaries")) -> list[str]:
@@ -82,6 +84,12 @@ def _holding(lake: Snapshot, view: str, metric: str | None) -> str:
         named = f" AND (metric = {literal(metric)}{''.join(tests)})"
     return f"""SELECT run_id, if(bool_and("view" = 'summaries'), 'summary', 'samples') AS basis
                FROM stored.contents WHERE "view" IN ({views}){named} GROUP BY run_id"""
+
+
+def _any_failed(lake: Snapshot) -> bool:
+    """Whether a failed run has values."""
+    query = "SELECT 1 FROM stored.runs SEMI JOIN stored.contents USING (run_id) WHERE status = 'failed' LIMIT 1"
+    return lake.remember(query, lambda: not lake.frame(query).is_empty())
 
 
 def no_runs(scope: Scope) -> Notice:
@@ -138,10 +146,19 @@ class Scope:
     def runs(self) -> pl.DataFrame:
         """The runs that have rows here: their columns, `basis`, and a typed column for each parameter that one has.
 
-        A failed run that has no values is only in `failed_runs`, and in scopes of `runs`. If any run of the lake
-        derives the metric, there is a column `derived_from`.
+        A failed run that has no values, or is `set_aside`, is only in `failed_runs`, and in scopes of `runs`.
+        If any run of the lake derives the metric, there is a column `derived_from`.
         """
-        return self.lake.remember(("runs", self.view, self.metric, self.conditions), self._find_runs)
+        return self._runs[0]
+
+    @property
+    def set_aside(self) -> pl.DataFrame:
+        """The failed runs with values that would pool with those of sound runs. A condition on `status` keeps them."""
+        return self._runs[1]
+
+    @cached_property
+    def _runs(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        return self.lake.remember(("runs", self.view, self.metric, self.conditions), self._find_sound_runs)
 
     @cached_property
     def failed_runs(self) -> pl.DataFrame:
@@ -207,11 +224,16 @@ class Scope:
 
     def sql(self, columns: Sequence[str] = ("*",)) -> str:
         """A query for these rows that stands alone: on the public views, so that a user can run and edit it."""
+        failed = self.set_aside["run_id"].to_list() if self.view == "samples" else []
+        return self._sql(columns, [f"NOT {one_of('run_id', failed)}"] if failed else [])
+
+    def _sql(self, columns: Sequence[str], more_tests: Sequence[str] = ()) -> str:
         named = self.named_columns
         typed = [p for p in self.parameters.values() if p.column in named or p.column in columns]
         extra = "".join(f", {p.sql} AS {identifier(p.column)}" for p in typed)
         source = f"(SELECT *{extra} FROM {self.source(self.view)})" if typed else self.source(self.view)
         tests = ([f"metric = {literal(self.metric)}"] if self.metric else []) + [sql for sql, _ in self._tests]
+        tests += more_tests
         chosen = ", ".join(
             name if name == "*" or name in (*RUN_COLUMNS, *self.own_columns) else identifier(name) for name in columns
         )
@@ -246,8 +268,8 @@ class Scope:
             cast_parameters(self.lake, part, self.parameters)
             sql = self.lake.spell_condition(part)
             if outcome := names.intersection(_OUTCOME).difference(self._names()):
-                runs = f'SELECT run_id AS "own run", {", ".join(sorted(outcome))} FROM runs'
-                sql = f'EXISTS (FROM ({runs}) WHERE "own run" = run_id AND ({sql}))'
+                runs = f"SELECT run_id AS {_OWN_RUN}, {', '.join(sorted(outcome))} FROM runs"
+                sql = f"EXISTS (FROM ({runs}) WHERE {_OWN_RUN} = run_id AND ({sql}))"
                 names = names - outcome | {"run_id"}
             tests.append((sql, names))
         return tests
@@ -284,12 +306,21 @@ class Scope:
         taken = any(column != COMMIT and column.lower() == COMMIT for column in parameters)
         return parameters | {COMMIT: commit} if commit and not taken else parameters
 
+    def _find_sound_runs(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        runs = self._find_runs()
+        if self.view != "samples" or any(_OWN_RUN in sql for sql, _ in self._tests) or not _any_failed(self.lake):
+            return runs, runs.clear()
+        failed = pl.col("run_id").is_in(self.failed_runs["run_id"].implode())
+        setting = [*CONFIGURATION, pl.col("params").str.replace_all(A_SEED, "")]
+        pooled = failed & (~failed).any().over(setting)
+        return runs.filter(~pooled), runs.filter(pooled)
+
     def _find_runs(self) -> pl.DataFrame:
         own = set() if self.view == "runs" else set(self.own_columns)
         columns = [*RUN_COLUMNS, *(self.own_columns if self.view == "runs" else ()), "basis"]
         tests = [sql for sql, names in self._tests if not names & own]
         if any(names & own for _, names in self._tests):
-            tests.append(f"run_id IN (SELECT run_id FROM ({self.sql(['run_id'])}))")
+            tests.append(f"run_id IN (SELECT run_id FROM ({self._sql(['run_id'])}))")
         runs = self._select(columns, f"runs JOIN ({self._holding}) USING (run_id)", tests)
         needed, held = set(self.row_condition_needs), settings_of(self.lake).names(runs["run_id"]) | {COMMIT}
         runs = self._with_parameters(

@@ -8,6 +8,7 @@ from benchlake.analysis import inventory
 from benchlake.analysis.groups import CONFIGURATION
 from benchlake.analysis.history.reach import NAMES_A_COMMIT, SHORTEST
 from benchlake.analysis.rivals import is_variant
+from benchlake.analysis.saved_as import named_by_a_word
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import is_seed
 from benchlake.metrics import Metric
@@ -45,12 +46,13 @@ def _take(scope: Scope) -> Census:
     points = [pl.col("started_at").dt.date(), *map(pl.col, commits)]
     # Runs that a seed numbers may be one series, whatever their parameters.
     seeded = pl.any_horizontal(False, *(pl.col(n).is_not_null() for n in scope.parameters_in_use if is_seed(n)))
-    runs = scope.runs.select(
+    named = named_by_a_word(scope.lake).rename({"name": "file name"})
+    runs = scope.runs.join(named, "run_id", how="left").select(
         "run_id",
         "experiment",
         *CONFIGURATION,
         *(point.alias(f"point {place}") for place, point in enumerate(points)),
-        way=pl.struct("tool", *variants).hash(),
+        way=pl.struct("tool", "file name", *variants).hash(),
         params=pl.when(~seeded.any().over(CONFIGURATION)).then("params"),
     )
     held = scope.lake.frame("""

@@ -9,7 +9,7 @@ from benchlake.analysis.scope import Scope
 from benchlake.notices import Notice
 
 MOST = 5  # findings of one sort, examples in one, and bars in its chart
-ONE_ROUND = Notice("assumed_noise", "Where a series has only one round, how rounds vary is assumed.")
+ONE_ROUND = Notice("assumed_noise", "Where a series has only one round, the noise between rounds is assumed to be 10%.")
 
 Tone = Literal["good", "bad", "doubt", "plain"]
 

@@ -10,11 +10,16 @@ from benchlake.analysis.commits import abbreviated
 from benchlake.analysis.file_words import bare
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import labels
+from benchlake.analysis.rivals import is_load
 from benchlake.analysis.saved_as import SAVED_AS
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import seeds_of
 from benchlake.analysis.statistics.comparing.file_names import benchmark_names
 from benchlake.analysis.statistics.values import Values, round_means
+from benchlake.notices import some
+
+_SET_BY_A_RUNTIME = ("requests", "streams")  # each takes as many as suits it, for calls that overlap
+_OTHER_LOAD = 1.1  # times as much: two tools count the same prompts a little differently
 
 
 @dataclass(frozen=True)
@@ -62,14 +67,46 @@ def _pairing_keys(sides: Sequence[tuple[Scope, Scope]], seeds: Sequence[str]) ->
     for scopes in sides:
         found = (split(scope, axes=_axes(scope, seeds), repeats=True) for scope in scopes)
         varying = list(dict.fromkeys(key for groups in found for key in groups.keys))
-        keys += _without_followers(*(_settings(scope.runs, varying) for scope in scopes))
+        own = _without_followers(*(_settings(scope.runs, varying) for scope in scopes))
+        keys += [*own, *_unlike_loads(*scopes, own)]
     return sorted(dict.fromkeys(keys), key=lambda key: (*CONFIGURATION, key).index(key))
+
+
+def _unlike_loads(base: Scope, new: Scope, keys: Sequence[str]) -> list[str]:
+    """The loads in which runs that agree in `keys` differ, unless a side is chosen by it."""
+    passed = {*keys, *base.named_columns, *new.named_columns}
+    both = set(new.parameters_in_use).difference(passed)
+    loads = [
+        name for name in base.parameters_in_use if name in both and is_load(name) and base.parameters[name].numeric
+    ]
+    if not loads:
+        return []
+    old, fresh = (_settings(scope.runs, [*keys, *loads]).cast(pl.String) for scope in (base, new))
+    met = (
+        old.join(fresh, keys, nulls_equal=True, suffix=" new") if keys else old.join(fresh, how="cross", suffix=" new")
+    )
+    sizes = {name: pl.concat_list(name, f"{name} new").cast(pl.List(pl.Float64)).list for name in loads}
+    return [name for name, own in sizes.items() if met.select((own.max() > _OTHER_LOAD * own.min()).any()).item()]
+
+
+def unpaired_loads(pairs: Pairs) -> list[str]:
+    """The keys that are loads, and of which the sides share no value, with their values."""
+    loads = {
+        key: [own.table[key].unique().sort() for own in (pairs.base, pairs.new)]
+        for key in pairs.base.keys
+        if is_load(key)
+    }
+    return [
+        f"{key} ({' → '.join(some(own.cast(pl.String).fill_null('none').to_list(), 2) for own in sides)})"
+        for key, sides in loads.items()
+        if set(sides[0]).isdisjoint(sides[1])
+    ]
 
 
 def _without_followers(base: pl.DataFrame, new: pl.DataFrame) -> list[str]:
     """A setting that only follows the model, with other values on each side, would part every pair."""
     kept = base.columns
-    if not (suspects := [key for key in kept if set(base[key]).isdisjoint(new[key])]):
+    if not (suspects := [key for key in kept if key in _SET_BY_A_RUNTIME or set(base[key]).isdisjoint(new[key])]):
         return kept
     # A row's hash is the sum of its columns', so leaving a column out does not hash all the others again.
     hashes = [{own.name: own.hash(seed).to_numpy() for seed, own in enumerate(runs)} for runs in (base, new)]

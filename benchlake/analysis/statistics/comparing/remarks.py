@@ -9,7 +9,7 @@ import polars as pl
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.derived import METRIC, SOURCE
 from benchlake.analysis.statistics.comparing.losses import Loss
-from benchlake.analysis.statistics.comparing.pairing import Pairs, differences
+from benchlake.analysis.statistics.comparing.pairing import Pairs, differences, unpaired_loads
 from benchlake.analysis.statistics.flags import EXPLANATIONS
 from benchlake.analysis.statistics.left_out import left_out, nothing_left
 from benchlake.analysis.statistics.values import Values, round_means
@@ -106,6 +106,8 @@ def why_uncompared(pairs: Pairs, variant: str, warmup: int) -> Notice:
         message = f"No run with {name} meets the condition for the {' or the '.join(empty)} side."
     elif pairs.base.table.join(pairs.new.table, "group_id", how="semi").is_empty():
         message = f"No group of {name} is on both sides when they are paired by {', '.join(pairs.base.keys)}."
+        if loads := unpaired_loads(pairs):
+            message += f" The sides ran different loads: {', '.join(loads)}."
         remedy = Phrase("Pair them by less, with {}.", Option("by"))
     elif bare := [text for text, own in sides.items() if _has_no_value(Values(own, warmup))]:
         cause, remedy = nothing_left(warmup)
