@@ -33,23 +33,24 @@ class Contests:
     unlike: pl.DataFrame
 
 
-def contests(scope: Scope, threshold: float | None = None) -> Iterator[Contests]:
+def contests(scope: Scope, threshold: float | None = None, flagged: bool = True) -> Iterator[Contests]:
     """For each model and amount of work, which device is best, then which tool and which variant.
 
     Each is judged only when it is asked for. Where nothing but the model differs, the models compete.
+    `flagged` is as for `winners`.
     """
-    groups = split(scope.narrowed("model IS NOT NULL"), always=["model", "device"])
-    if (devices := rivals.of_devices(groups)).rows.height:
-        yield _judged(groups, devices, threshold)
     nameless = scope.runs.filter(pl.col("model").is_null())
+    groups = split(scope.narrowed("model IS NOT NULL") if nameless.height else scope, always=["model", "device"])
+    if (devices := rivals.of_devices(groups)).rows.height:
+        yield _judged(groups, devices, threshold, flagged)
     ways = [name for name in ("tool", *scope.parameters_in_use) if name == "tool" or rivals.is_variant(name)]
     has_rivals = any(nameless[name].drop_nulls().n_unique() > 1 for name in ways)
     whole = split(scope, always=["model", "device"]) if has_rivals else groups
-    yield from (_judged(whole, rivalry, threshold) for rivalry in rivals.of_variants(whole))
-    yield from (_judged(groups, rivalry, threshold) for rivalry in rivals.of_models(groups))
+    yield from (_judged(whole, rivalry, threshold, flagged) for rivalry in rivals.of_variants(whole))
+    yield from (_judged(groups, rivalry, threshold, flagged) for rivalry in rivals.of_models(groups))
 
 
-def _judged(groups: Groups, rivalry: rivals.Rivalry, threshold: float | None) -> Contests:
+def _judged(groups: Groups, rivalry: rivals.Rivalry, threshold: float | None, flagged: bool) -> Contests:
     contested, cases, entrant = rivalry.rows, rivalry.cases, rivalry.entrant
     named = [*rivalry.named, *(key for key in groups.keys if key == "experiment")]
     groups = groups.only(contested["group_id"].to_list())
@@ -66,7 +67,7 @@ def _judged(groups: Groups, rivalry: rivals.Rivalry, threshold: float | None) ->
         entrant=pl.struct(entrant).rank("dense"),  # a device that ties only with its own repeat has still won
         origin=pl.col("experiments").list.first(),
     )
-    table = groups.labelled(winners(groups, entries, threshold)).join(names, "group_id", maintain_order="left")
+    table = groups.labelled(winners(groups, entries, threshold, flagged)).join(names, "group_id", maintain_order="left")
     unlike = _unlike(groups, names, table)
     doubted = pl.col("case").is_in(unlike.filter("seems_best")["case"].implode()) & (pl.col("standing") == "wins")
     table = table.with_columns(standing=pl.when(doubted).then(pl.lit("ties")).otherwise("standing"))
@@ -81,6 +82,8 @@ def _case_names(rows: pl.DataFrame, cases: Sequence[str]) -> list[str]:
 
 
 def _unlike(groups: Groups, names: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
+    if "summary" not in groups.members["basis"]:
+        return names.select("case", "subject", seems_best=False).clear()
     sign = -1 if groups.scope.lake.metric(groups.scope.metric or "").better == "higher" else 1
     printed = printed_rounds(groups).filter(pl.col("statistic") != "std").join(judged, "group_id", how="anti")
     own = printed.group_by("group_id").agg(own=(sign * pl.col("value")).min())

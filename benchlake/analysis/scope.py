@@ -86,8 +86,7 @@ def _holding(lake: Snapshot, view: str, metric: str | None) -> str:
                FROM stored.contents WHERE "view" IN ({views}){named} GROUP BY run_id"""
 
 
-def _any_failed(lake: Snapshot) -> bool:
-    """Whether a failed run has values."""
+def any_failed_with_values(lake: Snapshot) -> bool:
     query = "SELECT 1 FROM stored.runs SEMI JOIN stored.contents USING (run_id) WHERE status = 'failed' LIMIT 1"
     return lake.remember(query, lambda: not lake.frame(query).is_empty())
 
@@ -308,7 +307,7 @@ class Scope:
 
     def _find_sound_runs(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         runs = self._find_runs()
-        if self.view != "samples" or any(_OWN_RUN in sql for sql, _ in self._tests) or not _any_failed(self.lake):
+        if self.view != "samples" or any(_OWN_RUN in sql for sql, _ in self._tests) or not any_failed_with_values(self.lake):
             return runs, runs.clear()
         failed = pl.col("run_id").is_in(self.failed_runs["run_id"].implode())
         setting = [*CONFIGURATION, pl.col("params").str.replace_all(A_SEED, "")]

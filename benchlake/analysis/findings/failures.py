@@ -14,7 +14,7 @@ from benchlake.analysis.findings.searches import searches_of
 from benchlake.analysis.findings.series import series_link
 from benchlake.analysis.naming import cut, shorten
 from benchlake.analysis.scope import Scope
-from benchlake.analysis.statistics.left_out import not_finite
+from benchlake.analysis.statistics.left_out import not_finite, short_runs
 from benchlake.analysis.statistics.stats import stats
 from benchlake.analysis.statistics.values import Values
 from benchlake.metrics import Metric
@@ -49,14 +49,17 @@ def failed_trials(scope: Scope) -> Iterator[Finding]:
 
 
 def with_gaps(scope: Scope) -> list[Metric]:
-    """The metrics that have a sample that is NaN or infinite, from one scan for all."""
-    query = "SELECT DISTINCT metric FROM stored.samples WHERE NOT isfinite(value)"
-    names = scope.lake.remember(query, lambda: set(scope.lake.frame(query)["metric"]))
-    return [metric for metric in census(scope).metrics if metric.name in names]
+    """The metrics that may have a sample that is NaN or infinite. Those that `doubts` has read need no second scan."""
+    held = census(scope)
+    names = {metric.name for metric in held.repeated if short_runs(Values(_series(scope, metric))).height}
+    if unread := [metric.name for metric in held.metrics if metric not in held.repeated]:
+        query = f"SELECT DISTINCT metric FROM stored.samples WHERE {one_of('metric', unread)} AND NOT isfinite(value)"
+        names |= scope.lake.remember(query, lambda: set(scope.lake.frame(query)["metric"]))
+    return [metric for metric in held.metrics if metric.name in names]
 
 
 def gaps(scope: Scope, metric: Metric) -> Iterator[Finding]:
-    groups = stats(stored(scope, metric), always=["model", "device"]).groups
+    groups = _series(scope, metric)
     for notice in not_finite(Values(groups)):
         text = f"Of {in_a_sentence(metric.title)}, {notice.message.removesuffix('.')}: {some(notice.subjects, 3)}."
         own = groups.table.filter(pl.col("label").is_in(notice.subjects))

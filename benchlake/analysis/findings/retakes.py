@@ -14,6 +14,7 @@ from benchlake.analysis.scope import Scope
 from benchlake.analysis.sides import dimensions
 from benchlake.analysis.statistics import flags
 from benchlake.analysis.statistics.compare import compare
+from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.verdicts import BETTER, WORSE
 from benchlake.analysis.units import readable
 from benchlake.metrics import Metric
@@ -27,7 +28,7 @@ def retakes(scope: Scope, metric: Metric) -> Iterator[Finding]:
     base, new, *_ = dimension.values
     if not dimension.in_common(base, new):
         return
-    found = compare(values, dimension.condition(base), dimension.condition(new))
+    found = compare(values, dimension.condition(base), dimension.condition(new), statistic=MEAN)  # spares the tails
     # Runs that name no model may have measured anything.
     nameless = values.runs.filter(pl.col("model").is_null())["run_id"].to_list()
     table = found.table.drop_nulls("ratio").filter(

@@ -13,6 +13,7 @@ from benchlake.analysis.contests import Contests, contests
 from benchlake.analysis.findings.census import census, stored
 from benchlake.analysis.findings.finding import MOST, ONE_ROUND, Bar, Bars, Finding, evidence_of, in_a_sentence, size_of
 from benchlake.analysis.scope import Scope
+from benchlake.analysis.statistics.curves import FINAL
 from benchlake.analysis.statistics.left_out import not_finite
 from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.values import Values
@@ -27,7 +28,7 @@ _NO_DEVICE = re.compile("^(no device|other runs)")
 
 
 def winners(scope: Scope, metric: Metric) -> Iterator[Finding]:
-    for found in contests(_contested(scope, metric)):
+    for found in contests(_contested(scope, metric), flagged=False):
         yield from _findings(found, metric)
 
 
@@ -43,7 +44,11 @@ def _findings(found: Contests, metric: Metric) -> Iterator[Finding]:
     wins = table.filter(standing="wins").sort("lead", "case", descending=[True, False], nulls_last=True)
     for own in sorted(wins.partition_by("rival"), key=len, reverse=True)[:MOST]:
         yield _win(found, metric, own)
-    if (ties := table.filter(standing="ties").join(wins, "case", "anti")).height:
+    if (cold := table.filter("by_first_calls")).height:
+        cases = some(cold["case"].unique(maintain_order=True).to_list(), MOST)
+        text = f"The {_best(metric)} {_on(found)} {cases} depends on whether each round's cold first calls count."
+        yield _about(found, metric, cold, text)
+    if (ties := table.filter(standing="ties").join(pl.concat([wins, cold]), "case", "anti")).height:
         # Between lone values, neither closeness nor noise was seen.
         apart = pl.max("times_best") > 1 + threshold_of(metric)
         unrepeated = ((pl.col("unit") == "batch").all() & apart).over("case")
@@ -142,6 +147,9 @@ def _about(found: Contests, metric: Metric, rows: pl.DataFrame, text: str) -> Fi
     text += _statistic(rows)
     if (unlike := found.unlike.join(rows, "case", how="semi", maintain_order="left")).height:
         text += f" {_unlike(unlike)}"
+    if (out := found.table.filter("failed").join(rows, "case", how="semi", maintain_order="left")).height:
+        names = [f"{subject} on {case}" for subject, case in out["subject", "case"].rows()]
+        text += f" Left out, having failed or diverged: {some(names, MOST)}."
     notes = [*caveats(members), *_thin_evidence(rivals, members, found.groups.scope), *gaps]
     return replace(_plain(found, metric, text, **_sides(found, rows)), notes=notes)
 
@@ -151,9 +159,10 @@ def _best(metric: Metric) -> str:
 
 
 def _statistic(rows: pl.DataFrame) -> str:
-    others = sorted(set(rows["statistic"]) - {MEAN})
+    others = sorted(set(rows["statistic"]) - {MEAN, FINAL})
     where = " in some cases" if MEAN in rows["statistic"] else ""
-    return f" That is by the {' or '.join(others)}{where}, as a run printed no mean." if others else ""
+    text = f" That is by the {' or '.join(others)}{where}, as a run printed no mean." if others else ""
+    return text + " Training curves are compared where they end." * (FINAL in rows["statistic"])
 
 
 def _unlike(rivals: pl.DataFrame) -> str:
