@@ -307,7 +307,11 @@ class Scope:
 
     def _find_sound_runs(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         runs = self._find_runs()
-        if self.view != "samples" or any(_OWN_RUN in sql for sql, _ in self._tests) or not any_failed_with_values(self.lake):
+        if (
+            self.view != "samples"
+            or any(_OWN_RUN in sql for sql, _ in self._tests)
+            or not any_failed_with_values(self.lake)
+        ):
             return runs, runs.clear()
         failed = pl.col("run_id").is_in(self.failed_runs["run_id"].implode())
         setting = [*CONFIGURATION, pl.col("params").str.replace_all(A_SEED, "")]

@@ -49,7 +49,8 @@ def test_counts_seeds_dates_ids_and_hashes_are_no_words(names):
 
 
 @pytest.mark.parametrize(
-    "names", ["fp32 int8", "O1 O2 O3", "v0.1 v0.2", "a_1 a_2 a_4", "threads_1 threads_2", "a_65536 a_131072", "a a_fused"]
+    "names",
+    ["fp32 int8", "O1 O2 O3", "v0.1 v0.2", "a_1 a_2 a_4", "threads_1 threads_2", "a_65536 a_131072", "a a_fused"],
 )
 def test_sizes_and_versions_are_words(names):
     found = words_of(f"{name}.csv" for name in names.split()).values()
@@ -97,4 +98,5 @@ def test_numbered_files_of_a_harness_are_rounds(benchlake, layout):
         benchlake.ingest(files, "--param", f"build={name}")
     sides = "--base", "build = 'main'", "--new", "build = 'branch'"
     assert benchlake("compare", "--metric", "latency_s", *sides, "--gate").status == 3
-    assert [row["runs"] for row in benchlake.rows("stats", "--metric", "latency_s", "--by", "saved_as,build")] == [3, 3]
+    rows = benchlake.rows("stats", "--metric", "latency_s", "--by", "build")
+    assert [(row["runs"], row["flags"]) for row in rows] == [(3, "few_rounds")] * 2

@@ -7,15 +7,13 @@ from typing import Any
 import polars as pl
 
 from benchlake.analysis.caveats import caveats
-from benchlake.analysis.findings.census import stored
 from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, Trace, in_a_sentence, share_of
-from benchlake.analysis.findings.series import series_link
+from benchlake.analysis.findings.series import series_link, series_of
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics import distribution
 from benchlake.analysis.statistics.flags import EXPLANATIONS, has
-from benchlake.analysis.statistics.stats import stats
 from benchlake.analysis.units import digits, readable
 from benchlake.metrics import Metric
 from benchlake.notices import joined, some
@@ -36,7 +34,7 @@ _MOST_VALUES = 120  # in a small chart
 
 
 def doubts(scope: Scope, metric: Metric) -> Iterator[Finding]:
-    every = stats(stored(scope, metric), always=["model", "device"])
+    every = series_of(scope, metric)
     found = every.only(every.groups.table.filter(basis="samples")["group_id"].to_list())
     if found.groups.table.is_empty():
         return

@@ -8,15 +8,15 @@ from functools import partial
 import polars as pl
 
 from benchlake.analysis.caveats import caveats
-from benchlake.analysis.findings.census import census, stored
+from benchlake.analysis.findings.census import census
 from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, in_a_sentence, share_of
 from benchlake.analysis.findings.searches import searches_of
-from benchlake.analysis.findings.series import series_link
+from benchlake.analysis.findings.series import series_link, series_of
 from benchlake.analysis.naming import cut, shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.left_out import not_finite, short_runs
-from benchlake.analysis.statistics.stats import stats
 from benchlake.analysis.statistics.values import Values
+from benchlake.lake.quoting import one_of
 from benchlake.metrics import Metric
 from benchlake.notices import counted, some
 
@@ -51,7 +51,7 @@ def failed_trials(scope: Scope) -> Iterator[Finding]:
 def with_gaps(scope: Scope) -> list[Metric]:
     """The metrics that may have a sample that is NaN or infinite. Those that `doubts` has read need no second scan."""
     held = census(scope)
-    names = {metric.name for metric in held.repeated if short_runs(Values(_series(scope, metric))).height}
+    names = {metric.name for metric in held.repeated if short_runs(Values(series_of(scope, metric).groups)).height}
     if unread := [metric.name for metric in held.metrics if metric not in held.repeated]:
         query = f"SELECT DISTINCT metric FROM stored.samples WHERE {one_of('metric', unread)} AND NOT isfinite(value)"
         names |= scope.lake.remember(query, lambda: set(scope.lake.frame(query)["metric"]))
@@ -59,7 +59,7 @@ def with_gaps(scope: Scope) -> list[Metric]:
 
 
 def gaps(scope: Scope, metric: Metric) -> Iterator[Finding]:
-    groups = _series(scope, metric)
+    groups = series_of(scope, metric).groups
     for notice in not_finite(Values(groups)):
         text = f"Of {in_a_sentence(metric.title)}, {notice.message.removesuffix('.')}: {some(notice.subjects, 3)}."
         own = groups.table.filter(pl.col("label").is_in(notice.subjects))

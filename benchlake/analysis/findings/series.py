@@ -12,13 +12,18 @@ from benchlake.analysis.findings.finding import MOST, Bar, Bars, Finding, in_a_s
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.statistics.describe import moments
-from benchlake.analysis.statistics.stats import stats
+from benchlake.analysis.statistics.stats import Stats, stats
 from benchlake.analysis.units import readable
 from benchlake.lake.quoting import one_of
 from benchlake.metrics import Metric
 
 TOPIC = "What was measured"
 _CROWD = 24  # with more series than this, a model's chart may leave out the one that is meant
+
+
+def series_of(scope: Scope, metric: Metric) -> Stats:
+    key = (series_of, metric.name, scope.conditions)
+    return scope.lake.remember(key, lambda: stats(stored(scope, metric), always=["model", "device"]))
 
 
 def series_link(scope: Scope, groups: Groups, meant: pl.DataFrame) -> dict[str, str]:
@@ -34,7 +39,7 @@ def series_link(scope: Scope, groups: Groups, meant: pl.DataFrame) -> dict[str, 
 
 def measured(scope: Scope, metric: Metric) -> Iterator[Finding]:
     """How far the means reach. The series may do unlike work, so this names no winner."""
-    groups = stats(stored(scope, metric), always=["model", "device"]).groups
+    groups = series_of(scope, metric).groups
     table = moments(groups)
     statistic = "mean" if table["mean"].count() >= table["median"].count() else "median"
     if (table := table.filter(pl.col(statistic).is_finite()).sort(statistic, "group_id")).is_empty():

@@ -20,7 +20,9 @@ from benchlake.metrics import Metric
 _LEADERS = 5
 
 
-def winners(groups: Groups, entries: pl.DataFrame, threshold: float | None = None, flagged: bool = False) -> pl.DataFrame:
+def winners(
+    groups: Groups, entries: pl.DataFrame, threshold: float | None = None, flagged: bool = False
+) -> pl.DataFrame:
     """Rows of `inferred` with their `statistic`, `times_best`, a `standing`, and for a winner its `lead`.
 
     They are rows of `describe` if they are to be `flagged`, which takes longer. A training curve stands by its end.
@@ -76,7 +78,9 @@ def winners(groups: Groups, entries: pl.DataFrame, threshold: float | None = Non
         table = table.join(more, "group_id", how="left", maintain_order="left")
     is_flipped = pl.col("group_id").is_in(_flipped(groups, pairs.filter(is_rival), found, higher))
     return table.with_columns(
-        statistic=pl.when(pl.col("group_id").is_in(final.curves)).then(pl.lit(FINAL)).otherwise(pl.col("statistic").fill_null(MEAN)),
+        statistic=pl.when(pl.col("group_id").is_in(final.curves))
+        .then(pl.lit(FINAL))
+        .otherwise(pl.col("statistic").fill_null(MEAN)),
         standing=pl.when(is_flipped).then(pl.lit("ties")).otherwise(pl.col("standing").fill_null("alone")),
         lead=pl.when(~is_flipped).then("lead"),
         by_first_calls=is_flipped,

@@ -12,6 +12,11 @@ from benchlake.analysis.statistics.statistic import MEAN, MEDIAN
 from benchlake.lake.quoting import literal
 
 _ONLY_SUMMARY = pl.col("basis") == "summary"
+_RUNS = pl.Schema(
+    {"group_id": pl.Int32, "run_id": pl.Int64}
+    | dict.fromkeys(("min", "max", "mean", "std", "q1", "median", "q3", "p90", "p99"), pl.Float64)
+    | {"count": pl.Int64}
+)
 _ROUNDS = pl.Schema(
     {"group_id": pl.Int32, "run_id": pl.Int64, "round": pl.Int64, "statistic": pl.String}
     | {"value": pl.Float64, "count": pl.Int64}
@@ -20,6 +25,8 @@ _ROUNDS = pl.Schema(
 
 def printed(groups: Groups) -> pl.DataFrame:
     """A row for each run that has only summaries: `group_id`, `run_id`, `count`, and a column a statistic."""
+    if "summary" not in groups.members["basis"]:
+        return pl.DataFrame(schema=_RUNS)
     return _from_view(groups, "printed")
 
 
