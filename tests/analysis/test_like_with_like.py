@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from benchlake import Lake, Unanswered
-from benchlake.lake.records import Run
 from tests.analysis.sampled import sampled, steady
 
 SIDES = {"base": "tool = 'vllm'", "new": "tool = 'sglang'"}
@@ -20,8 +19,12 @@ def said(lake, topic):
 
 
 def test_a_failed_runs_values_count_only_where_asked_for(benchlake):
-    crashed = Run(model="m", params={"seed": 2}, samples=sampled("m", [1]).samples, error="ValueError")
-    lake = lake_of(benchlake, sampled("m", [10], seed=1), crashed)
+    lake = Lake(benchlake.lake)
+    with lake.record(model="m", seed=1) as run:
+        run.log(latency_s=10)
+    with pytest.raises(MemoryError), lake.record(model="m", seed=2) as run:
+        run.log(latency_s=1)
+        raise MemoryError
     found = lake.stats("latency_s")
     assert found.table["mean"].to_list() == [10]
     assert "failed_runs" in {notice.code for notice in found.notices}
