@@ -27,7 +27,8 @@ _NUMBER = re.compile(r"(?<![^\W_])(?<!\d\.)[0-9]{1,20}(?![^\W_]|\.\d)")
 _AFTER_A_SETTING = re.compile(
     r"(?<![^\W_])(?:n|bs|batch|size|threads?|workers?|gpus?|cores?|streams?|tp|level|opt|v|version)[-_ ]$|=$", re.I
 )
-_WHEN = "old|older|new|newer|now|current|latest|previous|prev|earlier|later|first|second|third|last|before|after|today"
+_WHEN = "old|older|new|newer|now|cur|curr|current|recent|stale|latest|previous|prev|earlier|later|before|after"
+_WHEN += "|first|second|third|last|today"
 _OF_A_TIME = re.compile(
     _ALONE.format(f"{_WHEN}|yesterday|morning|evening|night|{_MONTH}|(?:day|week|night)?\\d+"), re.I
 )

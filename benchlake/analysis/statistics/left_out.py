@@ -6,8 +6,10 @@ import polars as pl
 
 from benchlake.analysis.derived import SOURCE, derived_runs
 from benchlake.analysis.statistics.values import Values, remembered, rounds
-from benchlake.lake.quoting import literal
 from benchlake.notices import Notice, Option, Phrase, counted
+
+_COUNTS = """SELECT run_id, metric, sum(count)::BIGINT AS stored FROM stored.contents
+             WHERE "view" = 'samples' GROUP BY ALL"""
 
 
 def left_out(values: Values) -> Iterator[Notice]:
@@ -39,10 +41,8 @@ def short_runs(values: Values) -> pl.DataFrame:
     """The `group_id` and `run_id` of the runs that have fewer values than the lake holds. No other has any left out."""
     groups = values.groups
     lake, derived = groups.scope.lake, derived_runs(groups.scope.lake, groups.scope.metric)
-    query = f"""SELECT run_id, sum(count)::BIGINT AS stored FROM stored.contents LEFT JOIN derived d USING (run_id)
-                WHERE contents."view" = 'samples' AND metric = coalesce({SOURCE}, {literal(groups.scope.metric)})
-                GROUP BY 1"""
-    stored = lake.remember(query, lambda: lake.frame(query, derived=derived))
+    stored = lake.remember(_COUNTS, lambda: lake.frame(_COUNTS)).join(derived, "run_id", how="left")
+    stored = stored.filter(metric=pl.col(SOURCE).fill_null(groups.scope.metric or "")).select("run_id", "stored")
     kept = rounds(values).group_by("group_id", "run_id").agg(pl.sum("count"))
     runs = groups.members.select("group_id", "run_id").join(stored, "run_id").join(kept, ["group_id", "run_id"], "left")
     return runs.filter(pl.col("count").fill_null(0) < pl.col("stored")).select("group_id", "run_id")
