@@ -333,12 +333,13 @@ def test_hashes_that_are_all_digits_are_not_counted(benchlake, lake):
     assert found(lake) == [(hashes[17],)]
 
 
-def test_a_newest_value_that_is_no_number_passes_no_gate_and_a_missing_one_is_told(benchlake, lake):
+def test_a_newest_value_that_is_no_number_passes_no_gate_and_nor_does_a_missing_one(benchlake, lake):
     benchlake.store(*runs([*series(8), float("nan")], "void"), *runs(series(8), "absent"), *runs(series(9)))
     told = {notice.code: notice.message for notice in lake.history().notices}
     assert "void" in told["newest_not_finite"] and "absent" in told["newest_absent"]
     assert benchlake("history", "--gate").status == 1
-    assert lake.history(where="model != 'void'").gate.passed
+    assert [notice.code for notice in lake.history(where="model != 'void'").gate.unchecked] == ["newest_absent"]
+    assert lake.history(where="model = 'net'").gate.passed
 
 
 def test_the_gate_fails_on_the_night_that_a_recent_gain_is_lost(benchlake, lake):

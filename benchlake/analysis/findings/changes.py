@@ -30,6 +30,10 @@ def changes(scope: Scope, metric: Metric) -> Iterator[Finding]:
     from benchlake.analysis.history import history, names, wording  # only now, as SciPy is slow to load
 
     found = history.history(values)
+    for notice in found.line.notices:
+        if notice.code == "no_order":
+            text = f"It is not known whether {metric.name} changed."
+            yield Finding(TOPIC, text, "history", {"metric": metric.name}, [notice])
     events = wording.events(found, most=MOST)
     rest = found.table["event"].n_unique() - len(events)
     for event, name in zip(events, names.of_changes(found, events).names, strict=True):

@@ -13,6 +13,7 @@ import polars as pl
 from benchlake.analysis.history.history import History
 from benchlake.analysis.history.reach import SHORTEST
 from benchlake.analysis.history.steps import Detected, LevelStep
+from benchlake.analysis.history.timeline import ORDER
 from benchlake.analysis.history.tracks import Track, detected
 from benchlake.analysis.history.wording import events, sentence
 from benchlake.analysis.statistics.gate import Gate
@@ -21,21 +22,44 @@ from benchlake.notices import Notice, Phrase, counted, some
 _LATEST_NEWS = 15  # a small step takes some commits to prove, but one that took more than these is no news
 _NEAR = 3
 _MOST_NAMED = 5
+_PLAINLY_WORSE = 0.25
+_BLINDING = ("no_direction", "pooled_settings", "newest_not_finite", "newest_absent", "no_order")
 
 
 def gate(history: History, recent: int) -> Gate:
     """A change is news if it was not yet found `recent` commits ago."""
     if history.errors:
         return Gate((), tuple(history.errors))
-    blind = [
-        notice for notice in history.notices if notice.code in ("no_direction", "pooled_settings", "newest_not_finite")
-    ]
-    unchecked = [replace(n, message=Phrase("The gate cannot judge. {}", n.message), level="error") for n in blind]
     failing = events(history, history.table.filter(pl.col("at").is_in(list(_regressions(history, recent)))))
+    blind = [*(notice for notice in history.notices if notice.code in _BLINDING), *_short_and_worse(history)]
+    if history.line.may_be_reversed and not failing and list(_regressions(_reversed(history), recent)):
+        blind.append(Notice("no_order", "If the file lists the newest commit first, it holds a regression.", ORDER))
+    unchecked = [replace(n, message=Phrase("The gate cannot judge. {}", n.message), level="error") for n in blind]
     texts = [f"The gate fails. {sentence(history, event)}" for event in failing[:_MOST_NAMED]]
     if rest := failing[_MOST_NAMED:]:
         texts.append(f"It also fails for {counted(len(rest), 'smaller change')}.")
     return Gate(tuple(Notice("regression", text, level="error") for text in texts), (*unchecked, *_failures(history)))
+
+
+def _short_and_worse(history: History) -> Iterator[Notice]:
+    """A new benchmark passes its first nights, unless it is already far from its best."""
+    if not history.metric.better:
+        return
+    sign, worse = 1 if history.metric.better == "lower" else -1, []
+    for track in history.tracks:
+        if track.group_id not in history.found and track.places[-1] == _newest(history, track):
+            harm = sign * track.scaled
+            worse += [track.group_id] * bool(harm[-1] - harm.min() > math.log1p(max(_PLAINLY_WORSE, history.threshold)))
+    if worse:
+        names = some(history.groups.only(worse).table["label"].to_list())
+        message = f"These look much worse, but have too few commits to be sure: {names}."
+        yield Notice("short_and_worse", message, "`compare` judges two commits.")
+
+
+def _reversed(history: History) -> History:
+    commits, place = history.line.points["commit"].count(), pl.col("place")
+    rows = history.rows.filter(place < commits).with_columns(place=commits - 1 - place)
+    return replace(history, rows=rows.sort("group_id", "place"))
 
 
 def _failures(history: History) -> Iterator[Notice]:
@@ -75,9 +99,13 @@ def _regressions(history: History, recent: int) -> Iterator[int]:
 
 def _is_current(history: History, track: Track, recent: int) -> bool:
     """Whether it is still measured. A benchmark that was dropped after it got slower would fail for ever."""
+    return bool(_newest(history, track) - track.places[-1] < recent * np.median(np.diff(track.places)))
+
+
+def _newest(history: History, track: Track) -> int:
+    """The place of the newest commit or, for a series of dates, of the newest date."""
     commits = history.line.points["commit"].count()
-    newest = (commits if track.places[0] < commits else history.line.points.height) - 1
-    return bool(newest - track.places[-1] < recent * np.median(np.diff(track.places)))
+    return (commits if track.places[0] < commits else history.line.points.height) - 1
 
 
 def _without_newest(track: Track, count: int) -> Track:

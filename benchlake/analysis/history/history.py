@@ -25,6 +25,8 @@ from benchlake.analysis.statistics.verdicts import THRESHOLD, Tolerances, in_per
 from benchlake.metrics import Metric
 from benchlake.notices import NamedCommand, Notice, Option, Phrase, counted, some
 
+_REGULAR = 0.75  # the share of jobs in which a series must have run, for it to be expected in the next
+
 
 @dataclass(frozen=True)
 class History:
@@ -81,6 +83,8 @@ class History:
             return [no_runs(self.groups.scope)]
         if not self.rows.is_empty():
             return []
+        if unordered := [notice for notice in self.line.notices if notice.code == "no_order"]:
+            return [replace(notice, level="error") for notice in unordered]
         if self.line.runs.height:
             return [Notice("no_values", f"No finite value of {self.metric.name} is left.", level="error")]
         remedy = Phrase("Name each run's commit as it is read, with {}.", Option("param", {"commit": "HASH"}))
@@ -99,7 +103,7 @@ class History:
     def _on_series(self) -> Iterator[Notice]:
         if short := [track.group_id for track in self.tracks if track.group_id not in self.found]:
             names = some(self.groups.only(short).table["label"].to_list())
-            message = f"Too short to judge, with fewer than {SHORTEST} commits or dates: {names}."
+            message = f"It takes {SHORTEST} commits or dates to detect a change, and these have fewer: {names}."
             yield Notice("too_short", message, "`compare` judges two of them.")
         yield from self._on_newest()
         if self.metric.better is None:
@@ -110,25 +114,25 @@ class History:
             )
             yield Notice("no_direction", f"It is not known which way {self.metric.name} is better.", remedy)
         if self.moving:
-            message = f"A series goes on where these change: {some(self.moving, 8)}."
-            yield Notice("moving", message, Phrase("Name one in {} to part series by it.", Option("by")), level="info")
+            message = f"These labels change over time, and do not split a series: {some(self.moving, 8)}."
+            yield Notice("moving", message, Phrase("To split by one, name it in {}.", Option("by")), level="info")
         yield from (notice for notice in self.groups.pooling if notice.code == "pooled_settings")
 
     def _on_newest(self) -> Iterator[Notice]:
-        """The series that have no value at the newest commit or date, though they ran there or just before."""
+        """The series that have no value at the newest commit or date, though they ran there or usually do."""
         points = self.line.points
         newest = points.filter(pl.col("place") == pl.max("place").over(pl.col("commit").is_null())).select("place")
         ran = self.groups.members.join(self.line.runs, "run_id").join(newest, "place", "semi")
         void = ran.join(self.rows, ["group_id", "place"], "anti")["group_id"].to_list() + list(self.blank)
-        last = self.rows.unique("group_id", keep="last").join(newest - 1, "place", "semi")
+        last = self.rows.group_by("group_id").agg(pl.last("place"), first=pl.first("place"), count=pl.len())
+        # A weekly benchmark in a nightly job is not missed on the other nights.
+        span = pl.col("place") - pl.col("first") + 1
+        is_regular = (pl.col("count") > _REGULAR * span) & ((span > 1) | (pl.col("place") == 0))
+        last = last.filter(is_regular).join(newest - 1, "place", "semi")
         absent = last.join(ran, "group_id", "anti").join(newest, "place", "anti")["group_id"].to_list()
         for code, group_ids, text in (
             ("newest_not_finite", void, "The newest job gave no finite value for"),
-            (
-                "newest_absent",
-                sorted(set(absent) - set(void)),
-                "The newest job has no value, so nothing new is judged, for",
-            ),
+            ("newest_absent", sorted(set(absent) - set(void)), "The newest job has no result for"),
         ):
             if group_ids:
                 yield Notice(code, f"{text} {some(self.groups.only(group_ids).table['label'].to_list())}.")
@@ -142,11 +146,11 @@ class History:
         span = counted(places["commit"].drop_nulls().n_unique(), "commit") if places["commit"].count() else ""
         found = counted(events.height, "change") if events.height else "No change"
         over = span or counted(places.height, "date")
+        if not self.found:
+            return f"No series of {self.metric.name} is long enough to judge, over {over}."
         if events.is_empty() or self.threshold != THRESHOLD:
             over += f", at a threshold of {in_percent(self.threshold)}"
-        return (
-            f"{found} in {len(self.tracks):,} series of {self.metric.name}, over {over}{verdicts and ': '}{verdicts}."
-        )
+        return f"{found} in {len(self.found):,} series of {self.metric.name}, over {over}{verdicts and ': '}{verdicts}."
 
 
 def history(

@@ -17,6 +17,8 @@ from benchlake.analysis.scope import Scope
 from benchlake.git import GitError
 from benchlake.notices import Notice, Option, Phrase, counted
 
+ORDER = Phrase("Give their repository as {}, or give each commit a date.", Option("repo"))
+
 # Where the parameter names another commit than the working folder's, what env says of that one is not about this.
 _FACTS = """
 SELECT run_id, if(own, hash, NULL) AS hash, coalesce(own AND (env->>'git_dirty') = 'true', false) AS dirty,
@@ -30,7 +32,9 @@ FROM (SELECT run_id, env, params, env->>'git_commit' AS hash,
 """
 _LONGEST_JOB = timedelta(hours=12)
 _NUMBER = re.compile(r"[0-9a-f]{7,}|([0-9]+)")  # in a file's name, and not in a hash
+_HASH = r"[0-9a-f]{7,}(-[0-9a-f]{4,})*"  # in a file's name, where it may be a UUID
 _LEAST_HASH = 10**6
+_AS_READ = "in the order of reading, with the first taken for the oldest, since no dates tell them apart"
 _KNOWN = {"point": pl.String(), "hash": pl.String(), "depth": pl.Int64(), "time": pl.Datetime(), "title": pl.String()}
 
 
@@ -41,12 +45,14 @@ class Timeline:
 
     A point is a commit, a commit with unsaved changes or, where `commit` is NULL, a date. Those come last.
     `runs` has the `run_id` and `place` of each run that has one, failed or not. The parameter `column` names commits.
+    `may_be_reversed` says that only the rows of one file order the commits, so either end may be the newest.
     """
 
     column: str | None
     points: pl.DataFrame
     runs: pl.DataFrame
     notices: list[Notice]
+    may_be_reversed: bool
 
 
 def timeline(scope: Scope, repo: Path | None, others: pl.DataFrame | None = None) -> Timeline:
@@ -54,20 +60,37 @@ def timeline(scope: Scope, repo: Path | None, others: pl.DataFrame | None = None
     column = commit_column(scope)
     point = (pl.col(column) if column else pl.lit(None)).cast(pl.String)
     failed = scope.failed_runs.join(scope.runs, "model", "semi", nulls_equal=True).join(scope.runs, "run_id", "anti")
-    needed = ("run_id", "model", "host", "device", "params", "started_at", "path", point.alias("point"))
+    needed = ("run_id", "source_id", "model", "host", "device", "params", "started_at", "path", point.alias("point"))
     parts = [part.select(needed) for part in (scope.runs, failed, others) if part is not None]
     runs = _by_file_number(pl.concat(parts).sort("run_id"))
     facts = scope.lake.frame(_FACTS, chosen=runs.select("run_id"))
     runs = runs.join(facts, "run_id", how="left", maintain_order="left").with_columns(pl.col("dirty").fill_null(False))
     by_commit = pl.col("point").drop_nulls().n_unique().over("model") > 1
-    of_commits, on_commits, notices = _commits(runs.filter(by_commit).drop_nulls("point"), repo)
+    named = runs.filter(by_commit).drop_nulls("point")
+    of_commits, on_commits, notices, as_read = _commits(named, repo)
+    firsts = named.unique("point", keep="first") if as_read else named.clear()
+    if _are_read_by_hash(firsts, scope):
+        message = f"The {firsts.height:,} commits have no order: they have no dates, and hashes name their files."
+        of_commits, on_commits, notices = of_commits.clear(), on_commits.clear(), [Notice("no_order", message, ORDER)]
     of_dates, on_dates = _dates(runs.filter(~by_commit).drop_nulls("started_at"), of_commits.height)
     points = pl.concat([of_commits, of_dates], how="diagonal")
     if points.height and (lost := runs.filter(by_commit & pl.col("point").is_null()).height):
         notices.append(Notice("no_commit", f"Left out: {counted(lost, 'run')} with no commit."))
     if points.height and (lost := runs.filter(~by_commit & pl.col("started_at").is_null()).height):
         notices.append(Notice("no_date", f"Left out: {counted(lost, 'run')} with no date and no other commit."))
-    return Timeline(column, points, pl.concat([on_commits, on_dates]), notices)
+    return Timeline(column, points, pl.concat([on_commits, on_dates]), notices, firsts["source_id"].n_unique() == 1)
+
+
+def _are_read_by_hash(runs: pl.DataFrame, scope: Scope) -> bool:
+    """Whether most came in one call with files whose names differ only in a hash, and so in the alphabet's order."""
+    if runs.is_empty():
+        return False
+    path, alike = pl.col("path"), ("call", "stem")
+    calls = scope.lake.frame("SELECT source_id, details->>'call' AS call FROM stored.sources")
+    runs = runs.join(calls, "source_id").with_columns(stem=path.str.replace_all(_HASH, "#"))
+    # A date or a time stamp looks like a hash, but differs from the next in its digits alone.
+    are_hashes = path.str.replace_all("[0-9]+", "#").n_unique().over(alike) > 1
+    return bool(runs.select((are_hashes & pl.col("call").is_not_null()).mean()).item() > 0.5)
 
 
 def _by_file_number(runs: pl.DataFrame) -> pl.DataFrame:
@@ -102,7 +125,8 @@ def _dates(runs: pl.DataFrame, first: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     return points, runs.select("run_id", place=pl.Series(places, dtype=pl.Int64))
 
 
-def _commits(runs: pl.DataFrame, repo: Path | None) -> tuple[pl.DataFrame, pl.DataFrame, list[Notice]]:
+def _commits(runs: pl.DataFrame, repo: Path | None) -> tuple[pl.DataFrame, pl.DataFrame, list[Notice], bool]:
+    """Also says whether nothing but the order of reading places them."""
     commits = runs.group_by("point", maintain_order=True).agg(
         commit=pl.coalesce(pl.col("hash").drop_nulls().first(), pl.first("point")),
         date=pl.coalesce(pl.min("committed_at"), pl.min("started_at")),
@@ -128,6 +152,7 @@ def _commits(runs: pl.DataFrame, repo: Path | None) -> tuple[pl.DataFrame, pl.Da
         points.select("place", "commit", "date", "subject", "dirty", "depth", "rank"),
         placed.select("run_id", "place"),
         notices,
+        order == _AS_READ and 2 * commits["depth"].count() < commits.height,
     )
 
 
@@ -166,7 +191,7 @@ def _by_date(commits: pl.DataFrame, runs: pl.DataFrame) -> tuple[pl.DataFrame, s
         if commits["date"].drop_nulls().n_unique() > 1:
             order += ", and of reading where those are equal or missing"
         else:
-            order = "in the order of reading, with the first taken for the oldest, since no dates tell them apart"
+            order = _AS_READ
     return commits.sort(pl.col("date").forward_fill().backward_fill(), maintain_order=True), order
 
 
