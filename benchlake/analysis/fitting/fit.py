@@ -106,12 +106,13 @@ class Fits:
         law = self.laws[group_id]
         value, half = law.predict(_columns(at, self.parameters), at.height)
         floor = 0 if self._never_negative else -np.inf
-        value = np.where((value < floor) | self._past_a_failure(group_id, at), np.nan, value)
+        outside = pl.any_horizontal(False, *(~pl.col(name).is_between(*ends) for name, ends in law.ranges.items()))
+        unfounded = at.with_columns(unfounded=outside & law.poor)["unfounded"].fill_null(False).to_numpy()
+        value = np.where((value < floor) | unfounded | self._past_a_failure(group_id, at), np.nan, value)
         found = {"prediction": value, "prediction_low": (value - half).clip(floor), "prediction_high": value + half}
-        outside = [~pl.col(name).is_between(*ends) for name, ends in law.ranges.items()]
         return at.with_columns(
             *(pl.Series(name, numbers, nan_to_null=True) for name, numbers in found.items()),
-            extrapolated=pl.any_horizontal(False, *outside) if law.solution else pl.lit(None, pl.Boolean),
+            extrapolated=outside if law.solution else pl.lit(None, pl.Boolean),
         )
 
     def predictions(self, place: Mapping[str, float]) -> pl.DataFrame:
@@ -130,11 +131,11 @@ class Fits:
             weighted = Phrase("Try {}, other terms, or a narrower range.", Option("weights", "relative"))
             yield Notice("poor_fit", message, "Try other terms, or a narrower range." if law.relative else weighted)
         if terms := ", ".join(term.text for term in law.unsupported()):
-            message = f"The data does not support {terms}: the interval holds 0."
+            message = f"The coefficient of {terms} cannot be told from 0."
             yield Notice("unsupported_term", message, "Try a law with fewer terms.")
         if law.points and (lacking := self._lacking.get(group_id)):
-            wanted = f"for want of a value or of a number for {' and '.join(self.parameters)}"
-            yield Notice("unused_runs", f"{lacking:,} of the runs gave no point, {wanted}.")
+            wanted = f"a value, or a number for {' and '.join(self.parameters)}"
+            yield Notice("unused_runs", f"The fit leaves out {counted(lacking, 'run')} without {wanted}.")
         if law.solution and self.place:
             yield from self._about_prediction(group_id)
 
@@ -150,7 +151,7 @@ class Fits:
                 "There are no weights, but the noise seems to grow with the value, and predictions allow for that."
             )
         else:
-            message = "There are no weights, because no repeated rounds show noise that grows with the value."
+            message = "All points count equally, because no repeated rounds show noise that grows with the value."
         yield Notice("weights", message, level="info")
 
     def _about_prediction(self, group_id: int) -> Iterator[Notice]:
@@ -158,19 +159,18 @@ class Fits:
         beyond = [
             f"{name} from {low:g} to {high:g}" for name, (low, high) in ranges if not low <= self.place[name] <= high
         ]
-        at = pl.DataFrame([self.place])
+        at, outside = pl.DataFrame([self.place]), f"outside the measured range ({', '.join(beyond)})"
         if self._past_a_failure(group_id, at).item():
-            message = (
-                "There is no prediction, as every run failed at that size, or at a smaller one past all that worked."
-            )
+            message = "There is no prediction, because every run failed at that size or a smaller one."
             yield Notice(
                 "failed_size", message, "To see the law's value anyway, leave those runs out with a condition."
             )
+        elif beyond and self.laws[group_id].poor:
+            yield Notice("no_prediction", f"A poor fit gives no prediction {outside}.")
         elif self.predict(group_id, at)["prediction"].item() is None:
             unusable = "below 0, or not finite," if self._never_negative else "not finite"
             yield Notice("no_prediction", f"The law is {unusable} at that point, so there is no prediction.")
         elif beyond:
-            outside = f"outside the measured range ({', '.join(beyond)})"
             yield Notice("extrapolated", f"The prediction is {outside}, where the law may not hold.")
 
     def _past_a_failure(self, group_id: int, at: pl.DataFrame) -> NDArray[np.bool_]:

@@ -28,7 +28,7 @@ def series(
     rounds = round_means(Values(pooled, warmup)).drop("group_id").join(cells, "run_id")
     if not agreeing_sets(levels(rounds))["set"].sum():
         return _named(pooled), []
-    message = "The experiments that hold one size disagree, so they are not taken for one sweep."
+    message = "The same size gave different results in different experiments, so each is fitted separately."
     return groups, [Notice("experiments_apart", message, "Leave the old ones out, or give each sweep one experiment.")]
 
 

@@ -67,6 +67,13 @@ class Breakdown:
         """The largest time, or the largest difference, first."""
         return self._shares() if self.base is None else self._differences(self.base)
 
+    def summed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """One row for some of `table`. It has the sides' times only where they subtract to its difference."""
+        sums = rows.select(pl.selectors.ends_with("_s", "_pct").sum())
+        if self.base and ((rows[self.by] == REST).any() or rows["delta_s"].has_nulls()):
+            return sums.with_columns(base_s=pl.lit(None, pl.Float64), new_s=pl.lit(None, pl.Float64))
+        return sums
+
     def _shares(self) -> pl.DataFrame:
         rows = self.new.rows
         if self.by == "operator":

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -37,7 +38,7 @@ class MeanProfile:
 
     `layers_s` is the time of all stored layers, and `total_s` that of the pass, where it is known. `others` has the
     layers' time on each other clock. `runs` has the runs that were taken. The stored times were divided by `passes`,
-    unless that is not known.
+    unless that is not known. `on` gives the same profile on one of the other clocks.
     """
 
     label: str
@@ -52,6 +53,7 @@ class MeanProfile:
     partial: bool
     cold: bool
     warm_ups: int
+    on: Callable[[str], MeanProfile] = field(repr=False, compare=False)
 
     def as_stored(self) -> MeanProfile:
         """With the times of all its passes again."""
@@ -114,20 +116,21 @@ def mean_profiles(groups: Groups, by: str, clock: str | None) -> Iterator[MeanPr
         held = set() if own is None else set(own["clock"])
         taken = next((name for name in ([clock] if clock else _PREFERRED[by]) if name in held), None)
         if own is not None and taken is not None:
-            runs = members[group["group_id"],].filter(pl.col("run_id").is_in([i for i in sums if taken in sums[i]]))
             keys = {key: group[key] for key in groups.keys}
-            yield _mean(group["label"], keys, runs, taken, own.filter(clock=taken), sums, measured)
+            yield _mean(group["label"], keys, members[group["group_id"],], own, sums, measured, taken)
 
 
 def _mean(
     label: str,
     keys: dict[str, Any],
     runs: pl.DataFrame,
-    clock: str,
     rows: pl.DataFrame,
     sums: dict[int, dict[str, float]],
     measured: dict[tuple[int, str], float],
+    clock: str,
 ) -> MeanProfile:
+    on = partial(_mean, label, keys, runs, rows, sums, measured)
+    runs, rows = runs.filter(pl.col("run_id").is_in([i for i in sums if clock in sums[i]])), rows.filter(clock=clock)
     every = {run_id: ProfileFacts.stored(env) for run_id, env in runs.select("run_id", "env").rows()}
     facts = {run_id: own for run_id, own in every.items() if not own.cold} or every
     passes = {run_id: max(own.passes or 1, 1) for run_id, own in facts.items()}
@@ -166,4 +169,5 @@ def _mean(
         partial=any(own.partial for own in facts.values()) and (total_s is None or layers_s < _WHOLE * total_s),
         cold=any(own.cold for own in facts.values()),
         warm_ups=len(every) - len(facts),
+        on=on,
     )

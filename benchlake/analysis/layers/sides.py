@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +14,7 @@ from benchlake.analysis.groups import CONFIGURATION, Groups
 from benchlake.analysis.layers.profiles import MeanProfile, profile_groups
 from benchlake.analysis.naming import labels
 from benchlake.analysis.scope import Scope
+from benchlake.analysis.units import digits
 from benchlake.lake.quoting import one_of
 from benchlake.notices import Notice, Option, Phrase, some
 
@@ -45,16 +46,45 @@ def pairs(scope: Scope, base: Sequence[MeanProfile], new: Sequence[MeanProfile])
         if not ours or not theirs:
             alone += [profile.label for profile in ours + theirs]
         elif len(ours) > 1:
-            message = f"The base has {len(ours)} profiles for one of the other side: {some([p.label for p in ours])}."
+            message = f"The base matches {len(ours)} profiles where one is needed: {some([p.label for p in ours])}."
             notices.append(Notice("several_bases", message, Phrase("Narrow {} to one.", Option("base")), level="error"))
         else:
             found += [(ours[0], profile) for profile in theirs]
     if alone:
         message = f"The other side has no profile for {some(alone)}."
         notices.append(Notice("unpaired", message, level="warning" if found else "error"))
+    alike = [_alike(*pair) for pair in found]
+    notices += [own for own in alike if isinstance(own, Notice)]
+    return [_named(own, settings) for own in alike if not isinstance(own, Notice)], notices
+
+
+def _alike(base: MeanProfile, new: MeanProfile) -> Pair | Notice:
+    """The two on one clock and over equally many passes, or why they cannot be."""
+    about = (f"{new.label} against {base.label}",)
+    if base.clock and new.clock and (base.clock == "host") != (new.clock == "host"):
+        if not all("host" in (own.clock, *own.others) for own in (base, new)):
+            message = "One side has only the host's times and the other only the device's, so they are not compared."
+            return Notice("two_clocks", message, subjects=about, level="error")
+        base, new = base.on("host"), new.on("host")
+    if base.passes and new.passes:
+        return base, new
     # One of two tables may have lost the row that counts its steps.
-    found = [(a, b) if a.passes and b.passes else (a.as_stored(), b.as_stored()) for a, b in found]
-    return [_named(pair, settings) for pair in found], notices
+    base, new = base.as_stored(), new.as_stored()
+    if (factor := _call_factor(base, new)) != 1:
+        message = (
+            f"The new side calls most layers {digits(factor)} times as often, so it seems to cover another number of "
+            "passes, and the sums are not compared."
+        )
+        remedy = "Profile equally many passes on both sides, or have the profiler mark its steps."
+        return Notice("unequal_passes", message, remedy, about, level="error")
+    return base, new
+
+
+def _call_factor(base: MeanProfile, new: MeanProfile) -> float:
+    """The ratio of calls that over half of the shared layers have, or else 1."""
+    shared = base.rows.join(new.rows, ["layer", "turn"]).filter(pl.col("calls") > 0, pl.col("calls_right") > 0)
+    factors = shared["calls_right"] / shared["calls"] * (base.runs.height / new.runs.height)
+    return next((own for own, count in Counter(factors.round(6)).items() if 2 * count > shared.height), 1.0)
 
 
 def _named(pair: Pair, settings: Sequence[str]) -> Pair:

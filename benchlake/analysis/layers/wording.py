@@ -56,11 +56,6 @@ def caveats(part: Breakdown) -> list[Notice]:
         for profile in part.profiles
         for notice in _of_profile(profile, part)
     ]
-    clocks = ["device" if profile.clock == "launched" else profile.clock for profile in part.profiles]
-    if len(set(clocks)) > 1 and all(clocks):
-        found.append(
-            Notice("two_clocks", f"The base's times are the {clocks[0]}'s, and the new side's the {clocks[1]}'s.")
-        )
     if part.base and part.by == "layer" and 2 * part.table["change"].count() > part.table.height:
         remedy = Phrase("They compare better with {}.", Option("by", "operator"))
         found.append(Notice("few_pairs", "Most layers are on one side only.", remedy, level="info"))
@@ -76,18 +71,19 @@ def _of_profile(profile: MeanProfile, part: Breakdown) -> Iterator[Notice]:
         yield Notice("cut_profile", "The tool listed only some of the layers.", "Have it print them all.")
     if profile.passes is None:
         message = "The times add up all that was profiled, since the number of passes is not known."
-        remedy = "Both sides must cover equally many passes." if part.base else ""
-        yield Notice("no_steps", message, remedy, level="warning" if part.base else "info")
+        yield Notice("no_steps", message, level="info")
     for clock, time_s in profile.others.items():
         if "host" in (clock, profile.clock) and not (clock == "launched" and "device" in profile.others):
-            message = f"{_OTHER_CLOCKS[clock]} took {time(time_s)}, which is not added to this."
+            message = f"{_OTHER_CLOCKS[clock]} took {time(time_s)}, which these times do not include."
             yield Notice("other_clock", message, Phrase("{} shows it.", Option("clock", clock)), level="info")
     if part.by == "operator" and profile.rows["operator"].null_count():
         yield Notice(
-            "no_operators", "Where the tool names no operator, it is read from the layer's name.", level="info"
+            "no_operators", "Where the profile names no operator, it is inferred from the layer's name.", level="info"
         )
     if part.by == "layer" and part.base and (repeated := profile.rows.filter(pl.col("turn") > 1).height):
-        message = f"{counted(repeated, 'layer')} with the name of another paired by order. The tool may cut long names."
+        message = (
+            f"A shared name left {counted(repeated, 'layer')} to be matched by position. The tool may cut long names."
+        )
         yield Notice("repeated_names", message)
 
 

@@ -18,16 +18,17 @@ from benchlake.analysis.statistics.comparing.geomeans import geomeans
 from benchlake.analysis.statistics.comparing.measured import Measured, measured
 from benchlake.analysis.statistics.comparing.pairing import pair_each
 from benchlake.analysis.statistics.comparing.remarks import direction_notices, loss_notices, reason, why_uncompared
-from benchlake.analysis.statistics.comparing.rounds import worse_unless_wild
+from benchlake.analysis.statistics.comparing.rounds import beyond_noise, worse_unless_wild
 from benchlake.analysis.statistics.comparing.tails import judge_tails
 from benchlake.analysis.statistics.comparing.variants import Variant, variants
+from benchlake.analysis.statistics.flags import has
 from benchlake.analysis.statistics.statistic import parse_statistic
 from benchlake.analysis.statistics.verdicts import NOISE, Tolerances, is_worse, judge, threshold_of
 from benchlake.errors import UsageError
 from benchlake.metrics import Metric
 from benchlake.notices import gathered
 
-_SCORE_ONCE = 0.02
+_SCORE_ONCE = 0.01
 
 
 def compare(
@@ -99,8 +100,13 @@ def judged(parts: Sequence[Measured], tolerances: Tolerances, tests: int | None 
     tails = tails.select(place).hstack(judge_tails(tails, tolerances, tests))
     rows = judge(rows, tolerances, tests).join(tails, place, how="left", maintain_order="left")
     flags = pl.concat_list("flags", pl.when("assumed_noise").then(pl.lit("assumed_noise")))
+    unlike, withheld = has("mixed") | pl.col("sides_overlap"), pl.lit("inconclusive")
+    is_cut = pl.col("stopped_short") & ~is_worse()
     return rows.with_columns(
-        verdict=pl.when(pl.col("stopped_short") & ~is_worse()).then(pl.lit("inconclusive")).otherwise("verdict"),
+        verdict=pl.when(is_cut | (unlike & pl.col("verdict").is_not_null())).then(withheld).otherwise("verdict"),
+        tail_verdict=pl.when(unlike, pl.col("tail_verdict").is_not_null()).then(withheld).otherwise("tail_verdict"),
+        rounds_needed=pl.when(~unlike).then("rounds_needed"),
+        beyond_noise=beyond_noise(rows, tolerances, tests),
         worse_unless_wild=worse_unless_wild(rows, tolerances, tests),
         base_mean="base_unit_mean",
         new_mean="new_unit_mean",

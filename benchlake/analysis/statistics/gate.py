@@ -52,22 +52,22 @@ def gate(comparison: Comparison) -> Gate:
 
 
 def regressions() -> list[Cause]:
-    """A mixed group is never one: its ratio may come from the mixture."""
-    slower, worse = (~has("mixed") & (pl.col("verdict") == word) for word in WORSE)
-    stopped, only_tail = pl.col("new_mean") <= 0, ~has("mixed") & is_worse("tail_verdict") & ~is_worse()
+    slower, worse = (pl.col("verdict") == word for word in WORSE)
+    stopped, only_tail = pl.col("new_mean") <= 0, is_worse("tail_verdict") & ~is_worse()
     tail = pl.format("{} ({} of {})", "label", "tail_statistic", "metric")
     return [
         Cause("slower", slower & ~stopped, f"{_FAILS} Slower"),
         Cause("stopped", slower & stopped, f"{_FAILS} The rate is 0"),
         Cause("worse", worse, f"{_FAILS} Worse"),
-        Cause("slower_tail", only_tail, f"{_FAILS} The slowest calls are slower", name=tail),
+        Cause("slower_tail", only_tail, f"{_FAILS} The tail latency is worse", name=tail),
     ]
 
 
 def doubts(threshold: float) -> list[Cause]:
     unmatched, far = pl.col("unmatched"), max(FAR_WORSE, threshold)
     unsettled = ~has("mixed") & ~is_worse() & ~is_worse("tail_verdict")
-    far_worse = (pl.col("verdict") == "inconclusive") & (pl.col("worse_by") > far)
+    far_worse = (pl.col("verdict") == "inconclusive") & ((pl.col("worse_by") > far) | pl.col("beyond_noise"))
+    by_how_much = pl.format("{} by {}%", named(), (100 * pl.col("worse_by")).round().cast(pl.Int64, strict=False))
     # The noise that is assumed for one round is that of a timing, and would hide any likely loss of accuracy.
     seems_worse = pl.col("worse_by") > pl.col("least_once")
     once = (pl.col("verdict") == "inconclusive") & pl.col("unrepeated_quality") & seems_worse
@@ -77,21 +77,32 @@ def doubts(threshold: float) -> list[Cause]:
         Phrase("Add what varies to {}.", Option("by")),
     )
     return [
-        Cause("missing", pl.col("new_mean").is_null() & ~unmatched, f"{_CANNOT} what the new side lacks"),
+        Cause("missing", pl.col("new_mean").is_null() & ~unmatched, f"{_CANNOT} benchmarks that have no new results"),
         Cause("unmatched", unmatched, f"{_CANNOT} sides that have no statistic in common", in_common),
-        Cause("mixed_side", has("mixed"), f"{_CANNOT} a mixed group", finer),
-        Cause("far_worse", unsettled & far_worse, f"{_CANNOT} what is noisy, and seems over {far:.0%} worse", _MORE),
-        Cause("measured_once", unsettled & once & ~far_worse, f"{_CANNOT} what has one round, and seems worse", repeat),
+        Cause("mixed_side", has("mixed"), f"{_CANNOT} groups that mix runs with different settings", finer),
+        Cause(
+            "far_worse",
+            unsettled & far_worse,
+            f"{_CANNOT} what looks much worse, but has too few rounds to be sure",
+            _MORE,
+            pl.coalesce(by_how_much, named()),
+        ),
+        Cause(
+            "measured_once",
+            unsettled & once & ~far_worse,
+            f"{_CANNOT} what looks worse, but was measured only once",
+            repeat,
+        ),
         Cause(
             "stopped_short",
             unsettled & pl.col("stopped_short"),
-            f"{_CANNOT} rounds that stop while the base was still improving",
+            f"{_CANNOT} new runs that stopped while the base was still improving",
             "Run them as long as the base's, or keep only the same steps of both with a condition on iteration.",
         ),
         Cause(
             "wild_rounds",
             unsettled & pl.col("worse_unless_wild") & ~far_worse,
-            f"{_CANNOT} what is worse in its usual rounds, though a few wild ones hide that",
+            f"{_CANNOT} what is worse in most rounds, though a few outlying rounds hide it",
             "Measure again on a quiet machine.",
         ),
         Cause(

@@ -49,7 +49,9 @@ def pareto(scope: Scope) -> Ranking:
     sql = query_beside(__file__, "pareto", trials=_parts(scope))
     table = with_labels(scope.lake.frame(sql))
     if table.is_empty():
-        no_front = Notice("no_energy", "No trial that worked has an energy reading, so there is no front.")
+        no_front = Notice(
+            "no_energy", "No successful trial has an energy reading, so time cannot be weighed against energy."
+        )
         return Ranking(table.drop("part"), sql, _caveats(scope, table) or [no_front])
     fronts = table.group_by(_FRONT, maintain_order=True).agg(
         pl.first("workload_label", "mean_cost_s", "energy_ratio"), pl.last("time_ratio"), size=pl.len()
@@ -66,10 +68,10 @@ def _trade_offs(fronts: pl.DataFrame) -> Iterator[Notice]:
     lone, agrees = pl.col("configs") == 1, (pl.col("size") == 1) & ~outrun
     for row in fronts.with_columns(outrun=outrun).filter(~lone, ~agrees).iter_rows(named=True):
         fastest = "Of the configs with an energy reading, the fastest" if row["outrun"] else "The fastest config"
-        text = f"{fastest} is also the thriftiest."
+        text = f"{fastest} also takes the least energy."
         if row["size"] > 1:
             text = (
-                f"{fastest} takes {_more(row['energy_ratio'])} more energy than the thriftiest, "
+                f"{fastest} takes {_more(row['energy_ratio'])} more energy than the lowest-energy config, "
                 f"which takes {_more(row['time_ratio'])} longer."
             )
         if row["outrun"]:
@@ -79,7 +81,7 @@ def _trade_offs(fronts: pl.DataFrame) -> Iterator[Notice]:
     compared, single = fronts.filter(~lone).height, fronts.filter(lone).height
     if agreeing := fronts.filter(~lone, agrees).height:
         where = f"For {agreeing:,} of {counted(compared, 'workload')} with several metered configs, the"
-        text = f"{where if fronts.height > 1 else 'The'} fastest config is also the thriftiest."
+        text = f"{where if fronts.height > 1 else 'The'} fastest config also takes the least energy."
         yield Notice("trade_off", text, level="info")
     if single:
         where = f"For {single:,} of {counted(fronts.height, 'workload')}, only" if fronts.height > 1 else "Only"
@@ -101,7 +103,7 @@ def _left_out(scope: Scope, by_energy: pl.DataFrame, state: str) -> Iterator[Not
 
 def _apart(table: pl.DataFrame) -> Iterator[Notice]:
     if names := tuple(table.drop_nulls("part")["workload_label"].unique(maintain_order=True)):
-        message = "Its experiments disagree on the same configs, so each is answered apart."
+        message = "The same configs gave different results in different experiments, so each is ranked separately."
         yield Notice("experiments_apart", message, subjects=names)
 
 

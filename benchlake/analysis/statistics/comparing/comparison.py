@@ -21,7 +21,7 @@ COLUMNS = (
 INTERNAL_COLUMNS = (
     *("worse_by", "tail_far_worse", "unmatched", "unrepeated_quality", "run_ids"),
     *("is_speed", "base_never_ran", "stopped_short", "worse_unless_wild", "one_round_table"),
-    *("least_change", "least_once"),
+    *("least_change", "least_once", "beyond_noise"),
 )
 _NUMBER_ROUNDS = Phrase(
     "To catch a small change, a table needs a column `round` that numbers its repeats. "
@@ -93,8 +93,8 @@ class Comparison:
             found = [replace(n, remedy=_NUMBER_ROUNDS) if n.code == "assumed_noise" else n for n in found]
         if table["rounds_needed"].count():
             change = f"a change of {self.threshold_text}"
-            message = f"So many rounds (or runs) a side, in all, would find {change} 4 times in 5."
-            found.append(Notice("rounds_needed", f"needs: {message}", level="info"))
+            message = f"`needs` is the number of rounds (or runs) a side that would detect {change} 80% of the time."
+            found.append(Notice("rounds_needed", message, level="info"))
         several = table["metric"].n_unique() > 1
         reasons = table.select(named() if several else "label", "reason").drop_nulls().rows()
         found += gathered(Notice("reason", reason, subjects=(label,)) for label, reason in reasons)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 
 import polars as pl
 
@@ -17,6 +18,7 @@ from benchlake.notices import Notice, some
 ORIGINS = ("base_experiments", "new_experiments")
 
 _RUN = ["group_id", "run_id"]
+_OLDER = timedelta(days=1)  # within a day, the later set may as well be the odd one
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class _Meeting:
 def apart(pairs: Pairs, warmup: int, statistics: pl.DataFrame) -> tuple[Pairs, list[Notice]]:
     """If any pair is parted, the table gains `ORIGINS`, which are NULL for the pairs that are whole."""
     sides = (pairs.base, pairs.new)
-    runs = [groups.members.select(*_RUN, "experiment", sitting=_sitting()) for groups in sides]
+    runs = [groups.members.select(*_RUN, "experiment", "started_at", sitting=_sitting()) for groups in sides]
     if all(own.select("group_id", "experiment", "sitting").n_unique() == own["group_id"].n_unique() for own in runs):
         return pairs, []
     # The experiments of a mixed group may differ because its settings do.
@@ -44,7 +46,7 @@ def apart(pairs: Pairs, warmup: int, statistics: pl.DataFrame) -> tuple[Pairs, l
         _with_sets(levels(own.join(named, _RUN)), groups, pairs.seeds)
         for own, named, groups in zip(means, runs, sides, strict=True)
     )
-    if not (meetings := dict(_meetings(base, new))):
+    if not (meetings := dict(_meetings(base, new, _superseded(base, runs[0])))):
         return pairs, []
     table = _parted(pairs.table, meetings)
     parted = [_regrouped(*each, table) for each in zip(sides, runs, ORIGINS, strict=True)]
@@ -96,13 +98,22 @@ def _with_sets(found: pl.DataFrame, groups: Groups, seeds: Sequence[str]) -> pl.
     return sets.with_columns(set=pl.when(pl.col("group_id").is_in(seeded)).then(0).otherwise("set"))
 
 
-def _meetings(base: pl.DataFrame, new: pl.DataFrame) -> Iterator[tuple[int, list[_Meeting]]]:
+def _superseded(sets: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
+    """The rows of `sets` whose set was wholly measured well before another set of its group."""
+    date, each = pl.col("started_at"), ["group_id", "set"]
+    dated = runs.join(sets, ["group_id", "origin"]).filter(date.is_not_null().all().over(each))
+    spans = dated.group_by(each).agg(first=date.min(), last=date.max())
+    return sets.join(spans.filter(pl.col("last") + _OLDER < pl.max("first").over("group_id")), each, how="semi")
+
+
+def _meetings(base: pl.DataFrame, new: pl.DataFrame, superseded: pl.DataFrame) -> Iterator[tuple[int, list[_Meeting]]]:
     """The rows of each group that is not to be one pool."""
     place = ["group_id", "origin"]
     own_base = base.filter(pl.col("rounds") > 1).join(new, place, how="semi", maintain_order="left")
     own_new = new.join(own_base, place, how="semi", maintain_order="left")
     any_differ, own_differ = uneven(base) | uneven(new), uneven(own_base) | uneven(own_new)
     bases, news, owns, two_sided = _sets(base), _sets(new), _sets(own_base), set(new["origin"])
+    outdated = _sets(superseded)
     for group_id in sorted(bases.keys() & news.keys()):
         old, fresh, own = bases[group_id], news[group_id], sorted(owns.get(group_id, ()))
         # An experiment that has both sides of other groups, and only the base of this one, has lost it.
@@ -112,7 +123,8 @@ def _meetings(base: pl.DataFrame, new: pl.DataFrame) -> Iterator[tuple[int, list
         rows = (
             [_Meeting([name], [name]) for name in own] if group_id in own_differ else [_Meeting(own, own)] * bool(own)
         )
-        rows += _other_meetings(old, {name: number for name, number in fresh.items() if name not in own})
+        current = {name: number for name, number in old.items() if name in fresh or name not in outdated[group_id]}
+        rows += _other_meetings(current, {name: number for name, number in fresh.items() if name not in own})
         rows += [_Meeting([name], []) for name in lost]
         if rows != [_Meeting(sorted(old), sorted(fresh))]:
             yield group_id, rows
@@ -171,9 +183,11 @@ def _regrouped(groups: Groups, runs: pl.DataFrame, origins: str, pairs: pl.DataF
 def _notices(table: pl.DataFrame, base: pl.DataFrame, meetings: Mapping[int, list[_Meeting]]) -> Iterator[Notice]:
     labels, bases = dict(table.select("group_id", "label").iter_rows()), _sets(base)
     if several := tuple(labels[group_id] for group_id, rows in meetings.items() if len(rows) > 1):
-        message = "Its experiments are not repeats of one another, so they are answered apart."
+        message = "The same configuration gave different results in different experiments, so each has its own row."
         yield Notice("experiments_apart", message, "A condition on experiment leaves the old ones out.", several)
     unused = {i: set(bases[i]).difference(*(row.base for row in rows)) for i, rows in meetings.items()}
     if names := sorted(set().union(*unused.values())):
-        message = f"The base's runs in {some(shorten(names))} are left out, as the new side has a base of its own."
+        message = (
+            f"The base's runs in {some(shorten(names))} are left out, as the new side has its own base or a newer one."
+        )
         yield Notice("base_left_out", message, subjects=tuple(labels[i] for i, own in unused.items() if own))

@@ -9,8 +9,8 @@ from benchlake.analysis.statistics.comparing.experiments import apart
 from benchlake.analysis.statistics.comparing.lengths import common_lengths, with_later_calls
 from benchlake.analysis.statistics.comparing.losses import Loss, failures, lost_rounds, mended
 from benchlake.analysis.statistics.comparing.pairing import Pairs
-from benchlake.analysis.statistics.comparing.remarks import side_notices
-from benchlake.analysis.statistics.comparing.rounds import with_correlation, with_tame_sides
+from benchlake.analysis.statistics.comparing.remarks import on_both_sides, side_notices
+from benchlake.analysis.statistics.comparing.rounds import with_correlation, with_overlap, with_tame_sides
 from benchlake.analysis.statistics.comparing.tails import tail_estimates
 from benchlake.analysis.statistics.describe import described
 from benchlake.analysis.statistics.statistic import MEAN
@@ -59,6 +59,7 @@ def measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) -
         rows = with_tame_sides(rows, sides, statistics)
     elif statistic in (None, MEAN) and not calls:
         rows = with_correlation(rows, sides, statistics, pairs.seeds)
+    rows = with_overlap(rows, sides)
     # A loss that still falls is no warm-up: what the base reached later is its result.
     short = cuts.filter(pl.col("base_improves") & (not metric.should_be_steady))["group_id"]
 
@@ -75,6 +76,7 @@ def measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) -
         is_speed=metric.is_speed,
         benchmark=_benchmarks(whole, pairs),
         stands_in=pl.col("statistic") != (statistic or MEAN),
+        sides_overlap=pl.col("group_id").is_in(on_both_sides(pairs).implode()),
         unmatched=pl.any_horizontal(lacking),
         unrepeated_quality=pl.any_horizontal(pl.col("base_unit", "new_unit") == "batch")
         & (not metric.should_be_steady),

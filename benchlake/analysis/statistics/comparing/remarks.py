@@ -10,7 +10,7 @@ from benchlake.analysis.caveats import caveats
 from benchlake.analysis.derived import METRIC, SOURCE
 from benchlake.analysis.statistics.comparing.losses import Loss
 from benchlake.analysis.statistics.comparing.pairing import Pairs, differences, unpaired_loads
-from benchlake.analysis.statistics.flags import EXPLANATIONS
+from benchlake.analysis.statistics.flags import EXPLANATIONS, has
 from benchlake.analysis.statistics.left_out import left_out, nothing_left
 from benchlake.analysis.statistics.values import Values, round_means
 from benchlake.metrics import Metric
@@ -31,6 +31,8 @@ def reason() -> pl.Expr:
             pl.lit("Every run of the base failed, so the new side has nothing to be set against."),
         ),
         (base.is_null(), pl.lit("The base has no value.")),
+        (pl.col("sides_overlap"), pl.lit("There is no verdict, because the sides share runs.")),
+        (has("mixed"), pl.lit("There is no verdict, because the ratio may come from the mixture of settings.")),
         (
             pl.col("stopped_short"),
             pl.format("The new side stops after {} values, and the base went on improving.", "calls"),
@@ -41,7 +43,7 @@ def reason() -> pl.Expr:
         (
             pl.col("of_later_calls"),
             pl.format(
-                "The rounds differ in length, and their first values hide a change, so values {} to {} are compared.",
+                "The rounds differ in length, and their early values mask a change, so values {} to {} are compared.",
                 pl.col("calls") // 2 + 1,
                 "calls",
             ),
@@ -50,10 +52,16 @@ def reason() -> pl.Expr:
             pl.col("calls").is_not_null(),
             pl.format("The rounds differ in length, so the first {} values of each are compared.", "calls"),
         ),
-        (pl.col("paired"), pl.lit("Rounds of one number or seed move together, so they are compared in pairs.")),
+        (pl.col("paired"), pl.lit("Rounds with the same number or seed are correlated, so the test is paired.")),
         (pl.col("variance") == 0, pl.lit("The rounds of each side agree exactly, so the interval has no width.")),
     ]
     return pl.coalesce(pl.when(holds).then(text) for holds, text in reasons)
+
+
+def on_both_sides(pairs: Pairs) -> pl.Series:
+    """The `group_id` of the pairs whose sides share values."""
+    shared = pairs.base.members.join(pairs.new.members, ["group_id", "run_id"], how="semi")["group_id"]
+    return shared if pairs.base.scope.row_condition == pairs.new.scope.row_condition else shared.clear()
 
 
 def side_notices(pairs: Pairs, warmup: int, losses: Sequence[Loss]) -> Iterator[Notice]:
@@ -65,8 +73,7 @@ def side_notices(pairs: Pairs, warmup: int, losses: Sequence[Loss]) -> Iterator[
     for where, groups in (("In the base", base), ("On the new side", new)):
         own = [*groups.pooling, *groups.failures, *left_out(Values(groups, warmup))]
         yield from (replace(n, message=f"{where}: {n.message}") for n in own if n.code not in told)
-    shared = base.members.join(new.members, ["group_id", "run_id"], how="semi")
-    if shared.height and base.scope.row_condition == new.scope.row_condition:
+    if len(on_both_sides(pairs)):
         message = "Some runs are on both sides, which hides any difference."
         yield Notice("sides_overlap", message, "Make the two conditions exclude each other.")
     about = pl.selectors.by_name("experiment", "model", "note", SOURCE, METRIC, require_all=False)
@@ -84,7 +91,7 @@ def direction_notices(known: Sequence[Metric], directed: Sequence[Metric]) -> It
         if before.better not in (None, after.better):
             option = Option("higher_is_better", True) if after.better == "higher" else "the given direction"
             message = Phrase(
-                "By {}, a {} {} counts as better, which it usually is not.", option, after.better, after.name
+                "Because of {}, a {} {} counts as better here, which is unusual.", option, after.better, after.name
             )
             yield Notice("reversed_direction", message)
 
@@ -108,7 +115,7 @@ def why_uncompared(pairs: Pairs, variant: str, warmup: int) -> Notice:
         message = f"No group of {name} is on both sides when they are paired by {', '.join(pairs.base.keys)}."
         if loads := unpaired_loads(pairs):
             message += f" The sides ran different loads: {', '.join(loads)}."
-        remedy = Phrase("Pair them by less, with {}.", Option("by"))
+        remedy = Phrase("Match the sides on fewer columns, with {}.", Option("by"))
     elif bare := [text for text, own in sides.items() if _has_no_value(Values(own, warmup))]:
         cause, remedy = nothing_left(warmup)
         message = f"{name}, on the {' and the '.join(bare)} side: {cause}"
