@@ -15,7 +15,7 @@ def leading(part: Breakdown, top: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     top += part.table.height == top + 1
     rest = part.table.slice(top)
     name = pl.lit(f"({rest.height:,} other {part.by}s)").alias(part.by)
-    sums = rest.select(name, pl.selectors.ends_with("_s", "_pct").sum())
+    sums = part.summed(rest).select(name, pl.all())
     return part.table.head(top), sums.head(rest.height)
 
 

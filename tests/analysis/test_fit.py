@@ -219,3 +219,9 @@ def test_a_size_at_which_every_run_failed_is_named_and_has_no_time(benchlake):
         [False] * 3,
     ]
     assert "failed_size" in [notice.code for notice in fits.predicting("n=128").notices]
+
+
+def test_a_law_that_misses_the_trend_predicts_nothing_outside_its_range(benchlake):
+    runs = sweep(lambda n, i: 100 if n == 20 else 10, grid=[(n, 1) for n in (10, 20, 40, 80)])
+    fits = fit(scope_of(benchlake, *runs), "n, 1")
+    assert fits.predict(0, pl.DataFrame({"n": [30, 85]}))["prediction"].is_null().to_list() == [False, True]

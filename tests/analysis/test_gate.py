@@ -101,6 +101,14 @@ WORSE = {
     ),
     "an old base in the same folder": ("slower", {"x/old": [base(near(100))], "x/now": both(near(10), near(15))}),
     "an old base in the same file": ("slower", [base(near(100), **OLD_DAY), *both(near(10), near(15), **TODAY)]),
+    "a later base of the same day was slower": (
+        "slower",
+        {
+            "a": [base(near(10), **TODAY)],
+            "b": [base(near(15), started_at=datetime(2025, 1, 1, 9))],
+            "c": [new(near(15))],
+        },
+    ),
     "an earlier attempt was faster": ("slower", {"first": both(near(10), near(9)), "then": both(near(10), near(11))}),
 }
 UNCHECKED = {
@@ -144,11 +152,26 @@ UNCHECKED = {
         [printed("base", median=10), printed("new", mean=20), *both(near(1), near(1), model="b")],
     ),
     "far worse in few rounds": ("far_worse", both([10, 10.1], [80, 120])),
+    "much worse in two rounds": ("far_worse", both([10, 10.1], [13, 15])),
+    "much worse in three rounds, among many": (
+        "far_worse",
+        both([9.6, 10, 10.4], [13.2, 14.4, 15.6])
+        + [r for n in range(29) for r in both(near(1, 3), near(1, 3), model=f"b{n}")],
+    ),
+    "one steady round is much worse": ("far_worse", both([near(10, 20)], [near(13, 20)])),
+    "accuracy fell two points in one round": ("measured_once", both([0.9], [0.883], metric="accuracy")),
     "a rate is far worse in few rounds": ("far_worse", both([100, 101], [40, 70], metric=RATE)),
     "a tail is far worse in few rounds": ("far_worse_tail", both(spiky(10, 10.1), spiky(40, 90))),
 }
 INNOCENT = {
     "accuracy was measured once, and held": both([0.76], [0.758], metric="accuracy"),
+    "one unsteady round is a quarter worse": both([np.linspace(8, 12, 20)], [np.linspace(10, 15, 20)]),
+    "two noisy rounds are a little worse": both([10, 11], [11, 13]),
+    "a base of years ago was faster": {
+        "old": [base(near(5), **OLD_DAY)],
+        "main": [base(near(10), **TODAY)],
+        "change": [new(near(10), **TODAY)],
+    },
     "no errors on either side": both([0] * 5, [0] * 5, metric="error_rate"),
     "errors vanish": both([0, 0.013, 0, 0, 0.021], [0] * 5, metric="error_rate"),
     "the same losses below 0": both([-1.51, -1.55, -1.2], [-1.55, -1.2, -1.51], metric="loss"),
@@ -217,6 +240,14 @@ def test_sides_that_share_runs_do_not_pass(benchlake):
     benchlake.store(sampled("m", steady(1)))
     result = Lake(benchlake.lake).compare(base="model = 'm'", new="true")
     assert [notice.code for notice in result.gate.unchecked] == ["sides_overlap"]
+    assert result.table["verdict"].to_list() == ["inconclusive"]
+
+
+def test_a_mixed_group_has_a_ratio_and_no_verdict(benchlake):
+    runs = [base(near(10), batch_size=1), *(new(near(5 * n), batch_size=n) for n in (1, 30, 31, 32, 33))]
+    result = gated(benchlake, runs, by="model")
+    assert result.table.select("verdict", "flags").row(0) == ("inconclusive", "mixed,noisy")
+    assert result.table["ratio"].item() > 10 and not result.gate.regressions
 
 
 def _all(runs):

@@ -1,5 +1,6 @@
 """Where the time goes, and what changed: through the library, on layers that are put straight into a lake."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -141,6 +142,28 @@ def test_a_sum_of_unknown_passes_meets_a_sum_and_not_a_mean(benchlake, lake):
     benchlake.store(profile("fp32", FP32, ProfileFacts(passes=10)), profile("int8", FP32, ProfileFacts(passes=None)))
     result = lake.layers(**SIDES)
     assert (result.table["delta_s"].abs().max(), "no_steps" in codes(result)) == (pytest.approx(0), True)
+
+
+def test_sums_over_other_numbers_of_passes_are_not_compared(benchlake, lake):
+    before, after = (profile(model, FP32, ProfileFacts(passes=None)) for model in ("fp32", "int8"))
+    benchlake.store(before, replace(after, layers=[replace(layer, calls=3) for layer in after.layers]))
+    with pytest.raises(library.Unanswered, match="times as often"):
+        lake.layers(**SIDES)
+
+
+def test_sides_are_compared_on_a_clock_that_both_have(benchlake, lake):
+    kernels, on_host = [Layer("sgemm", "Gemm", 9, 1, 1, "device")], profile("int8", FP32)
+    benchlake.store(profile("fp32", FP32), replace(on_host, layers=[*on_host.layers, *kernels]))
+    assert lake.layers(**SIDES).totals.select("clock", "layers_s").rows() == [("host", 16)] * 2
+    benchlake.store(Run(model="gpu", layers=kernels), experiment="gpu")
+    with pytest.raises(library.Unanswered, match="device"):
+        lake.layers(base=SIDES["base"], new="model = 'gpu'")
+
+
+def test_a_row_for_the_other_layers_has_no_times_that_do_not_subtract(benchlake, lake):
+    benchlake.store(profile("fp32", FP32), profile("int8", FP32[:1], ProfileFacts({"host": 16}, partial=True)))
+    [part] = layers(Scope(benchlake.open(), "layers"), **SIDES).parts
+    assert part.summed(part.table).row(0) == (None, None, 0)
 
 
 def test_a_layer_that_a_cut_table_lacks_is_not_gone(benchlake, lake):

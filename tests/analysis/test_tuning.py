@@ -96,7 +96,7 @@ def test_the_trade_off_is_worked_out_from_the_front(benchlake):
     benchlake.store(tuning((1, 1.0, 6), (2, 1.5, 4), (3, 2, 5)))
     assert [(row["line"], row["energy_ratio"]) for row in benchlake.rows("best", "--pareto")] == [(1, 1.5), (2, 1)]
     assert trade_offs(benchlake) == [
-        "The fastest config takes 50.0% more energy than the thriftiest, which takes 50.0% longer."
+        "The fastest config takes 50.0% more energy than the lowest-energy config, which takes 50.0% longer."
     ]
 
 

@@ -107,7 +107,9 @@ class Fits:
         value, half = law.predict(_columns(at, self.parameters), at.height)
         floor = 0 if self._never_negative else -np.inf
         outside = pl.any_horizontal(False, *(~pl.col(name).is_between(*ends) for name, ends in law.ranges.items()))
-        unfounded = at.with_columns(unfounded=outside & law.poor)["unfounded"].fill_null(False).to_numpy()
+        unfounded = (
+            at.with_columns(unfounded=outside & bool(law.misses_the_trend))["unfounded"].fill_null(False).to_numpy()
+        )
         value = np.where((value < floor) | unfounded | self._past_a_failure(group_id, at), np.nan, value)
         found = {"prediction": value, "prediction_low": (value - half).clip(floor), "prediction_high": value + half}
         return at.with_columns(
@@ -165,8 +167,8 @@ class Fits:
             yield Notice(
                 "failed_size", message, "To see the law's value anyway, leave those runs out with a condition."
             )
-        elif beyond and self.laws[group_id].poor:
-            yield Notice("no_prediction", f"A poor fit gives no prediction {outside}.")
+        elif beyond and self.laws[group_id].misses_the_trend:
+            yield Notice("no_prediction", f"The law misses the trend, so there is no prediction {outside}.")
         elif self.predict(group_id, at)["prediction"].item() is None:
             unusable = "below 0, or not finite," if self._never_negative else "not finite"
             yield Notice("no_prediction", f"The law is {unusable} at that point, so there is no prediction.")

@@ -11,6 +11,7 @@ from benchlake.analysis.fitting.solving import DependentError, Solution, r_squar
 from benchlake.analysis.fitting.terms import CONSTANT, Array, Term, design
 from benchlake.errors import BenchlakeError
 
+_LEAST_R2 = 0.9
 POOR_FIT = 0.10
 
 
@@ -39,6 +40,11 @@ class Law:
     @property
     def poor(self) -> bool:
         return self.cv_error > POOR_FIT
+
+    @property
+    def misses_the_trend(self) -> bool:
+        """Noise at the smallest sizes can make a true law poor, but it still explains how the values grow."""
+        return self.poor and self.r2 < _LEAST_R2
 
     @property
     def weights(self) -> str | None:

@@ -103,7 +103,7 @@ def _figure(found: Breakdowns, part: Breakdown, top: int, choices: Choices) -> F
     skipped = (page - 1) * top
     first, later = part.table.slice(skipped, top), part.table.slice(skipped + top)
     name = pl.lit(f"({counted(later.height, f'other {part.by}')})").alias(part.by)
-    rest = later.select(name, pl.selectors.ends_with("_s", "_pct").sum()).head(later.height)
+    rest = part.summed(later).select(name, pl.all()).head(later.height)
     outside, amount = _outside(part), "delta_s" if part.base else "time_s"
     lines = [_line(part, row) for row in first.iter_rows(named=True)]
     lines += [_line(part, row) | {"label": draw.REST} for row in rest.iter_rows(named=True)] + outside
