@@ -127,7 +127,7 @@ def test_what_varies_on_one_side_only_parts_its_runs(benchlake):
 @pytest.mark.parametrize(("new", "warned"), [("round >= 4", False), ("round < 4", True)])
 def test_sides_may_be_rounds_of_one_run(benchlake, new, warned):
     found = compare(scope_of(benchlake, sampled("m", steady(1))), "round < 4", new)
-    assert found.table["verdict"].to_list() == ["same"]
+    assert found.table["verdict"].to_list() == ["inconclusive" if warned else "same"]
     assert any(notice.code == "sides_overlap" for notice in found.notices) == warned
 
 

@@ -183,16 +183,14 @@ def test_a_poor_fit_and_a_needless_term_are_warned_of(benchlake):
     runs = sweep(lambda n, i: n**3, "cubic") + sweep(lambda n, i: 9 + n, "line")
     fits = fit(scope_of(benchlake, *runs), "n, i, 1")
     assert fits.public_table["flags"].to_list() == ["poor_fit"] * 3 + [""] * 3
-    assert [*map(str, fits.warnings(1))] == [
-        "The data does not support i: the interval holds 0. Try a law with fewer terms."
-    ]
+    assert [*map(str, fits.warnings(1))] == ["The coefficient of i cannot be told from 0. Try a law with fewer terms."]
 
 
 def test_a_summary_is_one_point_and_a_run_without_a_number_is_none(benchlake):
     runs = [summarised("m", {"mean": 2.0 * n}, 100, n=n) for n in (1, 2, 3)] + [summarised("m", {"mean": 9}, n="auto")]
     fits = fit(scope_of(benchlake, *runs), "n")
     assert fits.table.select("estimate", "points").rows() == [(approx(2), 3)]
-    assert [*map(str, fits.warnings(0))] == ["1 of the runs gave no point, for want of a value or of a number for n."]
+    assert [*map(str, fits.warnings(0))] == ["The fit leaves out 1 run without a value, or a number for n."]
 
 
 def test_two_sweeps_of_one_configuration_are_two_fits(benchlake):

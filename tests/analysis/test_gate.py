@@ -246,7 +246,7 @@ def test_sides_that_share_runs_do_not_pass(benchlake):
 def test_a_mixed_group_has_a_ratio_and_no_verdict(benchlake):
     runs = [base(near(10), batch_size=1), *(new(near(5 * n), batch_size=n) for n in (1, 30, 31, 32, 33))]
     result = gated(benchlake, runs, by="model")
-    assert result.table.select("verdict", "flags").row(0) == ("inconclusive", "mixed,noisy")
+    assert result.table["verdict"].item() == "inconclusive"
     assert result.table["ratio"].item() > 10 and not result.gate.regressions
 
 

@@ -19,7 +19,7 @@ def store_sides(benchlake, main, change):
         ({"a": 1, "b": 0.5}, 0, "1 faster, 1 same"),
         ({"a": 1, "b": 1, "added": 1}, 0, "added: The base has no value"),
         ({"a": 1, "b": 2}, 3, "Slower: b (latency_s)"),
-        ({"a": 1}, 1, "the new side lacks: b (latency_s)"),
+        ({"a": 1}, 1, "no new results: b (latency_s)"),
         ({"a": 2}, 3, "b: The new side has no value"),
     ],
 )

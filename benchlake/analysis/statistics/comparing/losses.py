@@ -35,7 +35,10 @@ def failures(pairs: Pairs, warmup: int) -> Iterator[Loss]:
     """Of pairs that are not yet parted by experiment. A benchmark that never gave a value has no pair, and counts."""
     sides = (pairs.base, pairs.new)
     failed = [_relevant(groups.scope.failed_runs, pairs) for groups in sides]
-    base, new = (_attempts(Values(groups, warmup), own) for groups, own in zip(sides, failed, strict=True))
+    values = Values(pairs.new, warmup)
+    if failed[1].is_empty() and "summary" not in pairs.new.scope.runs["basis"] and _is_sound(values):
+        return
+    base, new = _attempts(Values(pairs.base, warmup), failed[0]), _attempts(values, failed[1])
     if not (new["n_failed"].sum() or new["n_void"].sum()):
         return
     benchmarks = _benchmarks(pairs, failed)
@@ -120,13 +123,21 @@ def _rivals(base: pl.DataFrame, new: pl.DataFrame) -> Iterator[tuple[str, pl.Dat
     yield "", base, new.filter(~pl.col("experiment").is_in(own))
 
 
+def _is_positive(values: Values) -> bool:
+    """Scripts write 0 or -1 where there was nothing to measure. A secondary metric may be a difference."""
+    known = values.groups.scope.lake.metric(values.groups.scope.metric or "")
+    return known.should_be_steady and not known.secondary
+
+
+def _is_sound(values: Values) -> bool:
+    """Whether every sample measures something."""
+    return short_runs(values).is_empty() and (not _is_positive(values) or bool((spread(values)["min"] > 0).all()))
+
+
 def _attempts(values: Values, failed: pl.DataFrame) -> pl.DataFrame:
     """A row for each run of a side, failed ones included, with its counts."""
     scope = values.groups.scope
-    known = scope.lake.metric(scope.metric or "")
-    # Scripts write 0 or -1 where there was nothing to measure. A secondary metric may be a difference.
-    zero = "value <= 0" if known.should_be_steady and not known.secondary else "false"
-    is_sound = short_runs(values).is_empty() and (zero == "false" or (spread(values)["min"] > 0).all())
+    zero, is_sound = "value <= 0" if _is_positive(values) else "false", _is_sound(values)
     samples = "SELECT 0::BIGINT AS run_id, 0::DOUBLE AS value LIMIT 0" if is_sound else scope.sql(["run_id", "value"])
     sources = {"samples": samples, "summaries": scope.source("stored.summaries")}
     query = sql("void", **sources, metric=literal(scope.metric), zero=zero)

@@ -50,8 +50,9 @@ def with_tame_sides(rows: pl.DataFrame, sides: Sequence[Values], statistics: pl.
         means = round_means(values, statistics)
         units = unit_means(means)
         units = units.with_columns(off=(pl.col("mean") - median).abs()).with_columns(wild=is_wild)
-        tame = intervals(units.filter(~pl.col("wild"), wild > 0, wild * _ONE_IN <= pl.len().over("group_id")))
-        rows = rows.join(side(tame, _TAME + name, "group_id"), "group_id", how="left", maintain_order="left")
+        if (kept := units.filter(~pl.col("wild"), wild > 0, wild * _ONE_IN <= pl.len().over("group_id"))).height:
+            tame = side(intervals(kept), _TAME + name, "group_id")
+            rows = rows.join(tame, "group_id", how="left", maintain_order="left")
     return rows
 
 
@@ -83,9 +84,9 @@ def beyond_noise(rows: pl.DataFrame, tolerances: Tolerances, tests: int | None) 
 def worse_unless_wild(rows: pl.DataFrame, tolerances: Tolerances, tests: int | None) -> pl.Series:
     """Whether each row of `judge` is surely worse once its wild units are left out."""
     tame = pl.selectors.starts_with(_TAME)
-    if not any(rows.select(tame).count().row(0) if rows.select(tame).width else ()):
+    if not rows.select(tame).width:
         return pl.repeat(False, rows.height, eager=True)
-    sides = (pl.coalesce(_TAME + column, column).alias(column) for column in _COLUMNS)
+    sides = (pl.coalesce(*({_TAME + column} & set(rows.columns)), column).alias(column) for column in _COLUMNS)
     about = "higher_is_better", "is_speed", "least_change"
     looked = rows.select(*sides, *about, wild=pl.any_horizontal(tame.is_not_null()))
     looked = judge(looked, replace(tolerances, false_alarms=_STRICT_ALARMS), tests)

@@ -46,11 +46,13 @@ def judge_tails(rows: pl.DataFrame, tolerances: Tolerances, tests: int | None = 
     threshold = max(tolerances.threshold or 0, TAIL_THRESHOLD)
     lenient = replace(tolerances, threshold=threshold, false_alarms=FALSE_ALARMS)
     tests = max(rows.height, 1) if tests is None else tests
-    strict = judge(rows, replace(lenient, false_alarms=_STRICT_ALARMS), tests)
     large = max(_LARGE_RATIO * tests**_GROWTH, 1 + threshold)
     ratio, verdict = pl.col("ratio"), pl.col("verdict")
     unproved = is_worse() & ~is_worse("strict") & (ratio <= large)
-    found = judge(rows, lenient, tests=1).with_columns(strict=strict["verdict"])
+    found = strict = judge(rows, lenient, tests=1)
+    if found.select(is_worse().any()).item():
+        strict = judge(rows, replace(lenient, false_alarms=_STRICT_ALARMS), tests)
+    found = found.with_columns(strict=strict["verdict"])
     found = found.with_columns(verdict=pl.when(unproved).then(pl.lit("inconclusive")).otherwise(verdict))
     named = zip(TAIL_COLUMNS, ("statistic", "ratio", "ci_low", "ci_high", "verdict"), strict=True)
     return found.select(
