@@ -9,6 +9,7 @@ from benchlake.charts.figures.choosing import chosen, goals, numbers, standings
 from benchlake.errors import UsageError
 from benchlake.pages.parts import figures, runs, session, text, url, widgets
 
+_STATISTICS = ("mean", "median", "p90", "p95", "p99")
 _BUDGET = "latency_s.p99 <= 20ms, accuracy >= 75%"
 _BUDGET_HELP = "Limits on metrics, parted by commas. Each may have a statistic and a unit."
 
@@ -29,12 +30,13 @@ if not (metrics := goals(scope)):
     widgets.nothing("measurements to rank", "ingest PATH", "bench openvino relu_act --batch-size 1,4,16")
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    best = widgets.choose("Best in", metrics, "best", default=first_goal(scope, metrics))
-    statistic = widgets.choose("Statistic", ["mean", "median", "p90", "p95", "p99"], "statistic", 120)
+    best = widgets.choose("Best in", metrics, "best", default=first_goal(scope, metrics), resets=["statistic"])
+    usual = "auto" if scope.lake.metric(best).is_quality else "mean"  # a training curve counts by its end
+    statistic = widgets.choose("Statistic", list(dict.fromkeys([usual, *_STATISTICS])), "statistic", 120)
     budget = widgets.typed("Budget", "require", placeholder=_BUDGET, help=_BUDGET_HELP, width=420)
     warmup = widgets.warmup()
 choices = {
-    "best": best if statistic == "mean" else f"{best}.{statistic}",
+    "best": best if statistic == usual else f"{best}.{statistic}",
     "require": budget,
     "warmup": str(warmup or ""),
 }

@@ -64,6 +64,7 @@ VALUES: Mapping[tuple[str, str], Control] = {
 COMMANDS: Mapping[str, Control] = {
     "formats": _on_data("Read as"),
     "lake remove": _on_data("Remove"),
+    "lake relabel": _on_data("Relabel"),
     "lake metric": _on_data("Better is"),
     "ingest": _on_data("Upload"),
 }

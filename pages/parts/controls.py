@@ -159,7 +159,7 @@ def begin() -> None:
 def caveats(*notes: str) -> None:
     """Show those that the page has not shown yet. A run's note may join several, of which one was shown alone."""
     said, fresh = st.session_state["caveats said"], []
-    for note in notes:
+    for note in map(text.in_words, notes):
         if note not in said:
             fresh.append(" ".join(part for part in _SENTENCE_END.split(note) if part not in said))
             said.update((note, fresh[-1]))
