@@ -1,4 +1,4 @@
-"""Any table of measurements, as CSV, TSV, JSON, JSON Lines, Parquet, XLSX or Markdown.
+"""Any table of measurements, as CSV, TSV, JSON, JSON Lines, Parquet, XLSX, Markdown or lines of `key=value`.
 
     model,device,batch,Latency (ms)
     mobilenet,cpu,1,4.2

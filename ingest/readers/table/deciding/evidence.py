@@ -21,7 +21,7 @@ PAGES = (".md", ".markdown")
 _FOR_THE_PLACE, _FOR_BEING_NAMED = 1, 2
 _FILLED = (Content.NUMBERS, Content.ARRAYS, Content.DURATIONS)
 _ONLY_LETTERS = bytes(code | 32 if chr(code).isalpha() and code < 128 else 32 for code in range(256))  # in lower case
-_WORK = re.compile(
+WORK = re.compile(
     r"(?:.*_)?(?:batch|bs|threads?|workers?|procs|gpus?|precision|dtype|quant\w*|concurrency|kernel|benchmark|algorithm"
     r"|impl\w*|runtime|tokens|optimizer|lr|commit|workload|solver|seq_len)(?:_.*)?"
 )
@@ -30,7 +30,7 @@ _TELLTALES |= {spelt for unit in UNITS for spelt in unit.spellings if len(spelt)
 _COMPARED = ("tool", "device", "precision")
 _GLUED = ("Ms", "Time", "Latency", "Sec", "time", "latency")
 _OF_RESULTS = re.compile("result|latenc|timing|throughput|accurac|perplexit")
-_OF_A_CONFIG = re.compile("config|cfg|args|param|setting|option|schema|threshold|budget")
+OF_A_CONFIG = re.compile("config|cfg|args|param|setting|option|schema|threshold|budget")
 _FEW_COLUMNS = 8
 _OF_WORK = roles.words(
     "wall real user sys cpu gpu took taken elapsed exec execution run compute kernel e2e train training infer",
@@ -73,7 +73,7 @@ class Standing(NamedTuple):
         if log.hints.format or (log.named and log.hints.values):
             return cls(ENOUGH, is_page)
         points = _FOR_BEING_NAMED if log.named else _FOR_THE_PLACE * is_where_results_lie(log.path)
-        is_config = _OF_A_CONFIG.search(log.name) is not None
+        is_config = OF_A_CONFIG.search(log.name) is not None
         return cls(points, is_page, bool(points and not is_config and _OF_RESULTS.search(log.name)), is_config)
 
 
@@ -209,7 +209,7 @@ def _part_of_setup(column: Column) -> str | None:
         return column.side.role
     if column.use in (Use.ROUND, Use.STEP):
         return "counter"
-    if column.use in LABELLING and (column.use is Use.LABEL or _is_rival(column) or _WORK.fullmatch(column.plain)):
+    if column.use in LABELLING and (column.use is Use.LABEL or _is_rival(column) or WORK.fullmatch(column.plain)):
         return column.target
     return "statistics" if column.is_measured and column.name.statistic in ("std", "p90", "p95", "p99") else None
 

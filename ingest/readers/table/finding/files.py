@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from benchlake.ingest import markdown
 from benchlake.ingest.columnar import Block
 from benchlake.ingest.delimited import HEADER_LINES
 from benchlake.ingest.log import HEAD_BYTES, Log
 from benchlake.ingest.readers.table.deciding.evidence import PAGES, may_name_a_measurement, names_rivals
-from benchlake.ingest.readers.table.finding import binary, documents, json_files, separated, turning
+from benchlake.ingest.readers.table.finding import binary, documents, json_files, pairs, separated, turning
 from benchlake.ingest.readers.table.finding.tables import Table
 from benchlake.ingest.spelling import normalised
 
@@ -65,8 +65,11 @@ def _tables(log: Log, promising: bool) -> Iterator[Table]:
     elif forced or name.endswith(PLAIN) or "." not in name:
         if ("|" in log.head or not log.head.isascii()) and markdown.has_table(log.head):
             return documents.tables(log, is_page=False)
+        has_pairs = pairs.may_hold(log, promising)
         if promising or (len(log.first_line) < 500 and _is_a_header(log.first_line)):
-            return _in_text(log, forced)
+            return _in_text(log, forced, has_pairs)
+        if has_pairs:
+            return pairs.tables(log)
     return iter(())
 
 
@@ -93,10 +96,16 @@ def _json(log: Log) -> Iterator[Table]:
     return json_files.line_tables(log) if by_line else json_files.document_tables(log)
 
 
-def _in_text(log: Log, forced: bool) -> Iterator[Table]:
-    found = False
-    for table in separated.tables(log, by_its_name=forced):
-        found = True
-        yield table
-    if not found and len(log.head_bytes) == HEAD_BYTES:
-        yield from documents.tables(log, is_page=False)
+def _in_text(log: Log, forced: bool, has_pairs: bool) -> Iterator[Table]:
+    """The tables of the first way that finds any. Lines of pairs would also pass for a CSV with an odd header."""
+    ways = [partial(separated.tables, log, by_its_name=forced)]
+    if len(log.head_bytes) == HEAD_BYTES:
+        ways.append(partial(documents.tables, log, is_page=False))
+    if has_pairs:
+        ways.insert(0 if forced or pairs.are_most_lines(log) else len(ways), partial(pairs.tables, log))
+    for way in ways:
+        found = way()
+        if first := next(found, None):
+            yield first
+            yield from found
+            return
