@@ -38,7 +38,7 @@ _PAIRED = re.compile(r"(first|avgtail)(?:\s*\((.+)\))?", re.IGNORECASE)
 _USUAL_CALLS, _FEWEST_CALLS = 64, 4
 _PERIODS_TRIED, _ONE_OUTLIER_IN = 50, 200
 _JOULES_PER_MWH = 3.6
-_WARM_FIRST = "The Edge TPU's first call was a warm one, so its penalty does not compare with OpenVINO's."
+_WARM_FIRST = "The Edge TPU's first call was timed when it was already warm, so it cannot be compared with OpenVINO's."
 _ON_THE_HOST = "Calls of under 20 µs cannot have reached an Edge TPU: such a model probably ran on the host."
 _QUICKEST_TPU_CALL_S = 20e-6  # a tenth of what the smallest model takes over USB
 

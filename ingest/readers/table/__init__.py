@@ -132,7 +132,8 @@ def read(log: Log) -> Iterator[Run]:
     if not readings:
         raise Declined(search.doubt or _no_measurement(search.header or log.first_line[:200]))
     if search.doubt:
-        log.say("one of its tables was left out, since it is a profile or does not surely hold results")
+        cause = "one of its tables was left out: it looks like a profile, or not like results. To read it, pass {}"
+        log.say(Phrase(cause, Option("as_", "table")))
     # A block that is not full yet may be decided otherwise when it is, and so may a total or a NaN.
     if search.count == 1 and decided_at < log.last_block.start and table.further and not runs.is_provisional:
         log.sequel = partial(_added_rows, log, table.further, runs, *readings.values())

@@ -40,7 +40,7 @@ _NO_ROW = re.compile(
 _CALL = re.compile(r"\w\(\w+ ?=")
 _DATE = re.compile(r"\[?(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d)")
 _LOGGING = re.compile(
-    r"\d{2,4}[-/]\d\d[-/]\d{2,4}|T?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\b\d+/\d+\b|\S+\.py:\d+"
+    r"\d{2,4}[-/]\d\d[-/]\d{2,4}|T?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\b\d+/\d+\b|(?<!\S)\S+\.py:\d+"
     r"|\b(?:INFO|DEBUG|WARN(?:ING)?|ERROR)\b|\[ *\d+\.\d+s?\]"
 )
 _NUMBERED = re.compile(r"(?i)\b(run|round|trial|repeat|rep|seed|epoch|step|iter|iteration)[ :#\[]*(\d+)(?:/\d+)?")
@@ -59,6 +59,8 @@ def may_hold(log: Log, promising: bool) -> bool:
     text = log.head + (log.beyond_head(_TAIL_BYTES, last=True) if promising else "")
     is_meant = log.named or log.hints.format is not None
     if "=" not in text or (evidence.OF_A_CONFIG.search(log.name) and not is_meant):
+        return False
+    if not evidence.may_name_a_measurement(text):
         return False
     found = (key[::-1] for key in set(_KEY_BACKWARDS.findall(text[::-1])))
     if not (is_meant or any(_says_what_ran(key) or (promising and _is_telling(key)) for key in found)):
