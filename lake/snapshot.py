@@ -153,12 +153,20 @@ class Snapshot:
                 raise self._explain(error, without_wrapper(str(error))) from error
 
     def parse_condition(self, text: str) -> guard.Node:
-        with self._cursor() as cursor:
-            return guard.parse_condition(cursor, text)
+        """A tree of the caller's own, to change."""
+        tree: guard.Node = json.loads(self.remember(("parsed", text), lambda: json.dumps(self._parsed(text))))
+        return tree
 
     def spell_condition(self, condition: guard.Node) -> str:
+        def work() -> str:
+            with self._cursor() as cursor:
+                return guard.spell_condition(cursor, condition)
+
+        return self.remember(("spelt", json.dumps(condition)), work)
+
+    def _parsed(self, text: str) -> guard.Node:
         with self._cursor() as cursor:
-            return guard.spell_condition(cursor, condition)
+            return guard.parse_condition(cursor, text)
 
     def metric(self, name: str) -> Metric:
         """The registry's entry, with the direction that this lake stores."""

@@ -19,6 +19,7 @@ from benchlake.charts.figure import Drawing, Style
 _SIGNS = {chr(code): chr(0x2400 + code) for code in range(32) if chr(code) not in "\t\n\r"}
 _SIGNS |= {"\x7f": "\u2421", "\ufffe": "\ufffd", "\uffff": "\ufffd"}
 _UNSEEN = f"[{''.join(_SIGNS)}]"
+NESTED = ("layer", "hconcat", "vconcat")
 _JSON_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"')
 _GUIDES = {"x": "axis", "y": "axis", "facet": "header", "row": "header", "column": "header"}
 _GUIDES |= dict.fromkeys(("color", "fill", "stroke", "strokeDash", "shape", "size", "opacity"), "legend")
@@ -50,7 +51,7 @@ def legible(chart: Drawing, style: Style) -> Drawing:
 def parts(chart: Drawing) -> Iterator[Drawing]:
     """A chart, and the layers and panels inside it."""
     yield chart
-    for name in ("layer", "hconcat", "vconcat"):
+    for name in NESTED:
         for part in getattr(chart, name, ()):
             yield from parts(part)
     if hasattr(chart, "spec"):

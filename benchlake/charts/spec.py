@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import altair as alt
 import polars as pl
 
 from benchlake.charts.figure import Drawing, Style
-from benchlake.charts.labels import legible, parts
+from benchlake.charts.labels import NESTED, legible, parts
 
 
 def vega_lite(chart: Drawing, style: Style) -> dict[str, Any]:
@@ -17,8 +18,14 @@ def vega_lite(chart: Drawing, style: Style) -> dict[str, Any]:
     for part in parts(legible(chart, style)):
         if isinstance(part.data, pl.DataFrame):
             part.data = {"name": frames.setdefault(id(part.data), (f"rows{len(frames)}", part.data))[0]}
-    spec: dict[str, Any] = chart.to_dict(validate=False)
-    return spec | {"datasets": dict(frames.values()), "config": config(style)}
+    return _as_dict(chart) | {"$schema": alt.SCHEMA_URL, "datasets": dict(frames.values()), "config": config(style)}
+
+
+def _as_dict(chart: Drawing) -> dict[str, Any]:
+    """A chart's own `to_dict` copies all that is inside it, at every level, which takes longer than drawing it."""
+    inner: dict[str, Any] = {name: list(map(_as_dict, chart[name])) for name in NESTED if hasattr(chart, name)}
+    inner |= {"spec": _as_dict(chart.spec)} if hasattr(chart, "spec") else {}
+    return alt.SchemaBase.to_dict(chart, validate=False, ignore=list(inner)) | inner
 
 
 def config(style: Style) -> dict[str, Any]:

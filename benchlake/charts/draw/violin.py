@@ -17,7 +17,13 @@ LEGEND = "Dot: median. Diamond: mean. Bar: quartiles. Line: whiskers. Ticks: ext
 
 
 def violins(
-    table: pl.DataFrame, shapes: pl.DataFrame, points: pl.DataFrame, series: Series, axis: Axis, style: Style
+    table: pl.DataFrame,
+    shapes: pl.DataFrame,
+    points: pl.DataFrame,
+    series: Series,
+    axis: Axis,
+    style: Style,
+    picks: bool = True,
 ) -> Drawing:
     """A row of `table` is a series. `shapes` (`value`, `density`) and `points` (`value`) name its `row`.
 
@@ -77,26 +83,34 @@ def violins(
             shape=alt.Shape("shape:N", scale=None),
             size=alt.Size("size:Q", scale=None),
             tooltip=tips,
-        )
-        .add_params(PICK),
+        ),
     ]
     height = style.height if upright else len(lines) * style.font * (3.4 if len(lines) <= 12 else 2)
-    return alt.layer(*layers, width=style.width, height=height)
+    if not picks:
+        return _holding(alt.layer(width=style.width, height=height), "layer", layers)
+    return alt.layer(*layers[:-1], layers[-1].add_params(PICK), width=style.width, height=height)
 
 
-def together(draws: Sequence[Callable[[Style], Drawing]], labels: Sequence[str], style: Style) -> Drawing:
+def together(draws: Sequence[Callable[..., Drawing]], labels: Sequence[str], style: Style) -> Drawing:
     """Several metrics' violins in one figure: in a row if the labels leave room, else one below another."""
     narrow = replace(style, width=style.width / len(draws))
     shared: dict[str, Any] = {
         "spacing": style.font,
         "resolve": {"scale": {"color": "independent", "stroke": "independent"}},
     }
-    if not _fits_upright(labels, narrow):
-        return alt.vconcat(*(draw(style) for draw in draws), **shared)
-    panels = [draw(narrow) for draw in draws]
+    in_a_row = _fits_upright(labels, narrow)
+    panels = [draw(narrow if in_a_row else style, picks=False) for draw in draws]  # no page has this figure
+    if not in_a_row:
+        return _holding(alt.vconcat(**shared), "vconcat", panels)
     for panel in panels:
         panel.height = style.height * 0.8  # `properties` would copy the whole chart
-    return alt.hconcat(*panels, **shared)
+    return _holding(alt.hconcat(**shared), "hconcat", panels)
+
+
+def _holding(chart: Drawing, name: str, parts: list[Drawing]) -> Drawing:
+    """Altair copies the parts that it is given, several times over, to gather selections. These have none."""
+    chart[name] = parts
+    return chart
 
 
 def _fits_upright(labels: Sequence[str], style: Style) -> bool:

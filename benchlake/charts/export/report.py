@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import signal
 from collections.abc import Callable, Iterable, Iterator
@@ -52,7 +53,7 @@ def _rendered(
         yield from ((figure, draw(figure)) for figure in chain(first, figures))
         return
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(workers, context, initializer=_start_worker)
     try:
         jobs = []
         for figure in chain(first, figures):
@@ -64,6 +65,11 @@ def _rendered(
             progress(done + 1, total)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(200_000)  # as the command does: imports and charts make many objects, and few cycles
 
 
 def _files(figure: Figure, sheet: Sheet) -> Files | Notice:

@@ -42,6 +42,14 @@ class Measured:
 
 
 def measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) -> Measured:
+    """It is done once, as a report's ratios, bars and table all ask for the same pairs."""
+    base, new = whole.base, whole.new
+    key = ("measured", base.scope.conditions, new.scope.conditions, *map(tuple, (base.keys, whole.seeds)))
+    settings = metric, statistic, warmup
+    return base.scope.lake.remember((*key, bool(whole.file_names), *settings), lambda: _measured(whole, *settings))
+
+
+def _measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) -> Measured:
     higher = None if metric.better is None else metric.better == "higher"
     pairs, notices = apart(whole, warmup, chosen_statistics(whole, MEAN))
     cuts = common_lengths(Values(pairs.base, warmup), Values(pairs.new, warmup), higher)
