@@ -1,9 +1,9 @@
-"""A figure made in another way has files of its own, and a result's chart has all its series."""
+"""A figure made in another way has files of its own, a chart has all its series, and defaults show something."""
 
 from benchlake import Lake
 from benchlake.analysis.scope import Scope
 from benchlake.charts import catalogue
-from benchlake.charts.figure import Choices
+from benchlake.charts.figure import Choices, Style
 from tests.analysis.sampled import sampled
 
 
@@ -36,3 +36,17 @@ def test_a_lone_series_of_a_fit_is_named_after_its_model_and_keeps_its_file(benc
     benchlake.store(*(sampled("net", [[3.0 * size]], device="CPU", batch_size=size) for size in (1, 2, 4, 8, 16)))
     [entry] = catalogue.entries(Scope(benchlake.open(), "runs"), Choices({"series": "all runs"}), ["curves"])
     assert (entry.name, entry.title) == ("curves-latency_s-all_runs.b0e8ff", "Latency by batch_size: net on CPU")
+
+
+def test_models_with_settings_of_their_own_are_one_list(benchlake):
+    benchlake.store(*(sampled(f"m{n}", [[n + 1.0]], device=f"d{n}") for n in range(6)))
+    [figure] = catalogue.figures(Scope(benchlake.open(), "runs"), Choices(), ["across"])
+    marks = figure.draw(Style()).data
+    assert marks["panel"].n_unique() == 1 and set(marks["model"]) == {f"m{n}, d{n}" for n in range(6)}
+
+
+def test_the_usual_sides_share_a_benchmark(benchlake):
+    runs = [("x", 1, "fp32"), ("x", 1, "int8"), ("x", 2, "fp32"), ("y", 3, "fp32"), ("y", 4, "fp32")]
+    benchlake.store(*(sampled("net", [[1.0]], device=d, threads=n, precision=p) for d, n, p in runs))
+    [entry] = catalogue.entries(Scope(benchlake.open(), "runs"), Choices({"metric": "latency_s"}), ["speedup"])
+    assert entry.name == "speedup-latency_s-precision"
