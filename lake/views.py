@@ -7,6 +7,7 @@ import hashlib
 import os
 import shutil
 import tempfile
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +31,8 @@ RUN_COLUMNS = (
 )
 # Old clients can open it, and with the usual blocks it would take 270 kB.
 _CATALOG_SETTINGS = {"storage_compatibility_version": "v1.0.0", "default_block_size": "16384", "threads": "1"}
+# The stamps of the last catalogs that this process wrote or opened, by their checksums. Opening one takes 30 ms.
+_known_stamps: deque[tuple[str, str]] = deque(maxlen=8)
 
 
 def connect(path: str = ":memory:", **settings: str) -> DuckDBPyConnection:
@@ -98,6 +101,7 @@ def write_catalog(folder: Path, manifest: Manifest) -> Path:
                 f"Cannot make {folder / CATALOG}: {error}. Nothing was changed.",
                 f"Free some disk space in {tempfile.gettempdir()}, or find a damaged file with `benchlake lake check`.",
             ) from error
+        _known_stamps.append((_checksum(made), _stamp(views)))
         return shutil.copyfile(made, folder / DATA / f"catalog-{os.urandom(8).hex()}.tmp")
 
 
@@ -124,10 +128,20 @@ def _stamp_on_disk(folder: Path) -> str | None:
 
     # The file may have come from someone else, so its views must reach nothing outside it.
     settings = {"access_mode": "read_only", "enable_external_access": "false", "threads": "1"}
-    with suppress(duckdb.Error, ValueError), connect(str(folder / CATALOG), **settings) as connection:
-        [(stamp,)] = connection.sql("FROM stored.stamp LIMIT 1").fetchall()
+    with suppress(duckdb.Error, ValueError, OSError):
+        checksum = _checksum(folder / CATALOG)
+        if not (folder / f"{CATALOG}.wal").exists() and (known := dict(_known_stamps.copy()).get(checksum)):
+            return known
+        with connect(str(folder / CATALOG), **settings) as connection:
+            [(stamp,)] = connection.sql("FROM stored.stamp LIMIT 1").fetchall()
+        _known_stamps.append((checksum, str(stamp)))
         return str(stamp)
     return None
+
+
+def _checksum(path: Path | str) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _stamp(views: str) -> str:

@@ -11,8 +11,9 @@ from benchlake.ingest.pipeline import ingest
 from benchlake.lake.change import change
 from benchlake.lake.records import Source
 from benchlake.lake.rows import Rows
-from benchlake.lake.snapshot import open_lake
+from benchlake.lake.snapshot import Snapshot, open_lake
 from benchlake.lake.store import Entry, store
+from benchlake.lake.stored.checksums import Verifier
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
@@ -97,6 +98,36 @@ def main_module(monkeypatch):
 def benchlake(tmp_path, capsys, monkeypatch):
     monkeypatch.delenv("BENCHLAKE_LAKE", raising=False)
     return Workbench(tmp_path, capsys)
+
+
+@pytest.fixture
+def no_catalog(monkeypatch):
+    """For tests that never open lake.duckdb. Keeping it up takes half the time of a small command."""
+    monkeypatch.setattr("benchlake.ingest.sources.job.mend_catalog", lambda *_: None)
+    monkeypatch.setattr("benchlake.lake.views.mend_catalog", lambda *_: None)
+    monkeypatch.setattr("benchlake.lake.views.write_catalog", lambda *_: None)
+
+
+@pytest.fixture
+def one_engine(monkeypatch):
+    """Commands on an unchanged lake share one DuckDB, which takes 70 ms to start. They share no answer or checksum."""
+    opened, start = {}, Snapshot.__init__
+
+    def reopen(self, folder, manifest, limits=None):
+        if (key := (folder.absolute(), manifest.encode(), limits)) in opened:
+            vars(self).update(opened[key], manifest=manifest, _remembered={}, _verifier=Verifier(folder.absolute()))
+        else:
+            start(self, folder, manifest, limits)
+            opened.clear()
+            opened[key] = dict(vars(self))
+
+    monkeypatch.setattr(Snapshot, "__init__", reopen)
+
+
+@pytest.fixture
+def no_load_reading(monkeypatch):
+    """Seeing how busy the machine is takes 0.2 s, before every sweep and recording."""
+    monkeypatch.setattr("psutil.cpu_percent", lambda interval=None: 0.0)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ import io
 import os
 from collections.abc import Collection
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -21,6 +22,7 @@ from benchlake.lake.schema import TABLES, id_column
 from benchlake.lake.stored import checksums
 
 _SUPERSEDES = "benchlake.supersedes"
+_TINY_BYTES = 2**14
 
 
 def write(folder: Path, table: str, frame: pl.DataFrame, supersedes: Collection[str]) -> tuple[str, FileFacts]:
@@ -49,12 +51,26 @@ def facts(table: str, frame: pl.DataFrame, size: int) -> FileFacts:
 
 def read(folder: Path, path: str) -> pl.DataFrame:
     """A file's rows with the columns of today, whichever format wrote it."""
-    frame, table = pl.read_parquet(checksums.verified(folder, path)), table_of(path)
-    lacking = {name: value for name, value in columns_since(1, table).items() if name not in frame.columns}
-    frame = frame.with_columns(pl.lit(value, TABLES[table][name]).alias(name) for name, value in lacking.items())
+    content, table = checksums.verified(folder, path), table_of(path)
+    tiny = _tiny_rows(content, table) if len(content) <= _TINY_BYTES else None
+    frame = _rows(content, table) if tiny is None else tiny.clone()
     if frame.schema != TABLES[table]:
         raise DamagedFile(folder / path, "damaged (it has other columns than its table)")
     return frame
+
+
+def _rows(content: bytes, table: str) -> pl.DataFrame:
+    frame = pl.read_parquet(content)
+    if lacking := {name: value for name, value in columns_since(1, table).items() if name not in frame.columns}:
+        frame = frame.with_columns(pl.lit(value, TABLES[table][name]).alias(name) for name, value in lacking.items())
+    return frame
+
+
+@lru_cache(maxsize=64)
+def _tiny_rows(content: bytes, table: str) -> pl.DataFrame | None:
+    """A sweep or a recording reads the same tiny files at each commit, and opening one costs more than its rows do."""
+    frame = _rows(content, table)
+    return frame if frame.estimated_size() <= 4 * _TINY_BYTES else None
 
 
 def superseded(folder: Path, paths: Collection[str]) -> set[str]:

@@ -12,6 +12,8 @@ import benchlake as library
 from benchlake import Lake
 from tests.analysis.sampled import sampled, steady
 
+pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
+
 
 @pytest.fixture(scope="module")
 def examples(examples_lake):

@@ -10,6 +10,8 @@ from benchlake import Lake
 from benchlake.lake.records import Run, Summary
 from tests.analysis.sampled import sampled, steady, summarised
 
+pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
+
 PAGES = Path(__file__).resolve().parents[2] / "pages"
 SIDES = {"base": "device = 'CPU'", "new": "device = 'GPU'"}
 

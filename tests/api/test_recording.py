@@ -17,6 +17,8 @@ import pytest
 
 from benchlake import Lake, LakeError, UsageError
 
+pytestmark = pytest.mark.usefixtures("no_load_reading")
+
 
 @pytest.fixture(scope="module")
 def lake(tmp_path_factory):

@@ -2,9 +2,14 @@ import os
 import subprocess
 import sys
 import time
+from functools import cache
 
 import psutil
 import pytest
+
+from benchlake.cli.bench import subcommands
+
+built_once = cache(subcommands.subcommands)
 
 
 class Sysfs:
@@ -29,6 +34,13 @@ class Sysfs:
 def sysfs(tmp_path, monkeypatch):
     monkeypatch.setenv("BENCHLAKE_SYSFS", str(tmp_path / "sys"))
     return Sysfs(tmp_path / "sys")
+
+
+@pytest.fixture(autouse=True)
+def quick(no_catalog, one_engine, no_load_reading, request, monkeypatch):
+    """Tests that `start` a process still meet all of this. The commands are built once, unless the runners change."""
+    if "only_runner" not in request.fixturenames:
+        monkeypatch.setattr(subcommands, "subcommands", built_once)
 
 
 @pytest.fixture
@@ -60,8 +72,8 @@ def program(tmp_path, monkeypatch):
 
 @pytest.fixture
 def board(program):
-    """Stand-ins for ssh and adb that join their arguments for a shell, as the real ones do, after 0.3 s."""
-    program("ssh", 'echo "$1" >> ssh-hosts; shift; sleep 0.3; exec sh -c "$*"')
+    """Stand-ins for ssh and adb that join their arguments for a shell, as the real ones do."""
+    program("ssh", 'echo "$1" >> ssh-hosts; shift; exec sh -c "$*"')
     program("adb", '[ "$1" = get-serialno ] && { echo R5CT20; exit; }; shift; sh -c "$*" 2>&1; exit 0')
 
 

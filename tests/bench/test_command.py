@@ -111,6 +111,7 @@ def test_a_failure_that_the_output_tells_of_fails_the_cell(benchlake, program):
 def test_a_board_is_timed_by_its_own_clock_and_not_metered_from_here(
     benchlake, program, board, forty_watts, where, host
 ):
+    program("ssh", 'shift; case "$*" in *watcher*) sleep 0.3;; esac; exec sh -c "$*"')  # a slow connection
     program("work", "sleep 0.05; exit $1")
     program("uname", "case $1 in -m) echo aarch64;; *) echo hikey;; esac")
     program("date", "[ -e ticked ] && echo 2000000.%N && exit; touch ticked; echo 1000000.%N")  # as BusyBox prints it

@@ -8,7 +8,6 @@ import sys
 from hashlib import sha256
 from pathlib import Path
 
-import psutil
 import pytest
 
 from benchlake.bench import digests
@@ -21,9 +20,8 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def bench(benchlake, program, monkeypatch):
+def bench(benchlake, program):
     """Measures a command into the experiment `nightly`, and gives what was said."""
-    monkeypatch.setattr(psutil, "cpu_percent", lambda interval=None: 0.0)  # which would wait at every start
 
     def bench(*command, options=(), status=0):
         words = ("--experiment=nightly", "--rounds=1", "--as=none", r"--extract=x=took (\d+)", *options)

@@ -51,14 +51,6 @@ class Lake:
 
 
 @pytest.fixture
-def no_catalog(monkeypatch):
-    """For tests that never open lake.duckdb. Keeping it up takes half the time of a small command."""
-    monkeypatch.setattr("benchlake.lake.views.write_catalog", lambda *_: None)
-    monkeypatch.setattr("benchlake.lake.views.mend_catalog", lambda *_: None)
-    monkeypatch.setattr("benchlake.ingest.sources.job.mend_catalog", lambda *_: None)
-
-
-@pytest.fixture
 def lake_at(tmp_path):
     return lambda name: Lake(tmp_path / name)
 

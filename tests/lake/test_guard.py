@@ -5,6 +5,8 @@ import pytest
 from benchlake.errors import QueryError
 from benchlake.lake.snapshot import Limits, open_lake
 
+pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
+
 COPY = "WITH x AS (COPY (SELECT 1) TO '{live}' (USE_TMP_FILE false)) FROM x"
 QUOTED_COPY = COPY.replace("'", "''")
 QUERIES = [

@@ -17,7 +17,7 @@ from benchlake.ingest.reader import Reader
 from benchlake.lake.manifest import require
 from benchlake.lake.records import Run, Samples
 
-pytestmark = pytest.mark.usefixtures("no_catalog")
+pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
 
 
 class Folder:

@@ -8,7 +8,7 @@ import pytest
 
 CASES = json.loads(Path(__file__).with_name("keeping.json").read_text())
 
-pytestmark = pytest.mark.usefixtures("no_catalog")
+pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
 
 
 def marked(case):

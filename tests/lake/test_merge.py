@@ -10,7 +10,7 @@ from benchlake.lake.upkeep import edit, queries
 from benchlake.lake.upkeep.export import export
 from benchlake.lake.upkeep.merge import merge
 
-pytestmark = pytest.mark.usefixtures("no_catalog")
+pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
 
 
 @pytest.fixture

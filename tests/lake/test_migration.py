@@ -21,6 +21,8 @@ import pytest
 from benchlake.lake.stored import files
 from tests.lake.test_faults import in_own_mounts
 
+pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
+
 FORMAT_1 = Path(__file__).with_name("format1")
 PINNED = json.loads((FORMAT_1 / "answers.json").read_text())
 EVERY_VALUE = """SELECT run_id, metric, value FROM samples UNION ALL SELECT run_id, metric, value FROM summaries

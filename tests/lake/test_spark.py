@@ -15,7 +15,10 @@ import pytest
 from benchlake.lake.records import Layer, Run, Samples, Summary
 
 PROGRAM = Path(__file__).parents[2] / "examples/spark_views.py"
-LOCAL = "--master local[1] --conf spark.ui.enabled=false --conf spark.sql.shuffle.partitions=1 pyspark-shell"
+# For a few hundred rows, compiling and optimising would be most of the work.
+JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m -XX:-BytecodeVerificationRemote"
+SETTINGS = ["ui.enabled=false", "sql.shuffle.partitions=1", "sql.codegen.wholeStage=false"]
+LOCAL = f"--master local[1] --driver-java-options '{JAVA}' --conf spark.{' --conf spark.'.join(SETTINGS)} pyspark-shell"
 STATS = """SELECT model, device, count(*) AS count, median(value) AS median FROM samples
            WHERE metric = 'latency_s' GROUP BY model, device ORDER BY model, device"""
 IN_BOTH = [
@@ -34,7 +37,7 @@ def rounded(rows):
 @pytest.mark.slow
 @pytest.mark.skipif(not importlib.util.find_spec("pyspark"), reason="PySpark is not installed")
 @pytest.mark.skipif(not (shutil.which("java") or os.environ.get("JAVA_HOME")), reason="Java is not installed")
-def test_spark_gives_the_counts_and_medians_of_stats(benchlake, tmp_path):
+def test_spark_gives_the_counts_and_medians_of_stats(benchlake, tmp_path, no_catalog, one_engine):
     benchlake.lake = tmp_path / "a lake[1]"
     noise = random.Random(1)
     for model in ("small", "large", "gone"):

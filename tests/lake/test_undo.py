@@ -12,7 +12,7 @@ from benchlake.lake.upkeep import edit, undo
 from benchlake.lake.views import VIEWS
 from tests.lake.test_store import EVERYTHING
 
-pytestmark = pytest.mark.usefixtures("no_catalog")
+pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
 
 ROWS = "SELECT model, host, value FROM samples ORDER BY value"
 

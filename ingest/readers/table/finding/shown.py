@@ -9,8 +9,8 @@ import zipfile
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
+from html import escape
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape
 
 from benchlake.ingest.readers.table import names
 
@@ -71,6 +71,6 @@ def _cell(spellings: dict[bytes, Spelling], match: re.Match[bytes]) -> bytes:
     said = dict(_ATTRIBUTE.findall(match[2]))
     if said.get(b"t", b"n") != b"n" or not (spelling := spellings.get(said.get(b"s", b"0"))):
         return match[0]
-    text, ns = escape(spelling(Decimal(match[3].decode()))), match[1].decode()
+    text, ns = escape(spelling(Decimal(match[3].decode())), quote=False), match[1].decode()
     place = f' r="{said[b"r"].decode()}"' if b"r" in said else ""
     return f'<{ns}c{place} t="inlineStr"><{ns}is><{ns}t>{text}</{ns}t></{ns}is></{ns}c>'.encode()
