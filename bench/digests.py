@@ -8,8 +8,6 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from benchlake.ingest.log import digest
-
 MAX_QUICK_BYTES = 64 * 2**20
 MAX_FOLDER_FILES = 10_000
 
@@ -33,7 +31,8 @@ def quick_digest(paths: Sequence[str]) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _sha256(path: str, inode: int, size: int, touched_ns: int) -> str:
-    return digest(path)[0]
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _facts(path: str) -> Iterator[object]:

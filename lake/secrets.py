@@ -99,12 +99,18 @@ def frame_without_secrets(frame: pl.DataFrame) -> pl.DataFrame:
     """Rows of any stored table, masked as if they were stored today."""
     import polars as pl
 
-    for name, kind in frame.schema.items():
-        if kind == pl.String:
-            suspects = frame[name].filter(frame[name].str.contains(f"(?i){SIGNS}")).unique()
-            clean = masked_output if name in ("error", "note") else masked
-            if changes := {text: new for text in suspects if (new := clean(text)) != text}:
-                frame = frame.with_columns(pl.col(name).replace(changes))
+    texts = frame.select(pl.col(pl.String))
+    if texts.is_empty():
+        return frame
+    # All columns at once, since compiling the pattern takes longer than searching a small table.
+    distinct = [column.unique() for column in texts]
+    names = pl.concat([pl.repeat(column.name, len(column), eager=True) for column in distinct])
+    found = pl.DataFrame({"name": names, "text": pl.concat([column.alias("text") for column in distinct])})
+    suspects = found.filter(found["text"].rechunk().str.contains(f"(?i){SIGNS}"))
+    for name, own in suspects.rows_by_key("name").items():
+        clean = masked_output if name in ("error", "note") else masked
+        if changes := {text: new for (text,) in own if (new := clean(text)) != text}:
+            frame = frame.with_columns(pl.col(name).replace(changes))
     return frame
 
 

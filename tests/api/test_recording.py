@@ -255,6 +255,7 @@ def test_a_running_loop_is_followed_and_a_kill_is_stored(tmp_path):
     with subprocess.Popen([sys.executable, "-c", KILLED], cwd=tmp_path, start_new_session=True) as loop:
         try:
             eventually(lambda: (lake.folder / "manifest.json").exists() and values(lake, "killed"))
+            assert the_run(lake, "killed")["status"] == "unfinished"  # and so it stays, if the machine stops now
         finally:
             os.killpg(loop.pid, signal.SIGKILL)
     eventually(lambda: the_run(lake, "killed")["status"] == "failed")

@@ -16,7 +16,7 @@ from benchlake.lake.records import Layer, Run, Samples, Summary
 
 PROGRAM = Path(__file__).parents[2] / "examples/spark_views.py"
 # For a few hundred rows, compiling and optimising would be most of the work.
-JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m -XX:-BytecodeVerificationRemote"
+JAVA = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 SETTINGS = ["ui.enabled=false", "sql.shuffle.partitions=1", "sql.codegen.wholeStage=false"]
 LOCAL = f"--master local[1] --driver-java-options '{JAVA}' --conf spark.{' --conf spark.'.join(SETTINGS)} pyspark-shell"
 STATS = """SELECT model, device, count(*) AS count, median(value) AS median FROM samples

@@ -36,7 +36,7 @@ class Recording:
 
     @property
     def is_due(self) -> bool:
-        return bool(self.samples or self.source_id is None or (self.end and self.end.error))
+        return bool(self.samples or self.source_id is None or self.end)
 
     def add(self, cells: list[Any]) -> None:
         series: dict[str, tuple[array[float], array[float]]] = {}
@@ -69,7 +69,10 @@ class Recording:
 
     def _entry(self, run: Run, extends: int | None) -> Entry:
         source = Source(self.path, "record", self.begin.experiment, "capture", run.env["machine"])
-        return Entry(source, Rows([replace(run, key="recorded")]), extends=extends, writer=self.begin.token)
+        rows = Rows([replace(run, key="recorded")])
+        if not self.end:  # if the machine stops, nobody is left to say so
+            rows.runs[0]["status"] = "unfinished"
+        return Entry(source, rows, extends=extends, writer=self.begin.token)
 
 
 def serve(folder: Path, messages: BinaryIO, replies: BinaryIO) -> None:
