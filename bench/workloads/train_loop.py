@@ -88,7 +88,7 @@ def train(cell: Cell, device: str, module: ModuleFunction | None, epochs: int, m
         "threads": torch.get_num_threads(),
         "memory_domain": "tensors" if on_gpu else "process",
     }
-    too_short = "One step takes more inputs than epoch_size, so an epoch is that one step, and does more work."
+    too_short = "batch_size × accumulation exceeds epoch_size, so its epochs process more inputs than the others."
     return Run(
         params={**cell.params, **applied, **meters.params},
         env={"device_name": torch.cuda.get_device_name()} if on_gpu else {},

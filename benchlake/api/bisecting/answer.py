@@ -85,7 +85,8 @@ def _conclusion(found: Narrowed) -> Notice:
 def _remarks(bench: PastBench, found: Narrowed, threshold: float | None) -> Iterator[Notice]:
     ends, last, commits = found.ends, found.last, bench.work.commits
     if (ends.old, ends.new) != (commits[0], commits[-1]):
-        yield Notice("ends_moved", f"An end failed, so only {ends.old.short}..{ends.new.short} was searched.")
+        searched = f"{ends.old.short}..{ends.new.short}"
+        yield Notice("ends_moved", f"The first or last commit could not be measured, so only {searched} was searched.")
     if bench.failed:
         failed = some(sorted(commit.short for commit in bench.failed))
         yield Notice("gone_round", f"{counted(len(bench.failed), 'commit')} could not be measured: {failed}.")
@@ -94,5 +95,5 @@ def _remarks(bench: PastBench, found: Narrowed, threshold: float | None) -> Iter
     if found.outcome == "found" and ends.ratio and last.ratio:
         rest = abs(math.log(ends.ratio)) - abs(math.log(last.ratio))
         if rest > max(math.hypot(ends.margin, last.margin), math.log1p(threshold_of(metric(last.metric), threshold))):
-            message = f"That is only a part: over the whole range, {last.metric} is {ends.figures}."
+            message = f"This commit explains only part of the change. In all, {last.metric} is {ends.figures}."
             yield Notice("more_commits", message, "Bisect the commits before and after it for the rest.")

@@ -162,8 +162,8 @@ class Duels:
             self._followed = " AND ".join([*(one_of(identifier(key), [row[key]]) for key in found.keys), "true"])
             self.subject = row["label"] if found.keys else None
             if others := tuple(rows.filter(is_worse())["label"][1:]):
-                remedy = Phrase("Another commit may have done that: {} chooses what to follow.", Option("where"))
-                self.notices.append(Notice("also_worse", "It is worse too, by less.", remedy, others))
+                remedy = Phrase("Another commit may be the cause. To bisect it, select it with {}.", Option("where"))
+                self.notices.append(Notice("also_worse", "This also got worse, by less.", remedy, others))
         return duel
 
     def _chosen_metric(self, lake: Snapshot, sources: Sequence[int]) -> str:
