@@ -37,7 +37,7 @@ def best_batches(scope: Scope, rate: Metric, most: int) -> Iterator[BestBatch]:
     """Each model's sweep with the highest rate comes before any model's next, and the newest models come first."""
     if _SIZE not in scope.runs.columns or scope.runs[_SIZE].drop_nulls().n_unique() < 2:
         return
-    usable = f"{_SIZE} IS NOT NULL", "status = 'ok'", f"NOT coalesce({one_of('tool', COUNT_BATCHES)}, false)"
+    usable = f"{_SIZE} IS NOT NULL", "status != 'failed'", f"NOT coalesce({one_of('tool', COUNT_BATCHES)}, false)"
     groups = split(scope.of("samples", rate.name).narrowed(*usable), always=["model", "device", _SIZE])
     keys = [key for key in groups.keys if key != _SIZE]
     latest = groups.members.group_by("group_id").agg(latest=pl.max("run_id"))

@@ -161,7 +161,7 @@ def _relevant(failed: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
         return failed
     scope = pairs.base.scope
     query = f"""SELECT experiment FROM stored.runs JOIN stored.contents USING (run_id) GROUP BY 1
-                HAVING count(*) FILTER (metric = {literal(scope.metric)}) = 0 AND bool_or(status = 'ok')"""
+                HAVING count(*) FILTER (metric = {literal(scope.metric)}) = 0 AND bool_or(status != 'failed')"""
     others = scope.lake.frame(query).join(pairs.base.members, "experiment", how="anti")
     others = others.join(pairs.new.members, "experiment", how="anti")
     models = pl.concat([pairs.base.members["model"], pairs.new.members["model"]]).implode()
