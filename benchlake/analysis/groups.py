@@ -16,9 +16,8 @@ from benchlake.analysis.caveats import caveats
 from benchlake.analysis.derived import SOURCE
 from benchlake.analysis.file_words import bare, timeless
 from benchlake.analysis.naming import labels, shorten
-from benchlake.analysis.parameters import A_SEED
 from benchlake.analysis.scope import CONFIGURATION as CONFIGURATION
-from benchlake.analysis.scope import Scope
+from benchlake.analysis.scope import UNSEEDED, Scope
 from benchlake.analysis.seeds import has_one_round_a_run, seeds_of
 from benchlake.lake.quoting import identifier
 from benchlake.lake.snapshot import Batches
@@ -90,10 +89,8 @@ class Groups:
         alike, aside = ["experiment", *_SETTING], self.scope.set_aside
         failed = failed.select("run_id", *alike).join(self.members.select("group_id", *alike), alike, nulls_equal=True)
         if aside.height:
-            unseeded = [*CONFIGURATION, pl.col("params").str.replace_all(A_SEED, "")]
-            aside = aside.select("run_id", *unseeded).join(
-                self.members.select("group_id", *unseeded).unique(), _SETTING, nulls_equal=True
-            )
+            kept = self.members.select("group_id", *UNSEEDED).unique()
+            aside = aside.select("run_id", *UNSEEDED).join(kept, _SETTING, nulls_equal=True)
             failed = pl.concat(runs.select("run_id", "group_id") for runs in (failed, aside))
         if failed.is_empty():
             return []

@@ -81,7 +81,7 @@ def _names(lake: Snapshot) -> pl.DataFrame:
 
 def _telling(lake: Snapshot) -> dict[Place, set[str]]:
     """The words in which the files of one configuration differ. One that repeats a label tells nothing."""
-    shared, telling = lake.frame(_SHARED).rows(), defaultdict(set)
+    shared, telling = lake.frame(_SHARED).rows(), defaultdict[Place, set[str]](set)
     names = _bare_names((experiment, path) for experiment, _, _, paths in shared for path in paths)
     for experiment, model, labels, paths in shared:
         words = [set(WORD.findall(name)) for name in {names[experiment, path] for path in paths}]
@@ -116,7 +116,7 @@ def _places(experiment: str, model: str | None) -> list[Place]:
 
 def _bare_names(files: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:
     """Of each (experiment, path): from the experiment's folder on, so that a folder that has moved is the same."""
-    paths, names = defaultdict(set), {}
+    paths, names = defaultdict(set), dict[tuple[str, str], str]()
     for experiment, path in files:
         paths[experiment].add(path)
     for experiment, own in paths.items():

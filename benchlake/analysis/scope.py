@@ -27,6 +27,8 @@ from benchlake.metrics import DERIVED
 from benchlake.notices import Notice, Option, Phrase
 
 CONFIGURATION = ("model", "device", "host", "tool")
+# What a configuration's repeats have in common.
+UNSEEDED = (*map(pl.col, CONFIGURATION), pl.col("params").str.replace_all(A_SEED, ""))
 # Each view's columns beyond those of its run.
 _OWN_COLUMNS = {
     "runs": ("status", "error"),
@@ -314,8 +316,7 @@ class Scope:
         ):
             return runs, runs.clear()
         failed = pl.col("run_id").is_in(self.failed_runs["run_id"].implode())
-        setting = [*CONFIGURATION, pl.col("params").str.replace_all(A_SEED, "")]
-        pooled = failed & (~failed).any().over(setting)
+        pooled = failed & (~failed).any().over(UNSEEDED)
         return runs.filter(~pooled), runs.filter(pooled)
 
     def _find_runs(self) -> pl.DataFrame:

@@ -100,3 +100,10 @@ def test_numbered_files_of_a_harness_are_rounds(benchlake, layout):
     assert benchlake("compare", "--metric", "latency_s", *sides, "--gate").status == 3
     rows = benchlake.rows("stats", "--metric", "latency_s", "--by", "build")
     assert [(row["runs"], row["flags"]) for row in rows] == [(3, "few_rounds")] * 2
+
+
+def test_files_that_are_experiments_of_their_own_meet_their_namesakes(tmp_path):
+    levels = {"O2_fft": 10, "O2_gemm": 10.6, "O3_fft": 10.6, "O3_gemm": 10}
+    lake = lake_of(tmp_path, {f"{name}.csv": level for name, level in levels.items()})
+    found = lake.compare("latency_s", base="contains(path, 'O2')", new="contains(path, 'O3')").table
+    assert found["path"].to_list() == ["fft", "gemm"]

@@ -42,11 +42,19 @@ def benchmark_names(base: Groups, new: Groups) -> dict[int, str]:
 
 
 def _crowded(base: Groups, new: Groups) -> list[int]:
-    """The pairs in which a side's files have several names, or in which runs that name no model have several files."""
-    several = (pl.col("path").n_unique().over("group_id", *CONFIGURATION, "params") > 1) & pl.col("model").is_null()
+    """The pairs in which a side has several values of `saved_as`, or one configuration in several files.
+
+    A model's name says what was run. Its other files are repeats if one holds both sides, or the other side has one.
+    """
+    several = pl.col("path").n_unique().over("group_id", *CONFIGURATION, "params") > 1
     found = []
-    for own in (groups.members for groups in (base, new) if groups.members["path"].n_unique() > 1):
-        found += own.filter(several)["group_id"].to_list()
+    for own, other in ((base.members, new.members), (new.members, base.members)):
+        if own["path"].n_unique() < 2:
+            continue
+        runs = own.filter(several)
+        two_sided = runs.join(other, ["group_id", "path"], how="semi")
+        named = runs.join(two_sided, "group_id", how="anti").join(other.filter(several), "group_id", how="semi")
+        found += [*runs.filter(pl.col("model").is_null())["group_id"], *named["group_id"]]
         if SAVED_AS in own.columns:
             found += own.filter(pl.n_unique(SAVED_AS).over("group_id") > 1)["group_id"].to_list()
     return sorted(set(found))
