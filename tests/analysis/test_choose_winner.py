@@ -70,6 +70,15 @@ def test_a_configuration_wins_only_if_it_wins_in_each_of_its_experiments(benchla
     assert ranked(lake.choose("latency_s", where="model != 'b'"))[0] == "a"
 
 
+def test_an_old_file_beside_a_new_one_crowns_nothing(benchlake):
+    benchlake.write("runs/old.csv", "model,latency_ms\na,5.5\nb,8.5\n")
+    lake = Lake(benchlake.lake)
+    lake.ingest(benchlake.write("runs/new.csv", "model,latency_ms\na,30.5\nb,8.4\n").parent)
+    result = lake.choose("latency_s")
+    assert not ranked(result) and "in new, b " in result.headline
+    assert advised(result, "experiments_apart") == {"where": "saved_as = 'new'"}
+
+
 def test_a_training_curve_is_ranked_by_its_end_and_one_that_diverged_never_wins(benchlake):
     def curve(model, floor, pace, lost=0):
         values = (floor + 5 * np.exp(-np.arange(50) / pace)) * steady(1, rounds=5, calls=50, noise=0.003)

@@ -6,8 +6,10 @@ from typing import Any
 
 import polars as pl
 
+from benchlake.analysis.file_words import timeless
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import UNNAMED, labels, shorten
+from benchlake.analysis.saved_as import SAVED_AS
 from benchlake.analysis.scope import Scope, metric_names
 from benchlake.analysis.statistics.agreement import levels, uneven
 from benchlake.analysis.statistics.comparing.experiments import agreeing_runs
@@ -45,7 +47,22 @@ def candidates(scope: Scope, by: Sequence[str] | None, warmup: int) -> Candidate
     members = groups.members.join(sets, ["group_id", "run_id"], how="left", maintain_order="left")
     groups = _parted(Groups(scope, groups.keys, groups.table, members.with_columns(pl.col("set").fill_null(0))), "set")
     notices = [*_failures(scope, whole, groups), *_underived(scope)]
-    return Candidates(_with_blends(_with_failures(_named(_by_what_they_lack(groups))), warmup), notices)
+    groups = _with_dated_files(_named(_by_what_they_lack(groups)))
+    return Candidates(_with_blends(_with_failures(groups), warmup), notices)
+
+
+def _with_dated_files(groups: Groups) -> Groups:
+    """Files such as `old.csv` and `new.csv` hold one configuration at two times, as two experiments may."""
+    if SAVED_AS not in groups.keys:
+        return groups
+    name, names = pl.col(SAVED_AS).cast(pl.String), groups.table[SAVED_AS].cast(pl.String).drop_nulls().unique()
+    undated = groups.table.with_columns(name.replace({own: timeless(own) or None for own in names}))
+    first = undated.select(pl.min("whole_id").over(groups.keys)).to_series()
+    table = groups.table.with_columns(whole_id=first, undated=pl.Series(labels(undated, groups.keys)))
+    is_dated = (name.n_unique().over("whole_id") > 1) & name.is_not_null()
+    dated = {"apart": name, "origins": pl.concat_list(name), "configuration": pl.col("undated")}
+    table = table.with_columns(**{key: pl.when(is_dated).then(own).otherwise(key) for key, own in dated.items()})
+    return replace(groups, table=table.drop("undated"))
 
 
 def _with_blends(groups: Groups, warmup: int) -> Groups:

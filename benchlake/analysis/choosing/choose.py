@@ -17,6 +17,7 @@ from benchlake.analysis.choosing.objections import objection
 from benchlake.analysis.choosing.requirements import ONE_SCALE, Requirement, may_be_percent, requirements
 from benchlake.analysis.derived import derived_runs
 from benchlake.analysis.groups import Groups
+from benchlake.analysis.saved_as import SAVED_AS
 from benchlake.analysis.scope import Scope, no_runs, samples_of
 from benchlake.analysis.statistics.verdicts import NOISE, SIDE, Tolerances, is_worse, judge, side, threshold_of
 from benchlake.errors import UsageError
@@ -24,6 +25,7 @@ from benchlake.lake.quoting import literal
 from benchlake.metrics import COUNT_BATCHES, DERIVED, THROUGHPUT, Metric, in_order
 from benchlake.notices import Notice, Option, Phrase, gathered, some
 
+_OLD = r"(?i)\b(old|prev|earlier|before|stale)[^/]*$"
 _PARTS = {"unit_mean": "", "ci_low": " low", "ci_high": " high"}  # how the columns of another criterion end
 
 
@@ -175,9 +177,10 @@ def _ties(table: pl.DataFrame, goal: Criterion, higher: bool, tolerances: Tolera
 
 def _remarks(found: Choice) -> Iterator[Notice]:
     if (apart := found.table.drop_nulls("apart")).height:
-        message = "One configuration gave different results in different experiments, so each has its own row."
-        last = found.groups.members.join(apart, "group_id", how="semi").sort("started_at", "run_id")
-        column = "experiment" if last["experiment"].n_unique() > 1 else "path"
+        message = "Experiments or files that hold one configuration are not repeats, so each has its own row."
+        runs = found.groups.members.join(apart, "group_id", how="semi")
+        column = next((n for n in ("experiment", SAVED_AS) if n in runs and runs[n].n_unique() > 1), "path")
+        last = runs.sort("started_at", ~pl.col(column).cast(pl.String).str.contains(_OLD), "run_id")
         remedy = Phrase("Select one, as with {}.", Option("where", f"{column} = {literal(last[column][-1])}"))
         yield Notice("experiments_apart", message, remedy)
 

@@ -8,6 +8,7 @@ import polars as pl
 from benchlake.analysis.choosing.choice import Choice, Row
 from benchlake.analysis.groups import CONFIGURATION
 from benchlake.analysis.rivals import is_variant
+from benchlake.analysis.saved_as import SAVED_AS
 
 # A load is chosen along with the winner. The size of the work is given, and the least always wins.
 _LOADS = ("concurrency", "request_rate")
@@ -45,7 +46,7 @@ def _keys(found: Choice, pattern: re.Pattern[str]) -> list[str]:
 
 def _never_alike(found: Choice, table: pl.DataFrame, winner: Row, keys: Sequence[str]) -> Iterator[Row]:
     """The rows of each model, device, tool or variant that was never measured as the winner was in these keys."""
-    rival = [key for key in found.groups.keys if key in (*CONFIGURATION, "experiment", "saved_as") or is_variant(key)]
+    rival = [key for key in found.groups.keys if key in (*CONFIGURATION, "experiment", SAVED_AS) or is_variant(key)]
     if keys and rival:
         yield from table.filter(_differs(winner, keys).all().over(rival)).iter_rows(named=True)
 
