@@ -25,7 +25,10 @@ def percentile(values: Values, name: str) -> pl.DataFrame:
     kinds = values.stretches.with_columns(unit=unit_kind()).with_columns(
         round=pl.when(unit="run").then(0).otherwise("round")
     )
-    each = values.quantiles(kinds, ["group_id", "unit", "run_id", "round"], median=0.5, own=share)
+    pools = values.pools(kinds, ["group_id", "unit", "run_id", "round"])
+    # Only short units need their medians, and a high percentile alone is much quicker to find.
+    middle = share if pools.table.select(_suffice(pl.col("count"), share).all()).item() else 0.5
+    each = pools.map(lambda block: block.quantiles([middle, share]), ["median", "own"])
     each = each.join(whole.select("group_id", unit_mean=name), "group_id")
     level, units, calls = pl.col("unit_mean"), pl.col("units"), pl.col("count") / pl.col("units")
     table = each.group_by("group_id", "unit", "unit_mean").agg(
@@ -34,13 +37,18 @@ def percentile(values: Values, name: str) -> pl.DataFrame:
         sectioned=(_apart(level, pl.col("own"), level) ** 2).sum() / (pl.len() - 1),
         of_medians=(_apart(pl.mean("median"), pl.col("median"), level) ** 2).sum() / (pl.len() - 1),
     )
-    long_enough = (units > 1) & (calls >= _FEWEST_CALLS) & (calls * min(share, 1 - share) >= 0.5)
+    long_enough = (units > 1) & _suffice(calls, share)
     short = table.filter(~long_enough)
     table = table.join(_independent_errors(values, short, share), "group_id", how="left")
     between = pl.when(units > 1, calls > 1).then("of_medians").otherwise(0)
     counted = pl.when(unit="batch").then(pl.col("count").clip(upper_bound=BATCHES)).otherwise(units)
     variance = pl.when(long_enough).then("sectioned").otherwise(pl.col("error") ** 2 * counted + between)
     return table.select("group_id", "count", "unit", "unit_mean", units=counted, unit_std=variance.sqrt())
+
+
+def _suffice(calls: pl.Expr, share: float) -> pl.Expr:
+    """Whether a unit of so many calls has a percentile of its own."""
+    return (calls >= _FEWEST_CALLS) & (calls * min(share, 1 - share) >= 0.5)
 
 
 def _independent_errors(values: Values, groups: pl.DataFrame, share: float) -> pl.DataFrame:

@@ -86,8 +86,11 @@ class SampleBlock:
         for count in np.unique(self.counts).tolist():
             own = self.counts == count
             rows = gathered(self.values, self.starts[own], self.counts[own]).reshape(-1, count)
-            rows = np.sort(rows) if count <= _LONGEST_SORTED else np.partition(rows, np.unique(ranks[own]))
-            found[own] = np.take_along_axis(rows, ranks[own], 1)
+            wanted = ranks[own]
+            if (least := wanted.min()) > 0.8 * count:  # of a tail, only the largest values need an order
+                rows, wanted = np.partition(rows, least)[:, least:], wanted - least
+            rows = np.sort(rows) if rows.shape[1] <= _LONGEST_SORTED else np.partition(rows, np.unique(wanted))
+            found[own] = np.take_along_axis(rows, wanted, 1)
         return found
 
     def quantiles(self, shares: Sequence[float]) -> Floats:
