@@ -33,6 +33,8 @@ _GZIP = b"\x1f\x8b"
 _GZIP_BEST_RATIO = 1032
 _TOP_BYTES = 2**20
 _HELD_BYTES = 3 * HEAD_BYTES  # a shorter file is opened only once
+_ROWS_ABOVE = 50
+_CUT_SHORT = "its last number is cut short, to judge by the rows above. If it is whole, add a line end after it"
 _BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 Stamp = tuple[str, int]
@@ -99,7 +101,7 @@ class Log:
         self.messages: list[str] = []
         self.companions: dict[str, str | None] = {}
         self.label_folders: set[int] = set()
-        self.held_back = False
+        self.held_back = self._is_cut = False
         self.sequel: Callable[[], list[Run] | None] | None = None
         self.last_block = range(1, 1)
         self._added: str | None = None
@@ -183,11 +185,17 @@ class Log:
 
     def blocks(self) -> Iterator[tuple[int, list[str]]]:
         """Every line, blank ones too, a few MiB at a time, with the number of each block's first line."""
+        above: list[str] = []
         for number, block in self._texts(text.MAX_LINE_BYTES):
             lines = block.split("\n")
             unended = lines.pop()
+            above = above[-_ROWS_ABOVE:] + lines[-_ROWS_ABOVE:]
             if unended.strip() and self._growing:
                 self.held_back = True
+            elif unended and text.is_cut_short(unended, above):
+                if not self._is_cut:  # a reader may go through the file twice
+                    self.skip(number + len(lines), _CUT_SHORT)
+                self._is_cut = True
             elif unended.strip():
                 self.say(f"line {number + len(lines)}, the last, has no line end: it may be cut short")
                 lines.append(unended)

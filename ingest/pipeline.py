@@ -9,9 +9,10 @@ from pathlib import Path
 from benchlake.ingest import formats
 from benchlake.ingest.options import Options
 from benchlake.ingest.outcome import Outcome
+from benchlake.ingest.sources.call import Progress
 from benchlake.ingest.sources.finding import InputFile, find
 from benchlake.ingest.sources.following import Follower
-from benchlake.ingest.sources.job import Progress, ingest_files
+from benchlake.ingest.sources.job import ingest_files
 
 WATCH_PAUSE_S = 1.0
 _REST_PER_WORK = 3  # a watcher shares its machine with what is being measured

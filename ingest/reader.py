@@ -11,10 +11,15 @@ from benchlake.lake.records import Run
 
 @dataclass(frozen=True)
 class Rival:
-    """A file that holds the same results as another of its folder: a format, and a glob for its lower-case name."""
+    """A fuller file of the same folder that may hold the same runs: its format, and a glob for its lower-case name.
+
+    The values must agree in any case. Under another name, or other labels, more of them must. `is_part` says that a
+    run here has only one of the values of the run there.
+    """
 
     format: str
     name: str = "*"
+    is_part: bool = False
 
 
 @dataclass(frozen=True)
@@ -22,8 +27,8 @@ class Reader:
     """One format.
 
     `recognise` sees every file of a folder, so it looks at `log.head` and `log.name` and stays cheap.
-    It and `read` may raise `Declined` or `BadFile`. `gives_way_to` maps a file's `log.name` to the files that are
-    read in its place. A `last_resort` is asked after all others. A file that yields no run has failed, unless
+    It and `read` may raise `Declined` or `BadFile`. `gives_way_to` maps a file's `log.name` to the files that may
+    be stored in its place. A `last_resort` is asked after all others. A file that yields no run has failed, unless
     its format `may_be_empty`.
     """
 

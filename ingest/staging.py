@@ -16,8 +16,9 @@ from benchlake.ingest.outcome import Fate, Outcome
 from benchlake.ingest.pipeline import check
 from benchlake.ingest.readers.table import first_table
 from benchlake.ingest.refusals import BadFile
+from benchlake.ingest.sources.call import Progress
 from benchlake.ingest.sources.finding import InputFile
-from benchlake.ingest.sources.job import Progress, ingest_files
+from benchlake.ingest.sources.job import ingest_files
 from benchlake.lake import manifest as manifests
 
 _UNCORRECTED = Options()

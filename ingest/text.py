@@ -4,7 +4,7 @@ import codecs
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 from benchlake.ingest.refusals import BadFile
@@ -24,6 +24,8 @@ _STAMP = (
 )
 _CI_STAMP, _SOME_CI_STAMP = re.compile(f"^{_STAMP}", re.MULTILINE), re.compile(f"\n{_STAMP}", re.MULTILINE)
 _OPENING_CHARS = 1024
+_LAST_NUMBER = re.compile(r"-?(\d+)(?:[.,](\d*))?")
+_FEWEST_ROWS = 3
 
 
 def not_text(encoding: str | None) -> str:
@@ -73,6 +75,25 @@ def clean(text: str) -> str:
     if ":" in text and _SOME_CI_STAMP.search("\n" + text[:_OPENING_CHARS]):
         text = _CI_STAMP.sub("", text)
     return text
+
+
+def is_cut_short(row: str, above: Sequence[str]) -> bool:
+    """Whether a last row without a line end stops within a number, as `a,1` does below `a,125.84` and its like.
+
+    Programs drop a final zero, so one decimal less than every row above shows a cut only in a far smaller number.
+    """
+    separator = next((sign for sign in "\t;," if sign in row), None)
+    width = len(row.split(separator))
+    ends = [cells[-1].strip() for line in (*above, row) if len(cells := line.split(separator)) == width > 0]
+    # Two words are a console's `name: value`, and the lines above have other quantities.
+    if not ends or (width == 2 and not separator) or not _LAST_NUMBER.fullmatch(ends[-1]):
+        return False
+    *others, last = filter(None, map(_LAST_NUMBER.fullmatch, ends))
+    if len(others) < _FEWEST_ROWS:
+        return False
+    lacking = min(len(number[2] or "") for number in others) - len(last[2] or "")
+    *sizes, size = (float(f"{number[1]}.{number[2] or 0}") for number in (*others, last))
+    return lacking > 1 or (lacking == 1 and size < min(sizes) / 2)
 
 
 def blocks(file: IO[bytes], encoding: str | None, max_line: int = MAX_LINE_BYTES) -> Iterator[tuple[int, str]]:

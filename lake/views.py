@@ -145,4 +145,4 @@ def _checksum(path: Path | str) -> str:
 
 
 def _stamp(views: str) -> str:
-    return hashlib.sha256(os.fsencode(views)).hexdigest()
+    return hashlib.sha256(views.encode(errors="surrogateescape")).hexdigest()

@@ -16,6 +16,7 @@ from benchlake.ingest.sources import growth, rereading
 from benchlake.ingest.sources.candidate import Candidate, Origin
 from benchlake.ingest.sources.comparing import FileStanding
 from benchlake.ingest.sources.content import begins_with, is_within_a_line
+from benchlake.ingest.sources.duplicates.screening import same_results
 from benchlake.ingest.sources.experiments import DefaultExperiments
 from benchlake.ingest.sources.index import SourceDetails, SourceIndex, StoredSource
 from benchlake.ingest.sources.labelling import RunPlanner, filled, less_its_place, new_labels
@@ -113,7 +114,7 @@ class Writer:
             )
             return Write(reading.outcome(candidate.file), Entry(forked, runs), reading)
         if source.removed and not runs.runs:
-            return Write(left_out(candidate))
+            return Write(left_out(candidate, source))
         old, outcome = source.details, reading.outcome(candidate.file)
         details: dict[str, Any] = {"base": old.base, "overruled": old.overruled, "in_steps": True}
         details |= {"snapshots": old.snapshots, "lost": old.lost}
@@ -314,6 +315,8 @@ def in_part(candidate: Candidate, source: StoredSource) -> Outcome:
     return duplicate(candidate, Phrase(reason, Option("replace", True)))
 
 
-def left_out(candidate: Candidate) -> Outcome:
+def left_out(candidate: Candidate, source: StoredSource) -> Outcome:
+    if source.details.same_as:
+        return duplicate(candidate, same_results(source.details.same_as))
     reason = "its results were removed from the lake, or replaced. Pass {} to read them again"
     return duplicate(candidate, Phrase(reason, Option("replace", True)))

@@ -6,13 +6,16 @@ one whose source it has touched is handed back to be decided again.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchlake.ingest.outcome import Outcome
 from benchlake.ingest.sources.content import FileContent
 from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.index import SourceIndex, StoredSource
+from benchlake.lake import manifest as manifests
 from benchlake.lake.change import Change, change
 from benchlake.lake.journal import ChangeKind, LogNote, undoable
 from benchlake.lake.labels import to_json
@@ -25,23 +28,29 @@ COMMIT_WEIGHT = 4_000_000  # samples held in memory before a commit
 
 @dataclass(frozen=True, slots=True)
 class Pending:
-    """What is to be written for a file: an `entry`, the removal of `source`, or just what is remembered of it."""
+    """What is to be written for a file: an `entry`, the removal of `source`, or just what is remembered of it.
+
+    An entry with an `outcome` is first compared with other files, and loses what they have unless it `is_kept`.
+    """
 
     file: InputFile
     content: FileContent
     source: StoredSource | None
     entry: Entry | None = None
     logged: ChangeKind | None = None
+    outcome: Outcome | None = None
+    is_kept: bool = False
 
 
 @dataclass
 class Committer:
-    """`overtaken` gathers the files that have to be decided again."""
+    """`screen` has the last word on what is written. `overtaken` gathers the files that have to be decided again."""
 
     folder: Path
     index: SourceIndex
     note: LogNote
     dry_run: bool
+    screen: Callable[[list[Pending], SourceIndex], list[Pending]] | None = None
     overtaken: list[InputFile] = field(default_factory=list)
     _pending: list[Pending] = field(default_factory=list)
     _weight: int = 0
@@ -55,6 +64,9 @@ class Committer:
 
     def commit(self) -> None:
         pending, self._pending, self._weight = self._pending, [], 0
+        if pending and self.screen:
+            manifest = manifests.read(self.folder) if self._commits else None
+            pending = self.screen(pending, SourceIndex(self.folder, manifest) if manifest else self.index)
         if not pending or self.dry_run:
             return
         with change(self.folder) as lake:
@@ -104,7 +116,9 @@ def _write(lake: Change, pending: list[Pending]) -> None:
         rows = lake.rows(table, "source_id", [source_id for source_id, each in bare.items() if not each.logged])
         lake.put(table, [row | _remembered(bare[row["source_id"]].source) for row in rows])
     if entries := [each.entry for each in pending if each.entry]:
-        store(lake, entries)
+        stored = zip(store(lake, entries), entries, strict=True)
+        # A duplicate is remembered as what was removed is, so it stays out whatever becomes of the original.
+        remove_for_good(lake, (), [source_id for source_id, entry in stored if entry.source.details.get("same_as")])
 
 
 def _remembered(source: StoredSource | None) -> dict[str, object]:

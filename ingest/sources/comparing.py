@@ -179,6 +179,7 @@ class Comparer:
             new_options=self._has_hints and self._has_new_options(candidate, source),
             new_companions=bool(source.details.companions) and _has_new_companions(candidate, source),
             removed=source.removed,
+            is_duplicate=bool(source.details.same_as),
             is_copy=is_copy,
             original_in_call=is_copy and self._is_in_call(source),
             other_board=is_copy and self._is_other_board(source),

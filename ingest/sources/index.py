@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, replace
 from datetime import datetime
 from functools import cached_property, lru_cache, partial
@@ -22,11 +22,10 @@ from benchlake.lake.labels import to_json
 from benchlake.lake.lost import LostRun
 from benchlake.lake.manifest import Manifest
 from benchlake.lake.records import Source
-from benchlake.lake.removal import stored_values
-from benchlake.lake.schema import SOURCE_TABLES, Row
+from benchlake.lake.schema import SOURCE_TABLES, VALUE_TABLES, Row
 from benchlake.lake.secrets import masked_value
 from benchlake.lake.stored import files
-from benchlake.lake.values import RunValues, Tombstone
+from benchlake.lake.values import Frames, RunValues, Tombstone, among
 
 _ROTATION = re.compile(r"\.gz$|[\W_\d]+")
 _CACHED_FILES = 4
@@ -63,6 +62,7 @@ class SourceDetails(msgspec.Struct, omit_defaults=True, gc=False):
     opening: int | None = None  # a checksum of its first lines
     snapshots: list[FileContent] = []  # shorter copies of it that came later
     lost: list[LostRun] = []
+    same_as: str = ""  # the files that hold its results, if that is why it has no runs
 
     def as_mapping(self) -> Mapping[str, Any]:
         mapping: dict[str, Any] = msgspec.to_builtins(self)
@@ -177,7 +177,7 @@ class SourceIndex:
     @cached_property
     def by_dated_run(self) -> dict[tuple[str, datetime], StoredSource]:
         """By the mark and the time of each run that has one."""
-        runs = self._runs.select("mark", "started_at", "source_id").drop_nulls().iter_rows()
+        runs = self.all_runs.select("mark", "started_at", "source_id").drop_nulls().iter_rows()
         return {(mark, started_at): self.by_id[i] for mark, started_at, i in runs if i in self.by_id}
 
     def contents(self, source: StoredSource) -> list[FileContent]:
@@ -187,7 +187,9 @@ class SourceIndex:
         """The oldest first. Those of format 1 are told what they were given."""
         given = to_json(flattened(source.details.labels))
         start, length = self._run_spans.get(source.source_id, (0, 0))
-        return [run | {"given": run["given"] or given} for run in self._runs.slice(start, length).iter_rows(named=True)]
+        return [
+            run | {"given": run["given"] or given} for run in self.all_runs.slice(start, length).iter_rows(named=True)
+        ]
 
     def tombstones(self, source: StoredSource) -> list[Tombstone]:
         """Under the source id 0, as `values` gives its runs."""
@@ -196,7 +198,13 @@ class SourceIndex:
     def values(self, *sources: StoredSource) -> RunValues:
         """Under the source id 0, which is that of a file's values before they are stored."""
         runs = [run | {"source_id": 0} for source in sources for run in self.runs(source)]
-        return stored_values(self._read_file, self.manifest, runs)
+        return RunValues(runs, partial(self.frames, [run["run_id"] for run in runs]))
+
+    def frames(self, run_ids: Iterable[int]) -> Frames:
+        """The values of these runs, table by table."""
+        ids = sorted(run_ids)
+        paths = [(table, path) for table in VALUE_TABLES for path in self.manifest.files_holding(table, ids)]
+        return ((table, self._read_file(path).filter(among("run_id", ids))) for table, path in paths)
 
     def _grouped(self, key: Callable[[StoredSource], str]) -> dict[str, list[StoredSource]]:
         groups = defaultdict(list)
@@ -212,12 +220,12 @@ class SourceIndex:
         return contents
 
     @cached_property
-    def _runs(self) -> pl.DataFrame:
+    def all_runs(self) -> pl.DataFrame:
         return self._read("runs").sort("source_id", "run_id")
 
     @cached_property
     def _run_spans(self) -> dict[int, tuple[int, int]]:
-        spans = self._runs.with_row_index().group_by("source_id").agg(pl.min("index"), pl.len())
+        spans = self.all_runs.with_row_index().group_by("source_id").agg(pl.min("index"), pl.len())
         return {source_id: (start, length) for source_id, start, length in spans.iter_rows()}
 
     @cached_property

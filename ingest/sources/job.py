@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC
@@ -13,30 +12,25 @@ from itertools import chain
 from pathlib import Path
 
 from benchlake.ingest import formats
-from benchlake.ingest.log import plain_name
 from benchlake.ingest.options import Labels, Options
 from benchlake.ingest.outcome import CODE, Fate, Outcome
-from benchlake.ingest.reader import Rival
 from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.sources.actions import Write, Writer, duplicate, in_part, left_out, unchanged
 from benchlake.ingest.sources.ahead import Ahead, read_ahead
+from benchlake.ingest.sources.call import Call, Progress
 from benchlake.ingest.sources.candidate import Candidate
 from benchlake.ingest.sources.committing import COMMIT_WEIGHT, Committer, Pending
 from benchlake.ingest.sources.comparing import Comparer, FileStanding
-from benchlake.ingest.sources.experiments import DefaultExperiments
-from benchlake.ingest.sources.finding import MACHINE, InputFile, unreadable
+from benchlake.ingest.sources.finding import InputFile, unreadable
 from benchlake.ingest.sources.following import Follower
 from benchlake.ingest.sources.index import SourceIndex, stem
 from benchlake.ingest.sources.parsing import FileReading
-from benchlake.ingest.sources.rivals import NameIndex, Neighbours
 from benchlake.ingest.sources.rules import Action, Match, decide
 from benchlake.ingest.sources.snapshots import later_snapshots
 from benchlake.lake import manifest as manifests
-from benchlake.lake.journal import LogNote
-from benchlake.lake.labels import storable
 from benchlake.lake.secrets import masked_value
 from benchlake.lake.views import mend_catalog
-from benchlake.notices import NamedCommand, Option, Phrase
+from benchlake.notices import Option, Phrase
 
 MAX_ATTEMPTS = 5
 
@@ -55,8 +49,6 @@ _QUESTIONS = {
     ),
 }
 
-Progress = Callable[[int, int], None]
-
 
 def ingest_files(
     folder: Path,
@@ -68,7 +60,7 @@ def ingest_files(
     """Read files into the lake at `folder`. One bad file never stops the others. A watcher gives its `follower`."""
     options = _masked(options)
     files = [replace(file, options=_masked(file.options)) if file.options else file for file in files]
-    call, due, attempts = _Call(files, options, progress, follower), list(files), Counter[str]()
+    call, due, attempts = Call(files, options, progress, follower), list(files), Counter[str]()
     is_first = True
     while due:
         one_pass = _Pass(folder.absolute(), call)
@@ -88,35 +80,14 @@ def _masked(options: Options) -> Options:
     return replace(options, labels=Labels().over(masked_value(options.labels.given())))
 
 
-class _Call:
-    """What outlasts a pass. A watcher waits for new results, so its labels are meant for those from the start."""
-
-    def __init__(
-        self, files: Sequence[InputFile], options: Options, progress: Progress, follower: Follower | None
-    ) -> None:
-        self.options, self.found_new, self.follower = options, options.growing, follower
-        self.watcher = follower.name if follower else ""
-        self.outcomes: dict[str, Outcome] = {}
-        self.paths = {file.location.path for file in files}
-        self.experiments, self.note = DefaultExperiments(files), LogNote()
-        roots = sorted({os.path.relpath(file.root, file.top) if file.top else file.root for file in files})
-        said = (roots, options.labels, options.hints, options.replace, options.keep)
-        self.digest = hashlib.sha256(ascii(said).encode()).hexdigest()[:16]
-        self._progress = lambda: progress(len(self.outcomes), len(files))
-
-    def settle(self, outcome: Outcome) -> None:
-        self.outcomes[outcome.path] = outcome
-        self._progress()
-
-
 class _Pass:
     """Decides on files by one state of the lake. A second file of one source waits for the next pass."""
 
-    def __init__(self, folder: Path, call: _Call) -> None:
+    def __init__(self, folder: Path, call: Call) -> None:
         self._call, self._options = call, call.options
         self._index = SourceIndex(folder, manifests.read(folder) or manifests.empty())
         self._common_comparer = Comparer(self._index, call.options, call.paths)
-        self.committer = Committer(folder, self._index, call.note, call.options.dry_run)
+        self.committer = Committer(folder, self._index, call.note, call.options.dry_run, call.screen)
         self.postponed: list[InputFile] = []
         self._at_known_paths: list[Candidate] = []
         self._known: list[tuple[Candidate, FileStanding]] = []
@@ -135,15 +106,16 @@ class _Pass:
         with read_ahead(early, self._options) as readings:
             self.postponed += later_snapshots(unknown)
             later, is_early = {file.path for file in self.postponed}, {file.path for file in early}
-            for name, together in by_folder.items():
-                stored = self._index.by_folder.get(storable(name), ())
-                each = ((file, next(readings) if file.path in is_early else None) for file in together)
-                due = ((file, ahead) for file, ahead in each if file.path not in later)
-                self._run_folder(due, Neighbours([s for s in stored if s.location.machine in (None, MACHINE)]))
+            for file in chain(*by_folder.values()):
+                ahead = next(readings) if file.path in is_early else None
+                if file.path not in later:
+                    self._run_file(file, ahead)
         while self._at_known_paths:
             candidate = self._at_known_paths.pop(0)
             with self._refusing(candidate):
                 self._handle(candidate, self._comparer(candidate).at_known_path(candidate))
+        if self._known and not self._options.replace:
+            self.committer.commit()  # only that shows which files are new, and which are duplicates
         self._run_known()
         self.committer.commit()
 
@@ -156,8 +128,8 @@ class _Pass:
         call, sources = self._call, [standing.source for _, standing in self._known if standing.source]
         read_at = max((source.ingested_at.replace(tzinfo=UTC).timestamp() for source in sources), default=0)
         # The same call again finds nothing new, but its labels are still meant for what it found the first time.
-        call.found_new |= any(source.details.call == call.digest for source in sources)
-        call.found_new |= bool(sources) and any(_written_at(file) > read_at for file in self._failed)
+        call.expects_new |= any(source.details.call == call.digest and not source.details.same_as for source in sources)
+        call.expects_new |= bool(sources) and any(_written_at(file) > read_at for file in self._failed)
         if self.postponed and not call.found_new:  # those may yet be new
             self.postponed += [candidate.file for candidate, _ in self._known]
             return
@@ -169,77 +141,44 @@ class _Pass:
                 self._act(candidate, replace(standing, situation=situation))
             has_recent |= situation.may_be_new
         outcomes = filter(None, (call.outcomes.get(candidate.file.name) for candidate, _ in copies))
-        call.found_new |= has_recent or any(outcome.fate is Fate.READ for outcome in outcomes)
+        call.expects_new |= has_recent or any(outcome.fate is Fate.READ for outcome in outcomes)
         for candidate, standing in self._known:
             if not standing.situation.is_copy:
                 with self._refusing(candidate):
                     self._act(candidate, standing)
 
-    def _run_folder(self, files: Iterable[tuple[InputFile, Ahead]], neighbours: Neighbours) -> None:
-        """A file that could give way to another goes after it, when it is known whether that one could be read."""
-        waiting: dict[str, tuple[Candidate, Sequence[Rival]]] = {}
-        names: NameIndex[str] = NameIndex()
+    def _run_file(self, file: InputFile, ahead: Ahead) -> None:
+        if not (formats.may_be_log(file.path) or file.named or self._index.at(file.location)):
+            self._call.settle(Outcome(file.name, Fate.NOT_RECOGNISED, CODE))
+            return
+        candidate = Candidate(file, file.options or self._options, self._index)
+        with self._refusing(candidate):
+            self._recognise(candidate, ahead)
+            if standing := self._comparer(candidate).by_bytes(candidate):
+                self._handle(candidate, standing)
+            else:
+                self._at_known_paths.append(candidate)
+                candidate.release()
 
-        def release(path: str) -> None:
-            if item := waiting.pop(path, None):
-                for rival in names.matching(item[1]):
-                    release(rival)
-                self._compare(*item, neighbours)
-
-        for file, ahead in files:
-            if not (formats.may_be_log(file.path) or file.named or self._index.at(file.location)):
-                self._call.settle(Outcome(file.name, Fate.NOT_RECOGNISED, CODE))
-                continue
-            candidate = Candidate(file, file.options or self._options, self._index)
-            with self._refusing(candidate):
-                if rivals := self._recognise(candidate, ahead):
-                    waiting[file.path] = candidate, rivals
-                    names.add(candidate.reader.name, plain_name(file.path), file.path)
-                else:
-                    self._compare(candidate, (), neighbours)
-        for path in list(waiting):
-            release(path)
-
-    def _recognise(self, candidate: Candidate, ahead: Ahead) -> Sequence[Rival]:
-        """A new file is hashed only once it is recognised, since it may be a model of many GB. Returns its rivals."""
+    def _recognise(self, candidate: Candidate, ahead: Ahead) -> None:
+        """A new file is hashed only once it is recognised, since it may be a model of many GB."""
         if candidate.here:
             candidate.identify()
-            return ()
+            return
         try:
             if isinstance(ahead, Declined):
                 raise ahead
             if ahead:
                 candidate.adopt(ahead)
-            reader = candidate.reader
+            candidate.reader  # noqa: B018 - it raises if no reader takes the file
         except Declined:
             # A known file may need its reading options, or its name from before it was rotated.
             if self._index.by_id and stem(os.path.basename(candidate.file.name)) in self._index.by_stem:
                 candidate.identify()
                 if candidate.origins:
-                    return ()
+                    return
             raise
         candidate.identify()
-        return reader.gives_way_to(candidate.log.name)
-
-    def _compare(self, candidate: Candidate, rivals: Sequence[Rival], neighbours: Neighbours) -> None:
-        name = candidate.file.name
-        with self._refusing(candidate):
-            if rivals and (winner := neighbours.winner(name, rivals)) and not candidate.origins:
-                neighbours.add(candidate.reader.name, name)
-                self._call.settle(duplicate(candidate, f"it gives way to {winner}, which holds the same results"))
-                return
-            standing = self._comparer(candidate).by_bytes(candidate)
-            if standing is None:
-                self._at_known_paths.append(candidate)
-                candidate.release()
-                return
-            self._handle(candidate, standing)
-            if not candidate.here:
-                format = standing.source.format if standing.source else candidate.reader.name
-                neighbours.add(format, name)
-                if not standing.source and (repeated := neighbours.repeated_by(format, name)):
-                    outcome = self._call.outcomes[name]
-                    self._call.settle(replace(outcome, messages=[*outcome.messages, *map(_counted_twice, repeated)]))
 
     def _handle(self, candidate: Candidate, standing: FileStanding) -> None:
         if standing.moved and standing.source:
@@ -296,12 +235,17 @@ class _Pass:
             return
         if reading:
             self._originals[candidate.content.sha256, reading.fingerprint] = candidate.file.name
-        self._call.found_new |= standing.situation.match is not Match.SAME and bool(entry.rows.runs)
+        if standing.situation.match is not Match.SAME and entry.rows.runs:
+            self._call.new_files.add(candidate.file.name)
         self._call.settle(outcome)
         if reading and self._call.follower:
             self._call.follower.note(candidate.file, candidate.content, reading)
         weight = 0 if reading is None else COMMIT_WEIGHT + 1 if reading.rows.on_disk else reading.rows.weight
-        self.committer.add(Pending(candidate.file, candidate.content, standing.source, entry, write.logged), weight)
+        compared = outcome if reading and not reading.rows.on_disk else None
+        file = candidate.file
+        is_kept = (file.options or self._options).keep and bool(file.named or standing.source)
+        pending = Pending(file, candidate.content, standing.source, entry, write.logged, compared, is_kept)
+        self.committer.add(pending, weight)
 
     def _original(self, candidate: Candidate, reading: FileReading) -> str | None:
         """A file that has given the very same records."""
@@ -327,7 +271,7 @@ def _skipped(candidate: Candidate, standing: FileStanding) -> Outcome:
     source = standing.source
     assert source
     if source.removed:
-        return left_out(candidate)
+        return left_out(candidate, source)
     if source.gaps and not standing.situation.is_copy:
         return in_part(candidate, source)
     if standing.moved:
@@ -345,8 +289,3 @@ def _written_at(file: InputFile) -> float:
         return os.path.getmtime(file.path)
     except OSError:
         return 0
-
-
-def _counted_twice(name: str) -> str:
-    said = "it repeats the results of {}, which is in the lake already, so they now count twice. Take that out with {}"
-    return Phrase(said, name, NamedCommand("lake remove"))

@@ -42,6 +42,7 @@ class Situation:
     new_options: bool = False  # the call has reading options that the file was not read with
     new_companions: bool = False  # a file that is opened beside it has changed
     removed: bool = False  # all that it gave was removed or replaced
+    is_duplicate: bool = False  # it counts as removed, because other files had given all its results
     is_copy: bool = False  # the file that was read is another one
     original_in_call: bool = False
     is_recent: bool = False  # a copy that was written after the call's known files were last read
@@ -89,7 +90,8 @@ def _decide_known(file: Situation, options: Options, found_new: bool) -> Action:
     if options.replace:
         return Action.REPLACE
     if file.removed:
-        return Action.SKIP
+        is_anew = file.named and (options.keep or (file.labels is LabelChange.CONTRADICTS and not found_new))
+        return Action.READ if file.is_duplicate and is_anew else Action.SKIP
     if found_new:
         return Action.UPDATE if file.new_companions else Action.SKIP
     if file.labels is LabelChange.CONTRADICTS:

@@ -54,7 +54,7 @@ def test_cells_below_a_damaged_heading_do_not_join_the_series_above(benchlake):
 
 
 def test_the_log_gives_way_to_the_cache(benchlake):
-    benchlake.ingest({"a.log": SWEEP, "perf_cache.dat": CACHE})
+    benchlake.ingest({"a.log": "graph_small_2 cpu\n10 5 15.0\n", "perf_cache.dat": CACHE})
     assert benchlake.sql("SELECT format FROM sources") == [("acl_cache",)]
 
 

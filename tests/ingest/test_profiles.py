@@ -115,12 +115,13 @@ def test_a_log_takes_the_uncut_names_of_the_report_beside_it(benchlake, layers, 
 
 
 @pytest.mark.parametrize(("duration_ms", "count"), [(500.25, 4), (812.5, 0)])
-def test_counters_belong_to_the_log_whose_duration_their_report_has(layers, sample, duration_ms, count):
+def test_counters_belong_to_the_log_whose_duration_their_report_has(benchlake, layers, sample, duration_ms, count):
     log = "[Step 11/11] Dumping statistics report\n[ INFO ] Performance counters report is stored to a.csv\n"
     log += "[ INFO ] Duration: 500.25 ms\n[ INFO ] Throughput: 1400 FPS\n"
     report = f"Command line parameters\n-m;net.xml\ntotal execution time (ms);{duration_ms}\nthroughput;1400\n"
     files = {"a.log": log, "benchmark_report.csv": report}
-    assert len(layers(files | {"benchmark_average_counters_report.csv": sample("openvino_counters")})) == count
+    assert len(layers(files | {"benchmark_average_counters_report.csv": sample("openvino_counters")})) == 4
+    assert benchlake.sql("SELECT count(*) FROM layers WHERE path LIKE '%a.log'") == [(count,)]
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,8 @@ def test_a_timeline_that_names_no_step_is_passed_over(benchlake):
 
 
 def test_timelines_give_way_to_the_summary(benchlake):
-    benchlake.ingest({"cifar_trace_3.json": TIMELINE, "summary.json": SUMMARY})
+    summary = {"min": 1.5, "max": 9.0, "median": 2.0, "measurements": [1.5, 2.0, 9.0]}
+    benchlake.ingest({"cifar_trace_3.json": TIMELINE, "summary.json": json.dumps(summary)})
     assert benchlake.sql("SELECT format FROM sources") == [("step_summary",)]
 
 

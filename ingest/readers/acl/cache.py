@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from benchlake.ingest.log import Log
-from benchlake.ingest.reader import Reader
+from benchlake.ingest.reader import Reader, Rival
 from benchlake.ingest.readers.acl.cells import TARGETS, cell_run, count, device
 from benchlake.ingest.refusals import BadFile
 from benchlake.lake.records import Run
@@ -45,4 +45,10 @@ def _run(model: str, device: str | None, cell: str, values: list[Any]) -> Run:
     return cell_run(model, device, {"n": n, "i": i}, float(per_build_s) * n, (count(cpu), count(gpu)))
 
 
-READER = Reader("acl_cache", "Arm Compute Library sweep cache: perf_cache.dat", recognise, read)
+READER = Reader(
+    "acl_cache",
+    "Arm Compute Library sweep cache: perf_cache.dat",
+    recognise,
+    read,
+    gives_way_to=lambda name: [Rival("acl_cache")],  # an older copy has some of the same cells
+)

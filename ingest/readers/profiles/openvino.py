@@ -162,8 +162,8 @@ def read_console(log: Log) -> Iterator[Run]:
 
 
 def _fuller(name: str) -> list[Rival]:
-    """The run's own log or report takes the counters from here. The sorted report repeats another."""
-    unsorted = [Rival("openvino_counters", "benchmark_*_counters_report.*")] if "sorted" in name else []
+    """The run's own log or report takes the counters from here. The sorted report has one request of another."""
+    unsorted = [Rival("openvino_counters", "benchmark_*_counters_report.*", is_part=True)] if "sorted" in name else []
     return [Rival("benchmark_app"), Rival("benchmark_app_report"), *unsorted] if name in _REPORTS else []
 
 

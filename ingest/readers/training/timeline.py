@@ -45,5 +45,5 @@ READER = Reader(
     "TensorFlow timeline of one step: *trace_N.json, *step_N.json",
     recognise,
     read,
-    gives_way_to=lambda name: [Rival("step_summary", "summary.json")],
+    gives_way_to=lambda name: [Rival("step_summary", "summary.json", is_part=True)],
 )

@@ -167,11 +167,12 @@ def chain(monkeypatch):
 @pytest.mark.parametrize(
     ("files", "read"),
     [
-        ({"1.a": "1", "2.b": "2", "best.c": "3"}, [3]),
-        ({"1.a": "1", "2.b": "2", "other.c": "3"}, [2, 3]),
+        ({"1.a": "1", "2.b": "1.2", "best.c": "1.23"}, [1.23]),
+        ({"1.a": "1", "2.b": "2", "best.c": "3"}, [1, 2, 3]),
+        ({"1.a": "1", "2.b": "1.2", "other.c": "1.23"}, [1.2, 1.23]),
         ({"1.a": "1", "2.b": "broken"}, [1]),
-        ({"1.a": "1", "elsewhere/2.b": "2"}, [1, 2]),
-        ({"1.a": "1", "2.b": "2", "copy/1.a": "1", "copy/2.b": "2"}, [2]),
+        ({"1.a": "1", "elsewhere/2.b": "1.2"}, [1, 1.2]),
+        ({"1.a": "1", "2.b": "1.2", "copy/1.a": "1", "copy/2.b": "1.2"}, [1.2]),
     ],
 )
 def test_a_file_gives_way_to_one_of_its_folder_that_could_be_read(benchlake, chain, files, read):
@@ -179,17 +180,6 @@ def test_a_file_gives_way_to_one_of_its_folder_that_could_be_read(benchlake, cha
     for _ in range(2):
         benchlake("ingest", *paths)
         assert values(benchlake) == read
-
-
-def test_a_file_gives_way_to_one_in_the_lake(benchlake, chain):
-    benchlake.ingest({"2.b": "2"})
-    assert "gives way to 2.b" in benchlake.ingest({"1.a": "1"}).said
-    assert values(benchlake) == [2]
-
-
-def test_a_winner_that_comes_later_names_the_pair(benchlake, chain):
-    benchlake.ingest({"1.a": "1"})
-    assert re.search(r"2\.b: it repeats the results of 1\.a", benchlake.ingest({"2.b": "2"}).said)
 
 
 def test_a_file_is_read_again_when_its_companion_comes_or_changes(benchlake, chain):

@@ -101,10 +101,17 @@ def test_markdown_tables_are_told_apart_by_their_headings(read, sample):
 
 
 @pytest.mark.parametrize("first", range(3))
-def test_exports_of_one_name_count_once(benchlake, read, sample, first):
-    names = {"hyperfine": "json", "hyperfine_console": "txt", "hyperfine_csv": "csv", "hyperfine_markdown": "md"}
-    kept = list(names)[first:]
-    assert len(read({f"builds [1].{names[format]}": sample(format) for format in kept})) == 2
+def test_exports_of_one_run_count_once(benchlake, read, sample, first):
+    builds = [("make -j 1 app1", 4.2, 3.9, 0.25), ("make -j 12 app1", 0.7, 4.4, 0.5)]
+    console, markdown = "", "| Command | Mean [s] | Min [s] | Max [s] | Relative |\n|:---|---:|---:|---:|---:|\n"
+    for number, (command, mean, user, system) in enumerate(builds, 1):
+        least, most = f"{mean - 0.1:.3f}", f"{mean + 0.1:.3f}"
+        console += f"Benchmark {number}: {command}\n  Time (mean ± σ): {mean} s ± 0.100 s "
+        console += f"[User: {user} s, System: {system} s]\n  Range (min … max): {least} s … {most} s 3 runs\n\n"
+        markdown += f"| `{command}` | {mean} ± 0.100 | {least} | {most} | 1.00 |\n"
+    texts = {"json": sample("hyperfine"), "txt": console, "csv": sample("hyperfine_csv"), "md": markdown}
+    kept = ["hyperfine", "hyperfine_console", "hyperfine_csv", "hyperfine_markdown"][first:]
+    assert len(read({f"builds [1].{ending}": texts[ending] for ending in list(texts)[first:]})) == 2
     assert benchlake.sql("SELECT format FROM sources") == [(kept[0],)]
 
 

@@ -35,7 +35,8 @@ def test_llmperfs_requests_count_once_and_without_those_that_failed(benchlake, s
 
 
 def test_genai_perfs_json_stands_for_its_csv(runs, sample):
-    [run] = runs({"a_genai_perf.json": sample("genai_perf_json"), "a_genai_perf.csv": sample("genai_perf_csv")})
+    same = "Metric,avg,min,max,p99\nRequest Latency (ms),1600.50,1400.00,1900.00,1890.00\n"
+    [run] = runs({"a_genai_perf.json": sample("genai_perf_json"), "a_genai_perf.csv": same})
     assert (run["tool"], run["model"], run["count"]) == ("genai-perf", "org/pebble", 20)
     assert run["params"] == {"concurrency": 4, "prompt_tokens": 1024, "output_tokens": 128}
     assert run["figures"] == {

@@ -27,8 +27,11 @@ def test_csv_and_json_give_one_configuration(runs, sample):
     assert len({json.dumps([run["model"], run["device"], run["params"]]) for run in found}) == 2
 
 
-def test_a_table_gives_way_to_the_json_of_its_name(runs, sample):
-    assert len(runs({"a.md": sample("llama_bench"), "a.jsonl": sample("llama_bench_json")})) == 2
+def test_a_table_gives_way_to_the_json_of_its_figures(runs, sample):
+    table = sample("llama_bench").replace("19787.16 ± 974.61", "19369.03 ± 1019.07")
+    table = table.replace("6993.24 ± 147.98", "6467.25 ± 384.42")
+    found = runs({"console.md": table, "a.jsonl": sample("llama_bench_json")})
+    assert sorted(run["path"].rpartition(".")[2] for run in found) == ["jsonl", "jsonl", "md"]
 
 
 def test_an_open_list_among_standard_error_is_read(runs, record):

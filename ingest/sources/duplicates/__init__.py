@@ -1,0 +1,1 @@
+"""A measurement counts once: values that the lake has from one file are not stored again from another."""
