@@ -5,10 +5,8 @@ The worker leads a session of its own. Whatever it starts is in that session, an
 
 from __future__ import annotations
 
-import gc
 import multiprocessing
 import os
-import pickle
 import shutil
 import signal
 import sys
@@ -94,7 +92,7 @@ class Worker:
         self.scratch = tempfile.mkdtemp(prefix="benchlake-")
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(pickle.dumps(self._subject), theirs, self.scratch))
+        process = context.Process(target=_serve, args=(self._subject, theirs, self.scratch))
         # Until it has left our session, a Ctrl-C would reach it too, and make it print a traceback.
         resource_tracker.ensure_running()  # first, as this lifts the block
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -153,10 +151,8 @@ def ending(status: int) -> str:
     return f"crashed with {name} ({signal.strsignal(-status)})"
 
 
-def _serve(pickled: bytes, pipe: Connection, scratch: str) -> None:
+def _serve(subject: object, pipe: Connection, scratch: str) -> None:
     os.setsid()
-    gc.disable()  # until `start` has loaded the runtime, which makes a million objects and next to no garbage
-    subject = pickle.loads(pickled)
     # As in any script. A lock that a runtime made for `spawn` would be reported as leaked when the worker is ended.
     multiprocessing.set_start_method(None, force=True)
     for descriptor, stream in enumerate(STREAMS, 1):
@@ -173,9 +169,6 @@ def _serve(pickled: bytes, pipe: Connection, scratch: str) -> None:
         pipe.send(None)
         while True:
             method, arguments, info = pipe.recv()
-            if method != "start" and not gc.isenabled():
-                gc.freeze()
-                gc.enable()
             pipe.send(_attempt(getattr(subject, method), *arguments, *([MeterLink(pipe, info)] if info else [])))
 
 

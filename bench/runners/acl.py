@@ -21,6 +21,8 @@ from benchlake.bench.runner import Cell, RunnerSetup, Step, StepValues, grid, mo
 from benchlake.bench.settings import SweepSettings
 from benchlake.errors import UsageError
 from benchlake.ingest import formats
+from benchlake.ingest.reader import Reader
+from benchlake.ingest.readers.acl import console, stock_json, stock_pretty
 from benchlake.ingest.refusals import BadFile
 from benchlake.lake.records import Param, Run
 from benchlake.notices import Option, Phrase
@@ -82,7 +84,7 @@ class Acl(ProgramRunner):
         remedy = Phrase("If it lacks a library, give the folder of libarm_compute.so as {}", Option("library_path"))
         ran = self.run_program([*self._command(cell), *report], step, meters, remedy)
         output, errors = printed(step)
-        run = self._read_stock(output, step) if stock else _read(output, step, "acl_console")
+        run = self._read_stock(output, step) if stock else _read(output, step, console.READER)
         if cell.device != "CPU" and _NO_OPENCL.search(output + errors):
             raise StepFailed("there is no OpenCL library or device, so the GPU was not used. Install the GPU's driver")
         if cell.device != "CPU" and stock and _VERSION.encode() in output and _CL_DEVICE.encode() not in output:
@@ -124,9 +126,9 @@ class Acl(ProgramRunner):
     def _read_stock(self, output: bytes, step: Step) -> Run:
         """The report has every call. A failure can break its JSON, and the console then tells what happened."""
         try:
-            return _read(self.site.take_report(step.scratch), step, "acl_json")
+            return _read(self.site.take_report(step.scratch), step, stock_json.READER)
         except StepFailed:
-            return _read(output, step, "acl_pretty")
+            return _read(output, step, stock_pretty.READER)
 
     def _check_options(self) -> None:
         stock = [_is_stock(program) for program in self.programs]
@@ -144,9 +146,9 @@ def _is_stock(program: str) -> bool:
     return os.path.basename(program).startswith("benchmark_")
 
 
-def _read(output: bytes, step: Step, format: str) -> Run:
+def _read(output: bytes, step: Step, reader: Reader) -> Run:
     try:
-        runs = list(formats.read(formats.named(format), as_log(output, step)))
+        runs = list(formats.read(reader, as_log(output, step)))
     except BadFile as error:
         raise StepFailed(
             "it printed no time. Only graph_*_2 and benchmark_graph_* programs do; `bench cmd` times any other"
