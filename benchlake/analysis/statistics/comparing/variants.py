@@ -8,6 +8,7 @@ import polars as pl
 from benchlake.analysis.commits import abbreviated
 from benchlake.analysis.groups import CONFIGURATION
 from benchlake.analysis.naming import labels
+from benchlake.analysis.saved_as import SAVED_AS, named_by_a_word
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import is_seed
 from benchlake.errors import UsageError
@@ -52,6 +53,8 @@ def _held_by(scopes: Sequence[Scope], base: str, new: str, by: Sequence[str] | N
     named = Scope(scope.lake, scope.view, scope.metric, (base, new)).named_columns
     settings = [*CONFIGURATION, *(name for name in scope.parameters if not is_seed(name))]
     settings = [name for name in settings if name in named or ("params" in named and name in scope.parameters)]
+    if SAVED_AS not in settings and by is None and _has_named_rivals(scope.narrowed(new)):
+        settings.append(SAVED_AS)
     old, fresh = (_runs(scopes, condition, [*settings, "experiment"]) for condition in (base, new))
     parting = [
         name
@@ -66,6 +69,14 @@ def _held_by(scopes: Sequence[Scope], base: str, new: str, by: Sequence[str] | N
         return [Variant((new,), {name: fresh[name][0] for name in fixed})]
     rows = fresh.select(*parting, *fixed).unique().sort(parting, nulls_last=True).rows(named=True)
     return [Variant((new, " AND ".join(one_of(_spelt(name), [row[name]]) for name in parting)), row) for row in rows]
+
+
+def _has_named_rivals(scope: Scope) -> bool:
+    """Whether files of several names hold one model. Each is then a new side, though no condition names it."""
+    if (named := named_by_a_word(scope.lake)).is_empty():
+        return False
+    runs = scope.runs.select("run_id", *CONFIGURATION).join(named, "run_id")
+    return bool(runs.select((pl.n_unique("name").over(CONFIGURATION) > 1).any()).item())
 
 
 def _runs(scopes: Sequence[Scope], condition: str, columns: Sequence[str]) -> pl.DataFrame:
