@@ -5,7 +5,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
@@ -23,14 +24,14 @@ THRIFTY = [
     "--js-flags=--max-optimized-bytecode-size=0 --no-maglev",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup",
 ]
+_PORTS = []  # a browser caches by the port too
 
 
 @contextmanager
 def served(lake, *words, command=BENCHLAKE, cwd=None, address=None):
     """Gives the app's URL. An `address` is one of this machine's own; without it the app takes its default."""
     host, words = address or "127.0.0.1", (*words, "--address", address) if address else words
-    with socket.create_server((host, 0)) as probe:
-        port = probe.getsockname()[1]
+    port = _free_port(host)
     server = subprocess.Popen([*command, "app", "--lake", str(lake), "--port", str(port), "--debug", *words], cwd=cwd)
     try:
         deadline = time.monotonic() + PATIENCE_MS / 1000
@@ -44,11 +45,35 @@ def served(lake, *words, command=BENCHLAKE, cwd=None, address=None):
 
 
 @contextmanager
-def chromium(*flags):
+def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*FLAGS, *flags])
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
         yield browser
         browser.close()
+
+
+@contextmanager
+def thrifty_browsers(*profiles):
+    """One for each profile, a folder without which Chromium compiles the app at every load."""
+    with sync_playwright() as playwright:
+        launch = playwright.chromium.launch_persistent_context
+        browsers = [launch(profile, executable_path=CHROMIUM, args=[*FLAGS, *THRIFTY]) for profile in profiles]
+        for browser in browsers:
+            browser.set_default_timeout(PATIENCE_MS)
+            browser.add_init_script(UNPAINTED)
+        yield browsers
+        for browser in browsers:
+            browser.close()
+
+
+def go(page, url):
+    """Load a URL or, within the app, go Forward to it. That keeps nothing of the view before, and costs far less."""
+    if urlsplit(page.url).netloc != urlsplit(url).netloc:
+        page.goto(url)
+        settle(page)
+        return
+    with redrawn(page):
+        page.evaluate("url => { history.pushState({}, '', url); dispatchEvent(new PopStateEvent('popstate')) }", url)
 
 
 def settle(page):
@@ -68,6 +93,14 @@ def redrawn(page):
     if all(expected):
         page.wait_for_function(f"before => {script} !== before", arg=before, polling=50, timeout=PATIENCE_MS)
         settle(page)
+
+
+def _free_port(host):
+    for port in (*_PORTS, 0):
+        with suppress(OSError), socket.create_server((host, port)) as probe:
+            _PORTS.extend([] if port else [probe.getsockname()[1]])
+            return probe.getsockname()[1]
+    raise AssertionError(f"{host} has no free port")
 
 
 def _listening(host, port):

@@ -1,5 +1,6 @@
 import gc
 import json
+import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from benchlake.lake.store import Entry, store
 from benchlake.lake.stored.checksums import Verifier
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+os.environ["STREAMLIT_RUNNER_POST_SCRIPT_GC"] = "false"  # a full collection after each run of a page
 
 
 def pytest_collection_modifyitems(items):

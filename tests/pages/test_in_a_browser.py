@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchlake.lake.records import Run, Samples
-from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, THRIFTY, UNPAINTED, chromium, served, settle
+from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, go, served, settle
 from tests.navigating import in_menu
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
@@ -18,21 +18,18 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium(*THRIFTY) as started:
-        context = started.new_context(viewport={"width": 1366, "height": 1400})
-        context.add_init_script(UNPAINTED)
-        yield context
+def tab(browser):
+    opened, hosts = browser.pages[0], set()
+    opened.set_viewport_size({"width": 1366, "height": 1400})
+    opened.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    return opened, hosts
 
 
 @pytest.fixture
-def page(browser):
+def page(tab):
     """No page may ask anything of another host."""
-    opened, hosts = browser.new_page(), set()
-    opened.set_default_timeout(PATIENCE_MS)
-    opened.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    opened, hosts = tab
     yield opened
-    opened.close()
     assert hosts <= {"127.0.0.1", None}
 
 
@@ -43,8 +40,7 @@ def app(examples_lake):
 
 
 def visit(page, url, **choices):
-    page.goto(f"{url}?{urlencode(choices)}")
-    settle(page)
+    go(page, f"{url}?{urlencode(choices)}")
 
 
 def charts(page):
@@ -108,6 +104,15 @@ def test_a_mark_leads_to_its_file_and_line_and_a_chart_to_its_sql_and_files(page
     expect(page.get_by_text(re.compile(r"^\d+ rows$"))).to_be_visible()
 
 
+def test_a_change_is_drawn_and_one_click_compares_its_two_commits(page, app):
+    visit(page, f"{app}/history")
+    expect(charts(page)).to_have_count(4)
+    expect(charts(page).first.locator(".role-mark path")).to_have_count(61)  # the values, and their levels
+    commit = page.get_by_role("heading", name="chat_3b").first.inner_text().split()[-1]
+    page.get_by_role("link", name="Compare this pair").first.click()
+    expect(page.get_by_role("heading", name=f"Decode rate: commit {commit} against")).to_be_visible()
+
+
 def test_upload_filter_share_the_link_edit_the_sql_and_download(page, benchlake):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
@@ -158,17 +163,8 @@ def test_names_stay_text_and_live_follows_a_commit(page, benchlake):
 
     benchlake.store(measured("CPU"))
     with served(benchlake.lake) as url:
-        visit(page, f"{url}/variance", live="true")
+        page.goto(f"{url}/variance?live=true")
         expect(page.get_by_text(f"Latency of {name} on CPU", exact=True)).to_be_visible()
         expect(page.get_by_text(name, exact=True).last).to_be_visible()
         benchlake.store(measured("Hailo-8"), experiment="later")
         expect(charts(page).first).to_contain_text("Hailo-8")
-
-
-def test_a_change_is_drawn_and_one_click_compares_its_two_commits(page, app):
-    visit(page, f"{app}/history")
-    expect(charts(page)).to_have_count(4)
-    expect(charts(page).first.locator(".role-mark path")).to_have_count(61)  # the values, and their levels
-    commit = page.get_by_role("heading", name="chat_3b").first.inner_text().split()[-1]
-    page.get_by_role("link", name="Compare this pair").first.click()
-    expect(page.get_by_role("heading", name=f"Decode rate: commit {commit} against")).to_be_visible()

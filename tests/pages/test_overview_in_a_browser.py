@@ -3,19 +3,19 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, chromium, served, settle
+from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, served, settle
 from tests.navigating import in_menu
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
 expect.set_options(timeout=PATIENCE_MS)
 
 
-def test_an_upload_to_the_empty_overview_gives_a_finding_whose_chart_opens_the_full_one(benchlake):
+def test_an_upload_to_the_empty_overview_gives_a_finding_whose_chart_opens_the_full_one(benchlake, browser):
     rows = "".join(f"net,{device},{ms + n / 100}\n" for device, ms in (("CPU", 2), ("GPU", 8)) for n in range(6))
     file = {"name": "timings.csv", "mimeType": "text/csv", "buffer": f"model,device,latency_ms\n{rows}".encode()}
-    with served(benchlake.lake) as url, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1024, "height": 768})
-        page.set_default_timeout(PATIENCE_MS)
+    with served(benchlake.lake) as url:
+        page = browser.pages[0]
+        page.set_viewport_size({"width": 1024, "height": 768})
         page.goto(url)
         settle(page)
         page.locator("input[type=file]").set_input_files(file)

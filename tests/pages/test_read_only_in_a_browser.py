@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from app import PAGES
 from benchlake import Lake
 from benchlake.lake.upkeep import edit
-from tests.browsing import CHROMIUM, PATIENCE_MS, chromium, served, settle
+from tests.browsing import CHROMIUM, PATIENCE_MS, go, served, thrifty_browsers
 
 OWN_ADDRESSES = [
     own.address
@@ -32,8 +32,7 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 def ways_to_write(page, url):
-    page.goto(url)
-    settle(page)
+    go(page, url)
     expect(page.get_by_text("(read-only)")).to_be_attached()
     controls = page.locator("button, a, summary, input[type=file]").evaluate_all(
         "all => all.map(each => each.type === 'file' ? 'upload' : each.textContent.replace(/([a-z])([A-Z])/g, '$1 $2'))"
@@ -44,8 +43,8 @@ def ways_to_write(page, url):
 def test_no_page_offers_a_way_to_write(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")  # the browser is to talk to this server, and to nothing between
     lake = Lake(tmp_path / "lake")
-    with served(lake.folder, address=OWN_ADDRESSES[0]) as url, chromium() as browser:
-        page = browser.new_page()
+    with served(lake.folder, address=OWN_ADDRESSES[0]) as url, thrifty_browsers(tmp_path / "profile") as [browser]:
+        page = browser.pages[0]
         page.route(lambda asked: not asked.startswith(f"{url}/"), lambda route: route.abort())
         assert [ways_to_write(page, f"{url}/{name}") for name in ("", "data")] == [[], []]
         assert not lake.folder.exists()

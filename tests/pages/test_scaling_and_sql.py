@@ -1,6 +1,7 @@
 """/scaling answers on its first screen, and /sql hands out only the result of the query in its editor."""
 
-from urllib.parse import urlencode
+import re
+from urllib.parse import urlencode, urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -10,14 +11,14 @@ from benchlake.lake.records import Source
 from benchlake.lake.rows import Rows
 from benchlake.lake.store import Entry, store
 from tests.analysis.sampled import sampled
-from tests.browsing import CHROMIUM, PATIENCE_MS, chromium, served, settle
+from tests.browsing import CHROMIUM, PATIENCE_MS, go, served, settle
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
 expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
+def page(tmp_path_factory, browser):
     """Model `a` takes n² + 1 seconds, and `b` twice that, with any of two values of `threads`."""
     folder = tmp_path_factory.mktemp("app") / "lake"
     runs = [
@@ -28,15 +29,15 @@ def page(tmp_path_factory):
     ]
     with change(folder) as lake:
         store(lake, [Entry(Source("/logs/sweep", "test", "sweep"), Rows(runs))])
-    with served(folder) as url, chromium() as browser:
-        opened = browser.new_context(base_url=url, viewport={"width": 1024, "height": 768}).new_page()
-        opened.set_default_timeout(PATIENCE_MS)
+    with served(folder) as url:
+        opened = browser.pages[0]
+        opened.set_viewport_size({"width": 1024, "height": 768})
+        go(opened, f"{url}/sql")
         yield opened
 
 
 def visit(page, path, **choices):
-    page.goto(f"{path}?{urlencode(choices)}")
-    settle(page)
+    go(page, urljoin(page.url, f"{path}?{urlencode(choices)}"))
 
 
 def enter(page, label, text):
@@ -85,4 +86,4 @@ def test_a_download_is_of_the_query_in_the_editor_and_its_name_says_if_it_is_cut
     page.get_by_role("combobox", name="Examples").click()
     page.get_by_role("option", name="The metrics in this lake").click()
     expect(page.get_by_text("1 row", exact=True)).to_be_visible()
-    assert editor.input_value().startswith("-- The metrics")
+    expect(editor).to_have_value(re.compile("^-- The metrics"))

@@ -8,11 +8,10 @@ import time
 
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 
 from app import PAGES
 from benchlake.lake.records import Layer, Readings, Run, Samples
-from tests.browsing import CHROMIUM, FLAGS, PATIENCE_MS, THRIFTY, UNPAINTED, redrawn, served, settle
+from tests.browsing import CHROMIUM, PATIENCE_MS, go, redrawn, served, settle, thrifty_browsers
 from tests.conftest import Workbench
 from tests.pages.controls import change, rest, view
 
@@ -85,34 +84,19 @@ def app(tmp_path_factory):
         link.symlink_to({"before": before, "after": after}[when].lake)
 
     serve("before")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("STREAMLIT_RUNNER_POST_SCRIPT_GC", "false")  # a full collection after each click
-        with served(link) as url:
-            yield url, serve
+    with served(link) as url:
+        yield url, serve
 
 
 @pytest.fixture(scope="module")
-def tabs(tmp_path_factory, app):
-    """A tab in each of two browsers. They have profiles, without which Chromium compiles the app at every load."""
-    options = {"executable_path": CHROMIUM, "args": [*FLAGS, *THRIFTY], "viewport": {"width": 1100, "height": 700}}
-    with sync_playwright() as playwright:
-        launch = playwright.chromium.launch_persistent_context
-        browsers = [launch(tmp_path_factory.mktemp("profile"), **options) for _ in range(2)]
-        for browser in browsers:
-            browser.set_default_timeout(PATIENCE_MS)
-            browser.add_init_script(UNPAINTED)
+def tabs(profiles, app):
+    """A tab in each of two browsers."""
+    with thrifty_browsers(*profiles) as browsers:
         opened = [browser.pages[0] for browser in browsers]
-        opened[0].goto(f"{app[0]}/sql")
-        settle(opened[0])
+        for page in opened:
+            page.set_viewport_size({"width": 1100, "height": 700})
+        go(opened[0], f"{app[0]}/sql")
         yield opened
-        for browser in browsers:
-            browser.close()
-
-
-def go(page, url):
-    """As Forward to that URL, which takes nothing from the view before it, and costs a fraction of a load."""
-    with redrawn(page):
-        page.evaluate("url => { history.pushState({}, '', url); dispatchEvent(new PopStateEvent('popstate')) }", url)
 
 
 def shows(page, wanted, part):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchlake import Lake
 from benchlake.lake.upkeep import queries
-from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, chromium, served, settle
+from tests.browsing import CHROMIUM, MARKS, PATIENCE_MS, served, settle
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
 expect.set_options(timeout=PATIENCE_MS)
@@ -18,8 +18,8 @@ expect.set_options(timeout=PATIENCE_MS)
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
     folder = tmp_path_factory.mktemp("app") / "lake"
-    with served(folder) as url, chromium() as browser:
-        yield folder, browser.new_context(base_url=url, viewport={"width": 1366, "height": 1600})
+    with served(folder) as url:
+        yield folder, url
 
 
 @pytest.fixture
@@ -29,12 +29,12 @@ def lake(app):
 
 
 @pytest.fixture
-def visit(app):
-    page = app[1].new_page()
-    page.set_default_timeout(PATIENCE_MS)
+def visit(app, browser):
+    page = browser.new_page()
+    page.set_viewport_size({"width": 1366, "height": 1600})
 
     def visit(path):
-        page.goto(path)
+        page.goto(app[1] + path)
         settle(page)
         return page
 
