@@ -126,6 +126,14 @@ def one_engine(monkeypatch):
     monkeypatch.setattr(Snapshot, "__init__", reopen)
 
 
+@pytest.fixture(autouse=True)
+def quick_lake(request):
+    """For the folders that test what is read and what is answered, and not how a lake is kept."""
+    if request.path.relative_to(Path(__file__).parent).parts[0] in ("analysis", "charts", "history", "ingest"):
+        request.getfixturevalue("no_catalog")
+        request.getfixturevalue("one_engine")
+
+
 @pytest.fixture
 def no_load_reading(monkeypatch):
     """Seeing how busy the machine is takes 0.2 s, before every sweep and recording."""

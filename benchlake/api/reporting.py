@@ -61,11 +61,17 @@ def report(
         out = ReportFolder(path.absolute())
         if not only and not out.may_write(PAGE):
             raise BenchlakeError(f"{out.path / PAGE} is not a report's own, so nothing was written.", _ELSEWHERE)
-        figures = catalogue.figures(scope, Choices(settings), only, notices.append)
+        figures = catalogue.figures(scope, Choices(settings), only, notices.append, out)
         written = write_figures(figures, out, sheet, workers, progress)
         if written.figures and not only:
             write_index(out, scope, where, written.figures)
     notices += written.failures
+    if out.renamed:
+        message = (
+            f"Written as {some(out.renamed)}, since the usual names hold figures of another condition or other choices."
+        )
+        remedy = Phrase("To replace one of those, give its whole name to {}.", Option("only"))
+        notices.append(Notice("renamed", message, remedy, level="info"))
     if out.kept:
         message = f"These files of {out.path} are not a report's own, and were left as they are: {some(out.kept)}."
         notices.append(Notice("not_replaced", message, _ELSEWHERE, level="error"))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from benchlake.analysis.scope import Scope
+from benchlake.charts.export.folder import ReportFolder
 from benchlake.charts.figure import Choices, Figure, usual_name
 from benchlake.charts.figures import (
     across,
@@ -27,10 +28,14 @@ KINDS = {name: kind for family in _FAMILIES for name, kind in family.KINDS.items
 
 
 def figures(
-    scope: Scope, choices: Choices, only: Sequence[str] = (), missed: Callable[[Notice], None] = lambda notice: None
+    scope: Scope,
+    choices: Choices,
+    only: Sequence[str] = (),
+    missed: Callable[[Notice], None] = lambda notice: None,
+    folder: ReportFolder | None = None,
 ) -> Iterator[Figure]:
     """Build each of `entries`."""
-    return (entry.figure() for entry in entries(scope, choices, only, missed))
+    return (entry.figure() for entry in entries(scope, choices, only, missed, folder))
 
 
 def name_for_files(name: str, scope: Scope, choices: Choices) -> str:
@@ -44,9 +49,12 @@ def entries(
     choices: Choices,
     only: Sequence[str] = (),
     missed: Callable[[Notice], None] = lambda notice: None,
-    as_files: bool = True,
+    folder: ReportFolder | None = None,
 ) -> Iterator[FigureEntry]:
-    """All that the data supports, or `only` those of some kinds, names or patterns such as `violin-*-big_dense`."""
+    """All that the data supports, or `only` those of some kinds, names or patterns such as `violin-*-big_dense`.
+
+    Their names are those that they are to have in `folder`.
+    """
     kinds = list(dict.fromkeys(kind for pattern in only or ["*"] for kind in _kinds(pattern)))
     settings = {setting for kind in kinds for setting in KINDS[kind].settings}
     if strays := sorted(set(choices.given) - settings):
@@ -55,11 +63,12 @@ def entries(
     unmet = set(only)
     for kind in kinds:
         for entry in KINDS[kind].entries(scope, choices, whole_report=not only):
-            names = (name_for_files(entry.name, scope, choices), entry.name, usual_name(entry.name))
+            names = (full := name_for_files(entry.name, scope, choices), entry.name, usual_name(entry.name))
             met = {one for one in only if one == kind or any(fnmatchcase(name, one) for name in names)}
             if met or not only:
                 unmet -= met
-                yield replace(entry, name=names[0]) if as_files else entry
+                name = full if full in only and full != entry.name else entry.name
+                yield replace(entry, name=folder.name_for(name, full, replace=name in only) if folder else name)
     if unmet:
         missed(Notice("no_such_figure", f"No figure is named {' or '.join(sorted(unmet))}."))
 

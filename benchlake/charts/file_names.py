@@ -1,4 +1,4 @@
-"""A figure's files are named after all that went into it, so that another condition or choice replaces none of them."""
+"""A figure's full name, which spells all that went into it, so that another condition need replace no file."""
 
 from collections.abc import Collection, Iterable
 

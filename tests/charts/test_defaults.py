@@ -3,25 +3,28 @@
 from benchlake import Lake
 from benchlake.analysis.scope import Scope
 from benchlake.charts import catalogue
+from benchlake.charts.export.folder import ReportFolder
 from benchlake.charts.figure import Choices, Style
 from tests.analysis.sampled import sampled
 
 
-def test_each_condition_and_unusual_choice_has_its_own_files(benchlake):
+def test_a_figure_keeps_its_name_and_replaces_none_of_another_condition_or_choice(benchlake):
     benchlake.store(*(sampled(model, [[1.0, 2.0, 3.0]], device=device) for model in "ab" for device in ("x", "y")))
-    lake = benchlake.open()
+    lake, usual = benchlake.open(), "histogram-latency_s-a"
 
-    def name(usual, where=None, **choices):
-        [entry] = catalogue.entries(Scope(lake, "runs", conditions=(where,)), Choices(choices), [usual])
+    def name(only="histogram-*-a", where=None, out="out", **choices):
+        folder = ReportFolder(benchlake.folder / out)
+        [entry] = catalogue.entries(Scope(lake, "runs", conditions=(where,)), Choices(choices), [only], folder=folder)
         return entry.name
 
-    usual = "histogram-latency_s-a"
-    assert name(usual) == name(usual, " ", model="a", scale="auto", bins="16", warmup="0") == usual
-    assert name("grid-latency_s", metric="latency_s", threshold="0.03") == "grid-latency_s"
-    names = [name(usual, where) for where in (None, "device = 'x'", "device > 'x'")]
-    names += [name(usual, **choice) for choice in ({"scale": "log"}, {"bins": "8"}, {"warmup": "1"})]
-    names += [name("table-latency_s-device", where) for where in (None, "model = 'a'", "model = 'b'")]
-    assert len(set(names)) == len(names) and name(names[1], "device = 'x'") == names[1]
+    assert name() == name(where=" ", model="a", scale="auto", bins="16", warmup="0") == usual
+    assert name("grid") == name("grid", metric="latency_s", threshold="0.03") == "grid-latency_s"
+    names = [name(where=where) for where in (None, "device = 'x'", "device > 'x'")]
+    names += [name(**choice) for choice in ({"scale": "log"}, {"bins": "8"}, {"warmup": "1"})]
+    names += [name("table-*-device", where) for where in (None, "model = 'a'", "model = 'b'")]
+    assert len(set(names)) == len(names) and name(names[1], "device = 'x'") == name(where="device = 'x'") == names[1]
+    assert name(out="fresh", where="device = 'x'", scale="log") == usual != name(out="fresh")
+    assert name(usual, "device = 'x'") == usual != name()  # named outright, it is replaced
 
 
 def test_a_results_chart_has_every_series_or_says_that_it_has_not(benchlake):

@@ -13,8 +13,6 @@ from benchlake import GateFailed, Lake, Unanswered
 from benchlake.git import git
 from benchlake.lake.records import Run, Samples
 
-pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
-
 DAY = datetime(2031, 1, 1)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from benchlake.git import git
 
-pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine", "no_load_reading")
+pytestmark = pytest.mark.usefixtures("no_load_reading")
 
 RECIPE = (Path(__file__).parents[2] / "examples" / "nightly.yml").read_text()
 SUMMARY = ' >> "$GITHUB_STEP_SUMMARY"'

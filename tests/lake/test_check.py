@@ -8,8 +8,6 @@ from benchlake.errors import DamagedFile
 from benchlake.lake.stored import sweeping
 from benchlake.lake.upkeep import edit, merge, queries, undo
 
-pytestmark = pytest.mark.usefixtures("no_catalog")
-
 
 def flip_a_bit(path):
     content = bytearray(path.read_bytes())

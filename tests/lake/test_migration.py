@@ -21,7 +21,7 @@ import pytest
 from benchlake.lake.stored import files
 from tests.lake.test_faults import in_own_mounts
 
-pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
+pytestmark = pytest.mark.usefixtures("one_engine")
 
 FORMAT_1 = Path(__file__).with_name("format1")
 PINNED = json.loads((FORMAT_1 / "answers.json").read_text())

@@ -14,7 +14,7 @@ from benchlake.lake.stored import sweeping
 from benchlake.lake.upkeep import edit, export, merge, undo
 from benchlake.lake.views import VIEWS
 
-pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
+pytestmark = pytest.mark.usefixtures("one_engine")
 
 TRIALS = pl.DataFrame({"workload": "w", "costs_s": [[0.5]], "mean_cost_s": 0.5, "flop": 2e9, "energy_j": 4.0})
 EVERYTHING = Run(

@@ -51,10 +51,11 @@ def measure(scratch, large):
     def output(program, python=sys.executable):
         return json.loads(subprocess.check_output([python, "-c", program], cwd=scratch, env=QUIET))
 
-    def importing(name):
-        return lambda: timed([sys.executable, "-c", f"import {name}"])
+    def running(program):
+        return lambda: timed([sys.executable, "-c", program])
 
-    timings = alternate(importing("benchlake"), importing("typer"), repeats=9)
+    # `Lake` loads on first use, and counts.
+    timings = alternate(running("from benchlake import Lake"), running("import typer"), repeats=9)
     yield ratio("import benchlake, against importing Typer", *timings, at_most=2)
 
     ours, bare = map(statistics.median, zip(*output(LOGGING), strict=True))

@@ -3,18 +3,32 @@
 import os
 from pathlib import Path
 
-from benchlake.ledger import LEDGER, entries, entry
+from benchlake.ledger import LEDGER, entries, entry, holders, holding
 
 _LARGEST_FILE = 10**8  # bytes; no report is near it
 
 
 class ReportFolder:
-    """`kept` names the files that were left as they are, because they are someone else's."""
+    """`kept` names the files that were left as they are, because they are someone else's.
+
+    `renamed` has the figures that could not have their usual names.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.kept: list[str] = []
-        self._written = entries(path)
+        self.renamed: list[str] = []
+        self._written, self._holders = entries(path), holders(path)
+
+    def name_for(self, usual: str, full: str, replace: bool = False) -> str:
+        """The `usual` name, unless another figure holds it. The `full` one also spells the condition and choices."""
+        if not replace and self._holders.get(usual, full) != full:
+            self.renamed.append(f"{usual}--all" if full == usual else full)
+            return self.renamed[-1]
+        if self._holders.get(usual) != full:
+            self._holders[usual] = full
+            self._note(holding(usual, full))
+        return usual
 
     def may_write(self, name: str) -> bool:
         file = self.path / name
@@ -26,12 +40,15 @@ class ReportFolder:
         if not self.may_write(name):
             self.kept.append(name)
             return
-        self.path.mkdir(parents=True, exist_ok=True)
         if (line := entry(name, content)) not in self._written:  # first, so that a kill leaves no file unlisted
             self._written.add(line)
-            with open(self.path / LEDGER, "a", encoding="utf-8") as ledger:
-                ledger.write(f"{line}\n")
+            self._note(line)
         _write_whole(self.path / name, content)
+
+    def _note(self, line: str) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        with open(self.path / LEDGER, "a", encoding="utf-8") as ledger:
+            ledger.write(f"{line}\n")
 
 
 class ReportFile:

@@ -17,7 +17,9 @@ PAGE = "index.html"
 
 def write_index(folder: ReportFolder, scope: Scope, where: str | None, figures: Sequence[Figure]) -> None:
     """Write the page, and as CSV the tables that belong to no one figure."""
-    tables = {file_name(name, scope, Choices()): table for name, table in overall_tables(scope).items()}
+    tables = {
+        folder.name_for(name, file_name(name, scope, Choices())): own for name, own in overall_tables(scope).items()
+    }
     for name, table in tables.items():
         folder.write(f"{name}.csv", as_csv(table).encode())
     found, names = list(findings(scope)), {usual_name(figure.name): figure.name for figure in figures}

@@ -82,7 +82,7 @@ class _Budget:
 def single(request: Request, progress: Progress) -> Single:
     """With `only`, it has just those figures and their runs' origins, and no findings."""
     scope, notices = request.scope, list[Notice]()
-    listed = list(catalogue.entries(scope, request.choices, request.only, notices.append, as_files=False))
+    listed = list(catalogue.entries(scope, request.choices, request.only, notices.append))
     leading, found = ([], []) if request.only else (list(headlines(scope)), list(findings(scope)))
     told = [page.Told(headline.finding, None, embedded.small_picture(headline)) for headline in leading]
     told += [page.Told(finding, None) for finding in selection.weightiest(found, _MOST_FINDINGS)]
