@@ -14,14 +14,14 @@ import polars as pl
 from benchlake.ingest.sources.index import SourceIndex
 from benchlake.lake.labels import to_json
 from benchlake.lake.rows import Rows, value_frames
-from benchlake.lake.schema import Row
+from benchlake.lake.schema import TABLES, Row
 from benchlake.lake.store import Entry, without_failed
 from benchlake.lake.values import Frames, among
 
 NO_VALUE = "none"  # the metric of the one row that stands for a run without values, such as a failed one
 
-_TEXTS = pl.Schema(dict.fromkeys(("host", "tool", "model", "device", "params", "status"), pl.String))
-_RUNS = pl.Schema({**_TEXTS, "started_at": pl.Datetime("us"), "given": pl.String, "run_id": pl.Int64, "file": pl.Int64})
+_READ = ("host", "tool", "model", "device", "params", "status", "started_at")
+_RUNS = pl.Schema({name: TABLES["runs"][name] for name in (*_READ, "given", "run_id")} | {"file": pl.Int64()})
 _ROWS = {"run_id": pl.Int64, "metric": pl.String, "statistic": pl.String, "round": pl.Int64, "value": pl.Float64}
 _AS_ROWS = {
     "samples": {"statistic": pl.lit("")},
@@ -66,7 +66,7 @@ class Results:
     def runs(self) -> pl.DataFrame:
         """With a `configuration`, which is equal for runs that differ at most in their file's name and folder."""
         rows: list[Row] = [run for entry in self.entries for run in entry.rows.runs]
-        columns = {name: [run[name] for run in rows] for name in (*_TEXTS, "started_at")}
+        columns = {name: [run[name] for run in rows] for name in _READ}
         givens = [to_json(entry.given) if entry.given else "{}" for entry in self.entries]
         files = [place for place, ids in enumerate(self.run_ids) for _ in ids]
         columns["given"] = [run.get("given") or givens[place] for run, place in zip(rows, files, strict=True)]

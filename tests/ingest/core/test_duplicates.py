@@ -83,6 +83,11 @@ def test_a_log_gives_way_to_json_by_its_values_and_not_by_its_name(benchlake, ti
     assert len(stored(benchlake, "total_time_s")) == 3
 
 
+def test_a_name_that_is_a_label_makes_no_second_measurement(benchlake):
+    ingest_folder(benchlake, dict.fromkeys(("before.json", "backup.json"), hyperfine_json(TIMES)))
+    assert len(stored(benchlake, "total_time_s")) == 3
+
+
 def test_a_fuller_file_that_comes_later_counts_once_and_can_take_the_logs_place(benchlake):
     ingest_folder(benchlake, {"run.log": HYPERFINE_LOG})
     assert "--replace" in ingest_folder(benchlake, {"run.json": hyperfine_json(TIMES)})

@@ -135,7 +135,7 @@ def test_sglangs_one_batch_without_its_warm_up(runs):
     saved |= {"prefill_throughput": 1024.0, "median_decode_latency": 0.02, "median_decode_throughput": 200.0}
     saved |= {"total_latency": 0.8, "overall_throughput": 720.0}
     log = f"Warmup ...\n{block.format(9)}Benchmark ...\n{block.format(0.5)}"
-    printed, written = runs({"a.log": log, "b.jsonl": lines(saved)})
+    printed, written = runs({"a.log": log, "other/b.jsonl": lines(saved)})
     assert (printed["figures"], printed["figures"]["ttft_s"]) == (written["figures"], 0.5)
     for run in (printed, written):
         assert run["params"].items() >= {"batch_size": 4, "prompt_tokens": 128, "output_tokens": 16}.items()
