@@ -66,7 +66,8 @@ class _Search:
         return False
 
     def _decided(self) -> Iterator[tuple[Table, Layout | None]]:
-        for table in files.tables(self._log, promising=bool(self.standing.points or self._rules.values)):
+        promising = bool(self.standing.points or self.standing.is_meant or self._rules.values)
+        for table in files.tables(self._log, promising):
             if len(table.block.names) > MAX_COLUMNS:
                 cause = f"it has over {MAX_COLUMNS:,} columns, the limit. Save it with a row for each value"
                 raise BadFile(cause) if self._results or self._log.named else Declined(cause)

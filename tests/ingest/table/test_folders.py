@@ -3,6 +3,8 @@
 import json
 
 from benchlake.charts.export.folder import ReportFolder
+from benchlake.ingest.outcome import Fate
+from benchlake.ingest.pipeline import ingest
 
 ORDINARY = {
     "package.json": json.dumps({"name": "site", "timeout_ms": 500, "video": {"fps": 30, "duration_ms": 300}}),
@@ -88,3 +90,16 @@ def test_a_monitor_s_trace_and_a_profile_s_totals_are_told_but_are_no_runs(bench
     result = benchlake("ingest", benchlake.folder / "input")
     assert result.status == 1 and "gpu.csv" in result.said and "counters.json" in result.said
     assert benchlake("ingest", benchlake.folder / "input/gpu.csv").status == 0
+
+
+def test_the_lines_of_a_log_are_not_the_rows_of_one_header(benchlake):
+    benchlake.write("results.log", "".join(f"net{n}\t: 0.0{n}125\tsec\t[./net{n}]\n" for n in range(1, 5)))
+    assert [one.fate for one in ingest(benchlake.lake, [benchlake.folder / "input"])] == [Fate.NOT_RECOGNISED]
+
+
+def test_a_repeat_whose_figure_happens_to_be_round_or_a_failure_is_read_with_the_others(benchlake):
+    for seed, figure in enumerate((19.8, 20.0, "OOM")):
+        benchlake.write(f"net/seed{seed}.json", json.dumps({"latency_ms": figure}))
+    benchlake("ingest", benchlake.folder / "input")
+    assert benchlake.sql("SELECT value FROM samples ORDER BY 1") == [(0.0198,), (0.02,)]
+    assert benchlake.sql("SELECT count(*) FROM runs WHERE status = 'failed'") == [(1,)]

@@ -30,6 +30,7 @@ _TELLTALES |= {spelt for unit in UNITS for spelt in unit.spellings if len(spelt)
 _COMPARED = ("tool", "device", "precision")
 _GLUED = ("Ms", "Time", "Latency", "Sec", "time", "latency")
 _OF_RESULTS = re.compile("result|latenc|timing|throughput|accurac|perplexit")
+_OF_A_REPEAT = re.compile(r"(?<![a-z])(?:seed|run|rep|repeat|trial|round)[-_=]?\d+\.json$")
 OF_A_CONFIG = re.compile("config|cfg|args|param|setting|option|schema|threshold|budget")
 _FEW_COLUMNS = 8
 _OF_WORK = roles.words(
@@ -74,7 +75,8 @@ class Standing(NamedTuple):
             return cls(ENOUGH, is_page)
         points = _FOR_BEING_NAMED if log.named else _FOR_THE_PLACE * is_where_results_lie(log.path)
         is_config = OF_A_CONFIG.search(log.name) is not None
-        return cls(points, is_page, bool(points and not is_config and _OF_RESULTS.search(log.name)), is_config)
+        says_results = (points and _OF_RESULTS.search(log.name)) or _OF_A_REPEAT.search(log.name)
+        return cls(points, is_page, bool(says_results and not is_config), is_config)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from benchlake.ingest.readers.table.finding import captions, dittos, neighbours,
 from benchlake.ingest.readers.table.finding.tables import Table
 
 _LOOKED_AT = 50  # rows
+_FINE_FIGURE = re.compile(r"(?<![\w.])\d+\.\d{3}")
 _WORDS = re.compile(r"[^\d.,eE+\- ]")
 _COMMENT = ("#", "//")
 
@@ -214,6 +215,8 @@ def joined_header(upper: Sequence[str], lower: Sequence[str]) -> list[str] | Non
         return None
     filled = [cell for cell in lower if cell]
     if any(spelt.FAILURE.search(cell) for cell in filled) or any("." in cell and is_number(cell) for cell in filled):
+        return None
+    if any(_FINE_FIGURE.search(cell) for cell in filled):  # a line of a log, such as `net : 0.0125 sec`
         return None
     width = max(len(upper), len(lower))
     upper, lower = ([*row, *[""] * (width - len(row))] for row in (upper, lower))

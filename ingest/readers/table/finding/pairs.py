@@ -75,16 +75,16 @@ def are_most_lines(log: Log) -> bool:
     return 2 * sum("=" in line.strip("= ") for line in lines) >= len(lines)
 
 
-class _Row(NamedTuple):
+class _PairLine(NamedTuple):
     line: int
     cells: Cells
     context: Cells
 
 
 def tables(log: Log) -> Iterator[Table]:
-    found: list[list[_Row]] = []
-    by_result: dict[str, list[_Row]] = {}
-    latest: list[_Row] = []  # a failure has no results, and joins the table that is being printed
+    found: list[list[_PairLine]] = []
+    by_result: dict[str, list[_PairLine]] = {}
+    latest: list[_PairLine] = []  # a failure has no results, and joins the table that is being printed
     context: Cells = {}
     size = 0
     for line, text in log.lines():
@@ -104,7 +104,7 @@ def tables(log: Log) -> Iterator[Table]:
             found.append(known := [] if found else latest)
         latest = latest if known is None else known
         by_result |= {key: latest for key in results if key not in by_result}
-        latest.append(_Row(line, numbers | cells, context | {_TAG: tag} if tag else context))
+        latest.append(_PairLine(line, numbers | cells, context | {_TAG: tag} if tag else context))
     for number, rows in enumerate(found):
         yield Table(number, rows[0].line, _block(rows, by_result), " ", nested=True)
 
@@ -183,7 +183,7 @@ def _described(text: str) -> tuple[Cells, str]:
     return cells, " ".join(_WORDS.findall(_LOGGING.sub("", _NUMBERED.sub("", text))))
 
 
-def _block(rows: list[_Row], results: Container[str]) -> Block:
+def _block(rows: list[_PairLine], results: Container[str]) -> Block:
     own = dict.fromkeys(key for row in rows for key in row.cells)
     outer = [key for key in dict.fromkeys(key for row in rows for key in row.context) if key not in own]
     if len(rows) * (len(own) + len(outer)) > MAX_CELLS:
