@@ -5,9 +5,13 @@ Each comparison gives the first thing that changed, in words, or None. What one 
 
 from __future__ import annotations
 
+import hashlib
 import os
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from benchlake.lake.records import Param
@@ -30,6 +34,9 @@ _VARIABLES = (
     "LD_PRELOAD",
     "PYTHONPATH",
 )
+_NAMED = re.compile(r"""(?:\$\{?|["'])(\w+)""")  # as in $SPEED and getenv("SPEED")
+_OF_THE_SHELL = {"_", "PWD", "OLDPWD", "SHLVL", "PATH", "TERM", "TMPDIR", "HOSTNAME"}
+_LARGEST_SCRIPT = 2**18
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,7 @@ class CellInputs:
                 return _was(Option(name) if name.isidentifier() else name, before)
         if self.variables is not None and now.variables is not None:
             for name, _ in sorted(self.variables.items() ^ now.variables.items()):
-                return _was(name, self.variables.get(name))
+                return name if name.startswith("$") else _was(name, self.variables.get(name))
         if self.other_paths is not None and now.other_paths is not None:
             either = {**self.other_paths, **now.other_paths}
             for path in sorted(self.other_paths.keys() ^ now.other_paths.keys()):
@@ -100,8 +107,17 @@ class CellInputs:
         return next((path for path, before in known if before and other_paths.get(path) not in (None, before)), None)
 
 
-def runtime_variables() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name.startswith(_VARIABLES)}
+def variables(words: Sequence[str] = (), files: Sequence[str] = ()) -> dict[str, str]:
+    """The runtimes' own, and as `$NAME` a digest of each that a command line or one of its scripts names."""
+    texts = list(words)
+    for path in files:
+        with suppress(OSError):
+            if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_SCRIPT:
+                texts.append(Path(path).read_text(errors="replace"))
+    names = os.environ.keys() & set(_NAMED.findall("\n".join(texts))) - _OF_THE_SHELL
+    named = masked_value({name: os.environ[name] for name in names if not name.startswith(_VARIABLES)})
+    digests = {f"${name}": hashlib.sha256(ascii(value).encode()).hexdigest()[:16] for name, value in named.items()}
+    return digests | {name: value for name, value in os.environ.items() if name.startswith(_VARIABLES)}
 
 
 def _was(what: Option | str, before: object) -> str:

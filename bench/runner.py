@@ -163,11 +163,6 @@ class Runner(ABC):
         return None
 
     @property
-    def runs_users_code(self) -> bool:
-        """Whether its work may change unseen, as through an import, a shared library or a variable."""
-        return False
-
-    @property
     def on_board(self) -> bool:
         """Whether it measures another machine, of which this one's meters say nothing."""
         return False

@@ -17,7 +17,7 @@ from benchlake.bench.capture_keys import COMMIT, CaptureDetails, CaptureKey, Inp
 from benchlake.bench.captures import PROFILE_STEP, Capture, FinishedStep, commit, read_captures
 from benchlake.bench.energy import choose_meter
 from benchlake.bench.errors import StepFailed
-from benchlake.bench.inputs import CellInputs, Conditions, runtime_variables
+from benchlake.bench.inputs import CellInputs, Conditions, variables
 from benchlake.bench.job import Job
 from benchlake.bench.meters.meter import Meter
 from benchlake.bench.meters.monitor import Meters, Monitor, find_meters, sysfs_root
@@ -72,11 +72,6 @@ class SweepLoop:
     def missing(self) -> int:
         return len(self.cells) * self.steps - self.reused
 
-    @property
-    def is_finished(self) -> bool:
-        profiled = not self._runner.profiles or all(PROFILE_STEP in state.done for state in self._states.values())
-        return profiled and not self.missing
-
     def prepare(self, warn: bool = True) -> None:
         """Refuse what cannot be measured, and find what need not be. Nothing is written."""
         captures = read_captures(self._folder, self.experiment)
@@ -94,13 +89,6 @@ class SweepLoop:
         self._resume(captures)
         for message in (*setup.messages, *machine.warnings(self._env)) if warn else ():
             self._tell(message)
-
-    def start_anew(self) -> None:
-        """After `prepare`: reuse nothing, and keep the new runs apart."""
-        for cell, state in self._states.items():
-            details = CaptureDetails(state.key.text, self._inputs(cell, state.meter))
-            self._states[cell] = _CellState(state.key, state.meter, details)
-        self._resume(read_captures(self._folder, self.experiment), anew=True)
 
     def run(self, progress: Callable[[int, int], None]) -> None:
         run_in_turn([self], progress)
@@ -182,10 +170,10 @@ class SweepLoop:
             options={**self._runner.pinned(), "meter": (meter and meter.domain) or "none"},
             files=[(path, self._files.digests.get(path)) for path in cell.files],
             other_paths={path: found[path] for path in cell.other_paths if path in found},
-            variables=None if self._runner.on_board else runtime_variables(),
+            variables=None if self._runner.on_board else variables(cell.words, cell.files),
         ).without_secrets()
 
-    def _resume(self, captures: Mapping[str, Capture], anew: bool = False) -> None:
+    def _resume(self, captures: Mapping[str, Capture]) -> None:
         commits = {cell.params.get(COMMIT) for cell in self.cells}
         if self._runner.sets_commit:  # all the commits of a history must be of one version
             commits |= {capture.key.params.get(COMMIT) for capture in captures.values()} - {None}
@@ -195,13 +183,9 @@ class SweepLoop:
             inputs={state.key.cell: state.details.pins for state in self._states.values()},
             own_commits=commits,
         )
-        version, changed = choose_version(work, captures.values(), anew)
-        if anew:
-            cause = f"{self.experiment} has all these rounds already, but the program may have changed since."
-            self._tell(f"{cause} So it is measured again, and these runs {_place_of(version)}.")
-        elif changed:
-            cause = Phrase("Since {} was last measured, {} changed.", self.experiment, changed)
-            self._tell(Phrase("{} So these runs {}.", cause, _place_of(version)))
+        version, changed = choose_version(work, captures.values())
+        if changed:
+            self._tell(_kept_apart(self.experiment, changed, version))
         for state in self._states.values():
             state.key = replace(state.key, version=version)
             state.details = replace(state.details, cell=state.key.text)
@@ -317,14 +301,6 @@ def run_in_turn(sweeps: Sequence[SweepLoop], progress: Callable[[int, int], None
             sweep.profile()
 
 
-def repeat_if_finished(sweeps: Sequence[SweepLoop]) -> None:
-    """With nothing left to resume, the user wants today's values. Only a runtime's own are known to be the old ones."""
-    if all(sweep.is_finished for sweep in sweeps):
-        for sweep in sweeps:
-            if sweep.job.runner.runs_users_code:
-                sweep.start_anew()
-
-
 def refuse_overlap(sweeps: Sequence[SweepLoop]) -> None:
     """Two sweeps of one cell would pass for one, although they may differ in their command or their calls."""
     seen = set()
@@ -335,6 +311,7 @@ def refuse_overlap(sweeps: Sequence[SweepLoop]) -> None:
             seen.add((sweep.experiment, key.cell))
 
 
-def _place_of(version: InputsVersion) -> str:
+def _kept_apart(experiment: str, changed: str, version: InputsVersion) -> str:
     labels = " and ".join(f"{name}={value}" for name, value in version.params.items())
-    return f"are kept apart from the earlier ones by {labels}" if labels else "go with its first ones"
+    place = f"are kept apart from the earlier ones by {labels}" if labels else "go with its first ones"
+    return Phrase("Since {} was last measured, {} changed. So these runs {}.", experiment, changed, place)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, takewhile
+from itertools import count
 
 from benchlake.bench.capture_keys import COMMIT, FIRST_VERSION, InputsVersion
 from benchlake.bench.captures import Capture
@@ -38,9 +38,6 @@ class PlannedWork:
     def other_paths(self) -> dict[str, str | None]:
         return {path: digest for inputs in self.inputs.values() for path, digest in (inputs.other_paths or {}).items()}
 
-    def has_begun(self, captures: Iterable[Capture]) -> bool:
-        return any(capture.done for capture in captures if capture.key.cell in self.inputs)
-
     def changed_since(self, capture: Capture) -> str | None:
         """Other cells count too, so that no curve is half of one build and half of another."""
         inputs = self.inputs.get(capture.key.cell)
@@ -55,8 +52,8 @@ class PlannedWork:
         )
 
 
-def choose_version(work: PlannedWork, captures: Iterable[Capture], anew: bool) -> tuple[InputsVersion, str | None]:
-    """The version to measure into, and what has changed since the experiment's latest. `anew` resumes no cell."""
+def choose_version(work: PlannedWork, captures: Iterable[Capture]) -> tuple[InputsVersion, str | None]:
+    """The version to measure into and, unless it is the experiment's latest, what has changed since that."""
     versions: dict[InputsVersion, list[Capture]] = defaultdict(list)
     for capture in sorted(captures, key=lambda capture: capture.source_id):
         # Where users label the commit themselves, that already keeps their runs apart.
@@ -64,10 +61,12 @@ def choose_version(work: PlannedWork, captures: Iterable[Capture], anew: bool) -
             versions[capture.key.version].append(capture)
     changes = {version: next(filter(None, map(work.changed_since, own)), None) for version, own in versions.items()}
     latest_first = list(reversed(versions))
+
+    def done(version: InputsVersion) -> int:
+        return sum(len(capture.done) for capture in versions[version] if capture.key.cell in work.inputs)
+
     same = [version for version in latest_first if not changes[version]]
-    if anew:
-        same = list(takewhile(lambda version: not work.has_begun(versions[version]), same))
-    chosen = max(same, key=lambda v: work.has_begun(versions[v])) if same else _unused_version(work, versions)
+    chosen = max(same, key=done) if same else _unused_version(work, versions)
     return chosen, changes[latest_first[0]] if versions else None
 
 

@@ -17,7 +17,7 @@ from benchlake.bench import options
 from benchlake.bench.capture_keys import COMMIT
 from benchlake.bench.digests import quick_digest
 from benchlake.bench.errors import MissingRequirement, StepFailed
-from benchlake.bench.inputs import IN_WORKTREE, runtime_variables
+from benchlake.bench.inputs import IN_WORKTREE, variables
 from benchlake.bench.meters.window import MeterLink
 from benchlake.bench.past.carrying import Carried
 from benchlake.bench.past.ranges import UserRepository
@@ -105,7 +105,7 @@ class Workplace:
     @classmethod
     def of(cls, asked: BuiltCommand, repository: UserRepository, home: Path, carried: Carried) -> Workplace:
         files = quick_digest([str(repository.top / path) for path in [*carried.named, *carried.beside]])
-        return cls(repository, home, carried, asked.digest(repository, files, masked_value(runtime_variables())))
+        return cls(repository, home, carried, asked.digest(repository, files, masked_value(variables())))
 
     @property
     def store(self) -> Path:

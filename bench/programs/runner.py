@@ -26,10 +26,6 @@ class ProgramRunner(Runner):
     adb: Annotated[bool, options.switch("Run on adb's device; ANDROID_SERIAL picks one of several.")] = False
 
     @property
-    def runs_users_code(self) -> bool:
-        return True
-
-    @property
     def on_board(self) -> bool:
         return self.adb or self.ssh is not None
 

@@ -112,11 +112,6 @@ class Command(ProgramRunner):
             formats.named(self.format)
         axes = {param.name: list(map(param_value, param.texts)) for param in self.params}
         cells = list(map(self._cell, grid(axes)))
-        # The device chooses the meter, so it changes what is measured even where the command stays the same.
-        used = {name for word in (*self.command, self.device or "") for name in _PLACEHOLDER.findall(word)}
-        if idle := next((name for name, values in axes.items() if len(set(values)) > 1 and name not in used), None):
-            cause = f"The command has no {{{idle}}}, so each value of {idle} would measure the same thing."
-            raise UsageError(cause, f"Put {{{idle}}} where the value belongs, or give it one value, as a label.")
         if len({cell.name for cell in cells}) < len(cells):
             cause = "Some settings differ only in a secret, which is never stored, so their runs would look the same."
             remedy = Phrase("Measure each in a command of its own, with a label such as {}.", Option("param", "user=a"))
@@ -146,7 +141,12 @@ class Command(ProgramRunner):
 
     def warnings(self, *filled_elsewhere: str) -> list[str]:
         named = {name for word in self.command for name in _PLACEHOLDER.findall(word)}.difference(filled_elsewhere)
-        messages: list[str] = [
+        messages = [
+            f"Warning: the command has no {{{param.name}}}, so each value of {param.name} measures the same thing."
+            for param in self.params
+            if len(param.texts) > 1 and param.name not in named
+        ]
+        messages += [
             Phrase("Warning: no {} sets {{{}}}, so the program gets it as it stands.", Option("param"), name)
             for name in sorted(named - {param.name for param in self.params})
             if name.isidentifier()

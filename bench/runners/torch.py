@@ -55,10 +55,6 @@ class Torch(ClockedRunner):
         files = {model: own.files if (own := _source(model)) else [model] for model in names}
         return self.product(names, files, self.devices, execution=self.executions, backend=self.backends)
 
-    @property
-    def runs_users_code(self) -> bool:
-        return any(map(_source, self.models))
-
     def applies(self, setting: str, choice: Mapping[str, Any]) -> bool:
         return choice["execution"] == "compiled" if setting == "backend" else super().applies(setting, choice)
 

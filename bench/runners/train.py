@@ -59,10 +59,6 @@ class Train(Runner):
             cells.append(Cell(model, params.pop("device"), params, command, files))
         return cells
 
-    @property
-    def runs_users_code(self) -> bool:
-        return self.module is not None
-
     def pinned(self) -> dict[str, Param]:
         return {"epochs": self.epochs}
 

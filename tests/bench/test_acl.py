@@ -78,7 +78,7 @@ def test_a_stock_program_gives_every_call_or_else_what_it_printed(benchlake, pro
         ("GPU", {"threads": 4}, round, *call) for round in (0, 1) for call in ((1, 0.04), (2, 0.042))
     ]
     assert benchlake.sql("SELECT params, value FROM summaries") == [({"threads": 2}, 0.041)] * 2
-    assert "2 rounds to measure; reused 4" in acl(benchlake, *words, "--threads=4,2", "--rounds=3").said
+    assert "0 rounds to measure; reused 4" in acl(benchlake, *words, "--threads=4,2", "--rounds=2").said
 
 
 @pytest.mark.parametrize(

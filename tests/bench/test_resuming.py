@@ -59,7 +59,7 @@ def test_a_new_commit_is_measured_anew_and_an_old_one_resumed(benchlake, program
     bench("work")
     second = commit(20)
     assert f"commit={second[:7]}" in bench("work")
-    assert "reused 1 round" in bench("work", options=["--rounds=2"])
+    assert "reused 1 round" in bench("work")
     git("checkout", "-q", first)
     assert "1 round to measure; reused 1 round" in bench("work", options=["--rounds=2"])
     assert series() == [(None, None, 10), (second[:7], None, 20)]
@@ -73,9 +73,9 @@ def test_each_state_of_the_tracked_files_is_kept_apart_but_a_tracked_lake_is_non
     bench("work")
     git("add", benchlake.lake)
     label = commit(10)[:7]
-    for speed, rounds in ((10, 1), (20, 1), (30, 1), (20, 2), (10, 2)):
+    for speed in (10, 20, 30, 20, 10):
         Path("speed.txt").write_text(f"took {speed}")
-        bench("work", options=[f"--rounds={rounds}"])
+        bench("work")
     assert series()[1:] == [(label, None, 10), (label, 2, 20), (label, 3, 30)]
 
 
@@ -96,7 +96,6 @@ def test_a_users_own_commit_label_is_enough_and_a_failed_commit_stays_on_record(
     ("command", "file", "options"),
     [
         (["cat", "my speed.txt"], "my speed.txt", []),
-        ([sys.executable, "-S", "b.py"], "helpers/speed.py", []),
         (["sh", "-c", "cat <speed.txt|cat"], "speed.txt", ["--adb"]),
         (["sh", "-c", "cat ${0#*=}/*", "--model=net"], "net/weights", []),
         (["sh", "-c", "cat ${0#*=}/*", "--model=net"], "net/weights", ["--adb"]),
@@ -105,13 +104,10 @@ def test_a_users_own_commit_label_is_enough_and_a_failed_commit_stays_on_record(
 def test_a_changed_file_or_folder_among_the_arguments_is_measured_anew(bench, series, program, command, file, options):
     program("adb", '[ "$1" = get-serialno ] && exit 1; shift; sh -c "$*" 2>&1')
     Path(file).parent.mkdir(exist_ok=True)
-    if file.endswith(".py"):  # a module that the command does not name
-        Path("b.py").write_text(f"print(open('{file}').read())")
-        Path(file).with_name("__init__.py").touch()
-    for speed, rounds in ((10, 1), (200, 2)):
+    for speed in (10, 200):
         Path(file).write_text(f"took {speed}")
-        said = bench(*command, options=[*options, f"--rounds={rounds}"])
-    assert "changed" in said and "reused 2 rounds" in bench(*command, options=[*options, "--rounds=3"])
+        bench(*command, options=options)
+    assert "reused 1 round" in bench(*command, options=options)
     assert series() == [(None, None, 10), (None, 2, 200)]
 
 
@@ -126,20 +122,21 @@ def test_options_programs_packages_variables_and_the_machine_count_too(bench, se
     monkeypatch.setenv("OMP_NUM_THREADS", "97")
     assert "OMP_NUM_THREADS" in bench("work", "-v")
     sysfs.write("devices/system/cpu/cpu0/cpufreq", scaling_governor="performance")
-    assert "reused" in bench("work", "-v", options=["--rounds=2"])  # it was not known before
+    assert "reused" in bench("work", "-v")  # it was not known before
+    bench("work", "-v", options=["--rounds=2"])
     sysfs.write("devices/system/cpu/cpu0/cpufreq", scaling_governor="powersave")
     assert "governor (it was performance) changed" in bench("work", "-v")
     assert [version for _, version, _ in series()] == [None, 2, 3, 4, 5, 6]
 
 
-def test_a_finished_command_is_measured_again_and_that_repeat_is_resumed(bench, series, monkeypatch):
-    words = ("sh", "-c", "echo took $SPEED")
-    for speed, rounds in (("1", 2), ("50", 1)):
-        monkeypatch.setenv("SPEED", speed)
-        said = bench(*words, options=[f"--rounds={rounds}"])
-    assert "reused" not in said and series() == [(None, None, 1), (None, 2, 50)]
-    assert "1 round to measure; reused 1 round" in bench(*words, options=["--rounds=2"])
-    assert series() == [(None, None, 1), (None, 2, 50)]
+def test_a_module_beside_a_script_and_a_variable_that_it_names_are_inputs(bench, series, monkeypatch):
+    Path("b.py").write_text("import os, speed\nprint('took', speed.N * int(os.environ['TIMES']))")
+    for speed, times, other in ((1, "1", "a"), (20, "1", "b"), (20, "3", "c"), (20, "3", "d")):
+        Path("speed.py").write_text(f"N = {speed}")
+        monkeypatch.setenv("TIMES", times)
+        monkeypatch.setenv("UNNAMED", other)
+        said = bench(sys.executable, "-B", "-S", "b.py")
+    assert "reused 1 round" in said and series() == [(None, None, 1), (None, 2, 20), (None, 3, 60)]
 
 
 def test_a_sweep_is_measured_anew_whole_so_that_its_sides_still_pair(benchlake, bench):

@@ -109,16 +109,17 @@ def test_two_sweeps_at_once_leave_each_round_once(benchlake, program, start):
 
 
 def test_cells_of_one_program_may_differ_in_their_command(benchlake):
-    for rounds, said in ((1, "1 round to measure."), (2, "reused 1 round")):
+    for said in ("1 round to measure.", "reused 1 round"):
         for k, word in (("k=a", "-x"), ("k=b", "-y")):
-            options = ("--param", k, "--rounds", rounds, "--experiment=e")
-            assert said in benchlake("bench", "cmd", *options, "--", "true", word).said
+            assert (
+                said in benchlake("bench", "cmd", "--param", k, "--rounds=1", "--experiment=e", "--", "true", word).said
+            )
 
 
 def test_resuming_follows_what_was_removed_and_relabelled(benchlake, program):
     def bench(experiment, rounds):
         options = ("--param", "k=a,b", "--rounds", rounds, "--experiment", experiment)
-        return benchlake("bench", "cmd", *options, "--", "true", "{k}").said
+        return benchlake("bench", "cmd", *options, "--", "true").said
 
     bench("new", 1)
     assert benchlake("lake", "relabel", "--set", "experiment=old", "--where", "true", "--yes").status == 0
@@ -148,7 +149,8 @@ def test_a_dry_run_lists_the_cells_and_writes_nothing(benchlake):
     ("words", "status", "message"),
     [
         (["cmd", *(f"--param=p{i}=0,1,2,3,4,5,6,7,8,9" for i in range(12)), "--", "true"], 2, "the limit is 10,000"),
-        (["cmd", "--param=p=1,2", "--rounds=600000", "--", "true", "{p}"], 2, "1,200,000 rounds in all"),
+        (["cmd", "--param=p=1,2", "--rounds=600000", "--", "true"], 2, "1,200,000 rounds in all"),
+        (["cmd", "--param=k=first-key,other-key", "--", "true", "--api-key", "{k}"], 2, "only in a secret"),
         (["tvm", "matmul:8x8x8", "--rounds=20000"], 2, "the limit is 10,000"),
         (["openvino", "relu_act", "--calls=2000000"], 2, "1,000,000"),
         (["openvino", "relu_act", "--batch-size=1,0"], 2, "whole numbers above 0"),
@@ -163,8 +165,6 @@ def test_a_dry_run_lists_the_cells_and_writes_nothing(benchlake):
         (["cmd", "--extract=latency_s:kg=(1)", "--", "true"], 2, "not a unit of latency_s"),
         (["cmd", "--extract=x=(1)(2)", "--", "true"], 2, "one group"),
         (["cmd", "--param=n=1", "--param=n=2", "--", "true"], 2, "given twice"),
-        (["cmd", "--param=n=1,2", "--model=net{n}", "--", "true"], 2, "has no {n}"),
-        (["cmd", "--param=k=first-key,other-key", "--", "true", "--api-key", "{k}"], 2, "only in a secret"),
         (["cmd", "--meter=rapl", "--", "true"], 1, "modprobe"),
         (["cmd", "--", "no-such-program"], 1, "no program no-such-program"),
     ],

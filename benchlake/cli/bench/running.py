@@ -12,7 +12,7 @@ import typer
 
 from benchlake.bench.job import Job
 from benchlake.bench.runner import limit_cells
-from benchlake.bench.sweep import MAX_IDLE_WORKERS, SweepLoop, refuse_overlap, repeat_if_finished, run_in_turn
+from benchlake.bench.sweep import MAX_IDLE_WORKERS, SweepLoop, refuse_overlap, run_in_turn
 from benchlake.cli.bench.request import BenchRequest
 from benchlake.cli.bench.results import print_results
 from benchlake.cli.messages import progress_bar, say, warn
@@ -37,7 +37,6 @@ def fulfil(request: BenchRequest) -> None:
             if place >= MAX_IDLE_WORKERS:
                 sweep.close()
         refuse_overlap(sweeps)
-        repeat_if_finished(sweeps)
         experiments = ", ".join(dict.fromkeys(sweep.experiment for sweep in sweeps))
         say(f"Experiment: {experiments}")
         try:
