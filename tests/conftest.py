@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,21 @@ from benchlake.lake.store import Entry, store
 from benchlake.lake.stored.checksums import Verifier
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+MEMORY = "/dev/shm"
 os.environ["STREAMLIT_RUNNER_POST_SCRIPT_GC"] = "false"  # a full collection after each run of a page
+
+
+def pytest_configure():
+    """Most of a test's time would go to handing tiny frames between threads, and to waiting for the disk."""
+    with pytest.MonkeyPatch.context() as patch:  # the processes that tests start have all their threads
+        patch.setenv("POLARS_MAX_THREADS", os.environ.get("POLARS_MAX_THREADS", "1"))
+        import polars as pl
+
+        pl.thread_pool_size()
+    if "TMPDIR" not in os.environ and os.path.isdir(MEMORY):
+        memory = os.statvfs(MEMORY)
+        if memory.f_bavail * memory.f_frsize > 8 * 2**30 and not memory.f_flag & os.ST_NOEXEC:
+            os.environ["TMPDIR"], tempfile.tempdir = MEMORY, None
 
 
 def pytest_collection_modifyitems(items):

@@ -19,7 +19,7 @@ from benchlake.lake.journal import LogNote
 Progress = Callable[[int, int], None]
 
 
-class Call:
+class IngestCall:
     """A watcher waits for new results, so its labels are meant for those from the start."""
 
     def __init__(

@@ -17,7 +17,7 @@ from benchlake.ingest.outcome import CODE, Fate, Outcome
 from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.sources.actions import Write, Writer, duplicate, in_part, left_out, unchanged
 from benchlake.ingest.sources.ahead import Ahead, read_ahead
-from benchlake.ingest.sources.call import Call, Progress
+from benchlake.ingest.sources.call import IngestCall, Progress
 from benchlake.ingest.sources.candidate import Candidate
 from benchlake.ingest.sources.committing import COMMIT_WEIGHT, Committer, Pending
 from benchlake.ingest.sources.comparing import Comparer, FileStanding
@@ -60,7 +60,7 @@ def ingest_files(
     """Read files into the lake at `folder`. One bad file never stops the others. A watcher gives its `follower`."""
     options = _masked(options)
     files = [replace(file, options=_masked(file.options)) if file.options else file for file in files]
-    call, due, attempts = Call(files, options, progress, follower), list(files), Counter[str]()
+    call, due, attempts = IngestCall(files, options, progress, follower), list(files), Counter[str]()
     is_first = True
     while due:
         one_pass = _Pass(folder.absolute(), call)
@@ -83,7 +83,7 @@ def _masked(options: Options) -> Options:
 class _Pass:
     """Decides on files by one state of the lake. A second file of one source waits for the next pass."""
 
-    def __init__(self, folder: Path, call: Call) -> None:
+    def __init__(self, folder: Path, call: IngestCall) -> None:
         self._call, self._options = call, call.options
         self._index = SourceIndex(folder, manifests.read(folder) or manifests.empty())
         self._common_comparer = Comparer(self._index, call.options, call.paths)

@@ -28,7 +28,7 @@ from benchlake.errors import UsageError
 from benchlake.metrics import Metric
 from benchlake.notices import gathered
 
-_SCORE_ONCE = 0.01
+_SCORE_ONCE = 0.015
 
 
 def compare(
