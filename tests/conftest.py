@@ -1,8 +1,6 @@
 import gc
 import json
-import os
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,21 +16,6 @@ from benchlake.lake.store import Entry, store
 from benchlake.lake.stored.checksums import Verifier
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-MEMORY = "/dev/shm"
-os.environ["STREAMLIT_RUNNER_POST_SCRIPT_GC"] = "false"  # a full collection after each run of a page
-
-
-def pytest_configure():
-    """Most of a test's time would go to handing tiny frames between threads, and to waiting for the disk."""
-    with pytest.MonkeyPatch.context() as patch:  # the processes that tests start have all their threads
-        patch.setenv("POLARS_MAX_THREADS", os.environ.get("POLARS_MAX_THREADS", "1"))
-        import polars as pl
-
-        pl.thread_pool_size()
-    if "TMPDIR" not in os.environ and os.path.isdir(MEMORY):
-        memory = os.statvfs(MEMORY)
-        if memory.f_bavail * memory.f_frsize > 8 * 2**30 and not memory.f_flag & os.ST_NOEXEC:
-            os.environ["TMPDIR"], tempfile.tempdir = MEMORY, None
 
 
 def pytest_collection_modifyitems(items):
@@ -144,8 +127,10 @@ def one_engine(monkeypatch):
 @pytest.fixture(autouse=True)
 def quick_lake(request):
     """For the folders that test what is read and what is answered, and not how a lake is kept."""
-    if request.path.relative_to(Path(__file__).parent).parts[0] in ("analysis", "charts", "history", "ingest"):
+    folder = request.path.relative_to(Path(__file__).parent).parts[0]
+    if folder in ("analysis", "charts", "history", "ingest"):
         request.getfixturevalue("no_catalog")
+    if folder not in ("lake", "pages"):
         request.getfixturevalue("one_engine")
 
 

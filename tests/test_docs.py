@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from benchlake.cli.main import run
+from benchlake.ingest.pipeline import ingest
 from tests import reference
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -49,14 +50,28 @@ def check(printed, shown):
     assert not shown or re.fullmatch("".join(lines), printed.replace(f"{Path.cwd()}/", "")), f"It printed:\n{printed}"
 
 
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """A fresh copy of examples/, perhaps with their lake. That knows its files' paths, so the folder is the same."""
+    folder, saved = tmp_path_factory.mktemp("docs") / "checkout", tmp_path_factory.mktemp("saved") / "lake"
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    ingest(saved, sorted(folder.glob("examples/*-*/")))
+
+    def fresh(with_lake):
+        shutil.rmtree(folder)
+        shutil.copytree(ROOT / "examples", folder / "examples")
+        if with_lake:
+            shutil.copytree(saved, folder / "benchlake-data")
+        return folder
+
+    return fresh
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=name)
-def test_what_a_page_shows_runs(page, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def test_what_a_page_shows_runs(page, checkout, monkeypatch, capsys):
+    monkeypatch.chdir(checkout(with_lake=page.parent.name != "guides" and page != ROOT / "README.md"))
     monkeypatch.delenv("BENCHLAKE_LAKE", raising=False)
-    shutil.copytree(ROOT / "examples", "examples")
-    if page.parent.name != "guides" and page != ROOT / "README.md":
-        shell("benchlake ingest examples/*-*/", monkeypatch, capsys)
     cells = []
     for language, text, shown in BLOCK.findall(page.read_text()):
         if language == "python":

@@ -72,7 +72,9 @@ def test_an_installed_copy_stands_alone(tmp_path, origin):
     assert "relu_act" in call(*benchlake, "bench", "openvino", "relu_act", "--rounds", 1, "--calls", 2, cwd=home)
     (home / "script.py").write_text(SCRIPT)
     assert call(python, "script.py", cwd=home) == "2.0 True\n"
-    strict = ["--strict", "--python-executable", python, "--cache-dir", ROOT / ".mypy_cache/installed"]
+    if (ROOT / ".mypy_cache").is_dir():  # it knows the libraries already
+        shutil.copytree(ROOT / ".mypy_cache", home / ".mypy_cache")
+    strict = ["--config-file", ROOT / "pyproject.toml", "--python-executable", python]
     call(sys.executable, "-P", "-m", "mypy", *strict, "script.py", cwd=home)
     if not CHROMIUM:
         pytest.skip("there is no Chromium on PATH")

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Callable
+from functools import cache
 
 import typer
 
@@ -39,13 +41,18 @@ lake.commands.add_typer(metric.commands)
 cli.add_typer(lake.commands, name="lake")
 
 
+@cache
+def _command() -> Callable[..., object]:
+    return typer.main.get_command(cli)
+
+
 def run(arguments: list[str] | None = None) -> None:
     """Run a command line, and exit with its status."""
     words = sys.argv[1:] if arguments is None else arguments
     ours = words[: words.index("--")] if "--" in words else words
     debug = "--debug" in ours
     try:
-        cli([word for word in ours if word != "--debug"] + words[len(ours) :], prog_name="benchlake")
+        _command()([word for word in ours if word != "--debug"] + words[len(ours) :], prog_name="benchlake")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

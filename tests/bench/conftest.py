@@ -2,14 +2,9 @@ import os
 import subprocess
 import sys
 import time
-from functools import cache
 
 import psutil
 import pytest
-
-from benchlake.cli.bench import subcommands
-
-built_once = cache(subcommands.subcommands)
 
 
 class Sysfs:
@@ -37,10 +32,8 @@ def sysfs(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def quick(no_catalog, one_engine, no_load_reading, request, monkeypatch):
-    """Tests that `start` a process still meet all of this. The commands are built once, unless the runners change."""
-    if "only_runner" not in request.fixturenames:
-        monkeypatch.setattr(subcommands, "subcommands", built_once)
+def quick(no_catalog, no_load_reading):
+    """Tests that `start` a process still meet both."""
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchlake.bench import runners
+from benchlake.cli import main
 
 FOLDER = str(Path(__file__).with_name("new_runner"))
 
@@ -17,6 +18,7 @@ def only_runner(tmp_path, monkeypatch):
     """As if the file were alone in bench/runners/, for this process and for its workers."""
     importlib.import_module("benchlake.bench.runners.cmd")  # on which `bench history` is built
     monkeypatch.setattr(runners, "__path__", [FOLDER])
+    monkeypatch.setattr(main, "_command", main._command.__wrapped__)  # the commands are otherwise built once
     (tmp_path / "sitecustomize.py").write_text(f"import benchlake.bench.runners as r; r.__path__ = [{FOLDER!r}]")
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{Path(__file__).parents[2]}")
 
