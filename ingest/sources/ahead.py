@@ -8,11 +8,12 @@ from __future__ import annotations
 import copyreg
 import gc
 import pickle
-import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle, repeat
+from subprocess import DEVNULL, PIPE, Popen
 
 from benchlake.ingest import formats
 from benchlake.ingest.options import Options
@@ -25,6 +26,7 @@ from benchlake.processes import start_module, usable_cores
 FILES_PER_HELPER = 1_000  # fewer would not repay its start
 _MOST_HELPERS = 4  # more would wait for the process that decides
 _BATCH = 50
+_PIPE_BYTES = 2**20
 
 Ahead = FileReading | Declined | None
 
@@ -33,24 +35,25 @@ Ahead = FileReading | Declined | None
 def read_ahead(files: Sequence[InputFile], options: Options) -> Iterator[Iterator[Ahead]]:
     """For each file in turn its reading, the reason why no reader takes it, or None."""
     count = min(usable_cores(), len(files) // FILES_PER_HELPER, _MOST_HELPERS)
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
     with ExitStack() as stack:
         helpers = []
-        for _ in range(count if count > 1 else 0):
-            helpers.append(stack.enter_context(start_module(__name__, **pipes)))
-            stack.callback(helpers[-1].kill)
-        yield _results(helpers, files, options) if helpers else repeat(None)
+        with suppress(OSError):
+            for place in range(count if count > 1 else 0):
+                helpers.append(stack.enter_context(_started(batches[place::count], options)))
+                stack.callback(helpers[-1].kill)
+        yield _results(helpers, batches) if helpers and len(helpers) == count else repeat(None)
 
 
-def _results(
-    helpers: Sequence[subprocess.Popen[bytes]], files: Sequence[InputFile], options: Options
-) -> Iterator[Ahead]:
+def _started(batches: Sequence[Sequence[InputFile]], options: Options) -> Popen[bytes]:
+    with tempfile.TemporaryFile() as job:  # a pipe would make this process wait for the helper's start
+        pickle.dump((batches, options), job)
+        job.seek(0)
+        return start_module(__name__, stdin=job, stdout=PIPE, stderr=DEVNULL, pipesize=_PIPE_BYTES)
+
+
+def _results(helpers: Sequence[Popen[bytes]], batches: Sequence[Sequence[InputFile]]) -> Iterator[Ahead]:
     """The helpers take the batches in turn. A full pipe stops each one from running far ahead."""
-    batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
-    for place, helper in enumerate(helpers):
-        assert helper.stdin
-        with suppress(OSError), helper.stdin:
-            pickle.dump((batches[place :: len(helpers)], options), helper.stdin)
     for batch, helper in zip(batches, cycle(helpers)):
         assert helper.stdout
         try:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 
 from benchlake.ingest.sources.finding import InputFile
 
@@ -26,9 +27,14 @@ def device_folder(file: InputFile) -> tuple[int, str] | None:
     The folder that was named, or one above it, may be a project or a user called `gpu`. It counts only as the file's
     own, or as that of its repeats.
     """
-    names = file.folder[len(file.top) :].split(os.sep)[::-1]
+    return _device_folder(file.folder[len(file.top) :], len(folders_of(file)))
+
+
+@lru_cache(maxsize=64)
+def _device_folder(folder: str, depth: int) -> tuple[int, str] | None:
+    names = folder.split(os.sep)[::-1]
     own = next((up for up, name in enumerate(names) if not is_repeat(name)), 0)
-    near = names[: max(own + 1, len(folders_of(file)) - 1)]
+    near = names[: max(own + 1, depth - 1)]
     return next(((up, name.upper()) for up, name in enumerate(near) if name.upper() in _DEVICE_KINDS), None)
 
 

@@ -34,7 +34,7 @@ from benchlake.lake.profiles import ProfileFacts
 from benchlake.lake.records import Layer, Run
 from benchlake.metrics import SECONDS
 
-_SIGN = re.compile(r"layer|node|module|calls|instances|percent|%")
+_SIGNS = ("layer", "node", "module", "calls", "instances", "percent", "%")
 _PART = "layer|node|module|kernel|op"
 _NAMES = [re.compile(pattern) for pattern in (f"(?:{_PART}|operator|function)_?name", "name", _PART)]
 _OPERATOR = re.compile(r"(?:(?:layer|node|module|op|operator)_?)?type|class|op|operator")
@@ -144,7 +144,7 @@ def _profiles(log: Log) -> list[tuple[Table, list[Run]]]:
 
 
 def recognise(log: Log) -> bool:
-    if not log.name.endswith((*files.SEPARATED, ".json")) or not _SIGN.search(log.head[:1024].lower()):
+    if not log.name.endswith((*files.SEPARATED, ".json")) or not any(map(log.head[:1024].lower().__contains__, _SIGNS)):
         return False
     try:
         tables.recognise(log)

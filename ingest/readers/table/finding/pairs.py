@@ -60,8 +60,6 @@ def may_hold(log: Log, promising: bool) -> bool:
     is_meant = log.named or log.hints.format is not None
     if "=" not in text or (evidence.OF_A_CONFIG.search(log.name) and not is_meant):
         return False
-    if not evidence.may_name_a_measurement(text):
-        return False
     found = (key[::-1] for key in set(_KEY_BACKWARDS.findall(text[::-1])))
     if not (is_meant or any(_says_what_ran(key) or (promising and _is_telling(key)) for key in found)):
         return False
