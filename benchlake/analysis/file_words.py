@@ -4,7 +4,7 @@
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from itertools import takewhile
 
@@ -12,7 +12,7 @@ WORD = re.compile(r"[^\W_]+(?:(?<=\d)\.\d[^\W_]*)*")  # `v0.1` is one
 
 _ENDING = re.compile(r"(?:\.[a-z][a-z0-9]{0,5})?(?:\.gz)?$", re.IGNORECASE)
 _REPEAT = "run|rep|repeat|repetition|replicate|round|seed|trial|try|attempt|take|pass|part|shard|job|pid|session"
-_ANY_FILE = "run|rerun|retry|again|copy|results?|out|output"
+_ANY_FILE = "run|rerun|retry|again|copy|results?|out|output|raw|samples|summary|summaries|aggregated?"
 _MONTH = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
 _MONTH += "|nov(?:ember)?|dec(?:ember)?"
 _DAY = rf"(?:19|20)\d\d[-_./]?[01]\d[-_./]?[0-3]\d|\d\d[-_.]\d\d[-_.]20\d\d|(?:{_MONTH})[-_ ]?[0-3]?\d(?:[-_ ]20\d\d)?"
@@ -32,6 +32,7 @@ _WHEN += "|first|second|third|last|today"
 _OF_A_TIME = re.compile(
     _ALONE.format(f"{_WHEN}|yesterday|morning|evening|night|{_MONTH}|(?:day|week|night)?\\d+"), re.I
 )
+_NUMBERED = re.compile(r"(?<![^\W_])((?:run|rep|repeat|replicate|round|trial|seed)[-_ =]?)\d{1,4}(?![^\W_])", re.I)
 _IDS = re.compile(r"\d{5,}")
 _JOINTS = "-_. "
 
@@ -39,6 +40,13 @@ _JOINTS = "-_. "
 def words_of(paths: Iterable[str]) -> dict[str, list[str]]:
     """Each path's words, folders included, without those that only tell repeats apart."""
     return {path: WORD.findall(name) for path, name in bare({path: stem(path) for path in paths}).items()}
+
+
+def repeats_together(paths: Iterable[str]) -> dict[str, str]:
+    """`a_run1.csv` and `a_run2.csv` both as `a_run*.csv`. A path with no such sibling is left out."""
+    patterns = {path: _NUMBERED.sub(r"\1*", path) for path in paths}
+    counts = Counter(patterns.values())
+    return {path: pattern for path, pattern in patterns.items() if counts[pattern] > 1}
 
 
 def stem(path: str) -> str:

@@ -14,7 +14,7 @@ import polars as pl
 
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.derived import SOURCE
-from benchlake.analysis.file_words import bare, timeless
+from benchlake.analysis.file_words import bare, repeats_together, timeless
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.scope import CONFIGURATION as CONFIGURATION
 from benchlake.analysis.scope import UNSEEDED, Scope
@@ -28,6 +28,7 @@ T = TypeVar("T")
 # One file of these formats is a single step, so it is their folder that tells runs apart.
 _BY_FOLDER = ("tf_timeline",)
 _SETTING = [*CONFIGURATION, "params"]
+_NAMELESS = pl.col("model").is_null() & (pl.col("params") == "{}")
 _EXPERIMENTS = pl.col("experiments").list
 
 
@@ -213,14 +214,19 @@ def _with_row_keys(scope: Scope, keys: list[str]) -> pl.DataFrame:
     return scope.runs.join(values, on="run_id", how="left")
 
 
+def file_of(runs: pl.DataFrame) -> pl.Expr:
+    """What tells apart the runs that have no label: their file, but for the number of a repeat."""
+    paths = runs.filter(_NAMELESS)["path"].drop_nulls().unique()
+    return pl.when(_NAMELESS).then(pl.col("path").replace(repeats_together(paths)))
+
+
 def _split_by_origin(
     scope: Scope, runs: pl.DataFrame, keys: list[str], settings: list[str]
 ) -> tuple[pl.DataFrame, list[str]]:
     """Add `path` and `experiment` to the keys. Each goes to a column `<name> key`, NULL where it parts nothing."""
     folders = scope.lake.frame(f"SELECT source_id FROM sources WHERE format IN {_BY_FOLDER!r}")["source_id"].to_list()
     place = pl.when(pl.col("source_id").is_in(folders)).then(pl.col("path").str.replace(r"[/\\][^/\\]*$", ""))
-    nameless = pl.col("model").is_null() & (pl.col("params") == "{}")
-    runs = runs.with_columns(pl.when(nameless).then(place.otherwise("path")).alias("path key"))
+    runs = runs.with_columns(pl.when(_NAMELESS).then(place.otherwise(file_of(runs))).alias("path key"))
     group = [*keys, "path key", "basis"]
     repeated = pl.col("experiment").n_unique().over(*dict.fromkeys([*group, *settings])) > 1
     runs = runs.with_columns(repeated.alias("experiment key"))

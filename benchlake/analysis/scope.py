@@ -24,7 +24,7 @@ from benchlake.lake.records import SPARED
 from benchlake.lake.snapshot import Snapshot
 from benchlake.lake.views import RUN_COLUMNS
 from benchlake.metrics import DERIVED
-from benchlake.notices import Notice, Option, Phrase
+from benchlake.notices import Notice, Option, Phrase, some
 
 CONFIGURATION = ("model", "device", "host", "tool")
 # What a configuration's repeats have in common.
@@ -94,8 +94,20 @@ def any_failed_with_values(lake: Snapshot) -> bool:
 
 
 def no_runs(scope: Scope) -> Notice:
-    remedy = "This query shows what there is: SELECT DISTINCT experiment, model, device, metric FROM results"
-    return Notice("no_runs", f"No run with {scope.metric} meets the condition.", remedy, level="error")
+    return Notice("no_runs", f"No run with {scope.metric} meets the condition.", what_there_is(scope), level="error")
+
+
+def what_there_is(scope: Scope) -> str:
+    """For a condition that no run meets: the values, in full, of the labels that it names."""
+    runs = Scope(scope.lake, scope.view, scope.metric).runs
+    named = sorted(scope.named_columns.intersection(runs.columns))
+    held = {name: runs[name].drop_nulls().unique().sort().to_list() for name in named}
+    said = [
+        f"{name} has {some([literal(str(value)) for value in values], 6)}" for name, values in held.items() if values
+    ]
+    if said:
+        return f"In this lake, {'; '.join(said)}."
+    return "This query shows what there is: SELECT DISTINCT experiment, model, device, metric FROM results"
 
 
 @dataclass(frozen=True)

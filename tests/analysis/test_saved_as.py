@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchlake import Lake
+from benchlake import BenchlakeError, Lake
 from benchlake.analysis.file_words import words_of
 from benchlake.lake.change import change
 from benchlake.lake.records import Source
@@ -107,3 +107,27 @@ def test_files_that_are_experiments_of_their_own_meet_their_namesakes(tmp_path):
     lake = lake_of(tmp_path, {f"{name}.csv": level for name, level in levels.items()})
     found = lake.compare("latency_s", base="contains(path, 'O2')", new="contains(path, 'O3')").table
     assert found["path"].to_list() == ["fft", "gemm"]
+
+
+def test_numbered_repeats_with_no_label_are_one_series(benchlake):
+    for name, ms in (("small", 2), ("large", 8)):
+        for n in (1, 2, 3):
+            benchlake.write(f"{name}_run{n}.csv", f"latency_ms\n{ms + n / 10}\n")
+    benchlake("ingest", benchlake.folder / "input")
+    lake = Lake(benchlake.lake)
+    assert lake.stats("latency_s").table.select("units", "mean").rows() == [
+        (3, pytest.approx(0.0082)),
+        (3, pytest.approx(0.0022)),
+    ]
+    assert lake.choose("latency_s").table["value"].to_list() == pytest.approx([0.0022, 0.0082])
+    assert lake.stats("latency_s", by="path").table.height == 6
+
+
+def test_a_summary_is_no_rival_of_its_raw_values_and_tries_are_rounds(benchlake):
+    benchlake.write("raw.csv", "model,Try 1 [ms],Try 2 [ms]\na,4.1,4.3\nb,8.1,8.3\n")
+    benchlake.write("summary.csv", "model,mean_ms\na,4.2\nb,8.2\n")
+    benchlake("ingest", benchlake.folder / "input")
+    lake = Lake(benchlake.lake)
+    assert lake.choose("latency_s").table["value"].to_list() == pytest.approx([0.0042, 0.0082])
+    with pytest.raises(BenchlakeError, match="'a', 'b'"):
+        lake.compare("latency_s", base="model = 'A'", new="model = 'b'")

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from benchlake.analysis.file_words import timeless
-from benchlake.analysis.groups import CONFIGURATION, Groups, split
+from benchlake.analysis.groups import CONFIGURATION, Groups, file_of, split
 from benchlake.analysis.naming import UNNAMED, labels, shorten
 from benchlake.analysis.saved_as import SAVED_AS
 from benchlake.analysis.scope import Scope, metric_names
@@ -36,9 +36,7 @@ def candidates(scope: Scope, by: Sequence[str] | None, warmup: int) -> Candidate
     whole = split(scope, by, always=["model", "device"] if by is None else (), repeats=True, named_apart=True)
     failed = pl.col("run_id").is_in(scope.failed_runs["run_id"].implode())
     members = whole.members.with_columns(failed=failed).filter(~failed | failed.all().over("group_id"))
-    # Only their files tell apart the runs that have no label.
-    nameless = pl.col("model").is_null() & (pl.col("params") == "{}") & (by is None)
-    members = members.with_columns(own_path=pl.when(nameless).then("path"))
+    members = members.with_columns(own_path=pl.when(by is None).then(file_of(members)))
     groups = _parted(Groups(scope, whole.keys, whole.table, members), "own_path")
     if groups.table.height > whole.table.height:
         keys, table = [*groups.keys, "path"], groups.table.rename({"own_path": "path"})

@@ -47,7 +47,7 @@ _FILLS = [
 ]
 
 ROUND = _named(
-    f"(?:round run repeat repetition rep trial attempt replicate replication fold seed){_ID} (?:random rng)_seed"
+    f"(?:round run repeat repetition rep trial try attempt replicate replication fold seed){_ID} (?:random rng)_seed"
 )
 STEP = _named(f"(?:global_ train_)?(?:step epoch iteration iter){_ID} (?:batch)_(?:id idx index no num number)")
 ITERATION = _named(f"(?:iteration iter measurement){_ID}")

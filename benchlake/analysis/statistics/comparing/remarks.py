@@ -8,6 +8,7 @@ import polars as pl
 
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.derived import METRIC, SOURCE
+from benchlake.analysis.scope import what_there_is
 from benchlake.analysis.statistics.comparing.losses import Loss
 from benchlake.analysis.statistics.comparing.pairing import Pairs, differences, unpaired_loads
 from benchlake.analysis.statistics.flags import EXPLANATIONS, has
@@ -111,6 +112,7 @@ def why_uncompared(pairs: Pairs, variant: str, warmup: int) -> Notice:
     sides = {"base": pairs.base, "new": pairs.new}
     if empty := [text for text, groups in sides.items() if groups.table.is_empty()]:
         message = f"No run with {name} meets the condition for the {' or the '.join(empty)} side."
+        remedy = what_there_is(sides[empty[0]].scope)
     elif pairs.base.table.join(pairs.new.table, "group_id", how="semi").is_empty():
         message = f"No group of {name} is on both sides when they are paired by {', '.join(pairs.base.keys)}."
         if loads := unpaired_loads(pairs):
