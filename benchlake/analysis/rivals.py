@@ -23,7 +23,7 @@ _OF_LOAD = re.compile(r"(?:prompt|input|output)_(?:tokens|len|length|px)|seq_?le
 # They name another way to do the same work.
 _VARIANT = re.compile(
     r"variant|quant|quanti[sz]ation|precision|dtype|torch_dtype|data_?type|backend|engine|runtime|framework|library"
-    r"|provider|execution_provider|delegate|compiler|impl|implementation|algo|algorithm|optimi[sz]er"
+    r"|provider|execution_provider|delegate|compiler|impl|implementation|algo|algorithm|method|approach|optimi[sz]er"
 )
 _FILES = ("model_path", SAVED_AS)  # each tool, variant and model has a file of its own
 _ORIGINS = ("experiment", "path")
@@ -48,6 +48,11 @@ class Rivalry:
 
 def is_variant(key: str) -> bool:
     return bool(_VARIANT.fullmatch(key.removeprefix(PREFIX).lower()))
+
+
+def is_work(key: str) -> bool:
+    """Whether it says what was to be done, such as a size or a data set."""
+    return key in WORK or bool(_OF_WORK.search(key.lower()))
 
 
 def is_load(key: str) -> bool:
@@ -127,7 +132,7 @@ def _belongs(rows: pl.DataFrame, key: str, dimension: str, place: Sequence[str])
 
 
 def _is_work(key: str) -> bool:
-    return key in WORK | DOMAINS or bool(_OF_WORK.search(key.lower()))
+    return key in DOMAINS or is_work(key)
 
 
 def _differs(rows: pl.DataFrame, key: str, within: Sequence[str]) -> bool:

@@ -12,7 +12,7 @@ import polars as pl
 from benchlake.analysis.commits import COMMIT, CommitParameter
 from benchlake.analysis.folders import ELSEWHERE, Level, levels, same_as
 from benchlake.analysis.groups import CONFIGURATION, split
-from benchlake.analysis.rivals import WORK, is_variant
+from benchlake.analysis.rivals import WORK, is_variant, is_work
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import is_seed
 from benchlake.analysis.statistics.values import Values, round_means
@@ -125,7 +125,7 @@ def _dimensions(scope: Scope) -> dict[str, Dimension]:
         new, old = (set(runs.filter(pl.col(COMMIT) == one).select("model", "device").rows()) for one in commits[:2])
         found.append((rank if new & old else 4, Dimension(COMMIT, values, {})))
     # Ways to do the same work come before amounts of work, and those before mere repeats.
-    ways = sorted(parameters, key=lambda name: (is_seed(name), name in WORK, not is_variant(name)))
+    ways = sorted(parameters, key=lambda name: (is_seed(name), is_work(name), not is_variant(name)))
     labels = ["device", "host", "tool", *ways, "model"]
     grid = _grid(runs, labels, parameters)
     # In a grid of folders, two experiments are two of its cells, which nobody set out to compare.

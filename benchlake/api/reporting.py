@@ -61,7 +61,7 @@ def report(
         out = ReportFolder(path.absolute())
         if not only and not out.may_write(PAGE):
             raise BenchlakeError(f"{out.path / PAGE} is not a report's own, so nothing was written.", _ELSEWHERE)
-        figures = catalogue.figures(scope, Choices(settings), only, notices.append, out)
+        figures = catalogue.figures(scope, Choices(settings), only, notices.append, out.name_for)
         written = write_figures(figures, out, sheet, workers, progress)
         if written.figures and not only:
             write_index(out, scope, where, written.figures)

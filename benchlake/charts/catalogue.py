@@ -5,7 +5,6 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from benchlake.analysis.scope import Scope
-from benchlake.charts.export.folder import ReportFolder
 from benchlake.charts.figure import Choices, Figure, usual_name
 from benchlake.charts.figures import (
     across,
@@ -26,16 +25,18 @@ from benchlake.notices import Notice, Option, Phrase
 _FAMILIES = (variance, across, tuning, scaling, resources, comparisons, choosing, layers, history)
 KINDS = {name: kind for family in _FAMILIES for name, kind in family.KINDS.items()}
 
+Renaming = Callable[[str, str, bool], str]
+
 
 def figures(
     scope: Scope,
     choices: Choices,
     only: Sequence[str] = (),
     missed: Callable[[Notice], None] = lambda notice: None,
-    folder: ReportFolder | None = None,
+    rename: Renaming | None = None,
 ) -> Iterator[Figure]:
     """Build each of `entries`."""
-    return (entry.figure() for entry in entries(scope, choices, only, missed, folder))
+    return (entry.figure() for entry in entries(scope, choices, only, missed, rename))
 
 
 def name_for_files(name: str, scope: Scope, choices: Choices) -> str:
@@ -49,11 +50,11 @@ def entries(
     choices: Choices,
     only: Sequence[str] = (),
     missed: Callable[[Notice], None] = lambda notice: None,
-    folder: ReportFolder | None = None,
+    rename: Renaming | None = None,
 ) -> Iterator[FigureEntry]:
     """All that the data supports, or `only` those of some kinds, names or patterns such as `violin-*-big_dense`.
 
-    Their names are those that they are to have in `folder`.
+    `rename` gives a figure's name in a folder, from its usual and its full name, and whether it was named outright.
     """
     kinds = list(dict.fromkeys(kind for pattern in only or ["*"] for kind in _kinds(pattern)))
     settings = {setting for kind in kinds for setting in KINDS[kind].settings}
@@ -68,7 +69,7 @@ def entries(
             if met or not only:
                 unmet -= met
                 name = full if full in only and full != entry.name else entry.name
-                yield replace(entry, name=folder.name_for(name, full, replace=name in only) if folder else name)
+                yield replace(entry, name=rename(name, full, name in only) if rename else name)
     if unmet:
         missed(Notice("no_such_figure", f"No figure is named {' or '.join(sorted(unmet))}."))
 

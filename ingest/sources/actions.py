@@ -112,7 +112,10 @@ class Writer:
             forked = self._source(
                 candidate, reading, experiment, family=source.family, base=origin.content, in_steps=True
             )
-            return Write(reading.outcome(candidate.file), Entry(forked, runs), reading)
+            outcome = reading.outcome(candidate.file)
+            said = f"it begins with what was read from {source.location.path}, so only the rest is stored"
+            outcome = replace(outcome, runs=len(runs.runs), messages=[*outcome.messages, said])
+            return Write(outcome, Entry(forked, runs), reading)
         if source.removed and not runs.runs:
             return Write(left_out(candidate, source))
         old, outcome = source.details, reading.outcome(candidate.file)

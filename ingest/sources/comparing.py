@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from operator import eq
@@ -15,6 +16,7 @@ from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.sources import growth
 from benchlake.ingest.sources.candidate import Candidate, Origin, is_packed_only
 from benchlake.ingest.sources.content import begins_with
+from benchlake.ingest.sources.duplicates.repeats import NOISY
 from benchlake.ingest.sources.finding import MACHINE
 from benchlake.ingest.sources.index import SourceIndex, StoredSource, stem
 from benchlake.ingest.sources.labelling import contradicted, label_change, was_last_given
@@ -22,6 +24,7 @@ from benchlake.ingest.sources.parsing import Recipe
 from benchlake.ingest.sources.rules import LabelChange, Match, Situation
 from benchlake.lake.given import flattened
 from benchlake.lake.schema import Row
+from benchlake.metrics.directions import rule_of
 
 _OF_A_BOARD = {"host", "device", "model"}
 _MOST_LOOKED_AT = 8  # of the files that open as a new one does
@@ -183,6 +186,7 @@ class Comparer:
             is_copy=is_copy,
             original_in_call=is_copy and self._is_in_call(source),
             other_board=is_copy and self._is_other_board(source),
+            is_repeatable=is_copy and match is Match.GROWN and candidate.file.named and _is_repeatable(candidate),
         )
         return FileStanding(situation, source, origin, moved=moved)
 
@@ -278,3 +282,13 @@ def _has_new_companions(candidate: Candidate, source: StoredSource) -> bool:
 
 def _is_history(runs: Sequence[Row]) -> bool:
     return len({run["started_at"] for run in runs} - {None}) > 1
+
+
+def _is_repeatable(candidate: Candidate) -> bool:
+    """Whether each run has one figure a metric, and none is a timing, which would not come out the same twice."""
+    with suppress(Declined, BadFile):
+        reading = candidate.read(candidate.recipe)
+        metrics = reading.log.metrics
+        is_timed = any(rule_of(name).quantity in NOISY for name in metrics)
+        return not is_timed and reading.count <= len(reading.rows.runs) * len(metrics)
+    return False

@@ -47,6 +47,7 @@ class Situation:
     original_in_call: bool = False
     is_recent: bool = False  # a copy that was written after the call's known files were last read
     other_board: bool = False  # a copy whose host, device or model is not the original's
+    is_repeatable: bool = False  # a longer copy with only such figures as a new measurement gives again: sizes, scores
 
     @property
     def may_be_new(self) -> bool:
@@ -64,7 +65,8 @@ def decide(file: Situation, options: Options, found_new: bool) -> Action:
         case Match.CHANGED:
             return Action.READ if options.keep or file.labels is not LabelChange.NONE else Action.ASK
         case Match.GROWN if file.is_copy:
-            return Action.READ if file.other_board else Action.APPEND
+            is_another = file.labels is LabelChange.CONTRADICTS and file.named and (file.is_repeatable or options.keep)
+            return Action.READ if file.other_board or is_another else Action.APPEND
         case Match.GROWN if options.replace and not options.growing:
             return Action.REPLACE
         case Match.GROWN:

@@ -14,7 +14,9 @@ def test_a_figure_keeps_its_name_and_replaces_none_of_another_condition_or_choic
 
     def name(only="histogram-*-a", where=None, out="out", **choices):
         folder = ReportFolder(benchlake.folder / out)
-        [entry] = catalogue.entries(Scope(lake, "runs", conditions=(where,)), Choices(choices), [only], folder=folder)
+        [entry] = catalogue.entries(
+            Scope(lake, "runs", conditions=(where,)), Choices(choices), [only], rename=folder.name_for
+        )
         return entry.name
 
     assert name() == name(where=" ", model="a", scale="auto", bins="16", warmup="0") == usual

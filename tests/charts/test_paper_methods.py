@@ -47,6 +47,12 @@ def test_in_a_grid_of_folders_the_methods_are_the_rivals(benchlake, layout, cont
     assert gains(benchlake) == pytest.approx(expected)
 
 
+def test_methods_are_the_rivals_and_data_sets_the_benchmarks(benchlake):
+    rows = (f"{method},{data},{time / speed}\n" for method, speed in SPEEDS.items() for data, time in TIMES.items())
+    ingest(benchlake, {"results.csv": "Method,Dataset,Time (s)\n" + "".join(rows)})
+    assert sorted(set(gains(benchlake).values())) == pytest.approx([2, 4])
+
+
 def test_a_method_that_ran_one_model_meets_that_model_and_its_failure_has_a_cell(benchlake):
     files = tree("{method}/{model}/seed{seed}.json")
     ingest(benchlake, {name: content for name, content in files.items() if not name.startswith("TVM/yolo")})

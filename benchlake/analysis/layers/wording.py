@@ -81,9 +81,7 @@ def _of_profile(profile: MeanProfile, part: Breakdown) -> Iterator[Notice]:
             "no_operators", "Where the profile names no operator, it is inferred from the layer's name.", level="info"
         )
     if part.by == "layer" and part.base and (repeated := profile.rows.filter(pl.col("turn") > 1).height):
-        message = (
-            f"A shared name left {counted(repeated, 'layer')} to be matched by position. The tool may cut long names."
-        )
+        message = f"A shared name left {counted(repeated, 'layer')} to be matched by position."
         yield Notice("repeated_names", message)
 
 

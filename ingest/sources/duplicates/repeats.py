@@ -27,7 +27,7 @@ _FEWEST_VALUES = 3
 _ODDS = 4  # against two measurements agreeing so well, as a power of ten
 _WIDEST_NOISE, _LEAST_NOISE = 0.1, 0.001  # of a value: what a spread counts for at most, and one that is unknown
 # A rate may be worked out from a coarse time, so the first of these that the files have is the one that counts.
-_NOISY = (Quantity.TIME, Quantity.RATE, Quantity.EFFICIENCY, Quantity.ENERGY)
+NOISY = (Quantity.TIME, Quantity.RATE, Quantity.EFFICIENCY, Quantity.ENERGY)
 
 _SERIES = ("configuration", "metric", "statistic", "round")
 _Key = tuple[int, str, str, int]
@@ -126,7 +126,7 @@ def _shared(
         equal[_quantity(key[1])][key[:3]].update(own[span])
         # Among many files, or along a long series, chance has many tries.
         tries = max(tries, crowds[key[0]] ** 2 * (abs(len(own) - len(other)) + 1))
-    noisy = next((list(equal[quantity].values()) for quantity in _NOISY if quantity in equal), [])
+    noisy = next((list(equal[quantity].values()) for quantity in NOISY if quantity in equal), [])
     is_sure = len(set().union(*noisy)) >= _FEWEST_VALUES and sum(map(_odds, noisy)) >= _ODDS + math.log10(tries)
     return spans if is_sure else {}
 

@@ -227,3 +227,13 @@ def test_many_commits_in_one_ingest(benchlake, monkeypatch):
     monkeypatch.setattr("benchlake.ingest.sources.committing.COMMIT_WEIGHT", 15)
     benchlake.ingest({f"{n}.csv": f"time_s\n{n}\n" for n in range(5)})
     assert (manifest.read(benchlake.lake).version, values(benchlake)) == (3, [0, 1, 2, 3, 4])
+
+
+@pytest.mark.parametrize(
+    ("metric", "options", "count"), [("peak_mem_mb", [], 3), ("latency_ms", [], 1), ("latency_ms", ["--keep"], 3)]
+)
+def test_a_longer_file_of_another_build_is_whole_if_equal_figures_prove_nothing(benchlake, metric, options, count):
+    rows = f"model,{metric}\na,97.51\nb,412.73\n"
+    benchlake.ingest({"main.csv": rows}, "--param", "build=main")
+    benchlake.ingest({"pr.csv": rows + "c,330.12\n"}, "--param", "build=pr", *options)
+    assert benchlake.sql("SELECT count(*) FROM samples WHERE params->>'build' = 'pr'") == [(count,)]
