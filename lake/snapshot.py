@@ -35,6 +35,8 @@ T = TypeVar("T")
 Batches = Iterator[dict[str, Any]]  # of rows, with a NumPy array for each column
 
 _BATCH_ROWS = 2**16
+# By default DuckDB keeps hundreds of MiB that it has freed, and the rest of a question is worked out in Polars.
+_FREEING = dict.fromkeys(("allocator_flush_threshold", "allocator_bulk_deallocation_flush_threshold"), "8MiB")
 _MISTAKES = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException)
 
 
@@ -64,7 +66,7 @@ class Snapshot:
         self._limits = limits
         self._remembered: dict[Hashable, Any] = {}
         self._verifier = checksums.Verifier(self.folder)
-        self._connection = views.connect(temp_directory="")
+        self._connection = views.connect(temp_directory="", **_FREEING)
         files = [os.path.join(self.folder, path) for path in manifest.files]
         allowed = ", ".join(literal(path) for path in {*files, *map(glob.escape, files)})
         settings = [f"allowed_paths = [{allowed}]", "parquet_metadata_cache = true", "enable_external_access = false"]
