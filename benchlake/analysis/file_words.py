@@ -32,7 +32,7 @@ _WHEN += "|first|second|third|last|today"
 _OF_A_TIME = re.compile(
     _ALONE.format(f"{_WHEN}|yesterday|morning|evening|night|{_MONTH}|(?:day|week|night)?\\d+"), re.I
 )
-_NUMBERED = re.compile(r"(?<![^\W_])((?:run|rep|repeat|replicate|round|trial|seed)[-_ =]?)\d{1,4}(?![^\W_])", re.I)
+_NUMBERED = re.compile(_ALONE.format(r"((?:run|rep|repeat|replicate|round|trial|seed)[-_ =]?)\d{1,4}"), re.I)
 _IDS = re.compile(r"\d{5,}")
 _JOINTS = "-_. "
 

@@ -246,10 +246,8 @@ def _split_by_name(runs: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, l
         return runs.drop("experiment key"), keys
     # A setting that only one of them has is still that one's.
     rivals = runs.filter(several)["experiment key"].implode()
-    return runs.with_columns(pl.when(pl.col("experiment key").is_in(rivals)).then("experiment key")), [
-        *keys,
-        "experiment",
-    ]
+    runs = runs.with_columns(pl.when(pl.col("experiment key").is_in(rivals)).then("experiment key"))
+    return runs, [*keys, "experiment"]
 
 
 def _collect(scope: Scope, runs: pl.DataFrame, keys: list[str], free: list[str], by_basis: bool) -> Groups:

@@ -179,7 +179,7 @@ class Scope:
 
         A row that failed in another metric's cell, and has a value of this one, is not among them.
         """
-        tests = [sql for sql, names in self._tests if not names & set(self.own_columns)]
+        tests = [sql for sql, names in self.condition_parts if not names & set(self.own_columns)]
 
         def find() -> pl.DataFrame:
             spared = f"coalesce(list_contains(env->>'$.{SPARED}[*]', {literal(self.metric or '')}), false)"
@@ -191,7 +191,7 @@ class Scope:
     @cached_property
     def blank_runs(self) -> pl.DataFrame:
         """As `failed_runs`, for those that did not fail and have no value at all, or none of their file's metric."""
-        tests = [sql for sql, names in self._tests if not names & set(self.own_columns)]
+        tests = [sql for sql, names in self.condition_parts if not names & set(self.own_columns)]
         held = f"SELECT run_id FROM ({self._holding})"
         blank = f"""runs WHERE status != 'failed' AND run_id NOT IN ({held})
                     AND (run_id NOT IN (SELECT run_id FROM stored.contents)
@@ -201,12 +201,7 @@ class Scope:
     @property
     def named_columns(self) -> set[str]:
         """The columns and parameters that the conditions name."""
-        return {name for _, names in self._tests for name in names}
-
-    @property
-    def condition_parts(self) -> list[tuple[str, set[str]]]:
-        """Each part of the conditions that AND joins, as a condition, with the columns and parameters that it names."""
-        return self._tests
+        return {name for _, names in self.condition_parts for name in names}
 
     @property
     def parameters_in_use(self) -> list[str]:
@@ -221,7 +216,9 @@ class Scope:
     def row_condition(self) -> str:
         """SQL for what `runs` cannot settle. It may name the view's own columns, and those of `runs`."""
         own = [f"metric = {literal(self.metric)}"] if self.metric else []
-        return " AND ".join(own + [sql for sql, names in self._tests if names & set(self.own_columns)]) or "true"
+        return (
+            " AND ".join(own + [sql for sql, names in self.condition_parts if names & set(self.own_columns)]) or "true"
+        )
 
     @property
     def is_stored_whole(self) -> bool:
@@ -233,7 +230,7 @@ class Scope:
     def row_condition_needs(self) -> list[str]:
         """The run columns and parameters that `row_condition` names."""
         own = set(self.own_columns)
-        return sorted({name for _, names in self._tests if names & own for name in names - own})
+        return sorted({name for _, names in self.condition_parts if names & own for name in names - own})
 
     def sql(self, columns: Sequence[str] = ("*",)) -> str:
         """A query for these rows that stands alone: on the public views, so that a user can run and edit it."""
@@ -245,7 +242,7 @@ class Scope:
         typed = [p for p in self.parameters.values() if p.column in named or p.column in columns]
         extra = "".join(f", {p.sql} AS {identifier(p.column)}" for p in typed)
         source = f"(SELECT *{extra} FROM {self.source(self.view)})" if typed else self.source(self.view)
-        tests = ([f"metric = {literal(self.metric)}"] if self.metric else []) + [sql for sql, _ in self._tests]
+        tests = ([f"metric = {literal(self.metric)}"] if self.metric else []) + [sql for sql, _ in self.condition_parts]
         tests += more_tests
         chosen = ", ".join(
             name if name == "*" or name in (*RUN_COLUMNS, *self.own_columns) else identifier(name) for name in columns
@@ -265,7 +262,7 @@ class Scope:
         return next(iter(exact or [p.column for p in self.parameters.values() if p.name.lower() == bare.lower()]), None)
 
     @cached_property
-    def _tests(self) -> list[tuple[str, set[str]]]:
+    def condition_parts(self) -> list[tuple[str, set[str]]]:
         """Each part of the conditions that AND joins, as safe SQL, with the columns that it names."""
         texts = [text for text in self.conditions if text and text.strip()]
         return [
@@ -323,7 +320,7 @@ class Scope:
         runs = self._find_runs()
         if (
             self.view != "samples"
-            or any(_OWN_RUN in sql for sql, _ in self._tests)
+            or any(_OWN_RUN in sql for sql, _ in self.condition_parts)
             or not any_failed_with_values(self.lake)
         ):
             return runs, runs.clear()
@@ -334,8 +331,8 @@ class Scope:
     def _find_runs(self) -> pl.DataFrame:
         own = set() if self.view == "runs" else set(self.own_columns)
         columns = [*RUN_COLUMNS, *(self.own_columns if self.view == "runs" else ()), "basis"]
-        tests = [sql for sql, names in self._tests if not names & own]
-        if any(names & own for _, names in self._tests):
+        tests = [sql for sql, names in self.condition_parts if not names & own]
+        if any(names & own for _, names in self.condition_parts):
             tests.append(f"run_id IN (SELECT run_id FROM ({self._sql(['run_id'])}))")
         runs = self._select(columns, f"runs JOIN ({self._holding}) USING (run_id)", tests)
         needed, held = set(self.row_condition_needs), settings_of(self.lake).names(runs["run_id"]) | {COMMIT}

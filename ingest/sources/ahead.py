@@ -35,14 +35,17 @@ Ahead = FileReading | Declined | None
 def read_ahead(files: Sequence[InputFile], options: Options) -> Iterator[Iterator[Ahead]]:
     """For each file in turn its reading, the reason why no reader takes it, or None."""
     count = min(usable_cores(), len(files) // FILES_PER_HELPER, _MOST_HELPERS)
+    if count < 2:
+        yield repeat(None)
+        return
     batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
     with ExitStack() as stack:
         helpers = []
         with suppress(OSError):
-            for place in range(count if count > 1 else 0):
+            for place in range(count):
                 helpers.append(stack.enter_context(_started(batches[place::count], options)))
                 stack.callback(helpers[-1].kill)
-        yield _results(helpers, batches) if helpers and len(helpers) == count else repeat(None)
+        yield _results(helpers, batches) if len(helpers) == count else repeat(None)
 
 
 def _started(batches: Sequence[Sequence[InputFile]], options: Options) -> Popen[bytes]:

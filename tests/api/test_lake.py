@@ -12,7 +12,7 @@ import benchlake as library
 from benchlake import Lake
 from tests.analysis.sampled import sampled, steady
 
-pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from benchlake import Lake
 from benchlake.lake.records import Run, Summary
 from tests.analysis.sampled import sampled, steady, summarised
 
-pytestmark = pytest.mark.usefixtures("no_catalog", "one_engine")
+pytestmark = pytest.mark.usefixtures("no_catalog")
 
 PAGES = Path(__file__).resolve().parents[2] / "pages"
 SIDES = {"base": "device = 'CPU'", "new": "device = 'GPU'"}
