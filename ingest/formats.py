@@ -4,10 +4,13 @@ import importlib
 import math
 import pkgutil
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+
+import polars as pl
 
 from benchlake.errors import BenchlakeError, UsageError, unknown
 from benchlake.ingest import outcome, unread
@@ -15,6 +18,7 @@ from benchlake.ingest import readers as package
 from benchlake.ingest.log import Log, plain_name
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.refusals import BadFile, Declined
+from benchlake.lake.labels import storable
 from benchlake.lake.records import Run
 from benchlake.notices import Option, Phrase
 
@@ -52,11 +56,54 @@ def may_be_log(path: str) -> bool:
     return not _NEVER_LOGS.fullmatch(path, path.rfind(".")) or plain_name(path) == "data.js"
 
 
+def shortlists(logs: Sequence[Log]) -> list[list[Reader]]:
+    """For each file the readers to ask: those that have no marks, and those with a mark that it shows, in any case.
+
+    One search finds all marks in all files, in far less time than it takes to call each reader.
+    """
+    places = defaultdict(list)
+    for place, reader in enumerate(ordered := list(readers().values())):
+        for mark in reader.marks:
+            places[mark.lower()].append(place)
+    unmarked = {place for place, reader in enumerate(ordered) if not reader.marks}
+
+    @cache
+    def shortlist(shown: frozenset[str]) -> list[Reader]:
+        return [ordered[place] for place in sorted(unmarked.union(*(places[mark.lower()] for mark in shown)))]
+
+    found = _marks_in([_name_and_text(log) for log in logs], places)
+    return [ordered if shown is None else shortlist(frozenset(shown)) for shown in found]
+
+
+def _marks_in(texts: list[str | None], marks: Collection[str]) -> list[list[str] | None]:
+    """JSON's keys are searched apart, since Polars takes twice as long for over 100 words as for fewer."""
+    keys = {mark for mark in marks if mark.startswith('"')}
+    groups = (pl.lit(list(group), pl.List(pl.String)) for group in (keys, {*marks} - keys))
+    found = (pl.col("text").str.extract_many(group, ascii_case_insensitive=True, overlapping=True) for group in groups)
+    frame = pl.DataFrame({"text": texts}, {"text": pl.String})
+    return frame.select(pl.concat_list(found).list.unique()).to_series().to_list()
+
+
+def _name_and_text(log: Log) -> str | None:
+    """None unless all of the text is at hand, since some readers look far beyond the head."""
+    with suppress(UnicodeError):
+        if log.is_held:
+            return storable(f"{log.name}\n{log.first_mib() if log.is_text else ''}")
+    return None
+
+
 def recognise(log: Log) -> Reader:
     """The file's reader, or `Declined`."""
+    if reader := first_taker(log, readers().values()):
+        return reader
+    raise Declined(unread.reason(log))
+
+
+def first_taker(log: Log, asked: Iterable[Reader]) -> Reader | None:
+    """One that knows the format, but cannot read this file, raises `Declined`."""
     if log.hints.format:
         return named(log.hints.format)
-    for reader in readers().values():
+    for reader in asked:
         try:
             if reader.recognise(log):
                 return reader
@@ -66,7 +113,7 @@ def recognise(log: Log) -> Reader:
             raise Declined(_TOO_DEEP) from error
         except Exception:  # it has something of this format's look, but not the structure
             continue
-    raise Declined(unread.reason(log))
+    return None
 
 
 def read_on(reader: Reader, log: Log, added: str) -> list[Run] | None:

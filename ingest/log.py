@@ -57,12 +57,12 @@ def digest(path: str, size: int = sys.maxsize) -> Stamp:
     return total.hexdigest(), seen
 
 
-def _start(path: str) -> bytes:
+def first_bytes(path: str, size: int) -> bytes:
     """With the system's own calls, which take half the time of `open`. Most files are read no further."""
     head, file = b"", os.open(path, _BINARY)
     try:
         # A network drive may give less than was asked for, and a short head is taken for the whole file.
-        while len(head) < _HELD_BYTES and (chunk := os.read(file, _HELD_BYTES - len(head))):
+        while len(head) < size and (chunk := os.read(file, size - len(head))):
             head += chunk
     finally:
         os.close(file)
@@ -106,7 +106,7 @@ class Log:
         self.last_block = range(1, 1)
         self._added: str | None = None
         self.named, self.direct, self._growing, self._above = named, direct, growing, top
-        start = _start(path)
+        start = first_bytes(path, _HELD_BYTES)
         self.head_bytes, self.gzipped = start[:HEAD_BYTES], start.startswith(_GZIP)
         self._held = start if len(start) < _HELD_BYTES and not self.gzipped else None
         self._small = not self.gzipped and len(start) < HEAD_BYTES  # the head is all of it
@@ -149,6 +149,8 @@ class Log:
         return "\n".join(lines[:count])
 
     def first_mib(self) -> str:
+        if self._small and self.is_text:
+            return self.head
         if self._held is not None:
             return text.opening(self._held, self.hints.encoding)
         with self.open() as file:

@@ -26,10 +26,12 @@ class Rival:
 class Reader:
     """One format.
 
-    `recognise` sees every file of a folder, so it looks at `log.head` and `log.name` and stays cheap.
-    It and `read` may raise `Declined` or `BadFile`. `gives_way_to` maps a file's `log.name` to the files that may
-    be stored in its place. A `last_resort` is asked after all others. A file that yields no run has failed, unless
-    its format `may_be_empty`.
+    `recognise` may see every file of a folder, so it looks at `log.head` and `log.name` and stays cheap. With `marks`
+    it is spared most: those are ASCII words, one of which is in the name or text of any file that it takes or declines.
+
+    `recognise` and `read` may raise `Declined` or `BadFile`. `gives_way_to` maps a file's `log.name` to the files that
+    may be stored in its place. A `last_resort` is asked after all others. A file that yields no run has failed,
+    unless its format `may_be_empty`.
     """
 
     name: str
@@ -39,3 +41,4 @@ class Reader:
     gives_way_to: Callable[[str], Sequence[Rival]] = lambda name: ()
     last_resort: bool = False
     may_be_empty: bool = False
+    marks: Sequence[str] = ()

@@ -24,6 +24,8 @@ _RESULTS = re.compile(
 )
 _OF_TESTS = frozenset(("test", "tests", "testdata", "fixtures", "__tests__", "datasets"))
 _OF_MANUALS = frozenset(("doc", "docs", "man"))
+_MANUAL = re.compile(r"\.(?:txt|\d)$")
+_OF_A_PACKAGE = re.compile(r"readme|change|licen[cs]e|news|history|notice|makefile|pkg-info|cmakelists|metadata")
 
 # Each starts with a letter that the search can skip to, and only then looks behind it.
 _FIGURE = re.compile(
@@ -75,13 +77,13 @@ def _lies_among(log: Log, folders: frozenset[str]) -> bool:
 
 
 def _is_a_manual(log: Log) -> bool:
-    return re.search(r"\.(?:txt|\d)$", log.name) is not None and _lies_among(log, _OF_MANUALS)
+    return _MANUAL.search(log.name) is not None and _lies_among(log, _OF_MANUALS)
 
 
 def _may_be_a_log(log: Log) -> bool:
     """By its name, which may end in a job's number or in nothing. Manuals, licences and scripts quote times too."""
     stem, extension = os.path.splitext(log.name)
-    if re.match(r"readme|change|licen[cs]e|news|history|notice|makefile|pkg-info|cmakelists|metadata", stem):
+    if _OF_A_PACKAGE.match(stem):
         return False
     if extension in (".yaml", ".yml", ".json", ".md"):
         return re.search("bench|result", stem) is not None and is_where_results_lie(log.path)

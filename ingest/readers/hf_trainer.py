@@ -106,5 +106,10 @@ def gives_way_to(name: str) -> list[Rival]:
 
 
 READER = Reader(
-    "hf_trainer", "Hugging Face Trainer's *_results.json and trainer_state.json", recognise, read, gives_way_to
+    "hf_trainer",
+    "Hugging Face Trainer's *_results.json and trainer_state.json",
+    recognise,
+    read,
+    gives_way_to,
+    marks=("_results.json", _STATE),
 )

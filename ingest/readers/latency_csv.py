@@ -216,4 +216,10 @@ def _calls_per_round(values: list[float], places: list[int]) -> int | None:
     return None
 
 
-READER = Reader("latency_csv", "OpenVINO and Edge TPU latency CSVs: avg_*, single_* and wh_*", recognise, read)
+READER = Reader(
+    "latency_csv",
+    "OpenVINO and Edge TPU latency CSVs: avg_*, single_* and wh_*",
+    recognise,
+    read,
+    marks=("sync", "avgTail"),
+)

@@ -8,35 +8,39 @@ from __future__ import annotations
 import copyreg
 import gc
 import pickle
+import random
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import cycle, repeat
+from itertools import chain, cycle, islice, repeat
+from statistics import fmean
 from subprocess import DEVNULL, PIPE, Popen
 
 from benchlake.ingest import formats
 from benchlake.ingest.options import Options
 from benchlake.ingest.reader import Reader
-from benchlake.ingest.refusals import Declined
 from benchlake.ingest.sources.finding import InputFile
-from benchlake.ingest.sources.parsing import FileReading, Recipe
+from benchlake.ingest.sources.parsing import FileReading
+from benchlake.ingest.sources.previews import Opened, Preview, previews
 from benchlake.processes import start_module, usable_cores
 
 FILES_PER_HELPER = 1_000  # fewer would not repay its start
 _MOST_HELPERS = 4  # more would wait for the process that decides
+_SAMPLED = 30
+_WORK_IF_UNREAD = 0.2  # as a share of the work for a file that is read
 _BATCH = 50
 _PIPE_BYTES = 2**20
 
-Ahead = FileReading | Declined | None
+Ahead = FileReading | Preview
 
 
 @contextmanager
 def read_ahead(files: Sequence[InputFile], options: Options) -> Iterator[Iterator[Ahead]]:
-    """For each file in turn its reading, the reason why no reader takes it, or None."""
-    count = min(usable_cores(), len(files) // FILES_PER_HELPER, _MOST_HELPERS)
+    """For each file in turn its reading, if there is enough work for helpers, or else its preview."""
+    count = _helpers_needed(files, options)
     if count < 2:
-        yield repeat(None)
+        yield previews(files, options)
         return
     batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
     with ExitStack() as stack:
@@ -45,7 +49,17 @@ def read_ahead(files: Sequence[InputFile], options: Options) -> Iterator[Iterato
             for place in range(count):
                 helpers.append(stack.enter_context(_started(batches[place::count], options)))
                 stack.callback(helpers[-1].kill)
-        yield _results(helpers, batches) if len(helpers) == count else repeat(None)
+        yield _results(helpers, batches) if len(helpers) == count else previews(files, options)
+
+
+def _helpers_needed(files: Sequence[InputFile], options: Options) -> int:
+    """A sample shows how many of the files a helper would read, which in a project's folder is hardly any."""
+    most = min(usable_cores(), len(files) // FILES_PER_HELPER, _MOST_HELPERS)
+    if most < 2:
+        return 0
+    sample = previews(random.Random(0).sample(files, min(len(files), _SAMPLED)), options)
+    work = fmean(1 if isinstance(preview, Opened) and preview.reader else _WORK_IF_UNREAD for preview in sample)
+    return min(most, int(work * len(files) / FILES_PER_HELPER))
 
 
 def _started(batches: Sequence[Sequence[InputFile]], options: Options) -> Popen[bytes]:
@@ -65,18 +79,14 @@ def _results(helpers: Sequence[Popen[bytes]], batches: Sequence[Sequence[InputFi
             yield from repeat(None, len(batch))
 
 
-def _read(file: InputFile, options: Options) -> Ahead:
-    """Only a file that is held whole in memory, since its checksum must be of the very bytes that were read."""
-    recipe = Recipe.of_call(file, file.options or options)
+def _read(preview: Preview) -> Ahead:
+    """Only a file that is held in memory has a reader yet. Its checksum is then of the very bytes that were read."""
+    if not (isinstance(preview, Opened) and preview.reader):
+        return preview
     with suppress(Exception):
-        if (log := recipe.open(file.path, file.top)).is_held:
-            try:
-                reader = formats.recognise(log)
-            except Declined as declined:
-                return declined
-            reading = FileReading(log, reader, recipe)
-            log.sequel = None
-            return None if reading.rows.on_disk else reading
+        reading = FileReading(preview.log, preview.reader, preview.recipe)
+        preview.log.sequel = None
+        return None if reading.rows.on_disk else reading
     return None
 
 
@@ -84,8 +94,9 @@ def _serve() -> None:
     gc.set_threshold(200_000)
     copyreg.pickle(Reader, lambda reader: (formats.named, (reader.name,)))
     batches, options = pickle.load(sys.stdin.buffer)
+    readings = map(_read, previews(list(chain(*batches)), options))
     for batch in batches:
-        sys.stdout.buffer.write(pickle.dumps([_read(file, options) for file in batch]))
+        sys.stdout.buffer.write(pickle.dumps(list(islice(readings, len(batch)))))
         sys.stdout.buffer.flush()
 
 

@@ -15,6 +15,7 @@ from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.following import Follower
 from benchlake.ingest.sources.index import SourceIndex
 from benchlake.lake.journal import LogNote
+from benchlake.lake.labels import storable
 
 Progress = Callable[[int, int], None]
 
@@ -29,7 +30,7 @@ class IngestCall:
         self.new_files: set[str] = set()  # those that have given new results
         self.watcher = follower.name if follower else ""
         self.outcomes: dict[str, Outcome] = {}
-        self.paths = {file.location.path for file in files}
+        self.paths = {storable(file.name) for file in files}
         self.experiments, self.note = DefaultExperiments(files), LogNote()
         roots = sorted({os.path.relpath(file.root, file.top) if file.top else file.root for file in files})
         said = (roots, options.labels, options.hints, options.replace, options.keep)

@@ -15,6 +15,7 @@ from benchlake.ingest.sources.content import FileContent, lettering, scan
 from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.index import SourceIndex, StoredSource
 from benchlake.ingest.sources.parsing import FileReading, Recipe, read_copy
+from benchlake.ingest.sources.previews import Opened
 from benchlake.ingest.sources.snapshots import first_lines
 
 
@@ -44,7 +45,7 @@ class Candidate:
     def __init__(self, file: InputFile, options: Options, index: SourceIndex) -> None:
         self.file, self._index = file, index
         self.recipe = Recipe.of_call(file, options)
-        self.here = index.at(file.location) or self._before_gzip()
+        self.here = index.at(file.location) or before_gzip(file, index)
         self.has_taught = False  # a source has just learnt of a snapshot, or in format 1 what its gzipped file holds
         self.companions: dict[str, str | None] = {}  # of the last reading, even one that failed
         self._is_read = False  # `log` has been, and has gathered its problems
@@ -66,10 +67,14 @@ class Candidate:
     def opening(self) -> int:
         return zlib.crc32(b"\n".join(first_lines(self.log.head_bytes)))
 
-    def adopt(self, reading: FileReading) -> None:
-        """Take a reading that another process made of the file, with this recipe."""
-        self.log, self.reader, self.companions = reading.log, reading.reader, reading.log.companions
-        self._is_read, self._last_reading = True, ((self.recipe, self.file.name), reading)
+    def adopt(self, ahead: FileReading | Opened) -> None:
+        """Take over what has been done with the file ahead of its turn, with this recipe."""
+        self.log = ahead.log
+        if ahead.reader:
+            self.reader = ahead.reader
+        if isinstance(ahead, FileReading):
+            self.companions = ahead.log.companions
+            self._is_read, self._last_reading = True, ((self.recipe, self.file.name), ahead)
 
     def identify(self) -> None:
         index = self._index
@@ -125,13 +130,14 @@ class Candidate:
             companions.update(log.companions)
         return read_copy(file, self.content, recipe, name=name, companions=companions)
 
-    def _before_gzip(self) -> list[StoredSource]:
-        """A file that has been gzipped or unpacked in its place is still at a known path."""
-        machine, path = self.file.location
-        other = path.removesuffix(".gz") if path.endswith(".gz") else f"{path}.gz"
-        if other not in self._index.by_path or self.file.top or os.path.exists(other):
-            return []
-        return [source for source in self._index.by_path[other] if source.location.machine == machine]
+
+def before_gzip(file: InputFile, index: SourceIndex) -> list[StoredSource]:
+    """A file that has been gzipped or unpacked in its place is still at a known path."""
+    machine, path = file.location
+    other = path.removesuffix(".gz") if path.endswith(".gz") else f"{path}.gz"
+    if other not in index.by_path or file.top or os.path.exists(other):
+        return []
+    return [source for source in index.by_path[other] if source.location.machine == machine]
 
 
 def is_packed_only(source: StoredSource) -> bool:

@@ -18,7 +18,7 @@ from benchlake.ingest.refusals import BadFile, Declined
 from benchlake.ingest.sources.actions import Write, Writer, duplicate, in_part, left_out, unchanged
 from benchlake.ingest.sources.ahead import Ahead, read_ahead
 from benchlake.ingest.sources.call import IngestCall, Progress
-from benchlake.ingest.sources.candidate import Candidate
+from benchlake.ingest.sources.candidate import Candidate, before_gzip
 from benchlake.ingest.sources.committing import COMMIT_WEIGHT, Committer, Pending
 from benchlake.ingest.sources.comparing import Comparer, FileStanding
 from benchlake.ingest.sources.finding import InputFile, unreadable
@@ -28,6 +28,7 @@ from benchlake.ingest.sources.parsing import FileReading
 from benchlake.ingest.sources.rules import Action, Match, decide
 from benchlake.ingest.sources.snapshots import later_snapshots
 from benchlake.lake import manifest as manifests
+from benchlake.lake.labels import storable
 from benchlake.lake.secrets import masked_value
 from benchlake.lake.views import mend_catalog
 from benchlake.notices import Option, Phrase
@@ -100,15 +101,18 @@ class _Pass:
         by_folder = defaultdict(list)
         for file in files:
             by_folder[file.name.rpartition(os.sep)[0]].append(file)
-        in_turn = chain(*by_folder.values()) if is_first else ()
-        unknown = [file for file in in_turn if formats.may_be_log(file.path) and not self._index.at(file.location)]
+        in_turn = list(chain(*by_folder.values()))
+        code = {file.path for file in in_turn if not formats.may_be_log(file.path)}
+        unknown = [file for file in in_turn if is_first and file.path not in code and not self._is_known(file)]
         early = [] if self._call.follower else unknown  # a watcher keeps its readers, to go on where they stopped
         with read_ahead(early, self._options) as readings:
             self.postponed += later_snapshots(unknown)
             later, is_early = {file.path for file in self.postponed}, {file.path for file in early}
-            for file in chain(*by_folder.values()):
+            for file in in_turn:
                 ahead = next(readings) if file.path in is_early else None
-                if file.path not in later:
+                if file.path in code and not (file.named or self._is_known(file)):
+                    self._call.settle(Outcome(file.name, Fate.NOT_RECOGNISED, CODE))
+                elif file.path not in later:
                     self._run_file(file, ahead)
         while self._at_known_paths:
             candidate = self._at_known_paths.pop(0)
@@ -147,9 +151,17 @@ class _Pass:
                 with self._refusing(candidate):
                     self._act(candidate, standing)
 
+    def _is_known(self, file: InputFile) -> bool:
+        return storable(file.name) in self._index.by_path and bool(self._index.at(file.location))
+
+    def _may_be_known(self, file: InputFile) -> bool:
+        """A known file may need its reading options, or its name from before it was rotated or gzipped."""
+        index = self._index
+        return bool(index.by_id and (stem(os.path.basename(file.name)) in index.by_stem or before_gzip(file, index)))
+
     def _run_file(self, file: InputFile, ahead: Ahead) -> None:
-        if not (formats.may_be_log(file.path) or file.named or self._index.at(file.location)):
-            self._call.settle(Outcome(file.name, Fate.NOT_RECOGNISED, CODE))
+        if isinstance(ahead, str) and not self._may_be_known(file):
+            self._call.settle(Outcome(file.name, Fate.NOT_RECOGNISED, ahead, file.named))
             return
         candidate = Candidate(file, file.options or self._options, self._index)
         with self._refusing(candidate):
@@ -166,14 +178,13 @@ class _Pass:
             candidate.identify()
             return
         try:
-            if isinstance(ahead, Declined):
-                raise ahead
+            if isinstance(ahead, str):
+                raise Declined(ahead)
             if ahead:
                 candidate.adopt(ahead)
             candidate.reader  # noqa: B018 - it raises if no reader takes the file
         except Declined:
-            # A known file may need its reading options, or its name from before it was rotated.
-            if self._index.by_id and stem(os.path.basename(candidate.file.name)) in self._index.by_stem:
+            if self._may_be_known(candidate.file):
                 candidate.identify()
                 if candidate.origins:
                     return

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
-from benchlake.ingest.log import Log
+from benchlake.ingest.log import Log, first_bytes
 from benchlake.ingest.refusals import BadFile
 from benchlake.ingest.sources.content import scan
 from benchlake.ingest.sources.finding import InputFile
@@ -18,9 +18,8 @@ def later_snapshots(files: Iterable[InputFile]) -> list[InputFile]:
     """Those that begin with the whole of another, the longest first. They have to wait until that one is known."""
     alike = defaultdict(list)
     for file in files:
-        with suppress(OSError, BadFile):  # it is reported when its turn comes
-            if opening := _opening(file.path):
-                alike[opening].append(file)
+        if opening := _opening(file.path):
+            alike[opening].append(file)
     later = []
     for group in (group for group in alike.values() if len(group) > 1):
         scanned = []
@@ -43,9 +42,8 @@ def first_lines(head: bytes) -> tuple[bytes, ...]:
 
 def _opening(path: str) -> tuple[bytes, ...]:
     """A file that is no text has none, since it may be a large model."""
-    if path.endswith(".gz"):
-        head = Log(path).head_bytes[:_OPENING_BYTES]
-    else:
-        with open(path, "rb", buffering=0) as file:
-            head = file.read(_OPENING_BYTES)
+    try:
+        head = Log(path).head_bytes[:_OPENING_BYTES] if path.endswith(".gz") else first_bytes(path, _OPENING_BYTES)
+    except (OSError, BadFile):  # it is reported when its turn comes
+        return ()
     return () if b"\0" in head else first_lines(head)

@@ -50,5 +50,6 @@ READER = Reader(
     "Arm Compute Library sweep cache: perf_cache.dat",
     recognise,
     read,
-    gives_way_to=lambda name: [Rival("acl_cache")],  # an older copy has some of the same cells
+    gives_way_to=lambda name: [Rival("acl_cache")],
+    marks=('cpu"', 'gpu"'),  # an older copy has some of the same cells
 )

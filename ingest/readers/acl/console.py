@@ -83,4 +83,4 @@ def read(log: Log) -> Iterator[Run]:
         yield printed.run()
 
 
-READER = Reader("acl_console", "Arm Compute Library graph_*_2 console output", recognise, read)
+READER = Reader("acl_console", "Arm Compute Library graph_*_2 console output", recognise, read, marks=("Images:",))

@@ -60,4 +60,10 @@ def _option(command: str, name: str) -> str | None:
     return values[-1] if values else None
 
 
-READER = Reader("acl_json", "Arm Compute Library benchmark_graph_* --json-file", recognise, read)
+READER = Reader(
+    "acl_json",
+    "Arm Compute Library benchmark_graph_* --json-file",
+    recognise,
+    read,
+    marks=('"CommandLine"', '"Wall clock'),
+)

@@ -98,4 +98,6 @@ def _statistics(text: str) -> dict[str, float]:
     return statistics
 
 
-READER = Reader("acl_pretty", "Arm Compute Library benchmark_graph_* console output", recognise, read)
+READER = Reader(
+    "acl_pretty", "Arm Compute Library benchmark_graph_* console output", recognise, read, marks=("Running [",)
+)

@@ -61,4 +61,5 @@ READER = Reader(
     recognise,
     read,
     gives_way_to=lambda name: [Rival("acl_cache")],
+    marks=("cpu", "gpu"),
 )

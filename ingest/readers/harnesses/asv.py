@@ -188,4 +188,10 @@ def _at(items: Sequence[Any], place: int) -> Any:
     return items[place] if place < len(items) else None
 
 
-READER = Reader("asv", "The results of airspeed velocity (asv)", recognise, read)
+READER = Reader(
+    "asv",
+    "The results of airspeed velocity (asv)",
+    recognise,
+    read,
+    marks=("benchmarks.json", "machine.json", '"commit_hash"', '"results"', '"benchmark_version"'),
+)

@@ -118,4 +118,6 @@ def _without_aggregates(figures: list[_Figure]) -> Iterator[_Figure]:
             yield _Figure(found[1], figure.value, figure.unit)
 
 
-READER = Reader("github_action_benchmark", "github-action-benchmark's data.js", recognise, read)
+READER = Reader(
+    "github_action_benchmark", "github-action-benchmark's data.js", recognise, read, marks=(_SCRIPT, '"benches"')
+)

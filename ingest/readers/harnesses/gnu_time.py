@@ -79,4 +79,4 @@ def _process(report: Passage) -> Process:
 
 
 # It may wrap a program whose own output another reader knows, which then says more.
-READER = Reader("gnu_time", "The report of time -v", recognise, read, last_resort=True)
+READER = Reader("gnu_time", "The report of time -v", recognise, read, last_resort=True, marks=(_CLOCK, _MARKER))

@@ -105,12 +105,13 @@ def _printed(log: Log, name: str | None, figures: re.Match[str]) -> Run:
 
 
 READERS = [
-    Reader("pyperf", "The JSON of pyperf and pyperformance", recognise_json, read_json),
+    Reader("pyperf", "The JSON of pyperf and pyperformance", recognise_json, read_json, marks=('"warmups"', '"loops"')),
     Reader(
         "pyperf_console",
         "The console output of pyperf and pyperformance",
         recognise_console,
         read_console,
         lambda name: same_stem(name, "pyperf", ".json"),
+        marks=(_MARKER,),
     ),
 ]

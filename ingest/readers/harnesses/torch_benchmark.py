@@ -136,5 +136,10 @@ def _without_repeats(runs: Sequence[Run]) -> list[Run]:
 
 # The script may also print a profile, which says more.
 READER = Reader(
-    "torch_benchmark", "torch.utils.benchmark: a printed Measurement or Compare", recognise, read, last_resort=True
+    "torch_benchmark",
+    "torch.utils.benchmark: a printed Measurement or Compare",
+    recognise,
+    read,
+    last_resort=True,
+    marks=(_OPENING, _THREADS_MARK),
 )

@@ -33,6 +33,7 @@ from benchlake.ingest.spelling import measure_in, normalised
 from benchlake.lake.records import Run, Samples
 
 # Their inter-token latency is a mean for each request, which other tools call the time per output token.
+_SIGNS = ('"request_latency"', '"error_request_count"', '"benchmark_phase"')
 _METRICS = {
     "request_latency": "latency_s",
     "time_to_first_token": "ttft_s",
@@ -176,7 +177,7 @@ def _from_requests(log: Log, requests: Sequence[Fields]) -> ToolResult:
 def recognise(log: Log) -> bool:
     if not documents.holds_json(log):
         return False
-    is_shown = any(f'"{key}"' in log.head for key in ("request_latency", "error_request_count", "benchmark_phase"))
+    is_shown = any(sign in log.head for sign in _SIGNS)
     return is_shown and documents.opens_with(log, lambda fields: _is_request(fields) or _is_summary(fields))
 
 
@@ -204,4 +205,4 @@ def gives_way_to(name: str) -> list[Rival]:
     return [Rival("genai_perf_json", glob.escape(name.removesuffix(_REQUESTS)) + _SUMMARY)] if is_requests else []
 
 
-READER = Reader("genai_perf_json", "The JSON of GenAI-Perf and AIPerf", recognise, read, gives_way_to)
+READER = Reader("genai_perf_json", "The JSON of GenAI-Perf and AIPerf", recognise, read, gives_way_to, marks=_SIGNS)

@@ -149,4 +149,5 @@ READER = Reader(
     recognise,
     read,
     data_file_of("genai_perf_json"),
+    marks=("Request Latency (",),
 )

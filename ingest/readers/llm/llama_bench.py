@@ -167,6 +167,13 @@ def _rows(log: Log, header: delimited.Header) -> Iterator[tuple[int, Fields]]:
 
 
 READERS = [
-    Reader("llama_bench_json", "llama-bench's JSON or JSON Lines", recognise_json, read_json),
-    Reader("llama_bench_csv", "llama-bench's CSV", recognise_csv, read_csv, data_file_of("llama_bench_json")),
+    Reader("llama_bench_json", "llama-bench's JSON or JSON Lines", recognise_json, read_json, marks=("stddev_ts",)),
+    Reader(
+        "llama_bench_csv",
+        "llama-bench's CSV",
+        recognise_csv,
+        read_csv,
+        data_file_of("llama_bench_json"),
+        marks=("stddev_ts",),
+    ),
 ]

@@ -127,4 +127,11 @@ def gives_way_to(name: str) -> list[Rival]:
     return [Rival("llmperf", glob.escape(name.removesuffix(_REQUESTS)) + _SUMMARY)] if name.endswith(_REQUESTS) else []
 
 
-READER = Reader("llmperf", "LLMPerf's summary and individual responses", recognise, read, gives_way_to)
+READER = Reader(
+    "llmperf",
+    "LLMPerf's summary and individual responses",
+    recognise,
+    read,
+    gives_way_to,
+    marks=("inter_token_latency_s",),
+)

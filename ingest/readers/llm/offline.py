@@ -24,6 +24,7 @@ from benchlake.ingest.readers.llm.results import (
 )
 from benchlake.lake.records import Run
 
+_SIGNS = ('"total_num_tokens"', '"avg_latency"', '"overall_throughput"')
 _THROUGHPUT = {"elapsed_time": "total_time_s", "requests_per_second": "requests_per_s"}
 _THROUGHPUT |= {"tokens_per_second": "total_tokens_per_s"}
 _ONE_BATCH = {"prefill_latency": "ttft_s", "prefill_throughput": "prefill_tokens_per_s", "total_latency": "latency_s"}
@@ -66,12 +67,13 @@ def _from_json(record: Fields) -> ToolResult:
 def recognise(log: Log) -> bool:
     if not documents.holds_json(log):
         return False
-    signs = ('"total_num_tokens"', '"avg_latency"', '"overall_throughput"')
-    return any(sign in log.head for sign in signs) and documents.opens_with(log, _is_record)
+    return any(sign in log.head for sign in _SIGNS) and documents.opens_with(log, _is_record)
 
 
 def read(log: Log) -> Iterator[Run]:
     return told_apart(log, documents.parsed(log, documents.objects(log), _from_json))
 
 
-READER = Reader("offline_json", "The JSON of vLLM's throughput and latency, and SGLang's one batch", recognise, read)
+READER = Reader(
+    "offline_json", "The JSON of vLLM's throughput and latency, and SGLang's one batch", recognise, read, marks=_SIGNS
+)

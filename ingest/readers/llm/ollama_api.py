@@ -56,4 +56,4 @@ def _result(fields: Fields) -> ToolResult:
     return ToolResult(replace(ollama.labelled(fields["model"], prompt, output), samples=samples, started_at=started_at))
 
 
-READER = Reader("ollama_api", "The JSON answers of Ollama's API", recognise, read)
+READER = Reader("ollama_api", "The JSON answers of Ollama's API", recognise, read, marks=('"created_at"',))

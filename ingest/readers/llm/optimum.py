@@ -171,6 +171,13 @@ READERS = [
         recognise_json,
         read_json,
         lambda name: [Rival("optimum_benchmark", "benchmark.json")] if name == "benchmark_report.json" else [],
+        marks=("benchmark_report.", '"optimum_benchmark', '"efficiency"'),
     ),
-    Reader("optimum_benchmark_csv", "optimum-benchmark's inference_results.csv", recognise_csv, read_csv),
+    Reader(
+        "optimum_benchmark_csv",
+        "optimum-benchmark's inference_results.csv",
+        recognise_csv,
+        read_csv,
+        marks=(".throughput(",),
+    ),
 ]

@@ -167,4 +167,7 @@ def _say_other_tables(log: Log, results: Sequence[ToolResult]) -> None:
             return
 
 
-READERS = [Reader(c.format, c.description, c.recognise, read, c.gives_way_to) for c in _CONSOLES]
+READERS = [
+    Reader(c.format, c.description, c.recognise, read, c.gives_way_to, marks=[word for _, word in c.words])
+    for c in _CONSOLES
+]

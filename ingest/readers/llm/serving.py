@@ -190,4 +190,11 @@ def gives_way_to(name: str) -> list[Rival]:
     return [Rival("serving_json", "run=*.json")] if name == "summary.json" else []
 
 
-READER = Reader("serving_json", "The JSON of vLLM's and SGLang's serving benchmarks", recognise, read, gives_way_to)
+READER = Reader(
+    "serving_json",
+    "The JSON of vLLM's and SGLang's serving benchmarks",
+    recognise,
+    read,
+    gives_way_to,
+    marks=('"total_input', '"server_info"'),
+)

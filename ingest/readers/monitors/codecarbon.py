@@ -104,4 +104,10 @@ def _start(row: _Row, day_first: bool | None) -> datetime | None:
     return None
 
 
-READER = Reader("codecarbon", "CodeCarbon's emissions.csv: time, energy, power and emissions", recognise, read)
+READER = Reader(
+    "codecarbon",
+    "CodeCarbon's emissions.csv: time, energy, power and emissions",
+    recognise,
+    read,
+    marks=("energy_consumed",),
+)

@@ -39,8 +39,9 @@ _UNIQUE = ("pci.bus_id", "pci.bus", "uuid", "serial")
 # Two rows that differ in one of these are of two cards.
 _TRAITS = ("name", "memory.total [mib]", "vbios_version")
 _PLACEHOLDER = re.compile(r"\[.*\]|-|n/a", re.IGNORECASE)
-_SIGN = re.compile(r"\.(?:gpu|used |draw|sm )")
-_ROW = re.compile(r"\n\d{4}/\d\d/\d\d \d\d:\d\d:\d\d\.\d+, ")
+_SIGNS, _MONTHS = (".gpu", ".used ", ".draw", ".sm "), ("/0", "/1")
+_SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
+_ROW = re.compile(r"\n\d{4}/[01]\d/\d\d \d\d:\d\d:\d\d\.\d+, ")
 _ONE_POLL = timedelta(milliseconds=5)
 # A query of one card can take tens of ms. Rows that close are of one poll if the polls are several times further apart.
 _SLOW_POLL, _BETWEEN_POLLS = timedelta(milliseconds=200), 4
@@ -200,4 +201,4 @@ def _unit(name: str) -> str:
     return name.partition(" [")[2].removesuffix("]")
 
 
-READER = Reader("nvidia_smi_csv", "nvidia-smi --query-gpu=... --format=csv", recognise, read)
+READER = Reader("nvidia_smi_csv", "nvidia-smi --query-gpu=... --format=csv", recognise, read, marks=_SIGNS + _MONTHS)

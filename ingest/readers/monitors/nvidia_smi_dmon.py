@@ -84,4 +84,4 @@ class _DmonRows:
         return moment + self._days
 
 
-READER = Reader("nvidia_smi_dmon", "nvidia-smi dmon", recognise, read)
+READER = Reader("nvidia_smi_dmon", "nvidia-smi dmon", recognise, read, marks=("Idx",))

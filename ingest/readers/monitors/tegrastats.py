@@ -61,4 +61,4 @@ def _parse(stamps: Stamps, line: str) -> Poll:
     return Poll(stamps.read(stamp[0]) if stamp else None, "board", values)
 
 
-READER = Reader("tegrastats", "A Jetson's tegrastats", recognise, read)
+READER = Reader("tegrastats", "A Jetson's tegrastats", recognise, read, marks=("MB (lfb",))

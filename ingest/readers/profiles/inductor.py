@@ -40,4 +40,6 @@ def read(log: Log) -> Iterator[Run]:
             yield LayerTimes(layers).on(Run(tool="torch", device="GPU", params=stated(graph=graph), note=_NOTE))
 
 
-READER = Reader("inductor_profile", "The kernel times that torch.compile saves", recognise, read, last_resort=True)
+READER = Reader(
+    "inductor_profile", "The kernel times that torch.compile saves", recognise, read, last_resort=True, marks=(_TITLE,)
+)

@@ -71,4 +71,4 @@ def read(log: Log) -> Iterator[Run]:
     yield profile.on(Run(tool="onnxruntime", device=device))
 
 
-READER = Reader("ort_profile", "ONNX Runtime's profile: onnxruntime_profile_*.json", recognise, read)
+READER = Reader("ort_profile", "ONNX Runtime's profile: onnxruntime_profile_*.json", recognise, read, marks=('"dur"',))

@@ -174,6 +174,7 @@ READERS = [
         recognise_report,
         read_report,
         gives_way_to=_fuller,
+        marks=('"exec_type"', "execStatus"),
     ),
     Reader(
         "openvino_counters_console",
@@ -181,5 +182,6 @@ READERS = [
         recognise_console,
         read_console,
         last_resort=True,
+        marks=("layerType:",),
     ),
 ]

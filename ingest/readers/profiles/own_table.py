@@ -165,4 +165,6 @@ def read(log: Log) -> Iterator[Run]:
     return numbered(log, runs) if len(found) > 1 else iter(runs)
 
 
-READER = Reader("layer_table", "Any CSV or JSON table with a time for each layer", recognise, read, last_resort=True)
+READER = Reader(
+    "layer_table", "Any CSV or JSON table with a time for each layer", recognise, read, last_resort=True, marks=_SIGNS
+)

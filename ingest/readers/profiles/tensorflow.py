@@ -79,4 +79,6 @@ def read(log: Log) -> Iterator[Run]:
     return numbered(log, [layer_times(traces.events(log)).on(Run(tool="tensorflow"))])
 
 
-READER = Reader("tf_profile", "A TensorFlow timeline whose name gives no step", recognise, read)
+READER = Reader(
+    "tf_profile", "A TensorFlow timeline whose name gives no step", recognise, read, marks=('"Allocators"',)
+)

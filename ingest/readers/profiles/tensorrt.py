@@ -126,7 +126,27 @@ def read_calls(log: Log) -> Iterator[Run]:
 
 
 READERS = [
-    Reader("trtexec_profile", "The time of each layer, from trtexec --exportProfile", recognise_export, read_export),
-    Reader("trtexec_dump", "trtexec --dumpProfile's table, by itself", recognise_dump, read_dump, last_resort=True),
-    Reader("tensorrt_profiler", "What TensorRT's Profiler prints", recognise_calls, read_calls, last_resort=True),
+    Reader(
+        "trtexec_profile",
+        "The time of each layer, from trtexec --exportProfile",
+        recognise_export,
+        read_export,
+        marks=('"averageMs"',),
+    ),
+    Reader(
+        "trtexec_dump",
+        "trtexec --dumpProfile's table, by itself",
+        recognise_dump,
+        read_dump,
+        last_resort=True,
+        marks=("=== Profile (",),
+    ),
+    Reader(
+        "tensorrt_profiler",
+        "What TensorRT's Profiler prints",
+        recognise_calls,
+        read_calls,
+        last_resort=True,
+        marks=("[TensorRT]", "[TRT]"),
+    ),
 ]

@@ -154,4 +154,11 @@ def read(log: Log) -> Iterator[Run]:
     return numbered(log, (profile.on(Run(tool="benchmark_model")) for profile in _profiles(log, log.text(), 1)))
 
 
-READER = Reader("tflite_profile", "benchmark_model's operator profile, by itself", recognise, read, last_resort=True)
+READER = Reader(
+    "tflite_profile",
+    "benchmark_model's operator profile, by itself",
+    recognise,
+    read,
+    last_resort=True,
+    marks=("node type",),
+)

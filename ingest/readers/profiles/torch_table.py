@@ -190,4 +190,11 @@ def _run(log: Log, table: _OperatorTable) -> Run:
     return LayerTimes(layers, ProfileFacts(totals, steps, partial)).on(Run(tool="torch", device=device))
 
 
-READER = Reader("torch_profile", "The table of torch.profiler's key_averages()", recognise, read, last_resort=True)
+READER = Reader(
+    "torch_profile",
+    "The table of torch.profiler's key_averages()",
+    recognise,
+    read,
+    last_resort=True,
+    marks=("Self CPU",),
+)

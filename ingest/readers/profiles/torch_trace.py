@@ -103,4 +103,4 @@ def read(log: Log) -> Iterator[Run]:
     return numbered(log, [profile.on(Run(tool="torch", device="GPU" if on_device else None))])
 
 
-READER = Reader("torch_trace", "torch.profiler's Chrome trace", recognise, read)
+READER = Reader("torch_trace", "torch.profiler's Chrome trace", recognise, read, marks=('"schemaVersion"', '"ph"'))

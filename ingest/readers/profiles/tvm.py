@@ -119,4 +119,6 @@ def _debugged(log: Log, lines: Lines) -> Run:
     return LayerTimes(layers).on(Run(tool="tvm"))
 
 
-READER = Reader("tvm_profile", "The table of TVM's profiler or debug executor", recognise, read, last_resort=True)
+READER = Reader(
+    "tvm_profile", "The table of TVM's profiler or debug executor", recognise, read, last_resort=True, marks=("(us)",)
+)

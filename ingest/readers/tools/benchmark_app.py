@@ -141,4 +141,4 @@ def _latencies(run: Passage) -> dict[str, float | None]:
     }
 
 
-READER = Reader("benchmark_app", "OpenVINO benchmark_app's console output", recognise, read)
+READER = Reader("benchmark_app", "OpenVINO benchmark_app's console output", recognise, read, marks=("/11]",))

@@ -154,4 +154,5 @@ READER = Reader(
     recognise,
     read,
     gives_way_to=lambda name: [Rival("benchmark_app")],
+    marks=('"cmd_options"', "command line parameters"),
 )

@@ -77,4 +77,4 @@ def _host(log: Log) -> str | None:
     return match and (match[1] or match[2])
 
 
-READER = Reader("coral_csv", "Coral's benchmark tables: MODEL ... INFERENCE_TIME", recognise, read)
+READER = Reader("coral_csv", "Coral's benchmark tables: MODEL ... INFERENCE_TIME", recognise, read, marks=("_TIME",))

@@ -72,4 +72,4 @@ def _means(rows: list[dict[str, Any]], divided: bool) -> list[Samples]:
     return [Samples("mean_latency_s", list(by_round.values()), list(by_round))] if by_round else []
 
 
-READER = Reader("google_benchmark", "Google Benchmark's JSON", recognise, read)
+READER = Reader("google_benchmark", "Google Benchmark's JSON", recognise, read, marks=('"benchmarks"',))

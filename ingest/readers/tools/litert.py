@@ -40,4 +40,4 @@ def read(log: Log) -> Iterator[Run]:
     )
 
 
-READER = Reader("litert_benchmark", "The JSON of LiteRT's Python benchmark", recognise, read)
+READER = Reader("litert_benchmark", "The JSON of LiteRT's Python benchmark", recognise, read, marks=('"accelerators"',))

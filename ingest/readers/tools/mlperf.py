@@ -76,4 +76,4 @@ def _latencies(run: Passage) -> Iterator[Summary]:
         yield from summaries(metric, figures)
 
 
-READER = Reader("mlperf_loadgen", "MLPerf LoadGen's mlperf_log_summary.txt", recognise, read)
+READER = Reader("mlperf_loadgen", "MLPerf LoadGen's mlperf_log_summary.txt", recognise, read, marks=(_TITLE,))

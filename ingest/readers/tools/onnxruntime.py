@@ -44,4 +44,4 @@ def read(log: Log) -> Iterator[Run]:
         )
 
 
-READER = Reader("ort_perf_test", "onnxruntime_perf_test's console output", recognise, read)
+READER = Reader("ort_perf_test", "onnxruntime_perf_test's console output", recognise, read, marks=(_START,))

@@ -102,4 +102,6 @@ def _latencies(timings: Passage, timed: Passage, block: Passage) -> dict[str, fl
     return {"mean": mean or block.seconds(_MEAN), **figures}
 
 
-READER = Reader("tflite_benchmark_model", "TensorFlow Lite benchmark_model's console output", recognise, read)
+READER = Reader(
+    "tflite_benchmark_model", "TensorFlow Lite benchmark_model's console output", recognise, read, marks=("STARTING!",)
+)

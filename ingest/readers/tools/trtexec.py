@@ -124,6 +124,12 @@ def read_times(log: Log) -> Iterator[Run]:
 
 
 READERS = [
-    Reader("trtexec", "TensorRT trtexec's console output", recognise_log, read_log),
-    Reader("trtexec_times", "The time of each call, from trtexec --exportTimes", recognise_times, read_times),
+    Reader("trtexec", "TensorRT trtexec's console output", recognise_log, read_log, marks=(_START,)),
+    Reader(
+        "trtexec_times",
+        "The time of each call, from trtexec --exportTimes",
+        recognise_times,
+        read_times,
+        marks=('"computeMs"',),
+    ),
 ]

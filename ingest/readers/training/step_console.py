@@ -57,4 +57,4 @@ def _run(log: Log, times_s: dict[int, float]) -> Run:
     return step_run(log, [times_s[step] for step in steps], steps)
 
 
-READER = Reader("step_console", "DirectML step times: console output", recognise, read)
+READER = Reader("step_console", "DirectML step times: console output", recognise, read, marks=(_MARK,))

@@ -33,4 +33,4 @@ def read(log: Log) -> Iterator[Run]:
         yield step_run(log, [duration_s(value, "ms") for value in measurements], None)
 
 
-READER = Reader("step_summary", "DirectML step times: summary.json", recognise, read)
+READER = Reader("step_summary", "DirectML step times: summary.json", recognise, read, marks=('"measurements"',))

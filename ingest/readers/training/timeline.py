@@ -46,4 +46,5 @@ READER = Reader(
     recognise,
     read,
     gives_way_to=lambda name: [Rival("step_summary", "summary.json", is_part=True)],
+    marks=("traceEvents",),
 )

@@ -81,4 +81,10 @@ def _arguments(log: Log) -> tuple[str | None, str | None, dict[str, Param]]:
     return model, device and ("CPU" if device == "cpu" else "GPU" if device[0].isdigit() else device), params
 
 
-READER = Reader("ultralytics", "Ultralytics' results.csv: each epoch's time, losses and accuracy", recognise, read)
+READER = Reader(
+    "ultralytics",
+    "Ultralytics' results.csv: each epoch's time, losses and accuracy",
+    recognise,
+    read,
+    marks=("lr/pg0",),
+)

@@ -50,4 +50,6 @@ def _task(key: str, target: str) -> Task:
     return Task(spell_target(target), spell_workload(name, args), None if _HASH.fullmatch(name) else name)
 
 
-READER = Reader("ansor", "TVM auto_scheduler (Ansor) tuning logs", recognise, lambda log: runs(log, parse))
+READER = Reader(
+    "ansor", "TVM auto_scheduler (Ansor) tuning logs", recognise, lambda log: runs(log, parse), marks=('"i"',)
+)

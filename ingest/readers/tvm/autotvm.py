@@ -114,4 +114,10 @@ def _spelt(given: _Input, version: str | None = None) -> Task:
     return Task(spell_target(given.target), spell_workload(given.name, given.args), given.name, flop, source, version)
 
 
-READER = Reader("autotvm", "TVM AutoTVM tuning logs, with or without energy", recognise, lambda log: runs(log, parse))
+READER = Reader(
+    "autotvm",
+    "TVM AutoTVM tuning logs, with or without energy",
+    recognise,
+    lambda log: runs(log, parse),
+    marks=('"input"', '"i"'),
+)

@@ -109,6 +109,7 @@ FORMS = [
 def records(path, encoding=None):
     log = Log(str(path), hints=Hints(encoding=encoding))
     reader = formats.recognise(log)
+    assert reader in formats.shortlists([log])[0], "the file shows none of its reader's marks"
     runs = [
         (asdict(replace(run, trials=None)), None if run.trials is None else run.trials.drop("line").to_dicts())
         for run in formats.read(reader, log)

@@ -77,4 +77,5 @@ READER = Reader(
     recognise,
     read,
     lambda name: same_stem(name, "hyperfine", ".json"),
+    marks=("Time (mean ", "Time (abs ", "Benchmark 1: "),
 )

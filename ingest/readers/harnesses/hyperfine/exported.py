@@ -74,4 +74,4 @@ def _exit_code(code: object) -> int | None:
     return None if code is None else integer(str(code))
 
 
-READER = Reader("hyperfine", "hyperfine's JSON", recognise, read)
+READER = Reader("hyperfine", "hyperfine's JSON", recognise, read, marks=('"command"', '"time_wall_clock"'))

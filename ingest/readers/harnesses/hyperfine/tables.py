@@ -124,6 +124,13 @@ def _markdown_rivals(name: str) -> list[Rival]:
 
 
 READERS = [
-    Reader("hyperfine_csv", "hyperfine's CSV", recognise_csv, read_csv, _csv_rivals),
-    Reader("hyperfine_markdown", "hyperfine's Markdown table", recognise_markdown, read_markdown, _markdown_rivals),
+    Reader("hyperfine_csv", "hyperfine's CSV", recognise_csv, read_csv, _csv_rivals, marks=("stddev",)),
+    Reader(
+        "hyperfine_markdown",
+        "hyperfine's Markdown table",
+        recognise_markdown,
+        read_markdown,
+        _markdown_rivals,
+        marks=("Command",),
+    ),
 ]

@@ -112,4 +112,10 @@ def _cards(block: Passage, label: str) -> list[float]:
     return [number(value) for value in re.findall(rf" : ({NUMBER})", listed)]
 
 
-READER = Reader("perf_analyzer", "The console output of Triton's perf_analyzer", recognise, read)
+READER = Reader(
+    "perf_analyzer",
+    "The console output of Triton's perf_analyzer",
+    recognise,
+    read,
+    marks=(_SETTINGS, _TABLE, "Request concurrency: "),
+)

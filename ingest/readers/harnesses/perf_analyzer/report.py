@@ -77,4 +77,5 @@ READER = Reader(
     recognise,
     read,
     lambda name: same_stem(name, "perf_analyzer", *CONSOLE_EXTENSIONS),
+    marks=("Inferences/Second",),
 )

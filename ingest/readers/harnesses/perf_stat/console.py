@@ -86,4 +86,11 @@ def _decimal(text: str) -> float:
 
 
 # It may wrap a program whose own output another reader knows, which then says more.
-READER = Reader("perf_stat", "perf stat's report", recognise, read, last_resort=True)
+READER = Reader(
+    "perf_stat",
+    "perf stat's report",
+    recognise,
+    read,
+    last_resort=True,
+    marks=("Performance counter stats", " counts unit events"),
+)

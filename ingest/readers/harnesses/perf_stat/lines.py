@@ -24,10 +24,8 @@ _SEPARATED = re.compile(
     r"(?:(?P<cgroup>[^\d,][^,]*),)?(?P<noise>\d+[.,]\d+%,)?\d+(?:\.0)?,\d+(?:[.,].*)?"
 )
 # A row of anyone's table may have a counter's shape, so one of perf's own words must be there too.
-_OWN_WORD = re.compile(
-    r"-clock|cycles|instructions|-misses|-faults|-loads|-switches|/energy-|duration_time|# started on"
-    r"|[,;]100\.00[,;]"
-)
+_OWN_WORDS = "-clock|cycles|instructions|-misses|-faults|-loads|-switches|/energy-|duration_time|# started on"
+_OWN_WORD = re.compile(rf"{_OWN_WORDS}|[,;]100\.00[,;]")
 _PAIR = re.compile(r'"([\w-]+)" *: *(?:"([^"]*)"|([\d.]+))')
 _FIRST_PAIR = re.compile(r'^\{[^{\n]*"counter-value" *: *"', re.MULTILINE)
 _PLACES = ("cpu", "core", "cache", "cluster", "die", "socket", "node", "thread")
@@ -110,6 +108,18 @@ def _read(log: Log, parse: Callable[[str], _Line | None]) -> Iterator[Run]:
 
 
 READERS = [
-    Reader("perf_stat_csv", "The output of perf stat -x", recognise_separated, lambda log: _read(log, _separated)),
-    Reader("perf_stat_json", "The output of perf stat -j", recognise_json, lambda log: _read(log, _json)),
+    Reader(
+        "perf_stat_csv",
+        "The output of perf stat -x",
+        recognise_separated,
+        lambda log: _read(log, _separated),
+        marks=(*_OWN_WORDS.split("|"), "100.00"),
+    ),
+    Reader(
+        "perf_stat_json",
+        "The output of perf stat -j",
+        recognise_json,
+        lambda log: _read(log, _json),
+        marks=('"counter-value"',),
+    ),
 ]

@@ -75,4 +75,4 @@ def _python(machine: dict[str, Any]) -> str:
     return version if implementation == "CPython" else f"{implementation} {version}"
 
 
-READER = Reader("pytest_benchmark", "pytest-benchmark's JSON", recognise, read)
+READER = Reader("pytest_benchmark", "pytest-benchmark's JSON", recognise, read, marks=('"machine_info"', '"iqr"'))

@@ -109,7 +109,19 @@ def _rivals(name: str) -> list[Rival]:
 
 READERS = [
     Reader(
-        "pytest_benchmark_console", "The table that pytest-benchmark prints", recognise_console, read_console, _rivals
+        "pytest_benchmark_console",
+        "The table that pytest-benchmark prints",
+        recognise_console,
+        read_console,
+        _rivals,
+        marks=("Name (time in ", "1.5 IQR"),
     ),
-    Reader("pytest_benchmark_csv", "The CSV of pytest-benchmark compare", recognise_csv, read_csv, _rivals),
+    Reader(
+        "pytest_benchmark_csv",
+        "The CSV of pytest-benchmark compare",
+        recognise_csv,
+        read_csv,
+        _rivals,
+        marks=(".py::",),
+    ),
 ]
