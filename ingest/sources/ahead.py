@@ -53,12 +53,12 @@ def read_ahead(files: Sequence[InputFile], options: Options) -> Iterator[Iterato
 
 
 def _helpers_needed(files: Sequence[InputFile], options: Options) -> int:
-    """A sample shows how many of the files a helper would read, which in a project's folder is hardly any."""
+    """A sample shows how many of the files need more than a first look, which in a project's folder is few."""
     most = min(usable_cores(), len(files) // FILES_PER_HELPER, _MOST_HELPERS)
     if most < 2:
         return 0
     sample = previews(random.Random(0).sample(files, min(len(files), _SAMPLED)), options)
-    work = fmean(1 if isinstance(preview, Opened) and preview.reader else _WORK_IF_UNREAD for preview in sample)
+    work = fmean(_WORK_IF_UNREAD if isinstance(preview, str) else 1 for preview in sample)
     return min(most, int(work * len(files) / FILES_PER_HELPER))
 
 
