@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 # Every text with a secret matches this in lower case, whatever its digits. Polars reads it too: no lookaround.
 SIGNS = (
-    r"pass|pwd|secret|token(?:[^si]|$)|key|auth|credential|cookie|bearer|jwt|login|_pat(?:[^a-z]|$)|@|-u\b"
+    r"pass|pwd|secret|token(?:[^si]|$)|key|auth|credential|cookie|bearer|jwt|login|_pat(?:[^a-z]|$)|@|-[uk]\b"
     r"|-user|sig(?:nature)?=|\.slack\.|hf_|gh[pousr]_|glpat-|sk[-_]|xox|a[ks]ia|aiza|ya\d\d\.|eyj|nvapi-|pypi-|npm_|\br\d_"
 )
 
@@ -91,6 +91,8 @@ _ARGUMENT = r"""["']?([^\s\0"']++)"""
 # The user's name goes too, since some services take the token in its place. A password may hold / and @.
 _URL_PASSWORD = rf"""(?!\d++[/?#])(?:(?!://)[^\s\0"'@])*+(?:@{_IN_URL}*+(?=@))*+"""
 _CURL_USER = r"""(?<![\w-])(?:-u|--user|--proxy-user)[ =\0]["']?[\w.@-]++(?<!\.py)"""
+# `pytest -k` takes words. A key has a long stretch of letters with digits all through it.
+_RANDOM = r"(?=[\w-]{0,40}?(?=[^\W_]{12})(?:[A-Za-z]{1,12}+\d{1,12}+){3})[\w-]{20,}+"
 # In each, the group is the secret.
 _PATTERNS = {
     re.compile(rf"(?<![\w-])({'|'.join(_SHAPES)})"): Suspicion.PASSWORD,
@@ -102,6 +104,7 @@ _PATTERNS = {
     re.compile(rf"{_CURL_USER}:(?!//|\d++\b){_ARGUMENT}"): Suspicion.CERTAIN,
     re.compile(rf"\bsshpass[ \0]-p[ \0]?{_ARGUMENT}"): Suspicion.PASSWORD,
     re.compile(rf"\blogin(?:[ \0][^\s\0;&|]{{1,80}}+){{0,4}}?[ \0]-p[ \0]{_ARGUMENT}"): Suspicion.CERTAIN,
+    re.compile(rf"""(?<![\w-])-k[ \0=]["']?({_RANDOM})"""): Suspicion.PASSWORD,
     re.compile(r"\b(?:[Bb]earer|wandb[ \0]login)[ \0]([\w.~+/=-]++)"): Suspicion.LIKELY,
 }
 

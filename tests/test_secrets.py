@@ -64,7 +64,12 @@ LABELS = [
     "docker://nginx:1.27@sha256:abc docker run -u 1000:1000 perf_analyzer -u localhost:8001 python -u nets.py:build",
     "BM_Token::Parse/1024 tests/test_auth.py::test_password::case token:build",
     "Unexpected token: '}' in the password file",
+    "pytest -k test_resnet50_bs8_fp16_onnx17 -k TestResnet50Batch8Precision sort -k 2",
 ]
+
+
+def test_a_long_random_word_after_k_is_a_key():
+    assert masked(f"client -k {RANDOM} -n 3") == f"client -k {MASK} -n 3"
 
 
 @pytest.mark.parametrize("place", PLACES)
