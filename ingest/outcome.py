@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from benchlake.ingest.decisions import TableDecisions
@@ -34,7 +34,7 @@ class Outcome:
     """`reason` says why a file added no rows. `named` is a file that the user named, not one found in a folder.
 
     `companions` names the files beside it that were looked for. `decisions` has what became of a table's columns, and
-    `metrics` what the file's runs measured.
+    `metrics` what the file's runs measured. `path_labels` are those that only its path gave.
     """
 
     path: str
@@ -51,6 +51,11 @@ class Outcome:
     decisions: Sequence[TableDecisions] = ()
     metrics: Collection[str] = ()
     has_layers: bool = False
+    path_labels: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def labels_of_path(self) -> str:
+        return ", ".join(f"{name.removeprefix('params.')}={value}" for name, value in self.path_labels.items())
 
     @property
     def holds_no_results(self) -> bool:
@@ -71,7 +76,8 @@ class Outcome:
         problems = [problem for problem in self.problems if problem not in before.problems]
         messages = [message for message in self.messages if message not in before.messages]
         decisions = [table for table in self.decisions if table not in before.decisions]
-        return replace(self, problems=problems, messages=messages, decisions=decisions)
+        spelt = {} if self.path_labels == before.path_labels else self.path_labels
+        return replace(self, problems=problems, messages=messages, decisions=decisions, path_labels=spelt)
 
 
 def succeeded(outcomes: Sequence[Outcome]) -> bool:

@@ -1,12 +1,17 @@
 """Experiments that form a grid of folders, such as `METHOD/MODEL`. Each level of it can give a comparison's sides."""
 
+import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
+from benchlake.file_words import WORD, bare, timeless
+
 ELSEWHERE = "other folders"
+_OF_A_STATE = {"old", "new", "before", "after", "base", "baseline", "main", "master", "previous", "latest", "candidate"}
+_VERSION = re.compile(r"(?<![^\W_])(?:v\d+|v?\d+(?:\.\d+)+)(?![^\W_])", re.IGNORECASE)
 _PARTS = pl.col("experiment").str.split("/").list
 
 
@@ -43,6 +48,23 @@ def same_as(level: Level, runs: pl.DataFrame, labels: Collection[str]) -> str | 
     folders = runs[level.name].n_unique()
     alike = (name for name in labels if runs[name].drop_nulls().n_unique() == folders)
     return next((name for name in alike if runs.select(name, level.name).n_unique() == folders), None)
+
+
+def unsaid(runs: pl.DataFrame, labels: Sequence[str]) -> dict[str, str]:
+    """Each experiment's name without the folders that repeat one of its runs' labels, as in `orin/resnet/int8`."""
+    said = pl.concat_list(pl.lit(""), *(pl.col(name).cast(pl.String).str.to_lowercase() for name in labels))
+    each = runs.group_by("experiment").agg(said=said.explode().unique())
+    return {name: "/".join(p for p in name.split("/") if p.lower() not in own) for name, own in each.iter_rows()}
+
+
+def rival_names(runs: pl.DataFrame, labels: Sequence[str]) -> dict[str, str]:
+    """What sets each experiment apart from the others, if that is a board or a method, and not a time or a version."""
+    names = {name: timeless(_VERSION.sub("", own)) for name, own in bare(unsaid(runs, labels)).items()}
+    words = {name: set(WORD.findall(name.lower())) for name in names}
+    states = _OF_A_STATE.difference(set.intersection(*words.values()) if words else ())
+    if len(set(names.values())) == 2 and any(own & states for own in words.values()):
+        return {}
+    return names if len(set(names.values())) > 1 else {}
 
 
 def are_neighbours(first: str, second: str) -> bool:

@@ -14,11 +14,13 @@ import polars as pl
 
 from benchlake.analysis.caveats import caveats
 from benchlake.analysis.derived import SOURCE
-from benchlake.analysis.file_words import bare, repeats_together, timeless
+from benchlake.analysis.folders import unsaid
 from benchlake.analysis.naming import labels, shorten
+from benchlake.analysis.restated import restated
 from benchlake.analysis.scope import CONFIGURATION as CONFIGURATION
 from benchlake.analysis.scope import UNSEEDED, Scope
 from benchlake.analysis.seeds import has_one_round_a_run, seeds_of
+from benchlake.file_words import bare, repeats_together, timeless
 from benchlake.lake.quoting import identifier
 from benchlake.lake.snapshot import Batches
 from benchlake.notices import Notice, counted, some
@@ -180,7 +182,8 @@ def split(
     """Group a scope's runs `by` columns and parameters or, without those, by whatever varies.
 
     `axes` are meant to vary inside a group, as the terms of a fit do. `always` are keys whether they vary or not.
-    With `repeats`, runs of one configuration pool across experiments and paths, as `compare` wants.
+    With `repeats`, runs of one configuration pool across experiments and paths, as `compare` wants, and a summary
+    of raw values is left out.
     With `named_apart` too, experiments whose names differ in a word, as `vllm` and `sglang`, stay apart.
     Without `repeats`, runs that have only summaries are never in one group with samples.
     A seed mixes no group, and parts none unless its runs have rounds of their own.
@@ -188,6 +191,8 @@ def split(
     axes = [scope.column(name) for name in axes]
     keys = list(dict.fromkeys(scope.column(name) for name in [*always, *(by or ())]))
     runs = _with_row_keys(scope, keys)
+    if repeats and (twice := restated(scope)):
+        runs = runs.remove(pl.col("run_id").is_in(twice))
     held = set(runs.columns)
     runs = runs.with_columns(pl.lit(None).alias(name) for name in [*keys, *axes] if name not in held)
     settings = [*CONFIGURATION, *scope.parameters_in_use]
@@ -238,7 +243,7 @@ def _split_by_origin(
 
 def _split_by_name(runs: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, list[str]]:
     """Add `experiment` to the keys where it parts a group. Its `experiment key` is then only the words of its name."""
-    names = bare({name: name for name in runs["experiment"].unique()})
+    names = bare(unsaid(runs, keys))
     words = pl.col("experiment").replace({name: timeless(own) or "plain" for name, own in names.items()})
     runs = runs.with_columns(words.alias("experiment key"))
     several = pl.n_unique("experiment key").over([*keys, pl.lit(0)]) > 1

@@ -9,6 +9,8 @@ from itertools import accumulate, takewhile
 import numpy as np
 import polars as pl
 
+from benchlake.analysis.folders import unsaid
+
 UNNAMED = "other runs"  # a row that has none of the labels that name the rest
 
 # They say where a run came from, not what was run, so a name holds one only where nothing before it is enough.
@@ -124,11 +126,18 @@ def labels(table: pl.DataFrame, keys: Sequence[str], form: Callable[[Sequence[st
         if key not in _ORIGINS:
             needed |= pl.col(key).drop_nulls().n_unique() > 1
         if (shown := table.with_columns(needed.alias(key))[key]).any():
-            columns.append([text if wanted else "" for text, wanted in zip(_spelt(table[key]), shown, strict=True)])
+            texts = _spelt(_folders_unsaid(table, keys) if key == "experiment" else table[key])
+            columns.append([text if wanted else "" for text, wanted in zip(texts, shown, strict=True)])
     if not columns:
         return [text or "all runs" for text in (_spelt(table[keys[0]], False) if keys else [""] * table.height)]
     names = [form([part for part in parts if part]) or UNNAMED for parts in zip(*columns, strict=True)]
     return _distinct(names, table.select(keys).hash_rows().to_list())
+
+
+def _folders_unsaid(table: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
+    said = [key for key in dict.fromkeys(["model", *keys]) if table.schema.get(key) == pl.String]
+    names = unsaid(table.drop_nulls("experiment"), [key for key in said if key not in _ORIGINS])
+    return table["experiment"].cast(pl.String).replace({name: own for name, own in names.items() if own})
 
 
 def _telling(table: pl.DataFrame, keys: Sequence[str]) -> list[str]:

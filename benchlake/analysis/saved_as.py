@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from benchlake.analysis.file_words import WORD, bare, below_their_folder, stem, uncounted, without
 from benchlake.analysis.parameters import A_SEED, Parameter
+from benchlake.file_words import SETTING, WORD, bare, below_their_folder, setting_of, stem, uncounted, without
 from benchlake.lake.quoting import literal, one_of
 from benchlake.lake.snapshot import Snapshot
 
@@ -27,15 +27,16 @@ _ANY = f"""SELECT bool_or(several) AS several, bool_or(stored) AS stored
 _STORED = f"SELECT run_id, params->>'{SAVED_AS}' AS stored FROM stored.runs WHERE {_HAS_ONE}"
 # A row for each metric of each run of a file. Runs with no model and no parameter already go by their path.
 _HELD = f"""
-    SELECT run_id, path, experiment, model, labels, has_one, hash(place, "view" = 'layers', metric) AS family,
+    SELECT run_id, path, experiment, model, labels, params, has_one, hash(place, "view" = 'layers', metric) AS family,
            hash(place, settings, "view" = 'layers', metric) AS setting
-    FROM (SELECT run_id, path, experiment, model, concat_ws(' ', model, device, host, tool) AS labels,
+    FROM (SELECT run_id, path, experiment, model, concat_ws(' ', model, device, host, tool) AS labels, params,
                  {_HAS_ONE} AS has_one, hash(experiment, host, tool, model, device) AS place,
                  hash(regexp_replace(params, {literal(A_SEED)}, '', 'g')) AS settings
           FROM stored.runs SEMI JOIN (FROM stored.sources WHERE kind = 'file') USING (source_id)
           WHERE path IS NOT NULL AND (model IS NOT NULL OR params != '{{}}'))
     JOIN stored.contents USING (run_id) WHERE "view" IN ('samples', 'summaries', 'layers')"""
-_SHARED = f"""SELECT DISTINCT any_value(experiment), any_value(model), any_value(labels), list_sort(list(DISTINCT path))
+_SHARED = f"""SELECT DISTINCT any_value(experiment), any_value(model), any_value(labels), any_value(params),
+                              list_sort(list(DISTINCT path))
               FROM ({_HELD}) GROUP BY setting HAVING min(path) < max(path)"""
 
 Place = tuple[str, str | None]  # an experiment or a model
@@ -82,9 +83,9 @@ def _names(lake: Snapshot) -> pl.DataFrame:
 def _telling(lake: Snapshot) -> dict[Place, set[str]]:
     """The words in which the files of one configuration differ. One that repeats a label tells nothing."""
     shared, telling = lake.frame(_SHARED).rows(), defaultdict[Place, set[str]](set)
-    names = _bare_names((experiment, path) for experiment, _, _, paths in shared for path in paths)
-    for experiment, model, labels, paths in shared:
-        words = [set(WORD.findall(name)) for name in {names[experiment, path] for path in paths}]
+    names = _bare_names((experiment, path) for experiment, *_, paths in shared for path in paths)
+    for experiment, model, labels, params, paths in shared:
+        words = [_unsaid_words(name, params) for name in {names[experiment, path] for path in paths}]
         said = WORD.findall(labels.lower())
         if own := {word for word in set.union(*words) - set.intersection(*words) if word.lower() not in said}:
             for place in _places(experiment, model):
@@ -92,10 +93,20 @@ def _telling(lake: Snapshot) -> dict[Place, set[str]]:
     return dict(telling)
 
 
+def _unsaid_words(name: str, params: str) -> set[str]:
+    """Without such as `bs8`, where the runs have a parameter of that value."""
+
+    def unless_said(setting: re.Match[str]) -> str:
+        value = re.escape(setting_of(setting)[1])
+        return "" if re.search(f':"?{value}"?[,}}]', params, re.IGNORECASE) else setting[0]
+
+    return set(WORD.findall(SETTING.sub(unless_said, name)))
+
+
 def _words(lake: Snapshot, telling: dict[Place, set[str]]) -> dict[int, str]:
     """By `run_id`. A word that parts some files also names the other runs of their experiment, and of their model."""
     near = (one_of(key, [value for column, value in telling if column == key]) for key in ("experiment", "model"))
-    held = lake.frame(f"FROM ({_HELD}) WHERE {' OR '.join(near)}")
+    held = lake.frame(f"SELECT * EXCLUDE (params) FROM ({_HELD}) WHERE {' OR '.join(near)}")
     files = held.select("experiment", "model", "path").unique()
     names, words = _bare_names(files["experiment", "path"].rows()), []
     for experiment, model, path in files.iter_rows():

@@ -88,6 +88,12 @@ def _holding(lake: Snapshot, view: str, metric: str | None) -> str:
                FROM stored.contents WHERE "view" IN ({views}){named} GROUP BY run_id"""
 
 
+def table_sources(lake: Snapshot) -> pl.Series:
+    """The `source_id` of each of a user's own tables."""
+    query = "SELECT source_id FROM sources WHERE format = 'table'"
+    return lake.remember(query, lambda: lake.frame(query))["source_id"]
+
+
 def any_failed_with_values(lake: Snapshot) -> bool:
     query = "SELECT 1 FROM stored.runs SEMI JOIN stored.contents USING (run_id) WHERE status = 'failed' LIMIT 1"
     return lake.remember(query, lambda: not lake.frame(query).is_empty())

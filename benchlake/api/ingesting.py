@@ -39,6 +39,8 @@ def _notices(outcomes: Sequence[Outcome]) -> Iterator[Notice]:
     for outcome in outcomes:
         path = (outcome.path,)
         yield from (Notice("reading", message, subjects=path, level="info") for message in outcome.messages)
+        if outcome.path_labels:
+            yield Notice("path_labels", f"Its path gives {outcome.labels_of_path}.", subjects=path, level="info")
         yield from (Notice("skipped_line", problem, subjects=path) for problem in outcome.problems)
         if outcome.is_fault:
             yield Notice("not_read", Phrase("{}.", outcome.reason), subjects=path, level="error")

@@ -89,6 +89,15 @@ def _tell_columns(read: Sequence[Outcome], verbose: bool, in_full: bool) -> None
             say(f"Columns of {place}: {some(brief, _COLUMNS_IN_A_LINE)}.")
     if limit and len(alike) > limit:
         say(f"Columns of {counted(len(alike) - limit, 'more table')}: --verbose shows them.")
+    _tell_path_labels([outcome for outcome in read if outcome.path_labels], in_full, limit)
+
+
+def _tell_path_labels(labelled: Sequence[Outcome], in_full: bool, limit: int | None) -> None:
+    lines = [f"{_short(outcome.path)} → {outcome.labels_of_path}" for outcome in labelled]
+    if in_full:
+        _list("Labels from paths:", lines, limit)
+    elif lines:
+        say(f"Labels from paths: {lines[0]}" + f", and so on for {len(lines) - 1} more" * (len(lines) > 1) + ".")
 
 
 def _in_full(columns: Sequence[Decision]) -> list[str]:

@@ -22,7 +22,7 @@ from benchlake.ingest.sources.index import SourceDetails, SourceIndex, StoredSou
 from benchlake.ingest.sources.labelling import RunPlanner, filled, less_its_place, new_labels
 from benchlake.ingest.sources.parsing import FileReading, Recipe
 from benchlake.ingest.sources.rules import Match
-from benchlake.lake.given import Given, flattened, labels_of
+from benchlake.lake.given import Given, flattened, labels_of, nested
 from benchlake.lake.journal import ChangeKind
 from benchlake.lake.labels import to_json
 from benchlake.lake.records import Source
@@ -66,8 +66,10 @@ class Writer:
             again = Recipe.again(candidate.file, self._options, source.details)
             is_copy = standing.situation.is_copy
             recipe, experiment = (replace(recipe, hints=again.hints), None) if is_copy else (again, source.experiment)
-        elif source and not source.details.folder_device:  # the file's new results go on from its old ones
-            recipe = replace(recipe, folder_device=None)
+        elif source:  # the file's new results go on from its old ones
+            old = Recipe.stored(source.details)
+            device = old.folder_device and recipe.folder_device
+            recipe = replace(recipe, folder_device=device, path_labels=old.path_labels)
         reading = self._checked(candidate.read(recipe))
         experiment = recipe.labels.experiment or experiment
         experiment = experiment or self._experiments.of(candidate.file, reading, self._index)
@@ -264,6 +266,7 @@ class Writer:
             direct=recipe.direct,
             named=recipe.named,
             folder_device=recipe.folder_device,
+            path_labels=nested(reading.path_labels),
             held_back=log.held_back,
             unended=not (log.held_back or candidate.ends_a_line),
             labels=recipe.labels.given(),

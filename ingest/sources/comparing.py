@@ -136,6 +136,8 @@ class Comparer:
             return True
         if recipe.folder_device and candidate.recipe.folder_device not in (None, recipe.folder_device):
             return False
+        if recipe.path_labels.contradict(candidate.recipe.path_labels):
+            return False
         try:
             here = (
                 candidate.read(recipe)

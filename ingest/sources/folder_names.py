@@ -8,7 +8,7 @@ from benchlake.ingest.sources.finding import InputFile
 
 # A longer number after `run` is a date or a job's id.
 _REPEAT = re.compile(r"seed[-_= ]?\d+|(?:run|rep|repeat|repetition|replicate|trial|round)[-_= ]?\d{1,3}", re.IGNORECASE)
-_DEVICE_KINDS = ("CPU", "GPU", "NPU", "TPU")
+DEVICE_KINDS = ("CPU", "GPU", "NPU", "TPU")
 
 
 def is_repeat(name: str) -> bool:
@@ -35,7 +35,7 @@ def _device_folder(folder: str, depth: int) -> tuple[int, str] | None:
     names = folder.split(os.sep)[::-1]
     own = next((up for up, name in enumerate(names) if not is_repeat(name)), 0)
     near = names[: max(own + 1, depth - 1)]
-    return next(((up, name.upper()) for up, name in enumerate(near) if name.upper() in _DEVICE_KINDS), None)
+    return next(((up, name.upper()) for up, name in enumerate(near) if name.upper() in DEVICE_KINDS), None)
 
 
 def device_of_folder(file: InputFile) -> str | None:

@@ -50,6 +50,7 @@ class SourceDetails(msgspec.Struct, omit_defaults=True, gc=False):
     held_back: bool = False  # its last line had no end, and was left for later
     unended: bool = False  # its last line had no end, and was read
     folder_device: str | None = None  # that a folder named when it was first read
+    path_labels: dict[str, Any] = {}  # that its path spelt out then
     labels: dict[str, Any] = {}
     hints: dict[str, Any] = {}
     companions: dict[str, str | None] = {}

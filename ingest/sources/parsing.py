@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -21,8 +21,9 @@ from benchlake.ingest.sources.content import FileContent, copy_of
 from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.folder_names import device_of_folder
 from benchlake.ingest.sources.index import SourceDetails
+from benchlake.ingest.sources.path_labels import PathLabels
 from benchlake.lake.given import Given, flattened
-from benchlake.lake.records import Run
+from benchlake.lake.records import Param, Run
 from benchlake.lake.rows import Rows, value_frames
 from benchlake.lake.store import without_failed
 from benchlake.lake.values import Frames, RunValues
@@ -32,7 +33,7 @@ from benchlake.lake.values import Frames, RunValues
 class Recipe:
     """All that a reading depends on, other than the bytes, the path and the files beside them.
 
-    `folder_device` is settled when a file is first read, so that its values keep one device wherever it then lies.
+    `folder_device` and `path_labels` are settled when a file is first read, and hold wherever it then lies.
     """
 
     labels: Labels
@@ -41,16 +42,19 @@ class Recipe:
     named: bool
     growing: bool
     folder_device: str | None = None
+    path_labels: PathLabels = field(default_factory=PathLabels)
 
     @classmethod
     def of_call(cls, file: InputFile, options: Options) -> Self:
         device = None if options.labels.device else device_of_folder(file)
-        return cls(options.labels, options.hints, file.direct, file.is_meant, options.growing, device)
+        spelt = PathLabels.of(file, options.labels)
+        return cls(options.labels, options.hints, file.direct, file.is_meant, options.growing, device, spelt)
 
     @classmethod
     def stored(cls, details: SourceDetails) -> Self:
         labels, hints = Labels().over(details.labels), Hints().over(details.hints)
-        return cls(labels, hints, details.direct, details.named, details.held_back, details.folder_device)
+        spelt = PathLabels(Labels().over(details.path_labels))
+        return cls(labels, hints, details.direct, details.named, details.held_back, details.folder_device, spelt)
 
     @classmethod
     def again(cls, file: InputFile, options: Options, details: SourceDetails) -> Self:
@@ -58,6 +62,8 @@ class Recipe:
         recipe = cls.stored(details).with_labels(file, options.labels).with_hints(file, options)
         if options.replace and recipe.folder_device:  # it may have been moved to mend that
             recipe = replace(recipe, folder_device=cls.of_call(file, options).folder_device)
+        if options.replace:
+            recipe = replace(recipe, path_labels=PathLabels.of(file, recipe.labels))
         return replace(recipe, growing=options.growing, named=recipe.named or file.is_meant)
 
     def with_labels(self, file: InputFile, labels: Labels) -> Self:
@@ -102,7 +108,11 @@ class FileReading:
         self.count, self._has_layers = 0, False
         digest = hashlib.sha256(ascii((fill or recipe.labels).experiment).encode())
         runs = formats.read(reader, log) if added is None else added
-        self.rows = Rows(self._noted(map(fill.fill, runs) if fill else runs, digest.update))
+        runs = map(fill.fill, runs) if fill else runs
+        self.path_labels: dict[str, Param] = {}  # those of the recipe that its runs took
+        if reader.name == "table":
+            runs = self._labelled(runs, fill or recipe.labels)
+        self.rows = Rows(self._noted(runs, digest.update))
         self.fingerprint = digest.hexdigest()
 
     @cached_property
@@ -135,7 +145,15 @@ class FileReading:
             decisions=log.decisions,
             metrics=log.metrics,
             has_layers=self._has_layers,
+            path_labels=self.path_labels,
         )
+
+    def _labelled(self, runs: Iterable[Run], given: Labels) -> Iterator[Run]:
+        for run in runs:
+            if run.model == given.model and (own := self.recipe.path_labels.lacked_by(run, given)):
+                self.path_labels |= flattened(own.given())
+                run = own.fill(run)
+            yield run
 
     def _noted(self, runs: Iterable[Run], digest: Callable[[bytes], None]) -> Iterator[Run]:
         for run in runs:

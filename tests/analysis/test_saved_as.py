@@ -5,7 +5,7 @@ import json
 import pytest
 
 from benchlake import BenchlakeError, Lake
-from benchlake.analysis.file_words import words_of
+from benchlake.file_words import words_of
 from benchlake.lake.change import change
 from benchlake.lake.records import Source
 from benchlake.lake.rows import Rows

@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from benchlake.analysis.file_words import timeless
 from benchlake.analysis.groups import CONFIGURATION, Groups, file_of, split
 from benchlake.analysis.naming import UNNAMED, labels, shorten
 from benchlake.analysis.saved_as import SAVED_AS
@@ -15,6 +14,7 @@ from benchlake.analysis.statistics.agreement import levels, uneven
 from benchlake.analysis.statistics.comparing.experiments import agreeing_runs
 from benchlake.analysis.statistics.curves import ends
 from benchlake.analysis.statistics.values import Values, round_means
+from benchlake.file_words import timeless
 from benchlake.metrics import DERIVED
 from benchlake.notices import Notice, counted, some
 

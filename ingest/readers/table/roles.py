@@ -157,7 +157,7 @@ _RIVALS = {
     r"|mi\d{3}x?|[rg]tx.?\d*|[1-5]0[5-9]0.?ti|m[1-5](?=.?(?:pro|max|ultra))|jetson|xavier|orin|nano|tx2|r?pi.?\d"
     r"|raspberry|xeon|epyc|ryzen|snapdragon|iphone|pixel|hailo|coral|nvidia|tesla|geforce|x86|arm(?:64)?",
     "model": r"[a-z]*(?:res|mobile|efficient|dense|alex|squeeze|shuffle|google?|u)net\w*|vgg.?\d*|inception\w*|yolo\w*"
-    r"|vit|[a-z]*bert\w*|gpt\w*|llama\w*|qwen\w*|mistral|mixtral|gemma\w*|whisper|convnext\w*|swin|deepseek",
+    r"|vit|[a-z]*bert\w*|gpt(?!q)\w*|llama\w*|qwen\w*|mistral|mixtral|gemma\w*|whisper|convnext\w*|swin|deepseek",
     "variant": "baseline|base|original|orig|optimi[sz]ed|naive|eager|compiled?|before|after|old|new|ours|(?:un)?fused"
     "|vanilla|quantized|pruned|native|serial|sequential|parallel|reference|ref|custom|flash|tiled|python|rust|cpp|java"
     r"|with|without|scalar|simd|avx\d*|neon",

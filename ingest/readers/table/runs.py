@@ -11,9 +11,9 @@ from benchlake.ingest.columnar import Block, Numbers
 from benchlake.ingest.decisions import Side
 from benchlake.ingest.log import Log
 from benchlake.ingest.readers.table import totals, values
-from benchlake.ingest.readers.table.deciding.columns import Column
+from benchlake.ingest.readers.table.deciding.columns import Column, Rules
 from benchlake.ingest.readers.table.deciding.layout import Layout
-from benchlake.ingest.readers.table.labels import Labeller
+from benchlake.ingest.readers.table.labels import Labeller, label
 from benchlake.ingest.readers.table.names import SPREAD
 from benchlake.ingest.readers.table.records import Configuration, RowFacts, records
 from benchlake.ingest.readers.table.values import ColumnValues
@@ -26,6 +26,7 @@ MAX_RUNS = 250_000
 MAX_ROUNDS = 5_000_000
 MAX_LABELS = 2_500_000  # of all runs together; each takes up to about 200 bytes of memory
 MAX_FAILURES = 100  # failed runs of one configuration
+SECTION = "section"  # what a table's heading or sheet is called, as if it were a column
 
 H = TypeVar("H", bound=Hashable)
 
@@ -57,6 +58,7 @@ class Runs:
         self._configurations: dict[str, Configuration] = {}
         self._first_days: dict[str, str] = {}
         self._first_title: str | None = None
+        self._title_role = dict(Rules.of(log.hints).columns).get(SECTION, SECTION)
         self._rounds = 0
         self.is_provisional = False  # more rows may show that a total is a name, or that a NaN is a gap
 
@@ -162,7 +164,8 @@ class Runs:
         # The first title is in no key, since a table may gain it only when others follow.
         self._first_title = table.title if self._first_title is None else self._first_title
         if table.title:
-            labels["table" if "section" in labels else "section"] = table.title
+            role = self._title_role if self._title_role not in labels else "table"
+            labels |= {} if role == "ignore" else {role: label(role, table.title) if role != SECTION else table.title}
         suffix = f" in {table.title}" if table.title != self._first_title else ""
         key = to_json(identity) + suffix
         # Only a later day is in the key, so that rows that are appended leave the keys of the others alone.

@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterable, Iterator
 
 import polars as pl
 
-from benchlake.analysis.file_words import WORD, bare, below_their_folder, stem, without
 from benchlake.analysis.groups import CONFIGURATION, Groups
 from benchlake.analysis.saved_as import SAVED_AS
+from benchlake.file_words import WORD, bare, below_their_folder, stem, without
 
 
 def benchmark_names(base: Groups, new: Groups) -> dict[int, str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from benchlake.analysis.scope import table_sources
 from benchlake.analysis.statistics.comparing.estimates import chosen_statistics, estimates, printed_by
 from benchlake.analysis.statistics.comparing.experiments import apart
 from benchlake.analysis.statistics.comparing.lengths import common_lengths, with_later_calls
@@ -111,8 +112,7 @@ def _about_runs(pairs: Pairs, sides: list[Values], losses: list[Loss]) -> pl.Dat
 
 def _one_round_table(pairs: Pairs) -> pl.Expr:
     """Whether a side has one round and came from a table, whose rows may be repeats that nothing numbers."""
-    lake, query = pairs.base.scope.lake, "SELECT source_id FROM sources WHERE format = 'table'"
-    tables = lake.remember(query, lambda: lake.frame(query))
+    tables = table_sources(pairs.base.scope.lake).to_frame()
     return pl.any_horizontal(
         (pl.col(f"{name}_unit") == "batch").fill_null(False)
         & pl.col("group_id").is_in(groups.members.join(tables, "source_id", how="semi")["group_id"].implode())

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from benchlake.analysis.commits import abbreviated
-from benchlake.analysis.file_words import bare
 from benchlake.analysis.groups import CONFIGURATION, Groups, split
 from benchlake.analysis.naming import labels
 from benchlake.analysis.rivals import is_load
@@ -16,6 +15,7 @@ from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import seeds_of
 from benchlake.analysis.statistics.comparing.file_names import benchmark_names
 from benchlake.analysis.statistics.values import Values, round_means
+from benchlake.file_words import bare
 from benchlake.notices import some
 
 _SET_BY_A_RUNTIME = ("requests", "streams")  # each takes as many as suits it, for calls that overlap

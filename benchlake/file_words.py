@@ -12,7 +12,8 @@ WORD = re.compile(r"[^\W_]+(?:(?<=\d)\.\d[^\W_]*)*")  # `v0.1` is one
 
 _ENDING = re.compile(r"(?:\.[a-z][a-z0-9]{0,5})?(?:\.gz)?$", re.IGNORECASE)
 _REPEAT = "run|rep|repeat|repetition|replicate|round|seed|trial|try|attempt|take|pass|part|shard|job|pid|session"
-_ANY_FILE = "run|rerun|retry|again|copy|results?|out|output|raw|samples|summary|summaries|aggregated?"
+_ANY_FILE = "run|rerun|retry|again|copy|results?|out|output|raw|samples"
+_ANY_FILE += "|summary|summaries|aggregated?|stats|statistics|means|averages"
 _MONTH = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
 _MONTH += "|nov(?:ember)?|dec(?:ember)?"
 _DAY = rf"(?:19|20)\d\d[-_./]?[01]\d[-_./]?[0-3]\d|\d\d[-_.]\d\d[-_.]20\d\d|(?:{_MONTH})[-_ ]?[0-3]?\d(?:[-_ ]20\d\d)?"
@@ -36,6 +37,28 @@ _NUMBERED = re.compile(_ALONE.format(r"((?:run|rep|repeat|replicate|round|trial|
 _IDS = re.compile(r"\d{5,}")
 _JOINTS = "-_. "
 
+_SPELLINGS = {
+    "batch_size": "batch[-_ ]?size|bsz?|batch",
+    "threads": "(?:n|num)?_?threads?",
+    "workers": "(?:num_?)?workers",
+    "streams": "n?streams",
+    "seq_len": "seq(?:_?len)?",
+    "concurrency": "conc(?:urrency)?",
+    "prompt_tokens": "isl",
+    "output_tokens": "osl",
+}
+_NOT_A_RANGE = r"(?!-\d\d\d?(?![^\W_]|-\d)|[-_ ]to[-_ ]|\.\d)"
+_VALUE = r"\d{4}-\d\d-\d\d|-?\d+(?:\.\d+)?(?:e-?\d+)?|[^\W_]+(?:\.\d+)*"
+SETTING = re.compile(
+    r"(?<![^\W_])(?:"
+    + "".join(rf"(?:{spelt})[-_= ]?(?P<{name}>\d{{1,6}}){_NOT_A_RANGE}|" for name, spelt in _SPELLINGS.items())
+    + r"(?P<count>\d{1,4})[-_]?(?P<of>threads|workers|streams)"
+    + rf"|(?P<key>(?:(?:num|max|n)_)?[a-z][a-z0-9]{{0,30}})=(?P<value>{_VALUE})"
+    + r"|(?P<precision>b?fp(?:4|8|16|32|64)|bf16|tf32|b?float(?:16|32|64)|u?int(?:4|8|16)|w\d+a\d+)"
+    + r")(?![^\W_])",
+    re.IGNORECASE,
+)
+
 
 def words_of(paths: Iterable[str]) -> dict[str, list[str]]:
     """Each path's words, folders included, without those that only tell repeats apart."""
@@ -47,6 +70,16 @@ def repeats_together(paths: Iterable[str]) -> dict[str, str]:
     patterns = {path: _NUMBERED.sub(r"\1*", path) for path in paths}
     counts = Counter(patterns.values())
     return {path: pattern for path, pattern in patterns.items() if counts[pattern] > 1}
+
+
+def setting_of(match: re.Match[str]) -> tuple[str, str]:
+    """The name and the value of a `SETTING`, such as `bs8`, `4threads`, `lr=0.1` or `fp16`."""
+    if match["key"]:
+        return match["key"], match["value"]
+    if match["of"]:
+        return match["of"].lower(), str(int(match["count"]))
+    key = match.lastgroup or ""
+    return key, match[key].lower() if key == "precision" else str(int(match[key]))
 
 
 def stem(path: str) -> str:

@@ -1,0 +1,96 @@
+"""A table that names no model takes the labels that its path spells out."""
+
+import json
+import shutil
+
+import pytest
+
+from benchlake import Lake
+
+
+def timings(level, count=6, header="latency_ms", row="{}"):
+    return "\n".join([header, *(row.format(round(level * (1 + n / 997), 4)) for n in range(count)), ""])
+
+
+def read(benchlake, files, *words):
+    for place, name in enumerate(files):
+        benchlake.write(name, files[name] if isinstance(files, dict) else timings(place + 1))
+    assert benchlake("ingest", benchlake.folder / "input", *words).status == 0
+    return labels(benchlake)
+
+
+def labels(benchlake):
+    runs = Lake(benchlake.lake).sql("SELECT path, model, device, params::VARCHAR FROM runs").rows()
+    return {
+        path.partition("input/")[2]: {
+            k: v for k, v in {"model": model, "device": device, **json.loads(params)}.items() if v
+        }
+        for path, model, device, params in runs
+    }
+
+
+def test_names_and_folders_give_what_they_spell_out(benchlake):
+    expected = {
+        "a/resnet50_bs8_fp16_run1.csv": {"model": "resnet50", "batch_size": 8, "precision": "fp16"},
+        "a/latency_vit_b16_batch-4_gpu (1).csv": {"model": "vit_b16", "device": "GPU", "batch_size": 4},
+        "a/Llama-3-8B_conc64_2026-01-05.csv": {"model": "Llama-3-8B", "concurrency": 64},
+        "b/bert-base/seq128/4threads.csv": {"model": "bert-base", "seq_len": 128, "threads": 4},
+        "c/lr=0.01,bs=32,seed=1/times.csv": {"lr": 0.01, "batch_size": 32},
+        "d/mynet_bs8.csv": {"batch_size": 8, "saved_as": "mynet"},
+        "e/batch_3.csv": {},
+        "e/bs1-64.csv": {},
+        "e/fp16_vs_fp32.csv": {},
+        "e/gpu_times.csv": {},
+        "f/int8_study/baseline.csv": {},
+        "g/robert/times.csv": {},
+        "h/GPTQ/times.csv": {},
+        "h/llama.cpp/times.csv": {},
+        "a/baseline.csv": {},
+    }
+    assert read(benchlake, list(expected)) == expected
+
+
+def test_an_unknown_name_among_known_models_is_a_model(benchlake):
+    found = read(benchlake, ["a/resnet50_old.csv", "a/mynet_old.csv", "b/vit/times.csv", "b/other/times.csv"])
+    assert [own["model"] for _, own in sorted(found.items())] == ["mynet", "resnet50", "other", "vit"]
+
+
+def test_columns_and_options_come_before_the_path(benchlake):
+    files = {
+        "resnet50_bs8_int8.csv": timings(1, header="batch,dtype,latency_ms", row="2,half,{}"),
+        "vit_bs8.csv": timings(2, header="model,latency_ms", row="own,{}"),
+        "bert_bs8.csv": timings(3),
+    }
+    assert read(benchlake, files, "--param", "batch_size=1") == {
+        "resnet50_bs8_int8.csv": {"model": "resnet50", "batch_size": 2, "dtype": "half"},
+        "vit_bs8.csv": {"model": "own", "batch_size": 1},
+        "bert_bs8.csv": {"model": "bert", "batch_size": 1},
+    }
+    benchlake.ingest({"gpt2_bs4.csv": timings(4)}, "--param", "batch=4")
+    assert labels(benchlake)["gpt2_bs4.csv"] == {"batch": 4}
+
+
+def test_labels_stay_as_a_file_is_renamed_and_grows_until_it_is_replaced(benchlake):
+    before = read(benchlake, {"resnet50_bs8.csv": timings(1)})
+    folder = benchlake.folder / "input"
+    (folder / "resnet50_bs8.csv").rename(folder / "resnet50_bs16.csv")
+    assert read(benchlake, {}) == before
+    assert read(benchlake, {"resnet50_bs16.csv": timings(1, 9)}) == before
+    assert benchlake.sql("SELECT count(*) FROM samples") == [(9,)]
+    assert list(read(benchlake, {}, "--replace").values()) == [{"model": "resnet50", "batch_size": 16}]
+
+
+def test_equal_files_are_two_results_only_if_their_paths_say_so(benchlake):
+    read(benchlake, {"resnet50_bs1.csv": "latency_ms\n5\n"})
+    for name in ("vit_bs1.csv", "resnet50_bs1_backup.csv", "latest.csv"):
+        shutil.copy(benchlake.folder / "input/resnet50_bs1.csv", benchlake.folder / "input" / name)
+    assert sorted(read(benchlake, {})) == ["resnet50_bs1.csv", "vit_bs1.csv"]
+
+
+def test_files_named_by_their_settings_join_an_accuracy_and_give_a_throughput(benchlake):
+    levels = {"resnet50_bs1": 8, "resnet50_bs8": 32, "vit_bs1": 4, "vit_bs8": 16}
+    files = {f"{name}_run{n}.csv": timings(level + n / 100) for name, level in levels.items() for n in range(3)}
+    read(benchlake, files | {"accuracy.csv": "model,accuracy\nresnet50,0.761\nvit,0.712\n"})
+    best = Lake(benchlake.lake).choose("throughput_per_s", require=["accuracy >= 75%"]).table.row(0, named=True)
+    assert (best["rank"], best["model"], best["batch_size"]) == (1, "resnet50", 8)
+    assert best["value"] == pytest.approx(250, rel=0.01)
