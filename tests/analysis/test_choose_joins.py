@@ -66,12 +66,13 @@ def test_the_batch_size_of_training_changes_accuracy(benchlake):
     assert meets(result, "batch_size") == {32: "yes", 512: "unsure"}
 
 
-def test_the_most_accurate_wins_if_its_whole_sweep_meets_the_limit(benchlake):
+def test_the_most_accurate_wins_at_a_size_that_meets_the_limit(benchlake):
     perf = "model,batch_size,latency_ms / a,1,2.1 / a,8,4.1 / b,1,3.1 / c,1,9.1 / c,8,40.1 / d,1,30.1 / d,8,50.1"
     lake = lake_of(benchlake, perf=perf, acc="model,accuracy / a,0.9 / b,0.6 / c,0.95 / d,0.99")
     result = lake.choose("accuracy", require="latency < 20ms")
-    assert list(meets(result).items()) == [("a", "yes"), ("b", "yes"), ("c", "unsure"), ("d", "no")]
-    assert result.table["latency_s"][0] == pytest.approx(0.0041)
+    ranked = result.table.drop_nulls("rank").select("model", "batch_size").rows()
+    assert ranked == [("c", 1), ("a", 1), ("a", 8), ("b", 1)] and result.table.height == 7
+    assert result.table["latency_s"][0] == pytest.approx(0.0091)
     assert result.chart().to_dict()
     narrowed = lake.choose("accuracy", require="latency < 20ms", where="coalesce(batch_size, 1) = 1")
     assert narrowed.table["model"][0] == "c"

@@ -38,8 +38,8 @@ def test_an_accuracy_that_names_no_format_is_that_of_the_original_model(benchlak
     lake = lake_of(benchlake, acc="model,accuracy / a,0.81 / llm,0.82 / lone,0.83 / net-Q4_0,0.84 / b,0.85")
     table = lake.choose("latency_s", require=ACCURATE).table
     assert {row[:3]: row[3] for row in table.select("model", "quantization", "pruning", "meets").rows()} == expected
-    turned = meets(lake.choose("accuracy", require="latency < 20ms"))
-    assert (turned["a"], turned["lone"]) == ("yes", "unsure")
+    turned = lake.choose("accuracy", require="latency < 20ms").table
+    assert {row[:3]: row[3] for row in turned.select("model", "quantization", "pruning", "meets").rows()} == expected
 
 
 def test_a_format_joins_from_any_label_or_a_folder_in_any_case(benchlake):

@@ -35,6 +35,7 @@ class Choice:
     threshold: float
     notices: list[Notice]
     cold_calls: int = 0
+    finer: Sequence[Criterion] = ()  # the required ones that were measured at several settings of one candidate
     objection: str = ""
 
     @property

@@ -1,17 +1,18 @@
 """Which configuration is best, of those that meet a budget? The library, the command and the page ask here."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
-from benchlake.analysis.choosing.candidates import candidates
+from benchlake.analysis.choosing.candidates import Candidates, candidates
 from benchlake.analysis.choosing.choice import Choice
 from benchlake.analysis.choosing.criteria import Criterion, criterion
 from benchlake.analysis.choosing.evidence import evidence
 from benchlake.analysis.choosing.front import on_front
+from benchlake.analysis.choosing.lenders import is_of_the_weights
 from benchlake.analysis.choosing.meeting import NO, YES, with_meets
 from benchlake.analysis.choosing.objections import objection
 from benchlake.analysis.choosing.requirements import ONE_SCALE, Requirement, may_be_percent, requirements
@@ -42,13 +43,24 @@ def choose(
     tolerances, goal = Tolerances(threshold), _goal(scope, best)
     higher = _direction(goal.metric, higher_is_better)
     budget = requirements(scope.lake, require)
-    scope, picks = _without_picks(scope.of("samples", goal.metric.name), budget)
+    scope = scope.of("samples", goal.metric.name)
     if row_keys := [name for name in by or () if scope.column(name) in scope.own_columns]:
         raise UsageError(f"A configuration is not told by {row_keys[0]}.", "Group by labels and parameters of runs.")
-    entrants = candidates(scope, by, warmup)
-    _require_one_count(entrants.groups, goal)
-    rank = partial(_ranking, entrants.groups, goal, higher, budget, picks, tolerances)
+
+    def among(holding: Criterion) -> tuple[Candidates, Callable[[int], Choice]]:
+        own, picks = _without_picks(scope.of("samples", holding.metric.name), [goal, *(n.criterion for n in budget)])
+        entrants = candidates(own, by, warmup)
+        _require_one_count(entrants.groups, goal)
+        return entrants, partial(_ranking, entrants.groups, goal, higher, budget, picks, tolerances)
+
+    entrants, rank = among(goal)
     found = rank(warmup)
+    # One accuracy serves each batch size and board, and those are chosen along with the model.
+    finer = [own for own in found.finer if not is_of_the_weights(own.metric)]
+    if finer and is_of_the_weights(goal.metric) and by is None:
+        entrants, rank = among(finer[0])
+        entrants = replace(entrants, notices=[*entrants.notices, *_unmeasured(found, finer[0])])
+        found = rank(warmup)
     # A user who gave a warm-up has said which calls count.
     if reason := objection(found, partial(rank, found.cold_calls) if found.cold_calls and not warmup else None):
         unranked = found.table.with_columns(rank=pl.lit(None, pl.Int64), tie=False)
@@ -90,24 +102,32 @@ def _ranking(
     needs = [(need, figures[need.criterion]) for need in budget]
     table = with_meets(table.with_columns(value="unit_mean"), goal, needs, tolerances.threshold)
     sound = table.with_columns(value=pl.when(~pl.col("failed"), pl.col("not_finite") == 0).then("value"))
-    table = _ranked(table.with_columns(pareto=on_front(sound, ups)), higher)
+    table = _ranked(table.with_columns(pareto=on_front(sound, ups)), ups)
     directed = replace(goal.metric, stored_direction="higher" if higher else "lower")
     threshold = threshold_of(directed, tolerances.threshold)
     table = table.with_columns(tie=_ties(table, goal, higher, replace(tolerances, threshold=threshold)))
     notices = [notice for own in figures.values() for notice in own.notices]
     cold_calls = max(figures[own].cold_calls for own in deciding)
-    return Choice(groups, goal, budget, others, ups, table, threshold, notices, cold_calls)
+    finer = [own for own in deciding if figures[own].is_finer]
+    return Choice(groups, goal, budget, others, ups, table, threshold, notices, cold_calls, finer)
 
 
-def _without_picks(scope: Scope, budget: Sequence[Requirement]) -> tuple[Scope, list[str]]:
-    """Set apart the conditions on labels that only the runs of a required metric have, such as `dataset`."""
+def _unmeasured(found: Choice, criterion: Criterion) -> Iterator[Notice]:
+    """The rows that no candidate stands for, once those are the runs of this criterion."""
+    lacking = found.table.filter(pl.col("reason").str.contains(f"no {criterion.name}", literal=True))
+    if names := tuple(f"{row['label']} ({found.amount(row)})" for row in lacking.iter_rows(named=True)):
+        yield Notice("unmeasured", f"Left out, having no {criterion.name}.", subjects=names)
+
+
+def _without_picks(scope: Scope, criteria: Sequence[Criterion]) -> tuple[Scope, list[str]]:
+    """Set apart the conditions on labels that only the runs of another metric have, such as `dataset`."""
     if not scope.named_columns:
         return scope, []
 
     def labels_of(metric: str | None) -> set[str]:
         return {column.name for column in Scope(scope.lake, "samples", metric).runs if column.count()}
 
-    foreign = {name for need in budget for name in labels_of(need.criterion.metric.name)} - labels_of(scope.metric)
+    foreign = {name for own in criteria for name in labels_of(own.metric.name)} - labels_of(scope.metric)
     picks = [sql for sql, names in scope.condition_parts if names and names <= foreign]
     kept = tuple(sql for sql, _ in scope.condition_parts if sql not in picks)
     return replace(scope, conditions=kept) if picks else scope, picks
@@ -157,10 +177,12 @@ def _price(scope: Scope, goal: Criterion) -> list[Criterion]:
     return [Criterion(max(others, key=lambda other: counts[other.name]))] if others else []
 
 
-def _ranked(table: pl.DataFrame, higher: bool) -> pl.DataFrame:
+def _ranked(table: pl.DataFrame, higher: Mapping[str, bool]) -> pl.DataFrame:
+    """Equal values go by the other criteria."""
     out = pl.col("failed") | pl.col("value").is_null()
     nearness = pl.when(meets=NO).then("missed_by").otherwise(0)
-    table = table.sort(out, "place", nearness, -pl.col("value") if higher else "value", "group_id", nulls_last=True)
+    best_first = (-pl.col(name) if is_higher else pl.col(name) for name, is_higher in higher.items())
+    table = table.sort(out, "place", nearness, *best_first, "group_id", nulls_last=True)
     return table.with_columns(rank=pl.when(meets=YES).then(pl.int_range(1, pl.len() + 1)))
 
 

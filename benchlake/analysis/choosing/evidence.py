@@ -27,7 +27,8 @@ class Evidence:
     """`table` has a row for each candidate, in their order: those of `estimates`, and what it `lacks`, in words.
 
     Its column `not_finite` counts the values that were NaN or infinite. There are `two_scales` if one file's values are
-    all at most 1, and another's are not. Some rounds start with so many `cold_calls`.
+    all at most 1, and another's are not. Some rounds start with so many `cold_calls`. It `is_finer` than the
+    candidates if several settings or experiments fit one.
     """
 
     criterion: Criterion
@@ -35,6 +36,7 @@ class Evidence:
     notices: list[Notice]
     two_scales: bool
     cold_calls: int
+    is_finer: bool
 
 
 def evidence(candidates: Groups, criterion: Criterion, warmup: int, picks: Sequence[str]) -> Evidence:
@@ -72,7 +74,8 @@ def evidence(candidates: Groups, criterion: Criterion, warmup: int, picks: Seque
         message = f"The first calls of each round have a worse {name} than the later ones."
         remedy = Phrase("{} leaves them out.", Option("warmup", warmup + cold))
         notices.append(Notice("warmup", message, remedy, tuple(warming["label"])))
-    return Evidence(criterion, table, notices, len(fractions) > 1, cold)
+    is_finer = bool(found.owners) or len(lacks) > len(found.lacks)
+    return Evidence(criterion, table, notices, len(fractions) > 1, cold, is_finer)
 
 
 def _worst(rows: pl.DataFrame, owners: Mapping[int, int], criterion: Criterion) -> pl.DataFrame:

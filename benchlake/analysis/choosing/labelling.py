@@ -16,7 +16,7 @@ RUN = ("run_id", "experiment", "source_id", "path", *CONFIGURATION, "params")
 
 
 def labels_by_run(runs: pl.DataFrame) -> dict[int, Labels]:
-    """A run whose file names no arithmetic has that of its variant, file, folder or experiment, as in `int8/a.csv`.
+    """A run whose file names no arithmetic has that of its variant, tool, path or experiment, as in `int8/a.csv`.
 
     What all of a model's runs have in their paths says nothing of any.
     """
@@ -25,7 +25,7 @@ def labels_by_run(runs: pl.DataFrame) -> dict[int, Labels]:
     naming_files = {run["source_id"] for run, own in zip(settings, labels, strict=True) if QUANTIZATION in own}
     paths = [re.split(r"[/\\]", run["path"] or "")[::-1] for run in settings]
     places = [
-        [own.get("variant", ""), *path, run["experiment"]]
+        [own.get("variant", ""), own.get("tool", ""), *path, run["experiment"]]
         for run, own, path in zip(settings, labels, paths, strict=True)
     ]
     of_models: dict[str | None, list[set[str]]] = defaultdict(list)
