@@ -34,7 +34,7 @@ class Contests:
 
 
 def contests(scope: Scope, threshold: float | None = None, flagged: bool = True) -> Iterator[Contests]:
-    """For each model and amount of work, which device is best, then which tool and which variant.
+    """For each model and amount of work, which device is best, then which tool, which variant and which folder.
 
     Each is judged only when it is asked for. Where nothing but the model differs, the models compete.
     `flagged` is as for `winners`.
@@ -47,7 +47,8 @@ def contests(scope: Scope, threshold: float | None = None, flagged: bool = True)
     has_rivals = any(nameless[name].drop_nulls().n_unique() > 1 for name in ways)
     whole = split(scope, always=["model", "device"]) if has_rivals else groups
     yield from (_judged(whole, rivalry, threshold, flagged) for rivalry in rivals.of_variants(whole))
-    yield from (_judged(groups, rivalry, threshold, flagged) for rivalry in rivals.of_models(groups))
+    for rivalry in (*rivals.of_folders(groups), *rivals.of_models(groups)):
+        yield _judged(groups, rivalry, threshold, flagged)
 
 
 def _judged(groups: Groups, rivalry: rivals.Rivalry, threshold: float | None, flagged: bool) -> Contests:

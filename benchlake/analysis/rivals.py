@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from benchlake.analysis.folders import rival_names
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.parameters import PREFIX
 from benchlake.analysis.saved_as import SAVED_AS, named_by_a_word
@@ -96,6 +97,15 @@ def of_variants(groups: Groups) -> Iterator[Rivalry]:
             told.update(named)
             variants += dimension not in ("tool", SAVED_AS)
             yield Rivalry(dimension, rows, cases, [dimension], [dimension, *named])
+
+
+def of_folders(groups: Groups) -> Iterator[Rivalry]:
+    """Experiments such as `orin` and `rpi5` that hold one configuration. Their `experiment` is then that word."""
+    cases = [key for key in groups.keys if key not in _ORIGINS]
+    if "experiment" in groups.keys and (names := rival_names(groups.members, cases)):
+        rows = groups.table.with_columns(pl.col("experiment").replace(names)).drop_nulls("experiment")
+        if (rows := rows.filter(pl.n_unique("experiment").over(cases) > 1)).height:
+            yield Rivalry("experiment", rows, cases, ["experiment"], [])
 
 
 def of_models(groups: Groups) -> Iterator[Rivalry]:

@@ -1,5 +1,6 @@
 """Benchmarks by variants: the rows of a comparison with many sides, laid out so that each benchmark has one line."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -43,6 +44,11 @@ def ratio_at_zero(base: str, new: str) -> pl.Expr:
     return pl.when(pl.min_horizontal(old, fresh) == 0, old + fresh > 0, ~is_time).then(fresh / old)
 
 
+def _naturally(value: Any) -> Any:
+    """To sort by, so that `7B` comes before `13B`."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), value) if isinstance(value, str) else value
+
+
 @dataclass
 class _ScoreLine:
     """A benchmark's `settings`, and its cells by variant. Experiments that disagree give it several lines."""
@@ -70,9 +76,10 @@ class Scoreboard:
     def base(self) -> str:
         return next(iter(self.sides))
 
-    def against(self, base: str) -> Comparison:
-        """What `compare` says of all the other variants."""
-        conditions = [self.sides[base], *(condition for name, condition in self.sides.items() if name != base)]
+    def against(self, base: str, rival: str | None = None) -> Comparison:
+        """What `compare` says of one other variant, or of all."""
+        others = [name for name in self.sides if name != base] if rival is None else [rival]
+        conditions = [self.sides[name] for name in (base, *others)]
         higher = None if self.metric.better is None else self.metric.better == "higher"
         settings: dict[str, Any] = {"threshold": self.threshold, "warmup": self.warmup, "statistic": self.statistic}
         settings["noise"] = self.noise
@@ -172,7 +179,7 @@ class Scoreboard:
             line = lines.setdefault(identity, _ScoreLine(settings, origins, own[0]["experiment"]))
             line.cells = {name: cell for name, cell in ((self.base, base), (row["variant"], new)) if cell} | line.cells
             placed.update(base["run_ids"] if base else ())
-        return sorted(lines.values(), key=lambda line: [(v is None, v) for v in line.settings.values()])
+        return sorted(lines.values(), key=lambda line: [(v is None, _naturally(v)) for v in line.settings.values()])
 
     def _names(self, lines: list[_ScoreLine]) -> list[str]:
         """`model_path` stands for a variant's experiment, and like a run is named only if need be."""
@@ -218,7 +225,8 @@ class Scoreboard:
             run["run_id"]
             for run in self._failed[variant]
             if not run["lost folder"] or are_neighbours(run["lost folder"], line.folder)
-            if all(run[key] == value or (key != "model" and run[key] is None) for key, value in line.settings.items())
+            if all(run[key] in (value, None) for key, value in line.settings.items())
+            if run["lost folder"] or run.get("model") == line.settings.get("model")
         ]
         return {"missing": FAILED if failed else NOT_MEASURED, "run_ids": failed}
 
@@ -244,24 +252,27 @@ class Scoreboard:
         leader = (max if self.metric.better == "higher" else min)(values, key=lambda name: values[name] or 0)
         own = line.cells[leader]["run_ids"]
         for rival in values.keys() - {leader}:
-            met = [row for run_id in line.cells[rival]["run_ids"] for row in self._verdicts(leader)[run_id]]
+            met = [row for run_id in line.cells[rival]["run_ids"] for row in self._verdicts(leader, rival)[run_id]]
             verdicts = {verdict for run_ids, verdict in met if not run_ids.isdisjoint(own)}
             if not verdicts or not verdicts <= set(WORSE):
                 return None
         return leader
 
-    def _verdicts(self, base: str) -> dict[int, list[tuple[set[int], str | None]]]:
-        """For each run, the runs and the verdict of the rows that it is in, with this variant as the base."""
-        if base not in self._verdicts_by_base:
-            found = self._verdicts_by_base[base] = defaultdict(list)
-            for run_ids, verdict in self.against(base).table.select("run_ids", "verdict").rows():
+    def _verdicts(self, base: str, rival: str) -> dict[int, list[tuple[set[int], str | None]]]:
+        """For each run, the runs and the verdict of the rows that it is in.
+
+        A win needs every rival beaten, so each is compared alone: more rivals are no more chances of a false win.
+        """
+        if (base, rival) not in self._verdicts_by_pair:
+            found = self._verdicts_by_pair[base, rival] = defaultdict(list)
+            for run_ids, verdict in self.against(base, rival).table.select("run_ids", "verdict").rows():
                 row = (set(run_ids), verdict)
                 for run_id in run_ids:
                     found[run_id].append(row)
-        return self._verdicts_by_base[base]
+        return self._verdicts_by_pair[base, rival]
 
     @cached_property
-    def _verdicts_by_base(self) -> dict[str, dict[int, list[tuple[set[int], str | None]]]]:
+    def _verdicts_by_pair(self) -> dict[tuple[str, str], dict[int, list[tuple[set[int], str | None]]]]:
         return {}
 
     def _with_names(self, found: Comparison) -> Comparison:

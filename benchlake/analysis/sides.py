@@ -75,11 +75,11 @@ class _PossibleSide:
     last_run: datetime | None
 
     @property
-    def named_age(self) -> int:
+    def named_age(self) -> float:
         """Below 0 for such as `before`, and above for `after`."""
         words = Counter(re.findall("[a-z]+", str(self.value).lower()))
         age = sum(words[word] for word in _LATER) - sum(words[word] for word in _EARLIER)
-        return age or -(self.bits >= 32)
+        return age or (-1 if self.bits >= 32 else -0.5 * (self.bits == 16))
 
     @property
     def bits(self) -> int:

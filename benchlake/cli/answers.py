@@ -50,6 +50,7 @@ def print_judged(result: Result, headline: str, gate: Gate | None, format: Forma
     errors = [*gate.regressions, *gate.unchecked] if gate is not None else result.errors
     told = {error.code for error in errors}
     remarks = [notice for notice in result.notices if notice.level != "error" and notice.code not in told]
+    remarks += gate.excused if gate is not None else ()
     as_comment = format is Format.MARKDOWN and headline
     if as_comment:
         sys.stdout.write(f"**{markdown_text(headline)}**\n" + "\n" * bool(result.readable.width))

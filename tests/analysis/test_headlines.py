@@ -18,7 +18,7 @@ from tests.history.test_history import runs, series
 def leading(benchlake, *stored):
     if stored:
         benchlake.store(*stored)
-    return {finding.topic: finding for finding in headlines(Scope(benchlake.open(), "runs"))}
+    return {finding.topic: finding for finding in [*headlines(Scope(benchlake.open(), "runs"))][::-1]}
 
 
 def bars(finding):

@@ -68,7 +68,7 @@ def _take(scope: Scope) -> Census:
     retaken = having((pl.n_unique("experiment") > 1) & is_named, *CONFIGURATION, "params")
     rivalry = ((pl.struct("device", "host").n_unique() > 1) & is_named) | (pl.n_unique("way") > 1)
     only_models = (pl.n_unique("model") > 1) & (pl.struct("experiment", "device", "host", "way").n_unique() == 1)
-    contested = {*having(rivalry, "model"), *having(only_models)}
+    contested = {*having(rivalry, "model"), *having(only_models), *retaken}
     return Census(
         metrics,
         dated,

@@ -36,11 +36,16 @@ def findings(scope: Scope) -> Iterator[Finding]:
 
 def headlines(scope: Scope) -> Iterator[Finding]:
     """The weightiest finding of each sort, each as soon as it is known. Each has its `brief` and its `numbers`."""
-    count = 0
+    count, others = 0, list[Finding]()
     for candidates in _candidates(scope):
         if candidates:
             count += 1
-            yield max(candidates, key=lambda finding: finding.weight)
+            first, *rest = sorted(candidates, key=lambda finding: -finding.weight)
+            others += [finding for finding in rest if finding.topic == changes.TOPIC]
+            yield first
+    for finding in others[: max(_FEWEST_HEADLINES - count, 0)]:
+        count += 1
+        yield finding
     for metric in census(scope).metrics[: max(_FEWEST_HEADLINES - count, 0)]:
         yield from _ask(series.measured, scope, metric)
 

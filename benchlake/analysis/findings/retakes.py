@@ -9,6 +9,7 @@ from benchlake.analysis.caveats import caveats
 from benchlake.analysis.findings.census import stored
 from benchlake.analysis.findings.changes import TOPIC
 from benchlake.analysis.findings.finding import ONE_ROUND, Bar, Bars, Finding, in_a_sentence, size_of
+from benchlake.analysis.folders import rival_names
 from benchlake.analysis.naming import shorten
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.sides import dimensions
@@ -26,7 +27,8 @@ def retakes(scope: Scope, metric: Metric) -> Iterator[Finding]:
     if not (dimension := dimensions(values).get("experiment")):
         return
     base, new, *_ = dimension.values
-    if not dimension.in_common(base, new):
+    both = values.runs.filter(pl.col("experiment").is_in([base, new]))
+    if not dimension.in_common(base, new) or rival_names(both, ()):  # those meet in a contest
         return
     found = compare(values, dimension.condition(base), dimension.condition(new), statistic=MEAN)  # spares the tails
     # Runs that name no model may have measured anything.

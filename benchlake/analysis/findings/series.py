@@ -51,7 +51,7 @@ def measured(scope: Scope, metric: Metric) -> Iterator[Finding]:
     if table.height == 1:
         text = f"The {name} is {bars[0].text}."
     else:
-        text = f"Over {table.height:,} series, the {name} goes from {bars[0].text} to {bars[-1].text}."
+        text = f"Over {table.height:,} series, the {name} is between {bars[0].text} and {bars[-1].text}."
     caption = name[0].upper() + name[1:] + (f", in {len(bars)} of the series" if len(bars) < table.height else "")
     choices, notes = series_link(scope, groups, shown), caveats(groups.members)
     chart = None

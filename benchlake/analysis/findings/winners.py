@@ -48,6 +48,8 @@ def _findings(found: Contests, metric: Metric) -> Iterator[Finding]:
         cases = some(cold["case"].unique(maintain_order=True).to_list(), MOST)
         text = f"The {_best(metric)} {_on(found)} {cases} depends on whether each round's cold first calls count."
         yield _about(found, metric, cold, text)
+    if found.dimension == "experiment":  # folders that tie may well be repeats
+        return
     if (ties := table.filter(standing="ties").join(pl.concat([wins, cold]), "case", "anti")).height:
         # Between lone values, neither closeness nor noise was seen.
         apart = pl.max("times_best") > 1 + threshold_of(metric)

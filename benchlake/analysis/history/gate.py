@@ -17,6 +17,7 @@ from benchlake.analysis.history.timeline import ORDER
 from benchlake.analysis.history.tracks import Track, detected
 from benchlake.analysis.history.wording import events, sentence
 from benchlake.analysis.statistics.gate import Gate
+from benchlake.analysis.statistics.verdicts import is_worse
 from benchlake.notices import Notice, Phrase, counted, some
 
 _LATEST_NEWS = 15  # a small step takes some commits to prove, but one that took more than these is no news
@@ -38,7 +39,11 @@ def gate(history: History, recent: int) -> Gate:
     texts = [f"The gate fails. {sentence(history, event)}" for event in failing[:_MOST_NAMED]]
     if rest := failing[_MOST_NAMED:]:
         texts.append(f"It also fails for {counted(len(rest), 'smaller change')}.")
-    return Gate(tuple(Notice("regression", text, level="error") for text in texts), (*unchecked, *_failures(history)))
+    regressions = tuple(Notice("regression", text, level="error") for text in texts)
+    old = f"No regression fails the gate: each was undone, or has been known for {counted(recent, 'commit')} or more."
+    is_excused = not failing and history.table.filter(is_worse()).height
+    excused = (Notice("old_regression", old, level="info"),) if is_excused else ()
+    return Gate(regressions, (*unchecked, *_failures(history)), excused)
 
 
 def _short_and_worse(history: History) -> Iterator[Notice]:

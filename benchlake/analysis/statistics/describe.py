@@ -74,7 +74,7 @@ def _moments(values: Values) -> pl.DataFrame:
 
 
 def _pooled(runs: pl.DataFrame) -> pl.DataFrame:
-    """What a group's runs printed. Of several runs, only what can be worked out from that."""
+    """What a group's runs printed. Several runs pool as the rounds of one do, but have no `std` in common."""
 
     def if_all(name: str, pooled: pl.Expr) -> pl.Expr:
         return pl.when(pl.col(name).null_count() == 0).then(pooled).alias(name)
@@ -85,5 +85,6 @@ def _pooled(runs: pl.DataFrame) -> pl.DataFrame:
         if_all("max", pl.max("max")),
         if_all("mean", pl.mean("mean")),
         if_all("median", pl.median("median")),
-        pl.when(pl.len() == 1).then(pl.first("std", "q1", "q3", "p90", "p99")).name.keep(),
+        *(if_all(name, pl.mean(name)) for name in ("q1", "q3", "p90", "p99")),
+        pl.when(pl.len() == 1).then(pl.first("std")).name.keep(),
     )

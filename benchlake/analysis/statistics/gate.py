@@ -17,10 +17,14 @@ _BLINDING = ("no_direction", "sides_overlap")  # caveats under which no verdict 
 
 @dataclass(frozen=True)
 class Gate:
-    """`regressions` say what got worse, and `unchecked` what could not be judged. Each has one notice a cause."""
+    """`regressions` say what got worse, and `unchecked` what could not be judged. Each has one notice a cause.
+
+    `excused` says why something that is worse does not stop it.
+    """
 
     regressions: tuple[Notice, ...]
     unchecked: tuple[Notice, ...]
+    excused: tuple[Notice, ...] = ()
 
     @property
     def passed(self) -> bool:

@@ -54,18 +54,22 @@ def winners(
     is_best, is_rival = pl.col("group_id") == pl.col("group_id_best"), pl.col("entrant") != pl.col("entrant_best")
     pairs = pairs.with_columns(higher_is_better=higher, is_speed=metric.is_speed)
     tolerances, tests = Tolerances(threshold_of(metric, threshold)), pairs.filter(~is_best).height
-    pairs = judge(pairs, tolerances, tests).filter(is_rival.any().over("contest"))
+    # A win needs every rival beaten, so more rivals are no more chances of a false one.
+    outdone = judge(pairs, tolerances, pairs["contest"].n_unique()).select(outdone=is_worse())
+    pairs = judge(pairs, tolerances, tests).hstack(outdone).filter(is_rival.any().over("contest"))
+    is_won = (pl.col("outdone") | ~is_rival).all().over("contest")
     # A best that is noisy beats nobody, and what a steadier rival beats is no tie for first place.
     leaders = side(entries.filter(pl.int_range(pl.len()).over("contest").is_between(1, _LEADERS)), "base", "contest")
     others = side(entries, "new", "group_id", "contest").join(leaders, "contest")
-    beaten = is_worse()
+    beaten = is_worse() | (pl.col("is_won") & is_rival)
     if others.height > 2 * leaders.height:  # some contest has more than two
         others = judge(others.with_columns(higher_is_better=higher, is_speed=metric.is_speed), tolerances, tests)
         beaten |= pl.col("group_id").is_in(others.filter(is_worse())["group_id"].implode())
     times_best = pl.col("ratio") ** (-1.0 if higher else 1.0)
     pairs = pairs.with_columns(
         times_best=times_best,
-        wins=is_best & (is_worse() | ~is_rival).all().over("contest"),
+        is_won=is_won,
+        wins=is_best & is_won,
         lead=times_best.filter(is_rival).min().over("contest"),
     )
     standing = pl.when(beaten.any()).then(pl.lit("loses")).when(pl.all("wins")).then(pl.lit("wins"))

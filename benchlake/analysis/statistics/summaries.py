@@ -8,6 +8,7 @@ import polars as pl
 
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.naming import labels
+from benchlake.analysis.scope import table_sources
 from benchlake.analysis.statistics.statistic import MEAN, MEDIAN
 from benchlake.lake.quoting import literal
 
@@ -60,9 +61,15 @@ def _from_view(groups: Groups, view: str) -> pl.DataFrame:
 def split_summaries(groups: Groups) -> Groups:
     """The same groups, except that each run with only summaries is a group of its own, with its `run_id`.
 
-    Those that a seed numbers are rounds, and stay together.
+    Those that a seed numbers are rounds, and stay together. So do those of tables, as the rows of one table do.
     """
-    apart = _ONLY_SUMMARY & ~pl.col("group_id").is_in(groups.seeded["group_id"].implode())
+    if "summary" not in groups.members["basis"]:
+        return groups
+    of_tables = pl.col("source_id").is_in(table_sources(groups.scope.lake).implode()).all().over("group_id")
+    repeats = groups.members.filter(_ONLY_SUMMARY, of_tables, pl.len().over("group_id") > 1)
+    repeats = repeats.join(groups.table.filter("mixed"), "group_id", how="anti")
+    together = pl.concat([groups.seeded["group_id"], repeats["group_id"]])
+    apart = _ONLY_SUMMARY & ~pl.col("group_id").is_in(together.implode())
     alone = groups.members.filter(apart)
     if alone.is_empty():
         return groups

@@ -91,9 +91,8 @@ def model_of(found: History, model: str, choices: Choices) -> FigureEntry:
     places = found.rows.join(members, "group_id", "semi")
     along = "commit" if found.line.points.join(places, "place", "semi")["commit"].count() else "date"
     name = figure_name("history", found.metric.name, common.model_value(model))
-    return FigureEntry(
-        name, f"{title(found.metric.name)} of {model} by {along}", partial(_model, found, model, members, choices)
-    )
+    heading = title(found.metric.name) + f" of {model}" * (model != common.NO_MODEL) + f" by {along}"
+    return FigureEntry(name, heading, partial(_model, found, model, members, choices))
 
 
 def _change(found: History, event: Event, choices: Choices) -> Figure:
