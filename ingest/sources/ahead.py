@@ -13,7 +13,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain, cycle, islice, repeat
+from itertools import chain, cycle, repeat
 from statistics import fmean
 from subprocess import DEVNULL, PIPE, Popen
 
@@ -21,7 +21,7 @@ from benchlake.ingest import formats
 from benchlake.ingest.options import Options
 from benchlake.ingest.reader import Reader
 from benchlake.ingest.sources.finding import InputFile
-from benchlake.ingest.sources.parsing import FileReading
+from benchlake.ingest.sources.parsing import FileReading, Recipe
 from benchlake.ingest.sources.previews import Opened, Preview, previews
 from benchlake.processes import start_module, usable_cores
 
@@ -79,12 +79,12 @@ def _results(helpers: Sequence[Popen[bytes]], batches: Sequence[Sequence[InputFi
             yield from repeat(None, len(batch))
 
 
-def _read(preview: Preview) -> Ahead:
+def _read(file: InputFile, preview: Preview, options: Options) -> Ahead:
     """Only a file that is held in memory has a reader yet. Its checksum is then of the very bytes that were read."""
     if not (isinstance(preview, Opened) and preview.reader):
         return preview
     with suppress(Exception):
-        reading = FileReading(preview.log, preview.reader, preview.recipe)
+        reading = FileReading(preview.log, preview.reader, Recipe.of_call(file, file.options or options))
         preview.log.sequel = None
         return None if reading.rows.on_disk else reading
     return None
@@ -94,9 +94,9 @@ def _serve() -> None:
     gc.set_threshold(200_000)
     copyreg.pickle(Reader, lambda reader: (formats.named, (reader.name,)))
     batches, options = pickle.load(sys.stdin.buffer)
-    readings = map(_read, previews(list(chain(*batches)), options))
+    in_turn = previews(list(chain(*batches)), options)
     for batch in batches:
-        sys.stdout.buffer.write(pickle.dumps(list(islice(readings, len(batch)))))
+        sys.stdout.buffer.write(pickle.dumps([_read(file, next(in_turn), options) for file in batch]))
         sys.stdout.buffer.flush()
 
 

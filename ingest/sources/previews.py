@@ -22,7 +22,6 @@ class Opened(NamedTuple):
     """A file that is too long to be held in memory has no `reader` yet."""
 
     log: Log
-    recipe: Recipe
     reader: Reader | None = None
 
 
@@ -47,12 +46,13 @@ def previews(files: Sequence[InputFile], options: Options) -> Iterator[Preview]:
 
 
 def _opened(files: Sequence[InputFile], options: Options) -> Iterator[Opened | None]:
+    """The files of a folder are opened alike. Each is read by a recipe of its own, which has its name's labels."""
     for _, neighbours in groupby(files, attrgetter("folder", "root", "top", "options")):
         recipe = None
         for file in neighbours:
             recipe = recipe or Recipe.of_call(file, file.options or options)
             try:
-                yield Opened(recipe.open(file.path, file.top), recipe)
+                yield Opened(recipe.open(file.path, file.top))
             except (OSError, BenchlakeError):
                 yield None
 

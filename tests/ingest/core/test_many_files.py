@@ -27,6 +27,9 @@ def test_helper_processes_change_no_outcome_and_no_row(tmp_path, monkeypatch, he
     (folder / "cut.json").write_text('{"context": {}, "benchmarks": [{"name": "a", "real_time": 1')
     (folder / "early.csv").write_text("model,latency_ms\na,1\n")
     (folder / "a later.csv").write_text("model,latency_ms\na,1\na,2\n")
+    (folder / "by name").mkdir()
+    for n, name in enumerate(("resnet50_bs8.csv", "mobilenet_bs1.csv", "vgg16_bs4.csv")):
+        (folder / "by name" / name).write_text(f"iteration,latency_ms\n0,{n}.5\n1,{n}.7\n")
     alone = ingest(tmp_path / "alone", [folder])
 
     helpers, start = [], ahead.start_module
