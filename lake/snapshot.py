@@ -6,10 +6,11 @@ import glob
 import json
 import os
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -115,12 +116,15 @@ class Snapshot:
 
         self._verify([table])
         wanted = pl.col(id_column(table)).is_in(pl.Series(ids, dtype=pl.Int64).implode())
-        for path in self.manifest.files_holding(table, sorted(ids)):
+
+        def read(path: str) -> pl.DataFrame:
             try:
                 with open(self.folder / path, "rb") as file:  # by its name, Polars would look for globs and URLs
-                    rows = select(pl.scan_parquet(file).filter(wanted)).collect()
+                    return select(pl.scan_parquet(file).filter(wanted)).collect()
             except (OSError, pl.exceptions.PolarsError) as error:
                 raise self._explain(error) from error
+
+        for rows in _one_ahead(read, self.manifest.files_holding(table, sorted(ids))):
             for start, end in pairwise(accumulate(filter(None, rows[:, 0].chunk_lengths()), initial=0)):
                 yield {column.name: column.to_numpy() for column in rows[start:end]}
 
@@ -230,6 +234,15 @@ class Snapshot:
         return None
 
 
+def _one_ahead(read: Callable[[str], T], paths: Iterable[str]) -> Iterator[T]:
+    """Each file is read while the caller works on the one before."""
+    with ThreadPoolExecutor(1) as thread:
+        readings = (thread.submit(read, path) for path in paths)
+        for reading, _ in pairwise(chain(readings, [None])):
+            assert reading
+            yield reading.result()
+
+
 def _answer_afresh(folder: Path, manifest: Manifest, limits: Limits, question: Question) -> Answer:
     return Snapshot(folder, manifest, limits)._answer(question)
 
@@ -239,5 +252,8 @@ def open_lake(folder: Path, limits: Limits | None = None) -> Snapshot:
     folder = folder.absolute()
     manifest = manifests.require(folder)
     checksums.check_sizes(folder, manifest)
-    views.mend_catalog(folder, manifest)
-    return Snapshot(folder, manifest, limits)
+    with ThreadPoolExecutor(1) as thread:  # each opens a DuckDB
+        mended = thread.submit(views.mend_catalog, folder, manifest)
+        snapshot = Snapshot(folder, manifest, limits)
+        mended.result()
+    return snapshot

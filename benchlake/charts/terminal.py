@@ -1,4 +1,4 @@
-"""Tables for a terminal, laid out by Rich."""
+"""Tables for a terminal. Rich lays out those that must wrap, which takes it a millisecond for each row."""
 
 import io
 import re
@@ -28,15 +28,34 @@ def text_table(
     headers: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[bool], width: int | None = None
 ) -> TextTable:
     """Within a `width`, text wraps, and the last columns go if that is not enough. Numbers are never cut."""
-    from rich import box
+    lines = [[printable(cell).replace("\n", " ").replace("\t", " ") for cell in row] for row in [headers, *rows]]
+    whole = [max(map(_cell_width, cells)) for cells in zip(*lines, strict=True)]
+    needed = sum(whole) + _GAP * (len(whole) - 1)
+    if width and needed > width:
+        return _wrapped(lines, whole, right, width)
+    header, *body = ((" " * _GAP).join(map(_padded, line, whole, right)).rstrip() for line in lines)
+    return TextTable("\n".join([header, "─" * needed, *body]), ())
+
+
+def _cell_width(cell: str) -> int:
+    if cell.replace("µ", "").replace("±", "").replace("×", "").isascii():
+        return len(cell)
     from rich.cells import cell_len
+
+    return cell_len(cell)
+
+
+def _padded(cell: str, width: int, is_number: bool) -> str:
+    padding = " " * (width - _cell_width(cell))
+    return padding + cell if is_number else cell + padding
+
+
+def _wrapped(lines: Sequence[Sequence[str]], whole: Sequence[int], right: Sequence[bool], room: int) -> TextTable:
+    from rich import box
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    lines = [[printable(cell).replace("\n", " ").replace("\t", " ") for cell in row] for row in [headers, *rows]]
-    whole = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]
-    room = width or sum(whole) + _GAP * len(whole)
     least = [
         size if is_number else min(size, _longest_word(cells))
         for size, cells, is_number in zip(whole, zip(*lines, strict=True), right, strict=True)
@@ -51,7 +70,7 @@ def text_table(
         table.add_row(*map(Text, line[:count]))
     out = io.StringIO()
     Console(file=out, width=room, color_system=None, force_jupyter=False, legacy_windows=False).print(table)
-    return TextTable("\n".join(line.rstrip() for line in out.getvalue().rstrip("\n").split("\n")), headers[count:])
+    return TextTable("\n".join(line.rstrip() for line in out.getvalue().rstrip("\n").split("\n")), lines[0][count:])
 
 
 def _longest_word(cells: Sequence[str]) -> int:

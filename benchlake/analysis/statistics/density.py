@@ -1,7 +1,7 @@
 """The shape of each group's values: their whiskers, and their density."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -59,19 +59,22 @@ def _whiskers(block: SampleBlock, q1: Floats, q3: Floats, rates: NDArray[np.bool
     return [inner.means(rates), np.minimum(lowest, q1), np.maximum(highest, q3)]
 
 
-def curves(values: Values, log: bool = True, fewest: int = FEWEST) -> Iterator[Curve]:
+def curves(values: Values, log: bool = True, fewest: int = FEWEST) -> list[Curve]:
     """A Gaussian kernel estimate, by Silverman's rule, for each group with `fewest` values that are not all alike."""
-    wanted, middles = grids(values, log).filter("smooth", pl.col("count") >= fewest), np.arange(BINS) + 0.5
+    wanted = grids(values, log).filter("smooth", pl.col("count") >= fewest)
     stretches = values.stretches.join(wanted, "group_id", how="semi", maintain_order="left")
-    for grid, own in zip(wanted.iter_rows(named=True), values.pools(stretches, ["group_id"]), strict=True):
-        bins = (np.log(own) if grid["log"] else own) - grid["start"]
-        with np.errstate(all="ignore"):
-            np.floor(np.divide(bins, grid["width"], out=bins), out=bins)
-            scale = np.fmin(bins.std(ddof=1), grid["iqr"] / grid["width"] / 1.34)
-        counts = np.bincount(np.add(bins.clip(-1, BINS, out=bins), 1, out=bins).astype(np.intp), minlength=BINS + 2)
-        z = grid["start"] + grid["width"] * middles
-        density = _smoothed(counts[1:-1], max(0.9 * float(scale) * len(own) ** -0.2, 1.0))
-        yield Curve(grid["group_id"], np.exp(z) if grid["log"] else z, density)
+    return values.pools(stretches, ["group_id"]).each(_curve, wanted.rows(named=True))
+
+
+def _curve(own: Floats, grid: dict[str, Any]) -> Curve:
+    bins = (np.log(own) if grid["log"] else own) - grid["start"]
+    with np.errstate(all="ignore"):
+        np.floor(np.divide(bins, grid["width"], out=bins), out=bins)
+        scale = np.fmin(bins.std(ddof=1), grid["iqr"] / grid["width"] / 1.34)
+    counts = np.bincount(np.add(bins.clip(-1, BINS, out=bins), 1, out=bins).astype(np.intp), minlength=BINS + 2)
+    z = grid["start"] + grid["width"] * (np.arange(BINS) + 0.5)
+    density = _smoothed(counts[1:-1], max(0.9 * float(scale) * len(own) ** -0.2, 1.0))
+    return Curve(grid["group_id"], np.exp(z) if grid["log"] else z, density)
 
 
 def _smoothed(counts: NDArray[np.intp], sigma: float) -> Floats:

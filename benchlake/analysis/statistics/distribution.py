@@ -73,7 +73,7 @@ def _thinned(rows: pl.DataFrame, share: pl.Expr, most: int) -> pl.DataFrame:
 
 @remembered
 def _violins(values: Values, log: bool, max_rows: int) -> pl.DataFrame:
-    found = list(curves(values, log))
+    found = curves(values, log)
     ends = {i: (lowest, highest) for i, lowest, highest in spread(values).select("group_id", "min", "max").rows()}
     outlines = [_outline(curve, *ends[curve.group_id], _share(max_rows, len(found))) for curve in found]
     schema = pl.Schema({"group_id": pl.Int32, "value": pl.Float64, "density": pl.Float64})

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from benchlake.processes import usable_cores
 
+T = TypeVar("T")
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
@@ -23,6 +24,7 @@ _THREADS_FROM_BLOCKS = 8
 _LONG_STRETCH = 50  # from this length, a slice is quicker than a list of places
 _LONGEST_IN_TURN = 40
 _LONGEST_SORTED = 4096  # of more values, selecting a few ranks is quicker than sorting
+_GLANCE, _BINS = 256, 4096
 
 
 def gathered(values: Floats, starts: Integers, counts: Integers) -> Floats:
@@ -56,6 +58,22 @@ def sums(values: Floats, starts: Integers, counts: Integers) -> Floats:
     return found
 
 
+def _selected(values: Floats, ranks: Integers) -> Floats:
+    """The values at these ranks. Counting them into bins shows which few need an order."""
+    low, high = np.sort(values[:: len(values) // _GLANCE])[[1, -2]]
+    scale = (_BINS - 1) / (high - low) if high > low else 0.0
+    if not 0 < scale < np.inf:
+        return np.partition(values, ranks)[ranks]
+    parts = [values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK)]
+    bins = [((part.clip(low, high) - low) * scale).astype(np.uint16) for part in parts]
+    counts = np.sum([np.bincount(own, minlength=_BINS) for own in bins], axis=0)
+    holding, is_kept = counts.cumsum().searchsorted(ranks, "right"), np.zeros(_BINS, bool)
+    is_kept[holding] = True
+    kept = np.concatenate([part[is_kept.take(own)] for part, own in zip(parts, bins, strict=True)])
+    places = ranks - (counts * ~is_kept).cumsum()[holding]
+    return np.partition(kept, places)[places]
+
+
 @dataclass(frozen=True)
 class SampleBlock:
     """The `values` of some pools, one pool after another. None of their `counts` is 0."""
@@ -83,14 +101,16 @@ class SampleBlock:
     def ranked(self, ranks: Integers) -> Floats:
         """Each pool's values at its row of ranks, which count from 0."""
         found = np.empty(ranks.shape)
-        for count in np.unique(self.counts).tolist():
+        for count in set(self.counts.tolist()):
             own = self.counts == count
             rows = gathered(self.values, self.starts[own], self.counts[own]).reshape(-1, count)
             wanted = ranks[own]
+            if count > _LONGEST_SORTED:
+                found[own] = list(map(_selected, rows, wanted))
+                continue
             if (least := wanted.min()) > 0.8 * count:  # of a tail, only the largest values need an order
                 rows, wanted = np.partition(rows, least)[:, least:], wanted - least
-            rows = np.sort(rows) if rows.shape[1] <= _LONGEST_SORTED else np.partition(rows, np.unique(wanted))
-            found[own] = np.take_along_axis(rows, wanted, 1)
+            found[own] = np.take_along_axis(np.sort(rows), wanted, 1)
         return found
 
     def quantiles(self, shares: Sequence[float]) -> Floats:
@@ -99,6 +119,13 @@ class SampleBlock:
         low, high = np.hsplit(self.ranked(np.hstack([np.floor(places), np.ceil(places)]).astype(np.int64)), 2)
         found: Floats = low + places % 1 * (high - low)
         return found.T
+
+
+def _on_all_cores(work: Callable[[slice], T], spans: Sequence[slice]) -> list[T]:
+    if len(spans) < _THREADS_FROM_BLOCKS:
+        return list(map(work, spans))
+    with ThreadPoolExecutor(min(usable_cores(), 8)) as threads:
+        return list(threads.map(work, spans))
 
 
 class Pools:
@@ -125,13 +152,17 @@ class Pools:
             with np.errstate(all="ignore"):
                 return np.array(work(self._block(span), *(array[span] for array in arrays)), np.float64)
 
-        if len(spans) < _THREADS_FROM_BLOCKS:
-            found = list(map(of_span, spans))
-        else:
-            with ThreadPoolExecutor(min(usable_cores(), 8)) as threads:
-                found = list(threads.map(of_span, spans))
-        whole = np.hstack([np.empty((len(names), 0)), *found])
+        whole = np.hstack([np.empty((len(names), 0)), *_on_all_cores(of_span, spans)])
         return self.table.hstack([pl.Series(name, own) for name, own in zip(names, whole, strict=True)])
+
+    def each(self, work: Callable[[Floats, Any], T], items: Sequence[Any]) -> list[T]:
+        """What `work` makes of each pool's values and its item."""
+
+        def of_span(span: slice) -> list[T]:
+            block = self._block(span)
+            return list(map(work, np.split(block.values, block.starts[1:]), items[span]))
+
+        return list(chain.from_iterable(_on_all_cores(of_span, self._spans())))
 
     def __iter__(self) -> Iterator[Floats]:
         """Each pool's values."""
