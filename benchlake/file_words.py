@@ -14,6 +14,7 @@ _ENDING = re.compile(r"(?:\.[a-z][a-z0-9]{0,5})?(?:\.gz)?$", re.IGNORECASE)
 _REPEAT = "run|rep|repeat|repetition|replicate|round|seed|trial|try|attempt|take|pass|part|shard|job|pid|session"
 _ANY_FILE = "run|rerun|retry|again|copy|results?|out|output|raw|samples"
 _ANY_FILE += "|summary|summaries|aggregated?|stats|statistics|means|averages"
+_ANY_FILE += "|latency|latencies|timings?|times|metrics|measurements"
 _MONTH = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
 _MONTH += "|nov(?:ember)?|dec(?:ember)?"
 _DAY = rf"(?:19|20)\d\d[-_./]?[01]\d[-_./]?[0-3]\d|\d\d[-_.]\d\d[-_.]20\d\d|(?:{_MONTH})[-_ ]?[0-3]?\d(?:[-_ ]20\d\d)?"
@@ -26,7 +27,9 @@ _OF_ANY_FILE = re.compile(_ALONE.format(_ANY_FILE), re.IGNORECASE)
 _MAY_COUNT = re.compile(r"(?<![^\W_])(results?|out|output|log|bench|benchmark|test|exp|iter|process|r)(?=\d)", re.I)
 _NUMBER = re.compile(r"(?<![^\W_])(?<!\d\.)[0-9]{1,20}(?![^\W_]|\.\d)")
 _AFTER_A_SETTING = re.compile(
-    r"(?<![^\W_])(?:n|bs|batch|size|threads?|workers?|gpus?|cores?|streams?|tp|level|opt|v|version)[-_ ]$|=$", re.I
+    r"(?<![^\W_])(?:n|bs|batch|size|threads?|workers?|gpus?|cores?|streams?|tp|level|opt|v|version"
+    r"|llama|phi|gemma|qwen|gpt|yolo|squeezenet1)[-_ ]$|=$",
+    re.IGNORECASE,
 )
 _WHEN = "old|older|new|newer|now|cur|curr|current|recent|stale|latest|previous|prev|earlier|later|before|after"
 _WHEN += "|first|second|third|last|today"
@@ -54,7 +57,8 @@ SETTING = re.compile(
     + "".join(rf"(?:{spelt})[-_= ]?(?P<{name}>\d{{1,6}}){_NOT_A_RANGE}|" for name, spelt in _SPELLINGS.items())
     + r"(?P<count>\d{1,4})[-_]?(?P<of>threads|workers|streams)"
     + rf"|(?P<key>(?:(?:num|max|n)_)?[a-z][a-z0-9]{{0,30}})=(?P<value>{_VALUE})"
-    + r"|(?P<precision>b?fp(?:4|8|16|32|64)|bf16|tf32|b?float(?:16|32|64)|u?int(?:4|8|16)|w\d+a\d+)"
+    + r"|(?P<precision>b?fp(?:4|8|16|32|64)|bf16|tf32|b?float(?:16|32|64)|u?int(?:4|8|16)|f16|f32|w\d+a\d+)"
+    + r"|(?P<quantization>i?q[1-8]_(?:[01]|k(?:_[sml])?|nl|xx?s))"
     + r")(?![^\W_])",
     re.IGNORECASE,
 )
@@ -79,7 +83,13 @@ def setting_of(match: re.Match[str]) -> tuple[str, str]:
     if match["of"]:
         return match["of"].lower(), str(int(match["count"]))
     key = match.lastgroup or ""
-    return key, match[key].lower() if key == "precision" else str(int(match[key]))
+    return key, str(int(match[key])) if key in _SPELLINGS else match[key].lower() if key == "precision" else match[key]
+
+
+def subject_of(name: str) -> str:
+    """Without its settings, repeats and joints, so that `Kws-Large_int8_run2` and `kws_large` are alike."""
+    rest = SETTING.sub("", name)
+    return "".join(WORD.findall(bare({rest: rest})[rest].casefold()))
 
 
 def stem(path: str) -> str:

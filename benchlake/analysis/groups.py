@@ -178,20 +178,21 @@ def split(
     always: Sequence[str] = (),
     repeats: bool = False,
     named_apart: bool = False,
+    restating: bool = False,
 ) -> Groups:
     """Group a scope's runs `by` columns and parameters or, without those, by whatever varies.
 
     `axes` are meant to vary inside a group, as the terms of a fit do. `always` are keys whether they vary or not.
-    With `repeats`, runs of one configuration pool across experiments and paths, as `compare` wants, and a summary
-    of raw values is left out.
+    With `repeats`, runs of one configuration pool across experiments and paths, as `compare` wants.
     With `named_apart` too, experiments whose names differ in a word, as `vllm` and `sglang`, stay apart.
     Without `repeats`, runs that have only summaries are never in one group with samples.
+    Without `restating`, a summary of raw values is left out.
     A seed mixes no group, and parts none unless its runs have rounds of their own.
     """
     axes = [scope.column(name) for name in axes]
     keys = list(dict.fromkeys(scope.column(name) for name in [*always, *(by or ())]))
     runs = _with_row_keys(scope, keys)
-    if repeats and (twice := restated(scope)):
+    if not restating and (twice := restated(scope)):
         runs = runs.remove(pl.col("run_id").is_in(twice))
     held = set(runs.columns)
     runs = runs.with_columns(pl.lit(None).alias(name) for name in [*keys, *axes] if name not in held)

@@ -119,6 +119,9 @@ def qualified(parts: Sequence[str]) -> str:
 
 def labels(table: pl.DataFrame, keys: Sequence[str], form: Callable[[Sequence[str]], str] = listed) -> list[str]:
     """A name for each row, from the keys that vary, else from the first. Rows that differ in a key differ in name."""
+    if {"model", "saved_as"} <= set(keys):  # a file's name stands for a missing model
+        model, name = pl.col("model"), pl.col("saved_as").cast(pl.String)
+        table = table.with_columns(model=pl.coalesce(model, name), saved_as=pl.when(model.is_not_null()).then(name))
     columns, telling = [], _telling(table, keys)
     for place, key in enumerate(telling):
         values = pl.col(key).n_unique()

@@ -24,7 +24,7 @@ _HAS_ONE = f"""contains(params, '"{SAVED_AS}":')"""
 _ANY = f"""SELECT bool_or(several) AS several, bool_or(stored) AS stored
            FROM (SELECT min(source_id) < max(source_id) AS several, bool_or({_HAS_ONE}) AS stored
                  FROM stored.runs GROUP BY experiment, host, tool, model, device)"""
-_STORED = f"SELECT run_id, params->>'{SAVED_AS}' AS stored FROM stored.runs WHERE {_HAS_ONE}"
+_STORED = f"SELECT run_id, params->>'{SAVED_AS}', model FROM stored.runs WHERE {_HAS_ONE}"
 # A row for each metric of each run of a file. Runs with no model and no parameter already go by their path.
 _HELD = f"""
     SELECT run_id, path, experiment, model, labels, params, has_one, hash(place, "view" = 'layers', metric) AS family,
@@ -57,7 +57,7 @@ class SavedAs(Parameter):
 def names_of(lake: Snapshot) -> pl.DataFrame:
     """The `run_id` and `name` of the runs whose name is not the stored one, and whether it `is_a_word`.
 
-    One that is not is a stored name without its count: a reader sees one file, and cannot tell a count from a size.
+    One that is not is a stored name without its count, or its model: a reader sees one file, and cannot tell those.
     """
     return lake.remember(SAVED_AS, lambda: _names(lake))
 
@@ -69,13 +69,15 @@ def named_by_a_word(lake: Snapshot) -> pl.DataFrame:
 
 def _names(lake: Snapshot) -> pl.DataFrame:
     has_several, has_stored = lake.frame(_ANY).row(0)
-    stored = dict(lake.frame(_STORED).iter_rows()) if has_stored else {}
+    held = lake.frame(_STORED).rows() if has_stored else []
+    stored, models = {run_id: name for run_id, name, _ in held}, {run_id: model for run_id, _, model in held}
     kept = uncounted({name: name for name in stored.values() if name and not _NUMBERED_SAVE.match(name)})
     words = _words(lake, telling) if has_several and (telling := _telling(lake)) else {}
     rows = []
     for run_id in stored.keys() | words.keys():
         own = stored.get(run_id, "")
-        if (name := "/".join(filter(None, [words.get(run_id), kept.get(own, own)]))) != own:
+        rest = None if kept.get(own, own) == models.get(run_id) else kept.get(own, own)
+        if (name := "/".join(filter(None, [words.get(run_id), rest]))) != own:
             rows.append((run_id, name or None, run_id in words))
     return pl.DataFrame(rows, {"run_id": pl.Int64, "name": pl.String, "is_a_word": pl.Boolean}, orient="row")
 

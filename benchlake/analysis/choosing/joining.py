@@ -74,6 +74,9 @@ def joined(candidates: Groups, metric: Metric, picks: Sequence[str] = ()) -> Joi
             if unlike := _unlike(lenders, match):
                 found.lacks[group_id] = f"no {metric.name} for its {unlike}"
                 notices += _unnamed(lenders, match, metric, unlike, name)
+            elif not any("model" in labels for labels in match.settings) and everywhere.runs["model"].count():
+                message = f"These name no model, so none of the runs with {metric.name} is known to be theirs."
+                notices.append(Notice("ambiguous_join", message, _RELABEL, name))
         elif guess := _guess(metric, match, differing, silent, lenders.any_batch):
             found.lacks[group_id] = guess[0]
             notices.append(Notice("ambiguous_join", guess[1], _say_which(everywhere, match), name))

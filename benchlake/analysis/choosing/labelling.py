@@ -3,14 +3,16 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
 from benchlake.analysis.choosing.arithmetic import QUANTIZATION, Labels, in_one_spelling, named_in
 from benchlake.analysis.groups import CONFIGURATION
+from benchlake.analysis.saved_as import SAVED_AS
 from benchlake.analysis.seeds import is_seed
+from benchlake.file_words import WORD, stem, subject_of
 
 RUN = ("run_id", "experiment", "source_id", "path", *CONFIGURATION, "params")
 
@@ -22,8 +24,12 @@ def labels_by_run(runs: pl.DataFrame) -> dict[int, Labels]:
     """
     settings = runs.group_by(RUN[1:]).agg("run_id").to_dicts()
     labels = [_labels(run) for run in settings]
+    paths = [re.split(r"[/\\]", stem(run["path"] or ""))[::-1] for run in settings]
+    models = {"".join(WORD.findall(own["model"])): own["model"] for own in labels if "model" in own}
+    labels = [
+        own if "model" in own else _with_model(own, path, models) for own, path in zip(labels, paths, strict=True)
+    ]
     naming_files = {run["source_id"] for run, own in zip(settings, labels, strict=True) if QUANTIZATION in own}
-    paths = [re.split(r"[/\\]", run["path"] or "")[::-1] for run in settings]
     places = [
         [own.get("variant", ""), own.get("tool", ""), *path, run["experiment"]]
         for run, own, path in zip(settings, labels, paths, strict=True)
@@ -38,6 +44,16 @@ def labels_by_run(runs: pl.DataFrame) -> dict[int, Labels]:
         named = {} if run["source_id"] in naming_files else named_in(telling)
         found |= {run_id: {**own, **named} for run_id in run["run_id"]}
     return found
+
+
+def _with_model(labels: Labels, path: Sequence[str], models: Mapping[str, str]) -> Labels:
+    """The model of other runs that the file is named after or, if its name says nothing, one of its folders."""
+    if not models:
+        return labels
+    own = subject_of(path[0]).lstrip("0123456789")
+    names = [subject_of(labels.get(SAVED_AS, "")), *([own] if own else map(subject_of, path[1:]))]
+    model = next(filter(None, map(models.get, names)), None)
+    return {"model": model, **{name: value for name, value in labels.items() if name != SAVED_AS}} if model else labels
 
 
 def _labels(run: Mapping[str, Any]) -> Labels:

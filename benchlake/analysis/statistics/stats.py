@@ -94,4 +94,4 @@ def survey(lake: Snapshot, where: str | None, by: Sequence[str] | None, warmup: 
 
 def stats(scope: Scope, by: Sequence[str] | None = None, warmup: int = 0, always: Sequence[str] = ()) -> Stats:
     """A row for each group of the scope's runs. `always` are columns that the rows have even if they never vary."""
-    return Stats(split_summaries(split(scope, by, always=always)), warmup)
+    return Stats(split_summaries(split(scope, by, always=always, restating=True)), warmup)

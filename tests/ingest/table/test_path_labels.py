@@ -35,7 +35,7 @@ def test_names_and_folders_give_what_they_spell_out(benchlake):
         "a/latency_vit_b16_batch-4_gpu (1).csv": {"model": "vit_b16", "device": "GPU", "batch_size": 4},
         "a/Llama-3-8B_conc64_2026-01-05.csv": {"model": "Llama-3-8B", "concurrency": 64},
         "b/bert-base/seq128/4threads.csv": {"model": "bert-base", "seq_len": 128, "threads": 4},
-        "c/lr=0.01,bs=32,seed=1/times.csv": {"lr": 0.01, "batch_size": 32},
+        "c/lr=0.01,bs=32,seed=1/times.csv": {"lr": 0.01, "batch_size": 32, "saved_as": "c"},
         "d/mynet_bs8.csv": {"batch_size": 8, "saved_as": "mynet"},
         "e/batch_3.csv": {},
         "e/bs1-64.csv": {},
@@ -45,14 +45,26 @@ def test_names_and_folders_give_what_they_spell_out(benchlake):
         "g/robert/times.csv": {},
         "h/GPTQ/times.csv": {},
         "h/llama.cpp/times.csv": {},
-        "a/baseline.csv": {},
+        "i/resnet50_pruned.csv": {},
+        "i/bert_1.csv": {},
+        "i/vit_b_16_bs2_3.csv": {"model": "vit_b_16", "batch_size": 2, "saved_as": "3"},
+        "i/Phi-3.5-mini-Q4_K_M.csv": {"quantization": "Q4_K_M", "saved_as": "Phi-3.5-mini"},
+        "j/own/batch_1/times.csv": {"batch_size": 1, "saved_as": "own"},
+        "j/own/batch_8/times.csv": {"batch_size": 8, "saved_as": "own"},
+        "e/batch_4.csv": {},
+        "b/mynet/times.csv": {"model": "mynet"},
+        "b/old/times.csv": {},
     }
     assert read(benchlake, list(expected)) == expected
 
 
-def test_an_unknown_name_among_known_models_is_a_model(benchlake):
-    found = read(benchlake, ["a/resnet50_old.csv", "a/mynet_old.csv", "b/vit/times.csv", "b/other/times.csv"])
-    assert [own["model"] for _, own in sorted(found.items())] == ["mynet", "resnet50", "other", "vit"]
+def test_a_models_variants_and_versions_stay_apart_and_find_their_own_accuracy(benchlake):
+    scores = {"resnet50": 76.1, "resnet50_pruned": 73.2, "llama-2": 60.5, "llama-3": 70.5, "kws": 95.5, "own": 80.5}
+    paths = [f"{name}_fp32_bs1.csv" for name in list(scores)[:4]] + ["Kws.csv", "own/fp32/latency.csv"]
+    files = {path: timings(place + 1) for place, path in enumerate(paths)}
+    read(benchlake, files | {"accuracy.csv": "model,top1\n" + "".join(f"{k},{v}\n" for k, v in scores.items())})
+    table = Lake(benchlake.lake).choose("latency_s", require=["top1 >= 50%"]).table
+    assert table.sort("value")["top1"].to_list() == list(scores.values())
 
 
 def test_columns_and_options_come_before_the_path(benchlake):
