@@ -68,7 +68,8 @@ def _describe(outcome: Outcome) -> None:
         failed = f", of which {outcome.failed_runs:,} failed" if outcome.failed_runs else ""
         measured = f" It measures {', '.join(sorted(outcome.metrics)[:8])}." if outcome.metrics else ""
         said = f"{outcome.path} is read as {outcome.format}: {counted(outcome.runs, 'run')}{failed}."
-        text.plain(said + ("" if outcome.decisions else measured))
+        spelt = f" Its name gives {outcome.labels_of_path}." * bool(outcome.path_labels)
+        text.plain(said + spelt + ("" if outcome.decisions else measured))
     elif outcome.fate is Fate.UNCHANGED:
         text.plain(f"{outcome.path} is in the lake already.")
     else:

@@ -39,6 +39,9 @@ def test_the_order_of_storing_changes_no_figure(benchlake, where, rounds):
 def test_many_values_have_numpys_quantiles(benchlake):
     rng = np.random.default_rng(0)
     values = {f"m{n}": rng.lognormal(0, 1, count) for n, count in enumerate([1, 2, 7, 7, 5000, *[135_000] * 8])}
+    awkward = {"ticks": rng.integers(0, 3, 9000), "spikes": rng.pareto(0.3, 9000), "tiny": rng.normal(0, 1e-310, 9000)}
+    values |= {"flat": np.r_[np.ones(9000), rng.normal(1, 1, 20)], "in turns": np.tile([1, *range(50, 84)], 256)}
+    values = {name: own.astype(float) for name, own in (values | awkward).items()}
     table = describe(groups_of(benchlake, *(sampled(model, [own]) for model, own in values.items())))
     assert table.height == len(values)
     for row in table.iter_rows(named=True):

@@ -292,7 +292,7 @@ def test_the_newest_few_are_provisional_and_the_librarys_gate_raises(benchlake, 
     assert found(lake, "commit", "provisional") == [(sha(28), True)]
     with pytest.raises(GateFailed, match=sha(28)[:8]):
         lake.history(gate=True)
-    assert lake.history(recent=1).gate.passed
+    assert lake.history(recent=1).gate.passed and lake.history(recent=1).gate.excused
 
 
 def test_a_benchmark_that_was_dropped_fails_no_gate_and_one_that_crashed_passes_none(benchlake, lake):

@@ -12,6 +12,7 @@ from benchlake.charts.figure import Drawing, Style
 from benchlake.charts.paper_table import PaperCell, PaperTable, runs
 
 _GAP, _MOST_STRETCH = 1.5, 8  # letters between columns
+_LONGEST_WORD = 16
 _NARROWEST_PAGE = 640  # pixels; a page squeezes a chart to its own width, but not the letters in it
 _LOOKS: dict[str, Any] = {"name": ("left", "normal"), "value": ("right", "normal"), "bold": ("right", "bold")}
 _TEXTS = pl.Schema({"x": pl.Float64, "y": pl.Float64, "text": pl.String, "look": pl.String, "row": pl.Int32})
@@ -29,7 +30,7 @@ def picture(table: PaperTable, style: Style) -> Drawing:
         cells = [[_lines(cell, stacked) for cell in row] for row in table.rows]
         values = [_widest([line for cell in column for line in cell]) for column in zip(*cells, strict=True)]
         share = int((letters - first) / len(values) - _GAP)
-        heads = [wrapped(head, int(max(own, share, 8))) for head, own in zip(table.heads, values, strict=True)]
+        heads = [_heading(head, max(own, share)) for head, own in zip(table.heads, values, strict=True)]
         widths = [_GAP + max(own, _widest(head)) for head, own in zip(heads, values, strict=True)]
         if len(blocks := runs(widths, letters - first)) == 1:
             break
@@ -71,6 +72,11 @@ def picture(table: PaperTable, style: Style) -> Drawing:
     return alt.layer(plain, values_layer.add_params(PICK), bold, lines).properties(
         width=max(width, style.width), height=height
     )
+
+
+def _heading(head: str, room: float) -> list[str]:
+    """Only a very long word is broken."""
+    return wrapped(head, int(max(room, 8, min(_widest(head.split()), _LONGEST_WORD))))
 
 
 def _lines(cell: PaperCell, stacked: bool) -> list[str]:
