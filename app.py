@@ -5,6 +5,8 @@ from pathlib import Path
 import streamlit as st
 from streamlit import net_util
 
+from benchlake.pages.parts import first_chart
+
 # To judge a request from another origin, Streamlit would ask a public server for this machine's address.
 vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
 
@@ -48,9 +50,10 @@ def main() -> None:
     st.html(folder / "parts" / "style.css")
     with text.errors_in_words():
         filters.show(page.url_path)
+        first_chart.begin()
         page.run()
         scrolling.to_linked_chart()
 
 
 # With a script as the entry, the `pages/` folder would take over from `st.navigation` until someone opened `/`.
-app = st.App(main)
+app = st.App(main, routes=[first_chart.ROUTE])

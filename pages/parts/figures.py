@@ -18,7 +18,7 @@ from benchlake.charts.figure import Choices, Drawing, Figure, Style
 from benchlake.charts.file_names import condition_of
 from benchlake.charts.readable import figure_csv
 from benchlake.charts.spec import vega_lite
-from benchlake.pages.parts import runs, session, text, url, widgets
+from benchlake.pages.parts import first_chart, runs, session, text, url, widgets
 from benchlake.pages.parts.selection import Selection
 
 _TYPES = {"png": "image/png", "pdf": "application/pdf", "svg": "image/svg+xml", "csv": "text/csv"}
@@ -105,6 +105,7 @@ def _chart(figure: Figure, selection: Selection) -> None:
     spec = deepcopy(_spec(figure.draw, style))  # Streamlit takes the rows out of it
     bound = selection.bound(f"chart {figure.name}", _picked, tuple(figure.choices.items()))
     st.vega_lite_chart(None, spec, theme=None, width="content" if "facet" in spec else "stretch", **bound)
+    first_chart.wait()
 
 
 # Every click runs the whole page again, and leaves most of its figures as they were.

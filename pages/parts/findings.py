@@ -14,7 +14,7 @@ from benchlake.analysis.findings.footnotes import Footnotes
 from benchlake.charts.figure import Style
 from benchlake.charts.headlines import Headline
 from benchlake.charts.spec import vega_lite
-from benchlake.pages.parts import session, text, widgets
+from benchlake.pages.parts import first_chart, session, text, widgets
 
 _AT_FIRST = 8  # findings of a topic
 
@@ -31,6 +31,7 @@ def headline(found: Headline, place: int, notes: Footnotes) -> None:
                 st.html(f'<p class="bl-caption">{escape(found.caption)}</p>')
                 _link(finding)
             st.vega_lite_chart(None, deepcopy(spec), theme=None, width="stretch")
+    first_chart.wait()
 
 
 def listed(found: Sequence[Finding], notes: Footnotes) -> None:

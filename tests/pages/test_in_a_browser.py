@@ -77,6 +77,17 @@ def test_each_page_draws_marks_in_all_its_charts(page, app, path, choices, count
     assert path == "sql" or page.get_by_text("Synthetic data").count() == 1
 
 
+def test_a_new_tab_says_when_it_has_its_first_chart_and_gets_the_rest_even_if_that_is_lost(browser, app):
+    with browser.new_page() as page:
+        page.add_init_script(
+            """const send = fetch;
+            fetch = (...all) => /first-chart/.test(all[0]) ? window.late = () => send(...all) : send(...all)"""
+        )
+        go(page, app)
+        expect(charts(page)).to_have_count(5)
+        assert page.evaluate("late().then((answer) => answer.status)") == 204
+
+
 def test_a_finding_leads_to_its_chart(page, app):
     visit(page, app)
     expect(page.get_by_text("CPU has the lowest steady latency")).to_be_visible()
