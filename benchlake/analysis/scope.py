@@ -16,6 +16,7 @@ from benchlake.analysis.commits import COMMIT, CommitParameter, commit_parameter
 from benchlake.analysis.conditions import cast_parameters
 from benchlake.analysis.derived import METRIC, SOURCE, derived_names, derived_runs, values_sql
 from benchlake.analysis.parameters import A_SEED, PREFIX, Parameter
+from benchlake.analysis.path_dates import with_path_dates
 from benchlake.analysis.settings import settings_of
 from benchlake.errors import BenchlakeError, QueryError, UsageError, unknown
 from benchlake.lake.query import guard
@@ -359,7 +360,8 @@ class Scope:
         chosen = ", ".join(map(identifier, [*(name for name in columns if name != "params"), *commit]))
         rows = f"SELECT {', '.join(columns)}{typed} FROM {source}"
         runs = self.lake.frame(f"SELECT {chosen} FROM ({rows}) WHERE {' AND '.join(tests) or 'true'} ORDER BY run_id")
-        return runs.insert_column(columns.index("params"), settings_of(self.lake).texts(runs["run_id"]))
+        runs.insert_column(columns.index("params"), settings_of(self.lake).texts(runs["run_id"]))
+        return with_path_dates(runs)
 
     def _with_parameters(self, runs: pl.DataFrame, wanted: Collection[Parameter]) -> pl.DataFrame:
         """Runs of `_select`, with a column for each of these."""

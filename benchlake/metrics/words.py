@@ -30,6 +30,7 @@ TERMS: Mapping[str, MeasureWord] = {
         (PER_SECOND, 3, "throughput tput thpt goodput fps qps tps rps ips"),
         (None, 3, "gflops tflops speedup"),
         (None, 2, f"{ERRORS} {QUALITIES} top1 top5 iou miou rouge flops macs gmacs rtf mfu slowdown gbps gops tops"),
+        (None, 2, "map50 map75 ap50 ap75"),
         (None, 1, "speed bandwidth score error err precision efficiency reward emissions cycles"),
         (BYTES, 2, "vram rss maxrss"),
         (BYTES, 1, "memory mem ram allocated reserved heap"),

@@ -35,8 +35,15 @@ def test_names_and_folders_give_what_they_spell_out(benchlake):
         "a/latency_vit_b16_batch-4_gpu (1).csv": {"model": "vit_b16", "device": "GPU", "batch_size": 4},
         "a/Llama-3-8B_conc64_2026-01-05.csv": {"model": "Llama-3-8B", "concurrency": 64},
         "b/bert-base/seq128/4threads.csv": {"model": "bert-base", "seq_len": 128, "threads": 4},
-        "c/lr=0.01,bs=32,seed=1/times.csv": {"lr": 0.01, "batch_size": 32, "saved_as": "c"},
-        "d/mynet_bs8.csv": {"batch_size": 8, "saved_as": "mynet"},
+        "c/lr=0.01,bs=32,seed=1/times.csv": {"model": "c", "lr": 0.01, "batch_size": 32},
+        "d/mynet_bs8.csv": {"model": "mynet", "batch_size": 8},
+        "d/accuracy_my-net_onnx_jetson_orin_int8_48211.csv": {
+            "model": "my-net",
+            "device": "jetson_orin",
+            "precision": "int8",
+            "saved_as": "onnx_48211",
+        },
+        "k/lanes/tensorrt/bs4/seed0/results.csv": {"model": "lanes", "batch_size": 4, "saved_as": "tensorrt"},
         "e/batch_3.csv": {},
         "e/bs1-64.csv": {},
         "e/fp16_vs_fp32.csv": {},
@@ -45,12 +52,12 @@ def test_names_and_folders_give_what_they_spell_out(benchlake):
         "g/robert/times.csv": {},
         "h/GPTQ/times.csv": {},
         "h/llama.cpp/times.csv": {},
-        "i/resnet50_pruned.csv": {},
-        "i/bert_1.csv": {},
+        "l/resnet50_pruned.csv": {},
+        "l/bert_1.csv": {},
         "i/vit_b_16_bs2_3.csv": {"model": "vit_b_16", "batch_size": 2, "saved_as": "3"},
-        "i/Phi-3.5-mini-Q4_K_M.csv": {"quantization": "Q4_K_M", "saved_as": "Phi-3.5-mini"},
-        "j/own/batch_1/times.csv": {"batch_size": 1, "saved_as": "own"},
-        "j/own/batch_8/times.csv": {"batch_size": 8, "saved_as": "own"},
+        "i/Phi-3.5-mini-Q4_K_M.csv": {"model": "Phi-3.5-mini", "quantization": "Q4_K_M"},
+        "j/own/batch_1/times.csv": {"model": "own", "batch_size": 1},
+        "j/own/batch_8/times.csv": {"model": "own", "batch_size": 8},
         "e/batch_4.csv": {},
         "b/mynet/times.csv": {"model": "mynet"},
         "b/old/times.csv": {},
@@ -106,3 +113,24 @@ def test_files_named_by_their_settings_join_an_accuracy_and_give_a_throughput(be
     best = Lake(benchlake.lake).choose("throughput_per_s", require=["accuracy >= 75%"]).table.row(0, named=True)
     assert (best["rank"], best["model"], best["batch_size"]) == (1, "resnet50", 8)
     assert best["value"] == pytest.approx(250, rel=0.01)
+
+
+@pytest.mark.parametrize("sides", ["before after", "O2 O3"])
+def test_a_word_in_the_names_gives_the_sides_of_known_and_unknown_models(benchlake, sides):
+    base, new = sides.split()
+    levels = {("resnet50", base): 2, ("resnet50", new): 2.001, ("ranker", base): 4, ("ranker", new): 6}
+    files = {f"{m}_{side}_bs8_run{n}.csv": timings(ms + n / 101) for (m, side), ms in levels.items() for n in range(3)}
+    read(benchlake, files)
+    found = Lake(benchlake.lake).compare("latency_s", base=f"path LIKE '%_{base}_bs%'", new=f"path LIKE '%_{new}_bs%'")
+    assert sorted(found.table["ratio"]) == pytest.approx([1, 1.5], rel=0.01)
+    assert "ranker" in found.gate.regressions[0].message
+
+
+@pytest.mark.parametrize("layout", ["2026-11-{:02}/kws_int8.csv", "kws_int8_202611{:02}-0230.csv"])
+def test_dates_in_paths_order_a_history(benchlake, layout):
+    read(
+        benchlake,
+        {layout.format(day): timings((5 if day < 9 else 6) + day % 3 / 99 + day / 9999) for day in range(1, 15)},
+    )
+    [(day, ratio)] = Lake(benchlake.lake).history("latency_s").table.select("date", "ratio").rows()
+    assert (day.day, ratio) == (9, pytest.approx(1.2, rel=0.01))

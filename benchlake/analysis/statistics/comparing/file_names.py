@@ -14,12 +14,12 @@ from benchlake.analysis.saved_as import SAVED_AS
 from benchlake.file_words import WORD, bare, below_their_folder, stem, without
 
 
-def benchmark_names(base: Groups, new: Groups) -> dict[int, str]:
+def benchmark_names(base: Groups, new: Groups, everywhere: bool = False) -> dict[int, str]:
     """By `run_id`, for the runs of the pairs that need a name, and for the failed runs of such files.
 
-    The two sides' groups have the ids of their pairs.
+    The two sides' groups have the ids of their pairs. With `everywhere`, every pair needs names.
     """
-    if not (crowded := _crowded(base, new)):
+    if not (crowded := base.table["group_id"].to_list() if everywhere else _crowded(base, new)):
         return {}
     sides = [own.members.filter(pl.col("group_id").is_in(crowded)).drop_nulls("path") for own in (base, new)]
     failed = [own.scope.failed_runs.drop_nulls("path") for own in (base, new)]

@@ -126,11 +126,27 @@ def _axes(scope: Scope, seeds: Sequence[str]) -> list[str]:
 
 def _pair(base: Scope, new: Scope, by: Sequence[str], seeds: Sequence[str], is_asked: bool) -> Pairs:
     """Files of several names that find no namesakes are `mixed`, unless the user has chosen the keys."""
-    pairs = _paired([split(scope, by, _axes(scope, seeds), repeats=True) for scope in (base, new)], seeds)
-    if "path" not in pairs.base.keys and (names := benchmark_names(pairs.base, pairs.new)):
+    pairs = _by_keys_and_files(base, new, by, seeds)
+    if is_asked:
+        return pairs
+    if "model" in by and set(base.runs["model"]).isdisjoint(new.runs["model"]):
+        # Each side's word may be part of its models' names, as those of `fft_O2_bs8.csv` and `fft_O3_bs8.csv` are.
+        named = _by_keys_and_files(base, new, [key for key in by if key != "model"], seeds, "model")
+        if all(_has_one_model_a_group(groups) for groups in (named.base, named.new)) and named.file_names:
+            pairs = named
+    return replace(pairs, base=_with_names_mixed(pairs.base), new=_with_names_mixed(pairs.new))
+
+
+def _by_keys_and_files(base: Scope, new: Scope, by: Sequence[str], seeds: Sequence[str], *axes: str) -> Pairs:
+    pairs = _paired([split(scope, by, [*axes, *_axes(scope, seeds)], repeats=True) for scope in (base, new)], seeds)
+    if "path" not in pairs.base.keys and (names := benchmark_names(pairs.base, pairs.new, bool(axes))):
         pairs = _paired([_by_file(groups, names) for groups in (pairs.base, pairs.new)], seeds)
         pairs = replace(pairs, file_names=names)
-    return pairs if is_asked else replace(pairs, base=_with_names_mixed(pairs.base), new=_with_names_mixed(pairs.new))
+    return pairs
+
+
+def _has_one_model_a_group(groups: Groups) -> bool:
+    return groups.members.n_unique(["group_id", "model"]) == groups.table.height
 
 
 def _with_names_mixed(groups: Groups) -> Groups:

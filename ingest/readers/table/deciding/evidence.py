@@ -28,7 +28,7 @@ WORK = re.compile(
 _TELLTALES = {*TERMS, *SAME_WORDS, "value", "mean", "median", "avg", "lat"}
 _TELLTALES |= {spelt for unit in UNITS for spelt in unit.spellings if len(spelt) > 1 or spelt == "s"}
 _COMPARED = ("tool", "device", "precision")
-_GLUED = ("Ms", "Time", "Latency", "Sec", "time", "latency", "f1", "F1", "op1", "op-1")
+_GLUED = ("Ms", "Time", "Latency", "Sec", "time", "latency", "f1", "F1", "op1", "op-1", "AP50", "ap50")
 _OF_RESULTS = re.compile("result|latenc|timing|throughput|accurac|perplexit")
 _OF_A_REPEAT = re.compile(r"(?<![a-z])(?:seed|run|rep|repeat|trial|round)[-_=]?\d+\.json$")
 OF_A_CONFIG = re.compile("config|cfg|args|param|setting|option|schema|threshold|budget")
