@@ -71,7 +71,8 @@ def _selected(values: Floats, ranks: Integers) -> Floats:
     is_kept[holding] = True
     kept = np.concatenate([part[is_kept.take(own)] for part, own in zip(parts, bins, strict=True)])
     places = ranks - (counts * ~is_kept).cumsum()[holding]
-    return np.partition(kept, places)[places]
+    found: Floats = np.partition(kept, places)[places]
+    return found
 
 
 @dataclass(frozen=True)
