@@ -12,6 +12,7 @@ WORD = re.compile(r"[^\W_]+(?:(?<=\d)\.\d[^\W_]*)*")  # `v0.1` is one
 
 _ENDING = re.compile(r"(?:\.[a-z][a-z0-9]{0,5})?(?:\.gz)?$", re.IGNORECASE)
 _REPEAT = "run|rep|repeat|repetition|replicate|round|seed|trial|try|attempt|take|pass|part|shard|job|pid|session"
+_REPEAT += "|build|pipeline|nightly"
 _ANY_FILE = "run|rerun|retry|again|copy|results?|out|output|raw|samples"
 _ANY_FILE += "|summary|summaries|aggregated?|stats|statistics|means|averages"
 _ANY_FILE += "|latency|latencies|timings?|times|metrics|measurements"
@@ -19,7 +20,7 @@ _MONTH = "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?
 _MONTH += "|nov(?:ember)?|dec(?:ember)?"
 _DAY = rf"(?:19|20)\d\d[-_./]?[01]\d[-_./]?[0-3]\d|\d\d[-_.]\d\d[-_.]20\d\d|(?:{_MONTH})[-_ ]?[0-3]?\d(?:[-_ ]20\d\d)?"
 _DATE = rf"(?:{_DAY})(?:[-_T /]?\d\d?(?:[-_:.h]\d\d?|\d\d){{1,2}}Z?)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-_HASH = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{7,64}|tmp\.[a-z0-9]{6,10}|tmp\w{8}"
+_HASH = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|g?(?=\d*[a-f])[0-9a-f]{7,64}|tmp\.[a-z0-9]{6,10}|tmp\w{8}"
 _ALONE = r"(?<![^\W_])(?:{})(?![^\W_])"
 _OF_A_REPEAT = re.compile(_ALONE.format(rf"(?:{_REPEAT})[-_ =]?\d+|{_DATE}|{_HASH}") + r"| ?\(\d+\)", re.IGNORECASE)
 _OF_ANY_FILE = re.compile(_ALONE.format(_ANY_FILE), re.IGNORECASE)

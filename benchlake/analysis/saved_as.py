@@ -25,6 +25,8 @@ _ANY = f"""SELECT bool_or(several) AS several, bool_or(stored) AS stored
            FROM (SELECT min(source_id) < max(source_id) AS several, bool_or({_HAS_ONE}) AS stored
                  FROM stored.runs GROUP BY experiment, host, tool, model, device)"""
 _STORED = f"SELECT run_id, params->>'{SAVED_AS}', model FROM stored.runs WHERE {_HAS_ONE}"
+_OF_TABLES = f"""SELECT run_id, params->>'{SAVED_AS}' AS name FROM stored.runs
+                 SEMI JOIN (FROM stored.sources WHERE format = 'table') USING (source_id) WHERE {_HAS_ONE}"""
 # A row for each metric of each run of a file. Runs with no model and no parameter already go by their path.
 _HELD = f"""
     SELECT run_id, path, experiment, model, labels, params, has_one, hash(place, "view" = 'layers', metric) AS family,
@@ -64,7 +66,9 @@ def names_of(lake: Snapshot) -> pl.DataFrame:
 
 def named_by_a_word(lake: Snapshot) -> pl.DataFrame:
     """The `run_id` and `name` of the runs that only their files' names tell from others."""
-    return names_of(lake).filter("is_a_word").drop("is_a_word")
+    found = names_of(lake)
+    of_tables = lake.remember(_OF_TABLES, lambda: lake.frame(_OF_TABLES)).join(found, "run_id", how="anti")
+    return pl.concat([found.filter("is_a_word").drop("is_a_word"), of_tables])
 
 
 def _names(lake: Snapshot) -> pl.DataFrame:

@@ -4,6 +4,7 @@ No name is cut to find a model in it, because `resnet50_pruned` and `wide_resnet
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -18,8 +19,11 @@ from benchlake.metrics import TERMS
 _KIND_OF_DEVICE = re.compile(rf"(?<![^\W_])(?:{'|'.join(DEVICE_KINDS)})(?![^\W_])", re.IGNORECASE)
 _OF_ANY_RESULTS = {*TERMS, "bench", "benchmark", "benchmarks", "perf", "eval", "log", "logs", "data", "ms", "us"}
 _PART_OF_A_MODEL = roles.words("base nano pruned quantized flash custom pixel triton arm metal python rust java")
-_OF_A_BRANCH = ("main", "master")
-_ID = re.compile(r"\d{5,}")
+_NO_NAME_ALONE = roles.words(
+    "base dense sparse pruned distilled quantized tuned inference final test sweep flash custom"
+)
+_OF_A_JOB = re.compile(r"main|master|\d{5,}|v?\d+\.\d+\.\d+|t4", re.IGNORECASE)  # a T4 may be four threads
+_VERSION = re.compile(r"\d+\.[\d.]+$")
 _SIZE = re.compile(
     r"tiny|nano|mini|small|medium|base|large|huge|x+l|instruct|chat|(?:un)?cased|[bhlmsvx]?[\d.]*[bkm]?|t",
     re.IGNORECASE,
@@ -46,26 +50,30 @@ class NameLabels:
             return False
         return all(map(_SIZE.fullmatch, sizes)) and not (sizes and sizes[-1].isdigit() and len(sizes[-1]) == 1)
 
-    def sorted_out(self) -> tuple[dict[str, Param], str]:
-        """With the rest as the model and the hardware, and apart from those its tools, variants and counts."""
+    def sorted_out(self, known: Collection[str] = ()) -> tuple[dict[str, Param], str]:
+        """With the model and the hardware, and apart from those its tools, variants and counts.
+
+        The model is one of its parts or, if it begins with one of the `known` models, that one.
+        """
         subjects, hardware, others = list[str](), list[str](), list[str]()
         for part in self.parts:
             kinds = {word: _kind(word) for word in WORD.findall(part)}
-            subject = without({word for word, kind in kinds.items() if kind}, part)
-            hardware += [word for word, kind in kinds.items() if kind == "device"]
-            others += [word for word, kind in kinds.items() if kind not in (None, "device")]
-            (subjects if any(map(str.isalpha, timeless(subject))) else others).append(subject)
-        if "device" in self.said:
-            hardware, others = [], hardware + others
-        found = {"model": "_".join(subjects), "device": hardware and device_name("_".join(hardware))}
+            subjects.append(without({word for word, kind in kinds.items() if kind}, part))
+            hardware += [word for word, kind in kinds.items() if kind == "device" and "device" not in self.said]
+            others += [word for word, kind in kinds.items() if kind and word not in hardware]
+        named = [own for own in subjects if any(map(str.isalpha, without(_NO_NAME_ALONE, timeless(own).lower())))]
+        whole = max(named, key=lambda own: roles.rival(own) == "model", default="")
+        model = max((own for own in known if re.match(f"{re.escape(own)}[-_ ]", whole)), key=len, default=whole)
+        others += [own.removeprefix(model) if own is whole else own for own in subjects]
+        found = {"model": model, "device": hardware and device_name("_".join(hardware))}
         return {key: value for key, value in found.items() if value} | self.said, tidy("_".join(others))
 
 
 def _kind(word: str) -> str | None:
     """None for a word of a model's name."""
-    if word.lower() in _OF_A_BRANCH or _ID.fullmatch(word):
+    if _OF_A_JOB.fullmatch(word):
         return "variant"
-    kind = roles.rival(word)
+    kind = roles.rival(word) or roles.rival(_VERSION.sub("", word))
     return None if kind == "model" or word.lower() in _PART_OF_A_MODEL else kind
 
 

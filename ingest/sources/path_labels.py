@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from benchlake.file_words import stem
+from benchlake.file_words import stem, tidy
 from benchlake.ingest.options import Labels
+from benchlake.ingest.readers.table import roles
 from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.folder_names import folders_of
 from benchlake.ingest.sources.name_labels import NameLabels, name_labels
@@ -73,7 +74,7 @@ def _labels(file: InputFile, paths: Sequence[str]) -> Labels:
         if name.is_known_model:
             own, more = {"model": more} | own, ""
         elif path == file.path and has_setting:
-            own, more = name.sorted_out()
+            own, more = _of_file(path, name, any(own.is_known_model for own in names.values()))
         elif path != file.path and ("model" in said or path == file.root):
             more = ""
         elif more and _is_model(path, name, path == file.path, has_setting):
@@ -84,6 +85,25 @@ def _labels(file: InputFile, paths: Sequence[str]) -> Labels:
         return Labels()
     model, device = (str(said[key]) if key in said else None for key in ("model", "device"))
     return Labels(model=model, device=device, params=params | ({"saved_as": rest} if rest else {}))
+
+
+def _of_file(path: str, name: NameLabels, has_model: bool) -> tuple[dict[str, Param], str]:
+    """Where a folder is a well-known model, as in `resnet50/flashattn_bs8.csv`, the file names a variant of it."""
+    said, rest = name.sorted_out(_with_variants(folder := os.path.dirname(path), os.stat(folder).st_mtime_ns))
+    if has_model and "model" not in name.said:
+        rest = tidy(f"{said.pop('model', '')}_{rest}")
+    return said, rest
+
+
+@lru_cache(maxsize=64)
+def _with_variants(folder: str, changed_at: int) -> set[str]:
+    """The models that stand before a variant in some file's name. So `net_flashattn` is one beside `net_baseline`."""
+    found = set()
+    for name in _listed(folder, True, changed_at):
+        model = str(name.sorted_out()[0].get("model", ""))
+        after = (part.removeprefix(model) for part in name.parts if model and part.startswith(model))
+        found |= {model for words in after if roles.rival(words) == "variant"}
+    return found
 
 
 def _speaks_for_all(folder: str, name: NameLabels, root: str) -> bool:

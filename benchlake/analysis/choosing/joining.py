@@ -10,6 +10,7 @@ import polars as pl
 from benchlake.analysis.choosing.arithmetic import ARITHMETIC, Labels, in_words
 from benchlake.analysis.choosing.lenders import BATCH, Lender, Lenders, is_of_the_weights
 from benchlake.analysis.groups import CONFIGURATION, Groups
+from benchlake.analysis.saved_as import SAVED_AS
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.seeds import is_seed
 from benchlake.lake.quoting import identifier, literal
@@ -171,7 +172,8 @@ def _guess(
         return f"{name} is ambiguous", f"The runs with {name} name no model, and fit several."
     if is_of_the_weights(metric):
         changed = {n for labels in match.settings for n, value in labels.items() if value not in _UNCHANGED}
-        silent = {label for label in silent & changed if _CHANGES_WEIGHTS.search(label)}
+        is_altered = any(_CHANGES_WEIGHTS.search(labels.get(SAVED_AS, "")) for labels in match.settings)
+        silent = {n for n in silent & changed if _CHANGES_WEIGHTS.search(n) or (n == SAVED_AS and is_altered)}
     elif not metric.should_be_steady:
         return None
     elif any(BATCH not in lender.labels for lender in match.lenders):

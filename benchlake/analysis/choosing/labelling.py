@@ -26,9 +26,7 @@ def labels_by_run(runs: pl.DataFrame) -> dict[int, Labels]:
     labels = [_labels(run) for run in settings]
     paths = [re.split(r"[/\\]", stem(run["path"] or ""))[::-1] for run in settings]
     models = {"".join(WORD.findall(own["model"])): own["model"] for own in labels if "model" in own}
-    labels = [
-        own if "model" in own else _with_model(own, path, models) for own, path in zip(labels, paths, strict=True)
-    ]
+    labels = [_with_model(own, path, models) for own, path in zip(labels, paths, strict=True)]
     naming_files = {run["source_id"] for run, own in zip(settings, labels, strict=True) if QUANTIZATION in own}
     places = [
         [own.get("variant", ""), own.get("tool", ""), *path, run["experiment"]]
@@ -47,13 +45,20 @@ def labels_by_run(runs: pl.DataFrame) -> dict[int, Labels]:
 
 
 def _with_model(labels: Labels, path: Sequence[str], models: Mapping[str, str]) -> Labels:
-    """The model of other runs that the file is named after or, if its name says nothing, one of its folders."""
-    if not models:
+    """The model of other runs that the file is named after or, if its name says nothing, one of its folders.
+
+    A run that has a model takes only a longer one, as `net` saved as `pruned` takes `net_pruned`.
+    """
+    if not models or ("model" in labels and SAVED_AS not in labels):
         return labels
-    own = subject_of(path[0]).lstrip("0123456789")
-    names = [subject_of(labels.get(SAVED_AS, "")), *([own] if own else map(subject_of, path[1:]))]
+    names = [subject_of(f"{labels.get('model', '')}_{labels.get(SAVED_AS, '')}")]
+    if "model" not in labels:
+        own = subject_of(path[0]).lstrip("0123456789")
+        names += [own] if own else map(subject_of, path[1:])
     model = next(filter(None, map(models.get, names)), None)
-    return {"model": model, **{name: value for name, value in labels.items() if name != SAVED_AS}} if model else labels
+    if model in (None, labels.get("model")):
+        return labels
+    return {**{name: value for name, value in labels.items() if name != SAVED_AS}, "model": model}
 
 
 def _labels(run: Mapping[str, Any]) -> Labels:

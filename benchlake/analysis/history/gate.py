@@ -18,7 +18,7 @@ from benchlake.analysis.history.tracks import Track, detected
 from benchlake.analysis.history.wording import events, sentence
 from benchlake.analysis.statistics.gate import Gate
 from benchlake.analysis.statistics.verdicts import is_worse
-from benchlake.notices import Notice, Phrase, counted, some
+from benchlake.notices import Notice, Option, Phrase, counted, some
 
 _LATEST_NEWS = 15  # a small step takes some commits to prove, but one that took more than these is no news
 _NEAR = 3
@@ -33,6 +33,7 @@ def gate(history: History, recent: int) -> Gate:
         return Gate((), tuple(history.errors))
     failing = events(history, history.table.filter(pl.col("at").is_in(list(_regressions(history, recent)))))
     blind = [*(notice for notice in history.notices if notice.code in _BLINDING), *_short_and_worse(history)]
+    blind += _never_again(history)
     if history.line.may_be_reversed and not failing and list(_regressions(_reversed(history), recent)):
         blind.append(Notice("no_order", "If the file lists the newest commit first, it holds a regression.", ORDER))
     unchecked = [replace(n, message=Phrase("The gate cannot judge. {}", n.message), level="error") for n in blind]
@@ -59,6 +60,15 @@ def _short_and_worse(history: History) -> Iterator[Notice]:
         names = some(history.groups.only(worse).table["label"].to_list())
         message = f"These look much worse, but have too few commits to be sure: {names}."
         yield Notice("short_and_worse", message, "`compare` judges two commits.")
+
+
+def _never_again(history: History) -> list[Notice]:
+    """If a label names the job, every night starts new series, and nothing could ever fail."""
+    jobs = history.rows["place"].n_unique()
+    if history.found or jobs < max(SHORTEST, 2 * max(len(track.places) for track in history.tracks)):
+        return []
+    remedy = Phrase("If their labels differ only by the job, name those that matter in {}.", Option("by"))
+    return [Notice("never_again", f"Over {jobs:,} commits or dates, no series goes on for long enough.", remedy)]
 
 
 def _reversed(history: History) -> History:

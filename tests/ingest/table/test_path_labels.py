@@ -59,6 +59,13 @@ def test_names_and_folders_give_what_they_spell_out(benchlake):
         "j/own/batch_1/times.csv": {"model": "own", "batch_size": 1},
         "j/own/batch_8/times.csv": {"model": "own", "batch_size": 8},
         "e/batch_4.csv": {},
+        "m/tagger_int8_t4.csv": {"model": "tagger", "precision": "int8", "saved_as": "t4"},
+        "m/main_g447c999_ranker_bs8_build101.csv": {"model": "ranker", "batch_size": 8, "saved_as": "main"},
+        "m/resnet50_torch2.5_fp16.csv": {"model": "resnet50", "precision": "fp16", "saved_as": "torch2.5"},
+        "n/tower_ours_bs8.csv": {"model": "tower", "batch_size": 8, "saved_as": "ours"},
+        "n/tower_flashattn_bs8.csv": {"model": "tower", "batch_size": 8, "saved_as": "flashattn"},
+        "o/ranker/pruned_bs8.csv": {"model": "ranker", "batch_size": 8, "saved_as": "pruned"},
+        "p/unet3d/winograd_fp16.csv": {"model": "unet3d", "precision": "fp16", "saved_as": "winograd"},
         "b/mynet/times.csv": {"model": "mynet"},
         "b/old/times.csv": {},
     }
@@ -134,3 +141,23 @@ def test_dates_in_paths_order_a_history(benchlake, layout):
     )
     [(day, ratio)] = Lake(benchlake.lake).history("latency_s").table.select("date", "ratio").rows()
     assert (day.day, ratio) == (9, pytest.approx(1.2, rel=0.01))
+
+
+def test_a_round_score_is_a_result_in_a_file_named_by_its_setting(benchlake):
+    files = {"net_int8.json": '{"accuracy": 0.7}', "config_int8.json": '{"accuracy": 0.9}'}
+    assert read(benchlake, files) == {"net_int8.json": {"model": "net", "precision": "int8"}}
+
+
+def test_a_gate_does_not_pass_nights_that_each_have_a_model_of_their_own(benchlake):
+    read(benchlake, {f"2026-11-0{n}/ranker-{n}x_bs8.csv": timings(5 + n) for n in range(1, 6)})
+    assert benchlake("history", "--gate").status == 1
+
+
+def test_a_variant_in_a_name_competes_and_never_takes_the_originals_accuracy(benchlake):
+    levels = {"baseline": 8, "pruned": 4, "distilled": 2}
+    files = {f"net_{name}_bs1_run{n}.csv": timings(ms + n / 101) for name, ms in levels.items() for n in range(3)}
+    read(benchlake, files | {"accuracy.csv": "model,top1\nnet,76.1\nnet_distilled,71.2\n"})
+    lake = Lake(benchlake.lake)
+    table = lake.choose("latency_s", require=["top1 >= 75%"]).table
+    assert dict(table["saved_as", "meets"].rows()) == {"baseline": "yes", "pruned": "unsure", "distilled": "no"}
+    assert lake.findings().table.filter(topic="Which is fastest")["finding"][0].startswith("distilled")

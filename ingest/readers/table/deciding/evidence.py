@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Self
 
+from benchlake.file_words import SETTING
 from benchlake.ingest.decisions import Use
 from benchlake.ingest.log import Log
 from benchlake.ingest.readers.table import roles
@@ -76,6 +77,8 @@ class Standing(NamedTuple):
         points = _FOR_BEING_NAMED if log.named else _FOR_THE_PLACE * is_where_results_lie(log.path)
         is_config = OF_A_CONFIG.search(log.name) is not None
         says_results = (points and _OF_RESULTS.search(log.name)) or _OF_A_REPEAT.search(log.name)
+        if not is_config and log.name.endswith(".json") and SETTING.search(log.name):
+            points, says_results = points or _FOR_THE_PLACE, True
         return cls(points, is_page, bool(says_results and not is_config), is_config)
 
 
