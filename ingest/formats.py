@@ -10,8 +10,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
-import polars as pl
-
 from benchlake.errors import BenchlakeError, UsageError, unknown
 from benchlake.ingest import outcome, unread
 from benchlake.ingest import readers as package
@@ -77,6 +75,8 @@ def shortlists(logs: Sequence[Log]) -> list[list[Reader]]:
 
 def _marks_in(texts: list[str | None], marks: Collection[str]) -> list[list[str] | None]:
     """JSON's keys are searched apart, since Polars takes twice as long for over 100 words as for fewer."""
+    import polars as pl
+
     keys = {mark for mark in marks if mark.startswith('"')}
     groups = (pl.lit(list(group), pl.List(pl.String)) for group in (keys, {*marks} - keys))
     found = (pl.col("text").str.extract_many(group, ascii_case_insensitive=True, overlapping=True) for group in groups)

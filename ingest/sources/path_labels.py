@@ -148,6 +148,6 @@ def _neighbours(path: str, are_files: bool) -> list[NameLabels]:
 
 @lru_cache(maxsize=64)
 def _listed(folder: str, are_files: bool, changed_at: int) -> list[NameLabels]:
-    with os.scandir(folder) as entries:
-        texts = sorted(entry.name for entry in entries if entry.is_file() == are_files and entry.name[0] != ".")
+    _, folders, files = next(os.walk(folder), (folder, [], []))  # nothing, if it may not be listed
+    texts = sorted(text for text in (files if are_files else folders) if text[0] != ".")
     return [name_labels(stem(text) if are_files else text) for text in texts[:: len(texts) // _MOST_NEIGHBOURS + 1]]
