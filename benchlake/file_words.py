@@ -34,8 +34,9 @@ _AFTER_A_SETTING = re.compile(
 )
 _WHEN = "old|older|new|newer|now|cur|curr|current|recent|stale|latest|previous|prev|earlier|later|before|after"
 _WHEN += "|first|second|third|last|today"
+_UNDOTTED = r"(?<!\d\.)\d+(?!\.\d)"  # a version says what ran
 _OF_A_TIME = re.compile(
-    _ALONE.format(f"{_WHEN}|yesterday|morning|evening|night|{_MONTH}|(?:day|week|night)?\\d+"), re.I
+    _ALONE.format(f"{_WHEN}|yesterday|morning|evening|night|{_MONTH}|(?:day|week|night)?{_UNDOTTED}"), re.I
 )
 _NUMBERED = re.compile(_ALONE.format(r"((?:run|rep|repeat|replicate|round|trial|seed)[-_ =]?)\d{1,4}"), re.I)
 _IDS = re.compile(r"\d{5,}")
@@ -46,6 +47,7 @@ _SPELLINGS = {
     "threads": "(?:n|num)?_?threads?",
     "workers": "(?:num_?)?workers",
     "streams": "n?streams",
+    "tp": "tp",
     "seq_len": "seq(?:_?len)?",
     "concurrency": "conc(?:urrency)?",
     "prompt_tokens": "isl",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from benchlake.file_words import WORD, bare, timeless
+from benchlake.file_words import WORD, bare, timeless, without
 
 ELSEWHERE = "other folders"
 _OF_A_STATE = {"old", "new", "before", "after", "base", "baseline", "main", "master", "previous", "latest", "candidate"}
@@ -65,6 +65,14 @@ def rival_names(runs: pl.DataFrame, labels: Sequence[str]) -> dict[str, str]:
     if len(set(names.values())) == 2 and any(own & states for own in words.values()):
         return {}
     return names if len(set(names.values())) > 1 else {}
+
+
+def places_of(base: pl.DataFrame, new: pl.DataFrame) -> dict[str, str]:
+    """The words of each experiment that both sides' names have, as `a100` of `a100/vllm` and `a100/sglang`."""
+    names = ({name: name for name in runs["experiment"].unique()} for runs in (base, new))
+    sides = [{name: timeless(own) for name, own in bare(each).items()} for each in names]
+    first, second = ({word for name in own.values() for word in WORD.findall(name)} for own in sides)
+    return {name: without(first ^ second, own) for side in sides for name, own in side.items()}
 
 
 def are_neighbours(first: str, second: str) -> bool:

@@ -113,7 +113,8 @@ def of_models(groups: Groups) -> Iterator[Rivalry]:
     others = [key for key in groups.keys if key not in ("model", *_FILES, *_ORIGINS)]
     if groups.table["model"].n_unique() < 2 or any(groups.table[key].n_unique() > 1 for key in others):
         return
-    if groups.members["experiment"].n_unique() > 1:
+    has_variants = SAVED_AS in groups.keys and _differs(groups.table, SAVED_AS, ["model"])
+    if has_variants or groups.members["experiment"].n_unique() > 1:
         return
     formats = one_of("regexp_replace(format, '_(console|csv)$', '')", _SUITES)
     suites = groups.scope.lake.frame(f"SELECT source_id FROM sources WHERE {formats}")

@@ -8,16 +8,15 @@ from functools import cached_property, lru_cache
 
 from benchlake.file_words import stem, tidy
 from benchlake.ingest.options import Labels
-from benchlake.ingest.readers.table import roles
 from benchlake.ingest.sources.finding import InputFile
 from benchlake.ingest.sources.folder_names import folders_of
-from benchlake.ingest.sources.name_labels import NameLabels, name_labels
+from benchlake.ingest.sources.name_labels import NameLabels, learnt_kinds, name_labels
 from benchlake.lake.given import flattened
 from benchlake.lake.records import Param, Run
 
 _ARITHMETIC = {"precision", "quantization", "dtype", "torch_dtype"}
 _BATCH = re.compile(r"(batch[-_ ]?)\d+", re.IGNORECASE)
-_MOST_NEIGHBOURS = 100
+_MOST_NEIGHBOURS = 1000
 
 
 @dataclass(frozen=True)
@@ -89,21 +88,15 @@ def _labels(file: InputFile, paths: Sequence[str]) -> Labels:
 
 def _of_file(path: str, name: NameLabels, has_model: bool) -> tuple[dict[str, Param], str]:
     """Where a folder is a well-known model, as in `resnet50/flashattn_bs8.csv`, the file names a variant of it."""
-    said, rest = name.sorted_out(_with_variants(folder := os.path.dirname(path), os.stat(folder).st_mtime_ns))
+    said, rest = name.sorted_out(_learnt(folder := os.path.dirname(path), os.stat(folder).st_mtime_ns))
     if has_model and "model" not in name.said:
         rest = tidy(f"{said.pop('model', '')}_{rest}")
     return said, rest
 
 
 @lru_cache(maxsize=64)
-def _with_variants(folder: str, changed_at: int) -> set[str]:
-    """The models that stand before a variant in some file's name. So `net_flashattn` is one beside `net_baseline`."""
-    found = set()
-    for name in _listed(folder, True, changed_at):
-        model = str(name.sorted_out()[0].get("model", ""))
-        after = (part.removeprefix(model) for part in name.parts if model and part.startswith(model))
-        found |= {model for words in after if roles.rival(words) == "variant"}
-    return found
+def _learnt(folder: str, changed_at: int) -> dict[str, str]:
+    return learnt_kinds(_listed(folder, True, changed_at))
 
 
 def _speaks_for_all(folder: str, name: NameLabels, root: str) -> bool:
@@ -112,7 +105,8 @@ def _speaks_for_all(folder: str, name: NameLabels, root: str) -> bool:
         return False
     if list(name.said) != ["precision"] or folder == root:
         return True
-    beside = [bool(own.said) for own in _neighbours(folder, are_files=False) if own.said or own.parts]
+    neighbours = _listed(parent := os.path.dirname(folder), False, os.stat(parent).st_mtime_ns)
+    beside = [bool(own.said) for own in neighbours if own.said or own.parts]
     return 2 * sum(beside) > len(beside)
 
 
@@ -137,17 +131,18 @@ def _is_model(path: str, name: NameLabels, is_file: bool, has_setting: bool) -> 
         return False
     if has_setting and not any(map(str.isdigit, name.rest)):
         return True
-    known = [own.is_known_model for own in _neighbours(path, is_file) if own.parts]
+    return _holds_models(folder := os.path.dirname(path), is_file, os.stat(folder).st_mtime_ns)
+
+
+@lru_cache(maxsize=64)
+def _holds_models(folder: str, are_files: bool, changed_at: int) -> bool:
+    known = [own.is_known_model for own in _listed(folder, are_files, changed_at) if own.parts]
     return any(known) and 3 * sum(known) >= len(known)
-
-
-def _neighbours(path: str, are_files: bool) -> list[NameLabels]:
-    """Of the files or the folders that lie with it, or of a sample of them."""
-    return _listed(folder := os.path.dirname(path), are_files, os.stat(folder).st_mtime_ns)
 
 
 @lru_cache(maxsize=64)
 def _listed(folder: str, are_files: bool, changed_at: int) -> list[NameLabels]:
+    """Of a folder's files or folders, or of a sample of them."""
     _, folders, files = next(os.walk(folder), (folder, [], []))  # nothing, if it may not be listed
     texts = sorted(text for text in (files if are_files else folders) if text[0] != ".")
     return [name_labels(stem(text) if are_files else text) for text in texts[:: len(texts) // _MOST_NEIGHBOURS + 1]]

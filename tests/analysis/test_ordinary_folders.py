@@ -118,3 +118,28 @@ def test_a_heading_can_be_given_a_role(benchlake):
     )
     lake = lake_of(benchlake, {"results.md": page}, "--column", "section=device")
     assert lake.sql("SELECT device, value FROM samples ORDER BY 2").rows() == [("a100", 0.00125), ("t4", 0.00375)]
+
+
+def test_tools_meet_on_each_board_and_never_across_boards(benchlake):
+    levels = {"a100/vllm": 4, "a100/sglang": 3, "h100/vllm": 2, "h100/sglang": 1.5}
+    files = {f"{at}/t.csv": rounds({f"net,{at[5:]}": ms}, "model,tool") for at, ms in levels.items()}
+    found = lake_of(benchlake, files).compare("latency_s", base="tool = 'vllm'", new="tool = 'sglang'")
+    assert found.table["ratio"].to_list() == pytest.approx([0.75, 0.75], rel=1e-3)
+
+
+def test_versions_in_dated_folders_are_chosen_between(benchlake):
+    levels = {(day, version): ms + day / 101 for day in (1, 2, 3) for version, ms in {"0.8.5": 5.4, "0.9.1": 5}.items()}
+    files = {f"2026-06-0{day}/v{own}/t.csv": rounds({"net": ms}) for (day, own), ms in levels.items()}
+    assert lake_of(benchlake, files).choose("latency_s").table["value"].to_list() == pytest.approx([5e-3, 5.4e-3], 0.01)
+
+
+def test_a_slow_learner_that_ends_better_is_better(benchlake):
+    curves = {"sgd": lambda step: 0.78 - 0.3 * 0.5**step, "adamw": lambda step: 0.1 + 0.088 * step}
+    steps = (
+        (name, seed, step, curve(step)) for name, curve in curves.items() for seed in range(4) for step in range(10)
+    )
+    rows = "".join(f"{name},{seed},{step},{value + seed / 997:.4f}\n" for name, seed, step, value in steps)
+    lake = lake_of(benchlake, {"results.csv": f"optimizer,seed,epoch,val_acc\n{rows}"})
+    sides = {"base": "optimizer = 'sgd'", "new": "optimizer = 'adamw'"}
+    assert lake.compare("val_acc", **sides).table["verdict", "statistic"].row(0) == ("better", "final")
+    assert lake.compare("val_acc", **sides, statistic="mean").table["verdict"][0] == "worse"

@@ -20,7 +20,16 @@ from benchlake.analysis.derived import derived_runs
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.saved_as import SAVED_AS
 from benchlake.analysis.scope import Scope, no_runs, samples_of
-from benchlake.analysis.statistics.verdicts import NOISE, SIDE, Tolerances, is_worse, judge, side, threshold_of
+from benchlake.analysis.statistics.verdicts import (
+    NOISE,
+    SIDE,
+    Tolerances,
+    in_percent,
+    is_worse,
+    judge,
+    side,
+    threshold_of,
+)
 from benchlake.errors import UsageError
 from benchlake.lake.quoting import literal
 from benchlake.metrics import COUNT_BATCHES, DERIVED, THROUGHPUT, Metric, in_order
@@ -198,6 +207,10 @@ def _ties(table: pl.DataFrame, goal: Criterion, higher: bool, tolerances: Tolera
 
 
 def _remarks(found: Choice) -> Iterator[Notice]:
+    leading = found.table.filter(pl.col("tie") | (pl.col("rank") == 1))
+    if found.best.is_noisy and leading.height > 1 and "batch" in leading["unit"]:
+        message = f"A row with one round is assumed to vary by {in_percent(NOISE)}, so wide gaps count as ties."
+        yield Notice("assumed_noise", message, "Measure more rounds to know.", level="info")
     if (apart := found.table.drop_nulls("apart")).height:
         message = "Experiments or files that hold one configuration are not repeats, so each has its own row."
         runs = found.groups.members.join(apart, "group_id", how="semi")

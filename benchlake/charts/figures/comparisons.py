@@ -163,7 +163,9 @@ def _grid(found: contests.Contests, metric: str, choices: Choices) -> Figure:
     texts = pl.Series([readable(metric, value) for value in table["unit_mean"]], dtype=pl.String)
     figure = Figure(
         subtitle=common.sentences(
-            "Means." if set(found.table["statistic"]) == {MEAN} else "Means, or else a percentile that was printed.",
+            "Means."
+            if set(found.table["statistic"]) == {MEAN}
+            else "Means, or else a printed percentile or a curve's end.",
             "Green (best or *) wins, and yellow is too close (tie or =) or too noisy (?) to call.",
             common.split_by(found.table, keys),
         ),

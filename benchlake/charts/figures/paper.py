@@ -9,6 +9,7 @@ import polars as pl
 from benchlake.analysis.folders import ELSEWHERE
 from benchlake.analysis.scope import Scope
 from benchlake.analysis.scoreboard import Scoreboard
+from benchlake.analysis.statistics.curves import FINAL
 from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.charts.figure import Choices, figure_name
 from benchlake.charts.figures.sides import Sides, advised, chosen_sides, short_names
@@ -34,7 +35,8 @@ def other_statistics(board: Scoreboard) -> Iterator[str]:
     others = board.cells.filter(pl.col("statistic") != (board.statistic or MEAN))
     for (statistic,), own in others.group_by("statistic", maintain_order=True):
         names = own["benchmark"].unique(maintain_order=True).to_list()
-        yield f"Where a run printed no mean, the {statistic} stands in: {some(names)}."
+        cause = "a curve's mean misleads, its end" if statistic == FINAL else f"a run printed no mean, the {statistic}"
+        yield f"Where {cause} stands in: {some(names)}."
 
 
 def caveats(sides: Sides) -> list[str]:

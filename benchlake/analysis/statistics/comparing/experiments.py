@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import polars as pl
 
+from benchlake.analysis.folders import places_of
 from benchlake.analysis.groups import Groups
 from benchlake.analysis.naming import shorten
 from benchlake.analysis.seeds import seeds_of
@@ -46,7 +47,10 @@ def apart(pairs: Pairs, warmup: int, statistics: pl.DataFrame) -> tuple[Pairs, l
         _with_sets(levels(own.join(named, _RUN)), groups, pairs.seeds)
         for own, named, groups in zip(means, runs, sides, strict=True)
     )
-    if not (meetings := dict(_meetings(base, new, _superseded(base, runs[0])))):
+    superseded = _superseded(base, runs[0])
+    places = places_of(pairs.base.members, pairs.new.members)
+    origins = {origin: places[name] for own in runs for origin, name in own["origin", "experiment"].unique().rows()}
+    if not (meetings := dict(_meetings(base, new, superseded)) | _by_place(base, new, superseded, origins)):
         return pairs, []
     table = _parted(pairs.table, meetings)
     parted = [_regrouped(*each, table) for each in zip(sides, runs, ORIGINS, strict=True)]
@@ -128,6 +132,25 @@ def _meetings(base: pl.DataFrame, new: pl.DataFrame, superseded: pl.DataFrame) -
         rows += [_Meeting([name], []) for name in lost]
         if rows != [_Meeting(sorted(old), sorted(fresh))]:
             yield group_id, rows
+
+
+def _by_place(
+    base: pl.DataFrame, new: pl.DataFrame, superseded: pl.DataFrame, places: Mapping[str, str]
+) -> dict[int, list[_Meeting]]:
+    """Sides that both ran in several named places, such as `a100` and `h100`, meet in each, if those differ."""
+    if len(set(places.values())) < 2:
+        return {}
+    place = pl.col("origin").replace_strict(dict(places)).alias("place")
+    held = [own.group_by("group_id").agg(place.unique().sort()) for own in (base, new)]
+    alike = held[0].join(held[1], ["group_id", "place"]).filter(pl.col("place").list.len() > 1)
+    wanted = pl.col("group_id").is_in([*(uneven(base) | uneven(new)).intersection(alike["group_id"])])
+    found: dict[int, list[_Meeting]] = defaultdict(list)
+    for name in base.filter(wanted).select(place.unique().sort()).to_series():
+        old, fresh = (own.filter(wanted, place == name) for own in (base, new))
+        parted, news = dict(_meetings(old, fresh, superseded)), _sets(fresh)
+        for group_id, own in _sets(old).items():
+            found[group_id] += parted.get(group_id) or [_Meeting(sorted(own), sorted(news[group_id]))]
+    return found
 
 
 def _other_meetings(base: Mapping[str, int], new: Mapping[str, int]) -> list[_Meeting]:

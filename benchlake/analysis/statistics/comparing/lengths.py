@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from benchlake.analysis.statistics.curves import FINAL
 from benchlake.analysis.statistics.intervals import t_quantile
 from benchlake.analysis.statistics.values import Values, rounds
-from benchlake.analysis.statistics.verdicts import Tolerances, is_worse, judge
+from benchlake.analysis.statistics.verdicts import BETTER, QUALITY_THRESHOLD, WORSE, Tolerances, is_worse, judge
 
 _UNEQUAL = 1.1
 _LEAST_SHIFT, _PLAIN_SHIFT = 0.01, 0.10
@@ -40,6 +41,19 @@ def with_later_calls(rows: pl.DataFrame, later: pl.DataFrame, higher_is_better: 
     late = late.join(cut.select("group_id", cut="verdict"), "group_id").filter(~is_worse("cut"))
     drowned = late.filter(is_worse() | ((pl.col("cut") != "inconclusive") & (pl.col("worse_by") > _PLAIN_SHIFT)))
     return rows.update(drowned.select(later.columns).with_columns(of_later_calls=True), "group_id")
+
+
+def with_ends(rows: pl.DataFrame, ended: pl.DataFrame, higher_is_better: bool) -> pl.DataFrame:
+    """`estimates`, in which those of where training curves end stand for any whose means tell another story."""
+    usual = Tolerances(QUALITY_THRESHOLD)
+    whole, final, sure = (
+        judge(own.with_columns(higher_is_better=higher_is_better, is_speed=False), tolerances, tests=1)
+        for own, tolerances in ((rows, usual), (ended, usual), (ended, _SECOND_LOOK))
+    )
+    final = final.with_columns(sure=sure["verdict"]).join(whole.select("group_id", of_means="verdict"), "group_id")
+    is_other = pl.col("sure").is_in([*WORSE, *BETTER]) & (pl.col("sure") != pl.col("of_means"))
+    other = final.filter(is_other | (is_worse("of_means") & pl.col("verdict").is_in(BETTER)))
+    return rows.update(other.select(ended.columns).with_columns(statistic=pl.lit(FINAL)), "group_id")
 
 
 def _lengths(values: Values) -> pl.DataFrame:

@@ -7,12 +7,13 @@ import polars as pl
 from benchlake.analysis.scope import table_sources
 from benchlake.analysis.statistics.comparing.estimates import chosen_statistics, estimates, printed_by
 from benchlake.analysis.statistics.comparing.experiments import apart
-from benchlake.analysis.statistics.comparing.lengths import common_lengths, with_later_calls
+from benchlake.analysis.statistics.comparing.lengths import common_lengths, with_ends, with_later_calls
 from benchlake.analysis.statistics.comparing.losses import Loss, failures, lost_rounds, mended
 from benchlake.analysis.statistics.comparing.pairing import Pairs
 from benchlake.analysis.statistics.comparing.remarks import on_both_sides, side_notices
 from benchlake.analysis.statistics.comparing.rounds import with_correlation, with_overlap, with_tame_sides
 from benchlake.analysis.statistics.comparing.tails import tail_estimates
+from benchlake.analysis.statistics.curves import ends
 from benchlake.analysis.statistics.describe import described
 from benchlake.analysis.statistics.statistic import MEAN
 from benchlake.analysis.statistics.summaries import printed_rounds
@@ -68,6 +69,9 @@ def _measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) 
         rows = with_tame_sides(rows, sides, statistics)
     elif statistic in (None, MEAN) and not calls:
         rows = with_correlation(rows, sides, statistics, pairs.seeds)
+    if statistic is None and higher is not None and (curves := _curves(pairs, warmup) - calls.keys()):
+        final = [ends(Values(groups.only(list(curves)), warmup)).values for groups in (pairs.base, pairs.new)]
+        rows = with_ends(rows, estimates(pairs, final, statistics.filter(pl.col("group_id").is_in(curves))), higher)
     rows = with_overlap(rows, sides)
     # A loss that still falls is no warm-up: what the base reached later is its result.
     short = cuts.filter(pl.col("base_improves") & (not metric.should_be_steady))["group_id"]
@@ -95,6 +99,10 @@ def _measured(whole: Pairs, metric: Metric, statistic: str | None, warmup: int) 
         calls=pl.col("group_id").replace_strict(calls, default=None, return_dtype=pl.Int64),
     )
     return Measured(metric, pairs, rows, tails, losses, [*side_notices(pairs, warmup, losses), *notices])
+
+
+def _curves(pairs: Pairs, warmup: int) -> set[int]:
+    return {group_id for groups in (pairs.base, pairs.new) for group_id in ends(Values(groups, warmup)).curves}
 
 
 def _about_runs(pairs: Pairs, sides: list[Values], losses: list[Loss]) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from benchlake.analysis.derived import METRIC, SOURCE
 from benchlake.analysis.scope import what_there_is
 from benchlake.analysis.statistics.comparing.losses import Loss
 from benchlake.analysis.statistics.comparing.pairing import Pairs, differences, unpaired_loads
+from benchlake.analysis.statistics.curves import FINAL
 from benchlake.analysis.statistics.flags import EXPLANATIONS, has
 from benchlake.analysis.statistics.left_out import left_out, nothing_left
 from benchlake.analysis.statistics.values import Values, round_means
@@ -40,6 +41,7 @@ def reason() -> pl.Expr:
         ),
         (pl.col("ratio").is_null(), pl.format("A {} is 0 or less, so there is no ratio.", "statistic")),
         (pl.col("ci_high").is_null(), pl.lit("The rounds differ too much for an interval.")),
+        (pl.col("statistic") == FINAL, pl.lit("The curves are compared where they end, since their means mislead.")),
         (pl.col("stands_in"), pl.format("The {} is compared, because a run printed no mean.", "statistic")),
         (
             pl.col("of_later_calls"),
