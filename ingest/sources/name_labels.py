@@ -86,7 +86,7 @@ def learnt_kinds(names: Iterable[NameLabels]) -> dict[str, str]:
     }
     if any(name.is_known_model for name in rows.values()):  # beside those, a whole name is a model
         places.pop(((), ()), None)
-    learnt = {}
+    learnt = dict[str, str]()
     for words, name in rows.items():
         own = set(map(_kind, words))
         for start, end in () if name.is_known_model else _stretches(words):

@@ -76,9 +76,9 @@ class Standing(NamedTuple):
             return cls(ENOUGH, is_page)
         points = _FOR_BEING_NAMED if log.named else _FOR_THE_PLACE * is_where_results_lie(log.path)
         is_config = OF_A_CONFIG.search(log.name) is not None
-        says_results = (points and _OF_RESULTS.search(log.name)) or _OF_A_REPEAT.search(log.name)
         if not is_config and log.name.endswith(".json") and SETTING.search(log.name):
-            points, says_results = points or _FOR_THE_PLACE, True
+            return cls(points or _FOR_THE_PLACE, is_page, says_results=True)
+        says_results = (points and _OF_RESULTS.search(log.name)) or _OF_A_REPEAT.search(log.name)
         return cls(points, is_page, bool(says_results and not is_config), is_config)
 
 
