@@ -1,6 +1,6 @@
 """The labels that one file's or folder's name spells out, as `resnet50_a100_bs8_run1` does.
 
-No name is cut to find a model in it, because `resnet50_pruned` and `wide_resnet50_2` are not `resnet50`.
+Only settings, hardware, tools and variants are taken out of it, because `wide_resnet50_2` is not `resnet50`.
 """
 
 import re
