@@ -129,7 +129,7 @@ def labels(table: pl.DataFrame, keys: Sequence[str], form: Callable[[Sequence[st
         if key not in _ORIGINS:
             needed |= pl.col(key).drop_nulls().n_unique() > 1
         if (shown := table.with_columns(needed.alias(key))[key]).any():
-            texts = _spelt(_folders_unsaid(table, keys) if key == "experiment" else table[key])
+            texts = _spelt(_folders_unsaid(table, telling) if key == "experiment" else table[key])
             columns.append([text if wanted else "" for text, wanted in zip(texts, shown, strict=True)])
     if not columns:
         return [text or "all runs" for text in (_spelt(table[keys[0]], False) if keys else [""] * table.height)]
@@ -138,9 +138,12 @@ def labels(table: pl.DataFrame, keys: Sequence[str], form: Callable[[Sequence[st
 
 
 def _folders_unsaid(table: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
-    said = [key for key in dict.fromkeys(["model", *keys]) if table.schema.get(key) == pl.String]
-    names = unsaid(table.drop_nulls("experiment"), [key for key in said if key not in _ORIGINS])
-    return table["experiment"].cast(pl.String).replace({name: own for name, own in names.items() if own})
+    experiments, held = table["experiment"].cast(pl.String), table.schema
+    if not experiments.str.contains("/", literal=True).any():
+        return experiments
+    said = [key for key in dict.fromkeys(["model", *keys]) if held.get(key) == pl.String and key not in _ORIGINS]
+    names = unsaid(table.select("experiment", *said).drop_nulls("experiment"), said)
+    return experiments.replace({name: own for name, own in names.items() if own})
 
 
 def _telling(table: pl.DataFrame, keys: Sequence[str]) -> list[str]:

@@ -241,7 +241,8 @@ class Scope:
 
     def sql(self, columns: Sequence[str] = ("*",)) -> str:
         """A query for these rows that stands alone: on the public views, so that a user can run and edit it."""
-        failed = self.set_aside["run_id"].to_list() if self.view == "samples" else []
+        may_have_some = self.view == "samples" and any_failed_with_values(self.lake)
+        failed = self.set_aside["run_id"].to_list() if may_have_some else []
         return self._sql(columns, [f"NOT {one_of('run_id', failed)}"] if failed else [])
 
     def _sql(self, columns: Sequence[str], more_tests: Sequence[str] = ()) -> str:

@@ -10,7 +10,6 @@ from __future__ import annotations
 import codecs
 import hashlib
 import os
-import zlib
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import IO
 
 from msgspec import structs
+from xxhash import xxh3_64
 
 from benchlake.ingest import formats, text
 from benchlake.ingest.log import MAX_FILE_BYTES
@@ -85,7 +85,7 @@ class _LogTail:
         self.file, self.outcome = file, reading.outcome(file)
         self._log, self._reader, self._recipe = reading.log, reading.reader, reading.recipe
         self._statuses = {run["mark"]: run["status"] for run in reading.rows.runs}
-        self._sha256, self._checksum, self._size, self._unended = hashlib.sha256(), 0, 0, b""
+        self._sha256, self._checksum, self._size, self._unended = hashlib.sha256(), xxh3_64(), 0, b""
         decoder = codecs.getincrementaldecoder("utf-8")()
         with open(file.path, "rb") as stream:
             for chunk in map(bytes, _chunks(stream, content.size)):
@@ -111,11 +111,12 @@ class _LogTail:
 
     def added(self) -> bytes | None:
         """The bytes after the content. None if the file no longer begins with that, or has gained very much."""
-        checksum, size = 0, 0
+        checksum, size = xxh3_64(), 0
         with suppress(OSError), open(self.file.path, "rb", buffering=0) as stream:
             for chunk in _chunks(stream, self._size):
-                checksum, size = zlib.crc32(chunk, checksum), size + len(chunk)
-            if (checksum, size) == (self._checksum, self._size):
+                checksum.update(chunk)
+                size += len(chunk)
+            if (checksum.digest(), size) == (self._checksum.digest(), self._size):
                 end = os.fstat(stream.fileno()).st_size
                 if size <= end <= min(size + 8 * text.CHUNK_BYTES, MAX_FILE_BYTES):
                     return b"".join(map(bytes, _chunks(stream, end - size)))
@@ -165,7 +166,8 @@ class _LogTail:
 
     def _take(self, chunk: bytes) -> None:
         self._sha256.update(chunk)
-        self._checksum, self._size = zlib.crc32(chunk, self._checksum), self._size + len(chunk)
+        self._checksum.update(chunk)
+        self._size += len(chunk)
         self._unended = chunk.rpartition(b"\n")[2] if b"\n" in chunk else self._unended + chunk
 
 
