@@ -1,10 +1,13 @@
 import io
 import re
+import threading
 
+import polars as pl
 import pytest
 from PIL import Image
 
 from benchlake.analysis.scope import Scope
+from benchlake.api.reporting import report
 from benchlake.charts.catalogue import KINDS, figures
 from benchlake.charts.export.render import Sheet, points, render
 from benchlake.charts.figure import Choices
@@ -67,3 +70,13 @@ def test_a_wrong_request_says_what_would_do_and_writes_nothing(benchlake, words,
     benchlake.store(timed("net"))
     result = benchlake("report", benchlake.folder / "out", *words)
     assert (result.status, said in result.err, (benchlake.folder / "out").exists()) == (status, True, False)
+
+
+@pytest.mark.slow
+def test_workers_get_their_figures_from_the_asking_thread(benchlake, monkeypatch):
+    """Another thread that pickles a frame can deadlock with this one's queries."""
+    threads, state = set(), pl.DataFrame.__getstate__
+    monkeypatch.setattr(pl.DataFrame, "__getstate__", lambda own: threads.add(threading.get_ident()) or state(own))
+    benchlake.store(*map(timed, "abcd"))
+    written = report(benchlake.open(), benchlake.folder / "out", ["violin"], {}, None, 30, None, workers=2)
+    assert written.table.height == 4 and threads == {threading.get_ident()}

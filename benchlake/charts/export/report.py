@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import gc
 import multiprocessing
+import pickle
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain, islice
 
 from benchlake.charts.export.folder import ReportFolder
@@ -48,16 +48,18 @@ def write_figures(
 def _rendered(
     figures: Iterator[Figure], sheet: Sheet, workers: int, progress: Callable[[int, int], None]
 ) -> Iterator[tuple[Figure, Files | Notice]]:
-    first, draw = list(islice(figures, _WORTH_WORKERS)), partial(_files, sheet=sheet)
+    first = list(islice(figures, _WORTH_WORKERS))
     if workers < 2 or len(first) < _WORTH_WORKERS:
-        yield from ((figure, draw(figure)) for figure in chain(first, figures))
+        yield from ((figure, _files(figure, sheet)) for figure in chain(first, figures))
         return
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(workers, context, initializer=_start_worker)
     try:
         jobs = []
         for figure in chain(first, figures):
-            jobs.append((figure, pool.submit(draw, figure)))
+            # The pool would pickle it in a thread of its own. Polars then holds the GIL and waits for its threads,
+            # which may be waiting for the GIL to run a function of ours for the next figure.
+            jobs.append((figure, pool.submit(_unpickled_files, pickle.dumps(figure), sheet)))
             progress(sum(job.done() for _, job in jobs), len(jobs))
         for done in range(total := len(jobs)):
             figure, job = jobs.pop(0)
@@ -70,6 +72,10 @@ def _rendered(
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(200_000)  # as the command does: imports and charts make many objects, and few cycles
+
+
+def _unpickled_files(figure: bytes, sheet: Sheet) -> Files | Notice:
+    return _files(pickle.loads(figure), sheet)
 
 
 def _files(figure: Figure, sheet: Sheet) -> Files | Notice:
