@@ -12,7 +12,7 @@ WORD = re.compile(r"[^\W_]+(?:(?<=\d)\.\d[^\W_]*)*")  # `v0.1` is one
 
 _ENDING = re.compile(r"(?:\.[a-z][a-z0-9]{0,5})?(?:\.gz)?$", re.IGNORECASE)
 _REPEAT = "run|rep|repeat|repetition|replicate|round|seed|trial|try|attempt|take|pass|part|shard|job|pid|session"
-_REPEAT += "|build|pipeline|nightly"
+_OF_CI = r"(?:build|pipeline|nightly)[-_ =]?\d{3,}"  # `build1` and `build2` may be two ways to build it
 _ANY_FILE = "run|rerun|retry|again|copy|results?|out|output|raw|samples"
 _ANY_FILE += "|summary|summaries|aggregated?|stats|statistics|means|averages"
 _ANY_FILE += "|latency|latencies|timings?|times|metrics|measurements"
@@ -22,7 +22,7 @@ _DAY = rf"(?:19|20)\d\d[-_./]?[01]\d[-_./]?[0-3]\d|\d\d[-_.]\d\d[-_.]20\d\d|(?:{
 _DATE = rf"(?:{_DAY})(?:[-_T /]?\d\d?(?:[-_:.h]\d\d?|\d\d){{1,2}}Z?)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _HASH = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|g?(?=\d*[a-f])[0-9a-f]{7,64}|tmp\.[a-z0-9]{6,10}|tmp\w{8}"
 _ALONE = r"(?<![^\W_])(?:{})(?![^\W_])"
-_OF_A_REPEAT = re.compile(_ALONE.format(rf"(?:{_REPEAT})[-_ =]?\d+|{_DATE}|{_HASH}") + r"| ?\(\d+\)", re.IGNORECASE)
+_OF_A_REPEAT = re.compile(_ALONE.format(rf"(?:{_REPEAT})[-_ =]?\d+|{_OF_CI}|{_DATE}|{_HASH}") + r"| ?\(\d+\)", re.I)
 _OF_ANY_FILE = re.compile(_ALONE.format(_ANY_FILE), re.IGNORECASE)
 # Elsewhere a number that is joined to a word is part of it, as in O2, fp16 and v3.
 _MAY_COUNT = re.compile(r"(?<![^\W_])(results?|out|output|log|bench|benchmark|test|exp|iter|process|r)(?=\d)", re.I)

@@ -100,11 +100,12 @@ def _telling(lake: Snapshot) -> dict[Place, set[str]]:
 
 
 def _unsaid_words(name: str, params: str) -> set[str]:
-    """Without such as `bs8`, where the runs have a parameter of that value."""
+    """Without such as `bs8`, where the runs have that parameter. A number format may be under any name."""
 
     def unless_said(setting: re.Match[str]) -> str:
-        value = re.escape(setting_of(setting)[1])
-        return "" if re.search(f':"?{value}"?[,}}]', params, re.IGNORECASE) else setting[0]
+        key, value = map(re.escape, setting_of(setting))
+        named = "" if key in ("precision", "quantization") else f'"{key}"'
+        return "" if re.search(f'{named}:"?{value}"?[,}}]', params, re.IGNORECASE) else setting[0]
 
     return set(WORD.findall(SETTING.sub(unless_said, name)))
 

@@ -50,7 +50,16 @@ def test_counts_seeds_dates_ids_and_hashes_are_no_words(names):
 
 @pytest.mark.parametrize(
     "names",
-    ["fp32 int8", "O1 O2 O3", "v0.1 v0.2", "a_1 a_2 a_4", "threads_1 threads_2", "a_65536 a_131072", "a a_fused"],
+    [
+        "fp32 int8",
+        "O1 O2 O3",
+        "v0.1 v0.2",
+        "a_1 a_2 a_4",
+        "threads_1 threads_2",
+        "a_65536 a_131072",
+        "a a_fused",
+        "build1 build2",
+    ],
 )
 def test_sizes_and_versions_are_words(names):
     found = words_of(f"{name}.csv" for name in names.split()).values()
@@ -131,3 +140,11 @@ def test_a_summary_is_no_rival_of_its_raw_values_and_tries_are_rounds(benchlake)
     assert lake.choose("latency_s").table["value"].to_list() == pytest.approx([0.0042, 0.0082])
     with pytest.raises(BenchlakeError, match="'a', 'b'"):
         lake.compare("latency_s", base="model = 'A'", new="model = 'b'")
+
+
+def test_a_setting_in_a_name_parts_files_unless_it_is_their_own_parameter(tmp_path):
+    params = {"gpus": 1, "warmup": 2, "threads": 4}
+    lake = lake_of(
+        tmp_path, {"e/a_bs1.csv": (1, params), "e/a_bs2.csv": (2, params), "e/a_bs2_threads4.csv": (2, params)}
+    )
+    assert lake.stats("latency_s").table["saved_as", "runs"].rows() == [("bs1", 1), ("bs2", 2)]
