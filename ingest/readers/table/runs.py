@@ -163,9 +163,9 @@ class Runs:
                 identity[column.key] = labels[column.key] = param_value(cell)
         # The first title is in no key, since a table may gain it only when others follow.
         self._first_title = table.title if self._first_title is None else self._first_title
-        if table.title:
-            role = self._title_role if self._title_role not in labels else "table"
-            labels |= {} if role == "ignore" else {role: label(role, table.title) if role != SECTION else table.title}
+        if table.title and self._title_role != "ignore":
+            role = "table" if self._title_role in labels else self._title_role
+            labels[role] = table.title if role in (SECTION, "table") else label(role, table.title)
         suffix = f" in {table.title}" if table.title != self._first_title else ""
         key = to_json(identity) + suffix
         # Only a later day is in the key, so that rows that are appended leave the keys of the others alone.
