@@ -18,7 +18,7 @@ from benchlake.analysis.folders import unsaid
 from benchlake.analysis.naming import labels, shorten
 from benchlake.analysis.restated import restated
 from benchlake.analysis.scope import CONFIGURATION as CONFIGURATION
-from benchlake.analysis.scope import UNSEEDED, Scope
+from benchlake.analysis.scope import SETUP, UNSEEDED, Scope
 from benchlake.analysis.seeds import has_one_round_a_run, seeds_of
 from benchlake.file_words import bare, repeats_together, timeless
 from benchlake.lake.quoting import identifier
@@ -29,7 +29,6 @@ T = TypeVar("T")
 
 # One file of these formats is a single step, so it is their folder that tells runs apart.
 _BY_FOLDER = ("tf_timeline",)
-_SETTING = [*CONFIGURATION, "params"]
 _NAMELESS = pl.col("model").is_null() & (pl.col("params") == "{}")
 _EXPERIMENTS = pl.col("experiments").list
 
@@ -58,7 +57,7 @@ class Groups:
         if (several := self.table.filter(_EXPERIMENTS.len() > 1)).is_empty():
             return found
         # An experiment for each size or seed, as a loop over `record` makes, pools no repeats.
-        held = [pl.struct(names).n_unique() for names in (["experiment"], _SETTING, ["experiment", *_SETTING])]
+        held = [pl.struct(names).n_unique() for names in (["experiment"], SETUP, ["experiment", *SETUP])]
         repeated = self.members.filter((pl.min_horizontal(held[:2]) < held[2]).over("group_id"))
         pools = pl.col("mixed") | pl.col("group_id").is_in(repeated["group_id"].implode())
         if (pooled := several.filter(pools)).height:
@@ -89,11 +88,11 @@ class Groups:
         """The failed runs that have the experiment and the configuration of some group's, or were set aside for it."""
         if self.scope.view != "samples" or (failed := self.scope.failed_runs).is_empty():
             return []
-        alike, aside = ["experiment", *_SETTING], self.scope.set_aside
+        alike, aside = ["experiment", *SETUP], self.scope.set_aside
         failed = failed.select("run_id", *alike).join(self.members.select("group_id", *alike), alike, nulls_equal=True)
         if aside.height:
             kept = self.members.select("group_id", *UNSEEDED).unique()
-            aside = aside.select("run_id", *UNSEEDED).join(kept, _SETTING, nulls_equal=True)
+            aside = aside.select("run_id", *UNSEEDED).join(kept, SETUP, nulls_equal=True)
             failed = pl.concat(runs.select("run_id", "group_id") for runs in (failed, aside))
         if failed.is_empty():
             return []

@@ -2,10 +2,9 @@
 
 import polars as pl
 
-from benchlake.analysis.scope import UNSEEDED, Scope, table_sources
+from benchlake.analysis.scope import SETUP, UNSEEDED, Scope, table_sources
 from benchlake.lake.quoting import literal
 
-_SETTING = [column.meta.output_name() for column in UNSEEDED]
 _FOLDER = pl.col("path").str.replace(r"[^/\\]*$", "")
 _RESTATED = """
     WITH raw AS (
@@ -35,7 +34,7 @@ def _restated(scope: Scope) -> list[int]:
         "run_id", "source_id", "basis", *UNSEEDED, folder=_FOLDER, day=pl.col("started_at").dt.date()
     )
     summaries = runs.filter(pl.col("source_id").is_in(table_sources(scope.lake).implode()), basis="summary")
-    beside = summaries.join(runs.filter(basis="samples"), _SETTING, nulls_equal=True, suffix=" raw").filter(
+    beside = summaries.join(runs.filter(basis="samples"), SETUP, nulls_equal=True, suffix=" raw").filter(
         pl.col("folder raw").str.starts_with(pl.col("folder")),
         pl.col("source_id") != pl.col("source_id raw"),
         (pl.col("day") == pl.col("day raw")).fill_null(True),

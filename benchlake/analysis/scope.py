@@ -28,7 +28,8 @@ from benchlake.metrics import DERIVED
 from benchlake.notices import Notice, Option, Phrase, some
 
 CONFIGURATION = ("model", "device", "host", "tool")
-# What a configuration's repeats have in common.
+SETUP = (*CONFIGURATION, "params")
+# What a configuration's repeats have in common, under the names of `SETUP`.
 UNSEEDED = (*map(pl.col, CONFIGURATION), pl.col("params").str.replace_all(A_SEED, ""))
 # Each view's columns beyond those of its run.
 _OWN_COLUMNS = {

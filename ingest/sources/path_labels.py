@@ -88,15 +88,10 @@ def _labels(file: InputFile, paths: Sequence[str]) -> Labels:
 
 def _of_file(path: str, name: NameLabels, has_model: bool) -> tuple[dict[str, Param], str]:
     """Where a folder is a well-known model, as in `resnet50/flashattn_bs8.csv`, the file names a variant of it."""
-    said, rest = name.sorted_out(_learnt(folder := os.path.dirname(path), os.stat(folder).st_mtime_ns))
+    said, rest = name.sorted_out(_beside(path, are_files=True).kinds)
     if has_model and "model" not in name.said:
         rest = tidy(f"{said.pop('model', '')}_{rest}")
     return said, rest
-
-
-@lru_cache(maxsize=64)
-def _learnt(folder: str, changed_at: int) -> dict[str, str]:
-    return learnt_kinds(_listed(folder, True, changed_at))
 
 
 def _speaks_for_all(folder: str, name: NameLabels, root: str) -> bool:
@@ -105,9 +100,7 @@ def _speaks_for_all(folder: str, name: NameLabels, root: str) -> bool:
         return False
     if list(name.said) != ["precision"] or folder == root:
         return True
-    neighbours = _listed(parent := os.path.dirname(folder), False, os.stat(parent).st_mtime_ns)
-    beside = [bool(own.said) for own in neighbours if own.said or own.parts]
-    return 2 * sum(beside) > len(beside)
+    return _beside(folder, are_files=False).are_settings
 
 
 def _of_name(path: str, is_file: bool) -> NameLabels:
@@ -131,18 +124,38 @@ def _is_model(path: str, name: NameLabels, is_file: bool, has_setting: bool) -> 
         return False
     if has_setting and not any(map(str.isdigit, name.rest)):
         return True
-    return _holds_models(folder := os.path.dirname(path), is_file, os.stat(folder).st_mtime_ns)
+    return _beside(path, is_file).are_models
+
+
+@dataclass(frozen=True)
+class _Neighbours:
+    """The names of a folder's files or folders, or of a sample of them."""
+
+    names: list[NameLabels]
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        return learnt_kinds(self.names)
+
+    @cached_property
+    def are_models(self) -> bool:
+        known = [own.is_known_model for own in self.names if own.parts]
+        return any(known) and 3 * sum(known) >= len(known)
+
+    @cached_property
+    def are_settings(self) -> bool:
+        labelled = [bool(own.said) for own in self.names if own.said or own.parts]
+        return 2 * sum(labelled) > len(labelled)
+
+
+def _beside(path: str, are_files: bool) -> _Neighbours:
+    folder = os.path.dirname(path)
+    return _listed(folder, are_files, os.stat(folder).st_mtime_ns)
 
 
 @lru_cache(maxsize=64)
-def _holds_models(folder: str, are_files: bool, changed_at: int) -> bool:
-    known = [own.is_known_model for own in _listed(folder, are_files, changed_at) if own.parts]
-    return any(known) and 3 * sum(known) >= len(known)
-
-
-@lru_cache(maxsize=64)
-def _listed(folder: str, are_files: bool, changed_at: int) -> list[NameLabels]:
-    """Of a folder's files or folders, or of a sample of them."""
+def _listed(folder: str, are_files: bool, changed_at: int) -> _Neighbours:
     _, folders, files = next(os.walk(folder), (folder, [], []))  # nothing, if it may not be listed
     texts = sorted(text for text in (files if are_files else folders) if text[0] != ".")
-    return [name_labels(stem(text) if are_files else text) for text in texts[:: len(texts) // _MOST_NEIGHBOURS + 1]]
+    sample = texts[:: len(texts) // _MOST_NEIGHBOURS + 1]
+    return _Neighbours([name_labels(stem(text) if are_files else text) for text in sample])

@@ -34,10 +34,7 @@ def common_lengths(base: Values, new: Values, higher_is_better: bool | None) -> 
 
 def with_later_calls(rows: pl.DataFrame, later: pl.DataFrame, higher_is_better: bool) -> pl.DataFrame:
     """`estimates`, in which those of the `later` calls stand for any whose first calls drown a change for the worse."""
-    cut, late = (
-        judge(own.with_columns(higher_is_better=higher_is_better, is_speed=False), tolerances, tests=1)
-        for own, tolerances in ((rows, Tolerances()), (later, _SECOND_LOOK))
-    )
+    cut, late = _alone(rows, higher_is_better, Tolerances()), _alone(later, higher_is_better, _SECOND_LOOK)
     late = late.join(cut.select("group_id", cut="verdict"), "group_id").filter(~is_worse("cut"))
     drowned = late.filter(is_worse() | ((pl.col("cut") != "inconclusive") & (pl.col("worse_by") > _PLAIN_SHIFT)))
     return rows.update(drowned.select(later.columns).with_columns(of_later_calls=True), "group_id")
@@ -46,14 +43,17 @@ def with_later_calls(rows: pl.DataFrame, later: pl.DataFrame, higher_is_better: 
 def with_ends(rows: pl.DataFrame, ended: pl.DataFrame, higher_is_better: bool) -> pl.DataFrame:
     """`estimates`, in which those of where training curves end stand for any whose means tell another story."""
     usual = Tolerances(QUALITY_THRESHOLD)
-    whole, final, sure = (
-        judge(own.with_columns(higher_is_better=higher_is_better, is_speed=False), tolerances, tests=1)
-        for own, tolerances in ((rows, usual), (ended, usual), (ended, _SECOND_LOOK))
-    )
+    whole, final = _alone(rows, higher_is_better, usual), _alone(ended, higher_is_better, usual)
+    sure = _alone(ended, higher_is_better, _SECOND_LOOK)
     final = final.with_columns(sure=sure["verdict"]).join(whole.select("group_id", of_means="verdict"), "group_id")
     is_other = pl.col("sure").is_in([*WORSE, *BETTER]) & (pl.col("sure") != pl.col("of_means"))
     other = final.filter(is_other | (is_worse("of_means") & pl.col("verdict").is_in(BETTER)))
     return rows.update(other.select(ended.columns).with_columns(statistic=pl.lit(FINAL)), "group_id")
+
+
+def _alone(rows: pl.DataFrame, higher_is_better: bool, tolerances: Tolerances) -> pl.DataFrame:
+    """Each row judged as if it were the only one."""
+    return judge(rows.with_columns(higher_is_better=higher_is_better, is_speed=False), tolerances, tests=1)
 
 
 def _lengths(values: Values) -> pl.DataFrame:
